@@ -1,0 +1,1 @@
+"""A static checker for HLSL's `dx::linalg` API."""

@@ -1,0 +1,54 @@
+"""The way of one shader through the passes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.files import Loader, SourceFile
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.syntax.frontend import Frontend
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.facts import EntryFacts
+    from hlsl_linalg.sema.tree import Program
+    from hlsl_linalg.syntax.unit import Unit
+
+
+@dataclass(slots=True, eq=False)
+class Analysis:
+    """All that is known of one shader. `unit` and `program` are None when nothing in it mentions linalg."""
+
+    file: SourceFile
+    options: Options
+    diagnostics: list[Diagnostic]
+    dependencies: dict[str, SourceFile | None]
+    """Every path that was tried for an include, with what was found there."""
+    unit: Unit | None = None
+    program: Program | None = None
+    entries: list[EntryFacts] = field(default_factory=list)
+
+
+class Checker:
+    """Analyses shaders. Keep one for many, so that what they include is read and parsed once."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._frontend = Frontend(loader)
+
+    def analyse(self, file: SourceFile, options: Options, *, references: bool = False) -> Analysis:
+        parsed = self._frontend.parse(file, options)
+        analysis = Analysis(file, options, list(parsed.diagnostics), parsed.dependencies, parsed.unit)
+        if parsed.unit is None:
+            return analysis
+
+        # Imported here so that a tree without linalg never pays for the model.
+        from hlsl_linalg.flow.interpreter import interpret
+        from hlsl_linalg.rules.judge import judge
+        from hlsl_linalg.sema.program import build_program
+
+        analysis.program = program = build_program(parsed.unit, options, references=references)
+        analysis.entries = [interpret(entry, options) for entry in program.entries]
+        findings = judge(parsed.unit, program, analysis.entries, options)
+        analysis.diagnostics += program.diagnostics + findings
+        return analysis

@@ -1,0 +1,1 @@
+"""What is written from the model and from analysed shaders: DXIL, headers and usage records."""

@@ -1,0 +1,1 @@
+"""Judges linalg calls by their facts."""

@@ -1,0 +1,1 @@
+"""Syntax trees in, a typed program out, with templates instantiated and linalg calls resolved."""

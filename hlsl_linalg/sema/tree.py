@@ -1,0 +1,327 @@
+"""The typed program: small, explicit, and free of templates, overloads and names.
+
+`start` and `end` are offsets in the unit; `Unit.locate` turns them into places. Conversions are explicit, and scalar
+constants are folded. Any expression may have the type `UNKNOWN`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.spec.resolution import Match
+from hlsl_linalg.spec.types import Type
+
+Storage = Literal["local", "in", "out", "inout", "static", "groupshared", "uniform"]
+"""`uniform` is a constant buffer's member, a resource or another global that the host sets."""
+
+
+@dataclass(slots=True, eq=False)
+class Variable:
+    """A variable or parameter; its extent is its name. A `groupshared` parameter refers to its argument."""
+
+    start: int
+    end: int
+    name: str
+    type: Type
+    storage: Storage
+    is_const: bool = False
+    semantic: str = ""
+    initializer: Expression | None = None
+    """Of a `static` variable only, global or local. Without one it starts as zero, or unassigned if a Matrix."""
+    constant: Constant | None = None
+    """The value of a `const` scalar that is known while compiling. Reads of it are folded."""
+
+
+@dataclass(slots=True, eq=False)
+class Expression:
+    start: int
+    end: int
+    type: Type
+
+
+@dataclass(slots=True, eq=False)
+class Constant(Expression):
+    """A scalar or an enumerator, already wrapped to its type; a `bool` is 0 or 1."""
+
+    value: int | float
+    origin: Variable | None = None
+    """The named constant that was read."""
+
+
+@dataclass(slots=True, eq=False)
+class Read(Expression):
+    """A variable, as a value or as the root of a place that is assigned."""
+
+    variable: Variable
+
+
+@dataclass(slots=True, eq=False)
+class Member(Expression):
+    """A field of a `Record`. A member of a `ConstantBuffer<T>` is one too: the variable has the type `T`."""
+
+    base: Expression
+    index: int
+
+
+@dataclass(slots=True, eq=False)
+class Swizzle(Expression):
+    """Components of a scalar, a vector or, counted row by row, a `NumericMatrix`."""
+
+    base: Expression
+    lanes: tuple[int, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Index(Expression):
+    """An element of an array, vector, `NumericMatrix`, buffer, texture or descriptor heap."""
+
+    base: Expression
+    index: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Unary(Expression):
+    operator: str
+    """`-`, `~` or `!`."""
+    operand: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Binary(Expression):
+    """Arithmetic or a comparison, component by component. Both operands have one type."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Logical(Expression):
+    """`&&` or `||` of two `bool`s; the right one runs only when needed."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Conditional(Expression):
+    condition: Expression
+    if_true: Expression
+    if_false: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Comma(Expression):
+    left: Expression
+    right: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Assign(Expression):
+    """`=`, a compound assignment, `++` or `--`.
+
+    With an operator, the target's value is converted to the type of `value`, combined with it, and converted back.
+    """
+
+    target: Expression
+    operator: str
+    """Empty for `=`; otherwise as in `Binary`."""
+    value: Expression
+    yields_old: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Convert(Expression):
+    """To `type`: a lone scalar fills every component; anything else is flattened, cut short and converted."""
+
+    operand: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Construct(Expression):
+    """A constructor or initialiser list: the parts are flattened, and converted to the components of `type`."""
+
+    parts: tuple[Expression, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Call(Expression):
+    """A call of the user's function, default arguments included.
+
+    The argument of an `out`, `inout` or `groupshared` parameter is a place, unconverted. So is `this`, whose type may
+    derive from the method's and have further fields.
+    """
+
+    function: Function
+    this: Expression | None
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Intrinsic(Expression):
+    """A built-in function, or a method of the resource `receiver`."""
+
+    name: str
+    receiver: Expression | None
+    arguments: tuple[Expression, ...]
+    outputs: tuple[int, ...] = ()
+    """The arguments that it assigns. An atomic's destination is not among them."""
+
+
+@dataclass(slots=True, eq=False)
+class LinalgCall(Expression):
+    match: Match
+    receiver: Expression | None
+    arguments: tuple[Expression, ...]
+    name_start: int
+    """The extent of the operation's name with its template arguments."""
+    name_end: int
+    template_extents: tuple[tuple[int, int], ...]
+
+
+@dataclass(slots=True, eq=False)
+class Opaque(Expression):
+    """What could not be typed, or was an error. It may have assigned its operands; its value is never to blame."""
+
+    operands: tuple[Expression, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Statement:
+    start: int
+    end: int
+
+
+@dataclass(slots=True, eq=False)
+class Declare(Statement):
+    variable: Variable
+    value: Expression | None
+
+
+@dataclass(slots=True, eq=False)
+class Evaluate(Statement):
+    """An expression whose value is dropped. An explicit `(void)` shows as a `Convert`."""
+
+    expression: Expression
+
+
+Block = tuple[Statement, ...]
+"""Nested braces are flattened, since variables are objects."""
+
+
+@dataclass(slots=True, eq=False)
+class If(Statement):
+    condition: Expression
+    then: Block
+    otherwise: Block
+
+
+@dataclass(slots=True, eq=False)
+class Loop(Statement):
+    """A `for` loop's initialisers stand before it."""
+
+    condition: Expression | None
+    step: Expression | None
+    body: Block
+    tests_first: bool
+    unrolled: bool
+
+
+@dataclass(slots=True, eq=False)
+class Case:
+    """Control falls from one case into the next."""
+
+    value: Expression | None
+    """None for `default`."""
+    body: Block
+
+
+@dataclass(slots=True, eq=False)
+class Switch(Statement):
+    value: Expression
+    cases: tuple[Case, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Jump(Statement):
+    keyword: str
+    """`break`, `continue`, `discard` or `return`."""
+    value: Expression | None
+
+
+@dataclass(slots=True, eq=False)
+class Function:
+    """A function, method or instance of a template; its extent is its name."""
+
+    start: int
+    end: int
+    name: str
+    result: Type
+    parameters: tuple[Variable, ...]
+    this: Variable | None
+    type_body: Callable[[], Block | None]
+    uses_linalg: bool
+    """False only if neither it nor anything that it calls makes a linalg call."""
+    is_pure: bool
+    """True only if its results follow from its arguments, constants and resources, and it has no effect on
+    groupshared memory, statics or other threads. Both flags are known without typing the body."""
+    is_instance: bool = False
+    """Its text is a template's, or a template's member's, and may have other instances."""
+    is_noinline: bool = False
+    is_damaged: bool = False
+    """Set while typing when a statement did not parse: the values and paths in the body prove nothing."""
+    is_typed: bool = False
+    typed_body: Block | None = None
+
+    def body(self) -> Block | None:
+        """The statements, typed on first use. None if the function is only declared."""
+        if not self.is_typed:
+            self.is_typed = True
+            self.typed_body = self.type_body()
+        return self.typed_body
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """An entry point, or a function that a library exports."""
+
+    function: Function
+    stage: str | None
+    """`compute`, `pixel`, `raygeneration` and so on; None for an exported function, or where nothing tells."""
+    is_export: bool = False
+    numthreads: tuple[int, int, int] | None = None
+    numthreads_extent: tuple[int, int] = (0, 0)
+    wave_sizes: tuple[int, ...] = ()
+    """Each size that `[WaveSize]` allows; empty without one."""
+    wave_size_extent: tuple[int, int] = (0, 0)
+
+
+@dataclass(slots=True, eq=False)
+class Reference:
+    """A name in the source and what it means, for editors. A declaration refers to itself."""
+
+    start: int
+    end: int
+    kind: Literal["type", "variable", "constant", "function", "member"]
+    name: str
+    type: Type
+    """For a `member`, the type in which it was looked up, whether or not it was found."""
+    value: int | float | None
+    definition: tuple[int, int] | None
+    """None for what is built in."""
+
+
+@dataclass(slots=True, eq=False)
+class Program:
+    entries: list[Entry] = field(default_factory=list)
+    functions: list[Function] = field(default_factory=list)
+    """Every function that uses linalg, whether or not an entry reaches it."""
+    linalg_calls: list[LinalgCall] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    """It may grow while bodies are typed on demand."""
+    references: list[Reference] = field(default_factory=list)
+    """Filled only on request."""

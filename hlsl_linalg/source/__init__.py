@@ -1,0 +1,1 @@
+"""Files, options and diagnostics: what every other layer speaks in."""

@@ -1,0 +1,45 @@
+"""What the checker says about a shader."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from hlsl_linalg.source.files import Span
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    message: str
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """Edits that are certain to be right for every use of the code that they change."""
+
+    title: str
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    rule: str
+    severity: Severity
+    message: str
+    """The one thing that is wrong, in one line."""
+    span: Span
+    notes: tuple[Note, ...] = ()
+    label: str = ""
+    """A few words to stand beside the underlined text."""
+    help: str = ""
+    """The way out."""
+    fix: Fix | None = None
+    picture: str = ""
+    """Lines of text that draw the memory concerned."""

@@ -1,0 +1,36 @@
+"""How one shader is compiled: the part of a DXC command line that changes its meaning."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    api: str = "2026-09"
+    profile: str | None = None
+    """DXC's `-T`, such as `cs_6_10`. None means Shader Model 6.10, 16-bit types and every entry point."""
+    entry: str | None = None
+    defines: tuple[tuple[str, str], ...] = ()
+    include_dirs: tuple[str, ...] = ()
+    virtual_roots: tuple[tuple[str, str], ...] = ()
+    """Include prefixes such as `/Engine`, each with the folder that it stands for."""
+    hlsl_version: int = 2021
+    enable_16bit_types: bool = False
+    wave_sizes: tuple[int, ...] = ()
+    """The wave sizes of the target devices; empty when no device is given."""
+
+    @property
+    def stage(self) -> str | None:
+        """The profile's prefix: `cs`, `ps`, `lib` and so on."""
+        return self.profile.partition("_")[0] if self.profile else None
+
+    @property
+    def shader_model(self) -> tuple[int, int]:
+        if self.profile is None:
+            return 6, 10
+        _, major, minor = self.profile.split("_")
+        # `lib_6_x` is DXC's offline-linking profile, which it numbers 6.15.
+        return int(major), 15 if minor == "x" else int(minor)
+
+    @property
+    def native_16bit(self) -> bool:
+        return self.enable_16bit_types or self.profile is None

@@ -1,0 +1,1 @@
+"""The model of the `dx::linalg` API, from which checks, lowering, headers and reference are read."""

@@ -1,0 +1,124 @@
+"""What holding a call against the model gives: the overload that it means, or the one thing that is wrong."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from hlsl_linalg.spec.types import Matrix, Type, Value
+
+if TYPE_CHECKING:
+    from hlsl_linalg.spec.model import Operation
+
+Role = Literal["memory", "offset", "stride", "layout", "align", "index", "value", "matrix", "vector", "bias"]
+"""What an argument is for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A call of a linalg function or Matrix member, by its types. None of them is `UNKNOWN`."""
+
+    name: str
+    owner: Matrix | None
+    has_object: bool
+    """`m.F()` rather than `M::F()`."""
+    template_arguments: tuple[Type | Value, ...]
+    arguments: tuple[Type, ...]
+    groupshared: tuple[bool, ...]
+    """For each argument, whether it lies in groupshared memory."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrite:
+    """A mechanical repair of a call. Each piece is new text, or the position of an old argument to keep."""
+
+    title: str
+    template_arguments: tuple[Piece, ...]
+    arguments: tuple[Piece, ...]
+
+
+Piece = str | tuple[Literal["argument", "template"], int]
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    """An error, and the argument or template argument to underline, if one is to blame."""
+
+    rule: str
+    message: str
+    help: str = ""
+    argument: int | None = None
+    template_argument: int | None = None
+    rewrite: Rewrite | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """How an operation touches memory."""
+
+    kind: Literal["load", "store", "accumulate"]
+    groupshared: bool
+    matrix: Matrix | None
+    """None for a vector accumulate."""
+    element_bytes: int
+    """The size of one element in memory."""
+    unit_bytes: int
+    """What one unit of the offset and stride arguments is worth."""
+    offset_multiple: int
+    """In bytes; 1 where the revision states none."""
+    stride_multiple: int
+    align_multiple: int
+    """What a written `Align` must be a multiple of."""
+    direct3d_multiples: tuple[int, int] | None
+    """The offset and stride multiples of the draft's Direct3D section, where they exceed HLSL's own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    """An operand of a DXIL call, under DXC's name."""
+
+    name: str
+    llvm_type: str
+    is_control: bool
+    """A scalar that steers the operation, as listed in `dxil --format json`."""
+    constant: int | None = None
+    role: Role | None = None
+    """The argument that supplies it, when it is not `constant`."""
+
+
+@dataclass(frozen=True, slots=True)
+class DxilCall:
+    operation: str
+    """Such as `MatrixLoadFromDescriptor`."""
+    callee: str
+    opcode: int
+    result_llvm_type: str
+    overloads: tuple[Type, ...]
+    """The types in the callee's suffix, in order."""
+    operands: tuple[Operand, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Match:
+    """A call that types. Equal requests share one."""
+
+    operation: Operation
+    name: str
+    owner: Matrix | None
+    result: Type
+    parameters: tuple[Type, ...]
+    """What each written argument converts to."""
+    roles: tuple[Role, ...]
+    """One for each written argument."""
+    fixed: dict[Role, int]
+    """The layout, stride and align that come from a template argument, a default or the header's body."""
+    align_is_written: bool
+    scope: int
+    """The threads that must make the call together; Thread for element access and vector operations."""
+    compute_only: bool
+    mutates_owner: bool
+    must_use_result: bool
+    access: Access | None
+    calls: tuple[DxilCall, ...]
+    flaw: Miss | None
+    """A mistake that leaves the call with a type and a lowering, such as `vector-interpretation`."""

@@ -1,0 +1,1 @@
+"""Text in, syntax trees out: the preprocessor, the token normaliser and tree-sitter."""

@@ -1,0 +1,38 @@
+"""A preprocessed and parsed shader, as later passes see it."""
+
+from typing import Protocol
+
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
+from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.syntax.nodes import Block, Body, Item
+
+
+class Unit(Protocol):
+    """A translation unit. Offsets here are absolute: they count from the start of the preprocessed text."""
+
+    @property
+    def items(self) -> tuple[Item, ...]: ...
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """The preprocessor's complaints. Syntax errors stand in the tree, as `Broken` nodes."""
+
+    @property
+    def is_complete(self) -> bool:
+        """False when text is missing, as after a failed include, so that unknown names prove nothing."""
+
+    @property
+    def builtin_includes(self) -> list[tuple[str, Span]]:
+        """Each active `#include` of `dx/linalg.h`, `enable_if`, `type_traits` or `vector_utils`, in order."""
+
+    def body(self, body: Body) -> Block:
+        """Parse a function body. What does not parse becomes a `Broken` statement among the others."""
+
+    def locate(self, start: int, end: int) -> tuple[Span, tuple[Note, ...]]:
+        """Where the user wrote this text or called the macro that made it, and notes into the macros."""
+
+    def editable(self, start: int, end: int) -> Span | None:
+        """The source of exactly this text, if editing it changes nothing else: not part of a macro's body."""
+
+    def offsets(self, file: SourceFile, offset: int) -> list[int]:
+        """Each place in the unit at which a character of a file, or the macro named there, ended up."""
