@@ -1,0 +1,4 @@
+from hlsl_linalg.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""Source files on disk. Paths inside the tool are absolute, so that one file has one name."""
+
+import os
+import stat
+
+import webencodings
+
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.source.files import SourceFile
+
+MAX_FILE_BYTES = 64 << 20
+_KEPT_BYTES = 16 << 20
+_KEPT_LISTINGS = 1024
+
+
+def read_bytes(path: str) -> bytes:
+    try:
+        with open(path, "rb") as stream:
+            # A pipe or a device has no size, and perhaps no end.
+            data = stream.read(min(os.fstat(stream.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1)
+    except OSError as error:
+        raise UserError(f"cannot read the file: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise UserError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return data
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """The text and its codec's name. Bytes that are not UTF-8 survive as lone surrogates."""
+    try:
+        text, encoding = webencodings.decode(data, "utf-8", errors="surrogateescape")
+    except UnicodeDecodeError as error:
+        raise UserError(f"the file begins like UTF-16, but is damaged: {error.reason}") from None
+    return text, encoding.codec_info.name
+
+
+def source_file(path: str, data: bytes) -> SourceFile:
+    text, _ = decode(data)
+    if "\0" in text.rstrip("\0"):
+        raise UserError("the file holds NUL bytes: it is binary, or UTF-16 without a byte-order mark")
+    return SourceFile(path, text)
+
+
+def read_text(path: str) -> str:
+    """The text of a file that is no shader, such as a configuration."""
+    try:
+        return source_file(path, read_bytes(path)).text
+    except UserError as error:
+        raise UserError(f"{relative(path)}: {error}") from None
+
+
+def relative(path: str) -> str:
+    """A path as people like to see it: from the current folder, if it lies there."""
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+class DiskLoader:
+    """Finds includes as Windows would, whatever their slashes and letter case, and notices when they change."""
+
+    def __init__(self) -> None:
+        self.buffers: dict[str, SourceFile] = {}
+        """Unsaved texts by absolute path, which stand in for what is on disk."""
+        self._files: dict[str, tuple[tuple[int, ...], SourceFile]] = {}
+        self._kept_bytes = 0
+        self._listings: dict[str, tuple[int, dict[str, str]]] = {}
+
+    def open(self, path: str) -> SourceFile:
+        """A file that the user named. Raises `UserError` with the reason why it is no shader."""
+        if path in self.buffers:
+            return self.buffers[path]
+        file = source_file(path, read_bytes(path))
+        kept = self._files.get(path)
+        return kept[1] if kept and kept[1].text == file.text else file
+
+    def load(self, path: str) -> SourceFile | None:
+        path = os.path.abspath(path.replace("\\", "/"))
+        if path in self.buffers:
+            return self.buffers[path]
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            respelt = self._respell(path)
+            return self.load(respelt) if respelt and respelt != path else None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        kept = self._files.get(path)
+        if kept and kept[0] == stamp:
+            return kept[1]
+        try:
+            file = self.open(path)
+        except UserError:
+            return None
+        self._keep(stamp, file)
+        return file
+
+    def _keep(self, stamp: tuple[int, ...], file: SourceFile) -> None:
+        if replaced := self._files.pop(file.path, None):
+            self._kept_bytes -= len(replaced[1].text)
+        while self._files and self._kept_bytes > _KEPT_BYTES:
+            self._kept_bytes -= len(self._files.pop(next(iter(self._files)))[1].text)
+        self._files[file.path] = stamp, file
+        self._kept_bytes += len(file.text)
+
+    def _respell(self, path: str) -> str | None:
+        """The existing path that differs from this one in letter case alone."""
+        folder, name = os.path.split(path)
+        if not name:
+            return None
+        if not os.path.isdir(folder):
+            folder = self._respell(folder) or ""
+        spelling = self._listing(folder).get(name.casefold()) if folder else None
+        return os.path.join(folder, spelling) if spelling else None
+
+    def _listing(self, folder: str) -> dict[str, str]:
+        try:
+            changed = os.stat(folder).st_mtime_ns
+            kept = self._listings.get(folder)
+            if kept is None or kept[0] != changed:
+                if len(self._listings) >= _KEPT_LISTINGS:
+                    self._listings.clear()
+                kept = self._listings[folder] = changed, {name.casefold(): name for name in sorted(os.listdir(folder))}
+        except OSError:
+            return {}
+        return kept[1]

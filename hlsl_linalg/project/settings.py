@@ -1,0 +1,104 @@
+"""Everything that decides how a file is checked, and how layers of it combine."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hlsl_linalg.project.errors import UserError, choose, suggestion
+
+REVISIONS = ("2026-09", "2026-08", "preview-2605")
+# DXC numbers the language after 2021 as 2029.
+HLSL_VERSIONS = {"2016": 2016, "2017": 2017, "2018": 2018, "2021": 2021, "202x": 2029}
+_OLDEST_MINOR = {"cs": 0, "ps": 0, "vs": 0, "gs": 0, "hs": 0, "ds": 0, "ms": 5, "as": 5, "lib": 1}
+
+
+class Settings(NamedTuple):
+    """One layer of settings, or several combined. What is None or empty is left to the layer below."""
+
+    api: str | None = None
+    profile: str | None = None
+    entries: tuple[tuple[str, str | None], ...] = ()
+    """Entry points, each compiled on its own, with its profile where that is not the file's."""
+    defines: tuple[tuple[str, str], ...] = ()
+    variants: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    include_dirs: tuple[str, ...] = ()
+    virtual_roots: tuple[tuple[str, str], ...] = ()
+    hlsl_version: int | None = None
+    enable_16bit_types: bool | None = None
+    devices: tuple[str, ...] = ()
+    """Names of built-in device profiles, and absolute paths of others."""
+    select: tuple[str, ...] | None = None
+    levels: tuple[tuple[str, str], ...] = ()
+    """Rules whose level is changed: to a severity, or to `off`."""
+    migrate_to: str | None = None
+
+    def over(self, below: "Settings") -> "Settings":
+        """These settings, with `below` filling in what they leave open."""
+        macros = dict(self.defines).keys() | dict(self.variants).keys()
+        entries = tuple((name, None if self.profile else profile) for name, profile in below.entries)
+        levels = [(rule, level) for rule, level in below.levels if level != "off" or rule not in (self.select or ())]
+        return Settings(
+            api=self.api or below.api,
+            profile=self.profile or below.profile,
+            entries=tuple((name, profile or dict(entries).get(name)) for name, profile in self.entries) or entries,
+            defines=(*(define for define in below.defines if define[0] not in macros), *self.defines),
+            variants=(*(axis for axis in below.variants if axis[0] not in macros), *self.variants),
+            include_dirs=tuple(dict.fromkeys(self.include_dirs + below.include_dirs)),
+            virtual_roots=tuple(dict(below.virtual_roots + self.virtual_roots).items()),
+            hlsl_version=self.hlsl_version or below.hlsl_version,
+            enable_16bit_types=below.enable_16bit_types if self.enable_16bit_types is None else self.enable_16bit_types,
+            devices=self.devices or below.devices,
+            select=below.select if self.select is None else self.select,
+            levels=tuple(dict([*levels, *self.levels]).items()),
+            migrate_to=self.migrate_to or below.migrate_to,
+        )
+
+
+def dxc_settings(options: Iterable[list[str]], folder: str) -> Settings:
+    """The settings that DXC options make, given each as its name and value. Paths count from `folder`."""
+    given: dict[str, list[str]] = {}
+    for name, *values in options:
+        given.setdefault(name, []).extend(values)
+    return Settings(
+        profile=profile(given["-T"][-1]) if "-T" in given else None,
+        entries=((given["-E"][-1], None),) if "-E" in given else (),
+        defines=tuple(dict(map(define, given.get("-D", ()))).items()),
+        include_dirs=tuple(absolute(path, folder) for path in given.get("-I", ())),
+        hlsl_version=hlsl_version(given["-HV"][-1]) if "-HV" in given else None,
+        enable_16bit_types="-enable-16bit-types" in given or None,
+    )
+
+
+def absolute(path: str, folder: str) -> str:
+    return os.path.normpath(os.path.join(folder, path.replace("\\", "/")))
+
+
+def revision(word: str) -> str:
+    return choose("API revision", word, REVISIONS)
+
+
+def hlsl_version(word: str) -> int:
+    return HLSL_VERSIONS[choose("HLSL version", word, HLSL_VERSIONS)]
+
+
+def profile(word: str) -> str:
+    current = [f"{stage}_6_{minor}" for stage, oldest in _OLDEST_MINOR.items() for minor in range(oldest, 11)]
+    # DXC raises the profiles of its predecessor to Shader Model 6.0.
+    older = [f"{stage}_{model}" for stage in list(_OLDEST_MINOR)[:6] for model in ("4_0", "4_1", "5_0", "5_1")]
+    if word not in (*current, *older, "lib_6_x"):
+        newest = [f"{stage}_6_10" for stage in _OLDEST_MINOR]
+        raise UserError(f"unknown profile `{word}`{suggestion(word, newest) or '; a profile looks like `cs_6_10`'}")
+    return word
+
+
+def macro_name(word: str) -> str:
+    if not re.fullmatch(r"[^\W\d]\w*(\([\w\s,.]*\))?", word):
+        raise UserError(f"`{word}` is not a macro name")
+    return word
+
+
+def define(word: str) -> tuple[str, str]:
+    """`NAME=VALUE`, or `NAME`, which means 1."""
+    name, equals, value = word.partition("=")
+    return macro_name(name.strip()), value if equals else "1"
