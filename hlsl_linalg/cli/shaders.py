@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, TypeVar
 import typer
 
 from hlsl_linalg.cli.console import terminal_of, write_lines
-from hlsl_linalg.project.disk import DiskLoader
+from hlsl_linalg.project.disk import DiskLoader, relative
 from hlsl_linalg.project.reports import Job, Report, Reporter
 from hlsl_linalg.project.settings import REVISIONS, Settings, dxc_settings, revision
 from hlsl_linalg.project.variants import Variant, axis
@@ -42,6 +42,7 @@ class Shaders:
         self.paths = paths
         self.flags = flags
         self.reporter = Reporter(DiskLoader())
+        self._names = {os.path.abspath(path): path for path in paths}
         self._results: list[tuple[Job, Report]] = []
 
     def jobs(self) -> list[Job]:
@@ -57,6 +58,10 @@ class Shaders:
 
             self._results.append((job, self.reporter.report(job, visit)))
         return results
+
+    def name(self, path: str) -> str:
+        """An absolute path as the user wrote it, or would."""
+        return self._names.get(path) or relative(path)
 
     def finish(self, status: int = 0) -> NoReturn:
         """Show on stderr what `map` found wrong with the shaders, and exit with their status or `status` if worse."""
