@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,8 @@ class Checker:
 
     def __init__(self, loader: Loader) -> None:
         self._frontend = Frontend(loader)
+        # The passes recurse over trees, whose depth the parser limits.
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 100_000))
 
     def analyse(self, file: SourceFile, options: Options, *, references: bool = False) -> Analysis:
         parsed = self._frontend.parse(file, options)
@@ -50,5 +53,10 @@ class Checker:
         analysis.program = program = build_program(parsed.unit, options, references=references)
         analysis.entries = [interpret(entry, options) for entry in program.entries]
         findings = judge(parsed.unit, program, analysis.entries, options)
-        analysis.diagnostics += program.diagnostics + findings
+        analysis.diagnostics = _without_echoes(analysis.diagnostics + program.diagnostics + findings)
         return analysis
+
+
+def _without_echoes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """One diagnostic for a mistake, though a macro may have copied it."""
+    return list({(each.rule, each.span, each.message): each for each in reversed(diagnostics)}.values())[::-1]

@@ -1,7 +1,7 @@
 """The typed program: small, explicit, and free of templates, overloads and names.
 
 `start` and `end` are offsets in the unit; `Unit.locate` turns them into places. Conversions are explicit, and scalar
-constants are folded. Any expression may have the type `UNKNOWN`.
+constants are folded. Any expression may have an `Unknown` type.
 """
 
 from __future__ import annotations
@@ -10,12 +10,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.spec.resolution import Match
-from hlsl_linalg.spec.types import Type
+from hlsl_linalg.spec.types import Matrix, Type
 
 Storage = Literal["local", "in", "out", "inout", "static", "groupshared", "uniform"]
 """`uniform` is a constant buffer's member, a resource or another global that the host sets."""
+
+
+class Unknown(Type):
+    """What could not be typed. It converts to and from everything, and is never the reason for a further error."""
+
+    def __init__(self, explain: Callable[[], Diagnostic] | None = None, is_certain: bool = False) -> None:
+        super().__init__("<unknown>")
+        self.explain = explain
+        """What to say if it comes to touch linalg code; None once that has been said."""
+        self.is_certain = is_certain
+        """A mistake in the shader, rather than a gap in our understanding."""
 
 
 @dataclass(slots=True, eq=False)
@@ -321,6 +332,8 @@ class Program:
     functions: list[Function] = field(default_factory=list)
     """Every function that uses linalg, whether or not an entry reaches it."""
     linalg_calls: list[LinalgCall] = field(default_factory=list)
+    matrix_origins: dict[Matrix, Callable[[], tuple[Note, ...]]] = field(default_factory=dict)
+    """Gives notes that lead to where each Matrix type was first spelled."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
     """It may grow while bodies are typed on demand."""
     references: list[Reference] = field(default_factory=list)

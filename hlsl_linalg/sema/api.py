@@ -1,0 +1,130 @@
+"""What `<dx/linalg.h>` and its companions declare, supplied from the model."""
+
+from functools import cache
+from typing import Final
+
+from hlsl_linalg.sema.context import Compilation, Context
+from hlsl_linalg.sema.scopes import Argument, Meaning, Members, Overloads, Scope, Template, define, spell_instance
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.dialect import Dialect
+from hlsl_linalg.spec.resolution import Miss
+from hlsl_linalg.spec.types import Type, Value
+from hlsl_linalg.syntax import nodes
+
+HEADER: Final = "dx/linalg.h"
+MATRIX: Final = Template("Matrix")
+VECTOR_REF: Final = Template("VectorRef")
+INTERPRETED_VECTOR: Final = Template("InterpretedVector")
+ENUMERATIONS: Final = {
+    "ComponentType": types.COMPONENT_ENUM,
+    "MatrixUse": types.USE_ENUM,
+    "MatrixScope": types.SCOPE_ENUM,
+    "MatrixLayout": types.LAYOUT_ENUM,
+}
+
+
+class Trait(Template):
+    """A built-in template whose instances are `Members`."""
+
+
+def is_api_type(type: Type) -> bool:
+    return type.is_linalg or type in ENUMERATIONS.values()
+
+
+@cache
+def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
+    """The names in each namespace."""
+    linalg: dict[str, Meaning] = {template.name: template for template in (MATRIX, VECTOR_REF, INTERPRETED_VECTOR)}
+    for holder, enumeration in ENUMERATIONS.items():
+        members: dict[str, Type | Value] = {enumeration.name: enumeration}
+        members.update({name: Value(enumeration, code) for name, code in dialect.enumerators(enumeration).items()})
+        linalg[holder] = Members(holder, members)
+        linalg[enumeration.name] = enumeration
+    linalg.update({name: Overloads([], includes_api=True) for name in dialect.function_names})
+    codes = types.Enumeration("dxil::ComponentType", types.UINT, True, {"Invalid": 0, **types.COMPONENT_ENUM.values})
+    namespaces: dict[str, dict[str, Meaning]] = {"dx::linalg": linalg, "dxil": {"ComponentType": codes}}
+    for name, namespace in dialect.trait_names.items():
+        namespaces.setdefault(namespace, {})[name] = Trait(name)
+    return namespaces
+
+
+def namespace_in(parent: Scope, name: str, start: int = -1) -> Scope:
+    """The namespace of this name, opened if it is new."""
+    for symbol in parent.symbols.get(name, ()):
+        if isinstance(symbol.meaning, Scope):
+            return symbol.meaning
+    scope = Scope(parent, None, f"{parent.name}::{name}" if parent.name else name)
+    define(parent, name, scope, start, start)
+    return scope
+
+
+def declare_api(compilation: Compilation) -> None:
+    """Declare the API even where the header does not, so that one missing include is one diagnostic."""
+    for path, names in _declarations(compilation.dialect).items():
+        scope = compilation.globals
+        for word in path.split("::"):
+            scope = namespace_in(scope, word)
+        for name, meaning in names.items():
+            define(scope, name, meaning)
+        if path == "dx::linalg":
+            compilation.api = scope
+    _check_header(compilation)
+
+
+def _check_header(compilation: Compilation) -> None:
+    options = compilation.options
+    includes = [span for name, span in compilation.unit.builtin_includes if name == HEADER]
+    if options.shader_model < (6, 10):
+        cause = f"`dx::linalg` needs Shader Model 6.10, but the target is {options.profile}"
+        help = f"compile with `-T {options.stage}_6_10`"
+    elif options.hlsl_version < 2021:
+        cause = f"`dx::linalg` needs HLSL 2021, but the language version is {options.hlsl_version}"
+        help = "compile with `-HV 2021`"
+    elif not includes and compilation.unit.is_complete:
+        cause, help = "`dx::linalg` is used, but its header is not included", f"add `#include <{HEADER}>`"
+    else:
+        for repeat in includes[1:]:
+            message = f"`{HEADER}` is included twice, and it has no include guard"
+            notes = (Note("first included here", includes[0]),)
+            help = "include it from one file that has a guard or `#pragma once`"
+            compilation.report(Diagnostic("header-included-twice", "error", message, repeat, notes, help=help))
+        return
+    compilation.missing_header = lambda context, node: context.fail("header-unavailable", cause, node, help)
+
+
+def note_use(context: Context, node: nodes.Node) -> None:
+    report = context.compilation.missing_header
+    if report is not None and not context.is_speculative:
+        context.compilation.missing_header = None
+        report(context, node)
+
+
+def instantiate(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:
+    dialect = context.compilation.dialect
+    plain = tuple([types.VOID if isinstance(argument, Template) else argument for argument in arguments])
+    result: Type | Miss
+    if isinstance(template, Trait):
+        members = dialect.trait(template.name, plain)
+        result = members if isinstance(members, Miss) else Members(spell_instance(template.name, arguments), members)
+    elif template is MATRIX:
+        result = dialect.matrix(plain)
+    else:
+        result = dialect.record(template.name, plain)
+    if isinstance(result, Miss):
+        index, written = result.template_argument, part.arguments or ()
+        blamed = written[index] if index is not None and index < len(written) else part
+        return context.fail(result.rule, result.message, blamed, result.help)
+    if isinstance(result, types.Matrix):
+        _remember_origin(context, result, part)
+    return result
+
+
+def _remember_origin(context: Context, matrix: types.Matrix, node: nodes.Node) -> None:
+    compilation, trail = context.compilation, context.scope.trail
+    if matrix not in compilation.program.matrix_origins:
+        start, end = context.base + node.start, context.base + node.end
+        compilation.program.matrix_origins[matrix] = lambda: (
+            compilation.note(f"`{matrix.name}` is spelled here", start, end),
+            *compilation.trail_notes(trail),
+        )

@@ -1,0 +1,141 @@
+"""The types and constants that HLSL itself declares."""
+
+from functools import cache
+from typing import Final
+
+from hlsl_linalg.sema.scopes import Argument, Meaning, Template
+from hlsl_linalg.sema.tree import Variable
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.types import Resource, Scalar, Type, Value
+
+AUTO: Final = Type("auto")
+VECTOR: Final = Template("vector")
+MATRIX: Final = Template("matrix")
+ARRAY: Final = Template("[]")
+FLOAT4: Final = types.vector_of(types.FLOAT, 4)
+HEAP: Final = Resource("ResourceDescriptorHeap", types.HEAP_RESOURCE)
+SIXTEEN_BIT_NAMES: Final = ("float16_t", "int16_t", "uint16_t")
+
+_TEXTURES: Final = ("Buffer Texture1D Texture1DArray Texture2D Texture2DArray Texture3D").split()
+_CONTAINERS: Final = (
+    "StructuredBuffer RWStructuredBuffer RasterizerOrderedStructuredBuffer AppendStructuredBuffer "
+    "ConsumeStructuredBuffer ConstantBuffer TextureBuffer TextureCube TextureCubeArray Texture2DMS Texture2DMSArray "
+    "RWTexture2DMS RWTexture2DMSArray FeedbackTexture2D FeedbackTexture2DArray InputPatch OutputPatch PointStream "
+    "LineStream TriangleStream RayQuery DispatchNodeInputRecord RWDispatchNodeInputRecord GroupNodeInputRecords "
+    "RWGroupNodeInputRecords ThreadNodeInputRecord RWThreadNodeInputRecord NodeOutput NodeOutputArray "
+    "ThreadNodeOutputRecords GroupNodeOutputRecords"
+).split()
+_OBJECTS: Final = (
+    "SamplerState SamplerComparisonState sampler RaytracingAccelerationStructure RasterizerOrderedByteAddressBuffer "
+    "EmptyNodeInput EmptyNodeOutput EmptyNodeOutputArray GlobalRootSignature LocalRootSignature StateObjectConfig "
+    "SubobjectToExportsAssociation RaytracingShaderConfig RaytracingPipelineConfig RaytracingPipelineConfig1 "
+    "TriangleHitGroup ProceduralPrimitiveHitGroup"
+).split()
+_BARRIER_FLAGS: Final = {
+    "UAV_MEMORY": 1,
+    "GROUP_SHARED_MEMORY": 2,
+    "NODE_INPUT_MEMORY": 4,
+    "NODE_OUTPUT_MEMORY": 8,
+    "ALL_MEMORY": 15,
+    "GROUP_SYNC": 1,
+    "GROUP_SCOPE": 2,
+    "DEVICE_SCOPE": 4,
+    "REORDER_SCOPE": 8,
+}
+UNMODELLED_PREFIXES: Final = (
+    "RAY_FLAG",
+    "RAYQUERY_FLAG",
+    "RAYTRACING_",
+    "COMMITTED_",
+    "CANDIDATE_",
+    "HIT_KIND_",
+    "STATE_OBJECT_",
+    "SAMPLER_FEEDBACK_",
+    "CLUSTER_ID_",
+    "HitObject",
+    "MaybeReorderThread",
+    "BuiltIn",
+    "vk",
+    "std",
+    "_",
+)
+"""Names that the compiler may well declare, though we do not."""
+
+RESOURCE_TEMPLATES: Final = {
+    name: Template(name)
+    for name in (*_CONTAINERS, *(prefix + name for prefix in ("", "RW", "RasterizerOrdered") for name in _TEXTURES))
+}
+
+
+def _scalars(native_16bit: bool) -> dict[str, Scalar]:
+    scalars = {
+        type.name: type
+        for type in (types.BOOL, types.INT, types.UINT, types.INT64, types.UINT64, types.FLOAT, types.DOUBLE)
+    }
+    scalars.update(dword=types.UINT, int32_t=types.INT, uint32_t=types.UINT)
+    scalars.update(float32_t=types.FLOAT, float64_t=types.DOUBLE)
+    scalars.update(int8_t4_packed=types.INT8_PACKED, uint8_t4_packed=types.UINT8_PACKED)
+    if native_16bit:
+        scalars.update(half=types.HALF, float16_t=types.HALF, int16_t=types.INT16, uint16_t=types.UINT16)
+        narrow = types.HALF, types.INT16, types.UINT16
+    else:
+        scalars.update(half=types.WIDE_HALF)
+        narrow = types.MIN16FLOAT, types.MIN16INT, types.MIN16UINT
+    scalars.update(min16float=narrow[0], min10float=narrow[0], min16int=narrow[1], min12int=narrow[1])
+    scalars.update(min16uint=narrow[2])
+    return scalars
+
+
+@cache
+def _fixed_names(native_16bit: bool) -> dict[str, Meaning]:
+    float2, float3 = types.vector_of(types.FLOAT, 2), types.vector_of(types.FLOAT, 3)
+    ray = [("Origin", float3), ("TMin", types.FLOAT), ("Direction", float3), ("TMax", types.FLOAT)]
+    records = (
+        types.Record("RayDesc", [types.Field(name, type) for name, type in ray]),
+        types.Record("BuiltInTriangleIntersectionAttributes", [types.Field("barycentrics", float2)]),
+    )
+    simple = (AUTO, types.VOID, types.STRING, types.BYTE_ADDRESS_BUFFER, types.RW_BYTE_ADDRESS_BUFFER, *records)
+    return {
+        **_scalars(native_16bit),
+        **RESOURCE_TEMPLATES,
+        **{type.name: type for type in simple},
+        **{name: Resource(name, None) for name in _OBJECTS},
+        **{name: Value(types.UINT, value) for name, value in _BARRIER_FLAGS.items()},
+        **{name: Variable(0, 0, name, HEAP, "uniform") for name in ("ResourceDescriptorHeap", "SamplerDescriptorHeap")},
+        "vector": VECTOR,
+        "matrix": MATRIX,
+    }
+
+
+def builtin(name: str, native_16bit: bool) -> Meaning | None:
+    names = _fixed_names(native_16bit)
+    found = names.get(name)
+    if found is not None or name[-1:] not in ("1", "2", "3", "4"):
+        return found
+    element = names.get(name[:-1])
+    if isinstance(element, Scalar):
+        return types.vector_of(element, int(name[-1]))
+    element = names.get(name[:-3])
+    if isinstance(element, Scalar) and name[-2] == "x" and name[-3] in "1234":
+        return types.numeric_matrix_of(element, int(name[-3]), int(name[-1]))
+    return None
+
+
+def instantiate(template: Template, arguments: tuple[Argument, ...]) -> Type | None:
+    """None if the arguments do not suit the template."""
+    first = arguments[0] if arguments else None
+    sizes = [argument.value for argument in arguments[1:] if isinstance(argument, Value)]
+    if template is VECTOR or template is MATRIX:
+        element = first or types.FLOAT
+        if not isinstance(element, Scalar) or len(sizes) < len(arguments) - 1 or min(sizes, default=1) < 1:
+            return None
+        rows, columns = [*sizes, 4, 4][:2]
+        if template is VECTOR:
+            return types.vector_of(element, rows) if rows <= 1024 else None
+        return types.numeric_matrix_of(element, rows, columns) if max(rows, columns) <= 4 else None
+    held = first if isinstance(first, Type) else FLOAT4
+    if template.name in ("ConstantBuffer", "TextureBuffer"):
+        return held
+    if template.name in ("InputPatch", "OutputPatch"):
+        return types.array_of(held, sizes[0]) if sizes else None
+    return types.resource_of(template.name, held)

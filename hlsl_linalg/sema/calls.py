@@ -1,0 +1,174 @@
+"""Works out what a call calls: a constructor, an intrinsic, the user's function or the API."""
+
+from hlsl_linalg.sema import (
+    api,
+    conversions,
+    expressions,
+    intrinsics,
+    linalg_calls,
+    names,
+    operators,
+    overloads,
+    templates,
+    tree,
+)
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.overloads import Site
+from hlsl_linalg.sema.relevance import DISTINCT_MEMBERS
+from hlsl_linalg.sema.scopes import ANYWHERE, Meaning, Overloads, Scope, Struct, Template, UserEnumeration, look_in
+from hlsl_linalg.sema.tree import Unknown
+from hlsl_linalg.spec.resolution import Match
+from hlsl_linalg.spec.types import Array, Matrix, Resource, Scalar, Type
+from hlsl_linalg.syntax import nodes
+
+
+def type_call(context: Context, node: nodes.Call) -> tree.Expression:
+    callee = node.callee
+    if isinstance(callee, nodes.Member):
+        receiver = expressions.type_expression(context, callee.base)
+        return _call_member(_site(context, node, callee.member), receiver, callee)
+    if isinstance(callee, nodes.Identifier):
+        return _call_unqualified(_site(context, node, callee))
+    if isinstance(callee, nodes.Name):
+        if len(callee.parts) == 1 and not callee.rooted:
+            return _call_unqualified(_site(context, node, callee.parts[0]))
+        last = callee.parts[-1]
+        if len(callee.parts) == 1 and intrinsics.is_intrinsic(last.text):
+            return _call_unqualified(_site(context, node, last))
+        meaning = names.resolve(context, callee)
+        return _call_meaning(_site(context, node, last), meaning)
+    site = Site(context, node, callee, "operator()", None, _arguments(context, node))
+    if isinstance(callee, nodes.Decltype):
+        return _call_meaning(site, names.resolve_type(context, callee))
+    return call_operator(context, "()", expressions.type_expression(context, callee), site.arguments, node)
+
+
+def _arguments(context: Context, node: nodes.Call) -> tuple[tree.Expression, ...]:
+    return tuple([expressions.type_expression(context, argument) for argument in node.arguments])
+
+
+def _site(context: Context, node: nodes.Call, name: nodes.Identifier | nodes.NamePart) -> Site:
+    written = name.arguments if isinstance(name, nodes.NamePart) else None
+    template_arguments = None if written is None else templates.resolve_arguments(context, written)
+    return Site(context, node, name, name.text, template_arguments, _arguments(context, node))
+
+
+def _call_unqualified(site: Site) -> tree.Expression:
+    context, word = site.context, site.word
+    meaning = names.find(context, word, site.name, False)
+    if meaning is None or isinstance(meaning, Overloads):
+        meaning = _add_associated(site, meaning)
+    if meaning is None:
+        if intrinsics.is_intrinsic(word):
+            return intrinsics.call_intrinsic(context, word, site.arguments, site.node)
+        meaning = names.undeclared(context, word, site.name)
+    if isinstance(site.name, nodes.NamePart) and site.name.arguments is not None and not isinstance(meaning, Overloads):
+        meaning = templates.apply(context, meaning, site.name)
+    return _call_meaning(site, meaning)
+
+
+def _add_associated(site: Site, found: Overloads | None) -> Overloads | None:
+    """Argument-dependent lookup."""
+    context = site.context
+    if found is not None and found.symbols and found.symbols[0].scope.struct is not None:
+        return found
+    namespaces: list[Scope] = []
+    for argument in site.arguments:
+        _add_namespaces(context, argument.type, namespaces)
+    position = ANYWHERE if context.scope.trail else context.base + site.name.start
+    for namespace in namespaces:
+        symbols = [symbol for symbol in namespace.symbols.get(site.word, ()) if symbol.start < position]
+        more = names.meaning_of(context, symbols, site.word, site.name) if symbols else None
+        if isinstance(more, Overloads):
+            known = found or Overloads([])
+            merged = known.symbols + [symbol for symbol in more.symbols if symbol not in known.symbols]
+            found = Overloads(merged, known.includes_api or more.includes_api)
+    return found
+
+
+def _add_namespaces(context: Context, type: Type, namespaces: list[Scope]) -> None:
+    scope: Scope | None = None
+    if isinstance(type, Array):
+        _add_namespaces(context, type.element, namespaces)
+    elif isinstance(type, Struct):
+        scope = type.scope
+        for related in (*type.bases, *type.arguments):
+            if isinstance(related, Type) and not (isinstance(related, Struct) and related.derives_from(type)):
+                _add_namespaces(context, related, namespaces)
+    elif isinstance(type, UserEnumeration):
+        scope = type.home
+    elif api.is_api_type(type):
+        scope = context.compilation.api
+    while scope is not None and scope.parent is not None and not scope.name:
+        scope = scope.parent
+    if scope is not None and scope not in namespaces:
+        namespaces.append(scope)
+
+
+def _call_meaning(site: Site, meaning: Meaning) -> tree.Expression:
+    context = site.context
+    if isinstance(meaning, Overloads):
+        return _call_overloads(site, meaning, None)
+    if isinstance(meaning, Unknown):
+        return _call_unknown(site, meaning, ())
+    if isinstance(meaning, Type | Template):
+        type = names.as_type(context, meaning, site.name)
+        if len(site.arguments) == 1 and (isinstance(type, Scalar) or type.holds_matrix):
+            return expressions.cast(context, site.arguments[0], type, site.node)
+        return conversions.construct(context, site.arguments, type, site.node)
+    return call_operator(context, "()", expressions.as_value(context, meaning, site.name), site.arguments, site.node)
+
+
+def _call_unknown(site: Site, unknown: Unknown, receiver: tuple[tree.Expression, ...]) -> tree.Expression:
+    context = site.context
+    is_relevant = site.word in DISTINCT_MEMBERS or any(api.is_api_type(each.type) for each in site.arguments)
+    if is_relevant or any(each.type.is_linalg for each in receiver):
+        context.escalate(unknown, context.base + site.name.start, context.base + site.name.end)
+    return context.opaque(site.node, unknown, receiver + site.arguments)
+
+
+def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) -> tree.Expression:
+    context, type = site.context, receiver.type
+    if isinstance(type, Matrix):
+        context.refer(site.name, "member", site.word, type, None, None)
+        return linalg_calls.build_call(site, linalg_calls.resolve(site, type, receiver), receiver)
+    if isinstance(type, Resource):
+        template_arguments = site.template_arguments or ()
+        return intrinsics.call_method(context, receiver, site.word, template_arguments, site.arguments, site.node)
+    meaning = names.member(context, expressions.qualified_owner(context, type, callee), callee.member, False)
+    if isinstance(meaning, Overloads):
+        return _call_overloads(site, meaning, receiver)
+    if isinstance(meaning, Unknown):
+        return _call_unknown(site, meaning, (receiver,))
+    return call_operator(context, "()", expressions.member_value(context, receiver, callee), site.arguments, site.node)
+
+
+def _call_overloads(site: Site, found: Overloads, receiver: tree.Expression | None) -> tree.Expression:
+    context = site.context
+    chosen = overloads.choose(site, found.symbols)
+    if found.includes_api:
+        outcome = linalg_calls.resolve(site, found.owner if isinstance(found.owner, Matrix) else None, None)
+        if isinstance(chosen, list):
+            # The user may have a function of the same name that has nothing to do with linalg.
+            if isinstance(outcome, Match) or not chosen or any(each.type.is_linalg for each in site.arguments):
+                return linalg_calls.build_call(site, outcome, None)
+        elif isinstance(outcome, Match) and chosen[1] > 0:
+            return linalg_calls.build_call(site, outcome, None)
+    is_free = receiver is None and all(symbol.scope.struct is None for symbol in found.symbols)
+    if is_free and intrinsics.is_intrinsic(site.word) and (isinstance(chosen, list) or chosen[1] > 1):
+        return intrinsics.call_intrinsic(context, site.word, site.arguments, site.node)
+    if isinstance(chosen, tuple):
+        return overloads.build_call(site, chosen[0], receiver)
+    owner = found.symbols[0].scope.struct
+    is_relevant = (owner.word if owner else site.word) in context.compilation.relevance.linalg_names
+    return overloads.reject(site, chosen, is_relevant or (owner is not None and owner.is_linalg))
+
+
+def call_operator(
+    context: Context, symbol: str, receiver: tree.Expression, arguments: tuple[tree.Expression, ...], node: nodes.Node
+) -> tree.Expression:
+    word = f"operator{symbol}"
+    symbols = look_in(receiver.type.scope, word, ANYWHERE, False) if isinstance(receiver.type, Struct) else []
+    if not symbols:
+        return operators.refuse(context, symbol, (receiver, *arguments), node)
+    return _call_overloads(Site(context, node, node, word, None, arguments), Overloads(symbols), receiver)

@@ -1,0 +1,163 @@
+"""The state of typing one unit, and the ways in which typing can go wrong.
+
+A mistake in linalg code is reported at once (`fail`). Any other mistake, or gap in our understanding, gives an
+`Unknown` that stays silent (`doubt`) unless it comes to touch linalg code (`escalate`).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Literal
+
+from hlsl_linalg.sema import tree
+from hlsl_linalg.sema.relevance import Relevance
+from hlsl_linalg.sema.scopes import Argument, Scope, Symbol, Trail, spell_instance
+from hlsl_linalg.sema.tree import Unknown
+from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.dialect import Dialect
+from hlsl_linalg.spec.types import Type
+from hlsl_linalg.syntax import nodes
+from hlsl_linalg.syntax.unit import Unit
+
+if TYPE_CHECKING:
+    from hlsl_linalg.sema.functions import Signatures
+
+ReferenceKind = Literal["type", "variable", "constant", "function", "member"]
+
+
+class Compilation:
+    def __init__(self, unit: Unit, options: Options, dialect: Dialect, records_references: bool) -> None:
+        self.unit = unit
+        self.options = options
+        self.dialect = dialect
+        self.native_16bit = options.native_16bit
+        self.records_references = records_references
+        self.program = tree.Program()
+        self.relevance = Relevance(unit.items, dialect)
+        self.globals = Scope(None, None)
+        self.api = Scope(None, None)
+        self.missing_header: Callable[[Context, nodes.Node], object] | None = None
+        """Reports, at the first use of the API, why the header does not declare it."""
+        self.definitions: dict[str, list[Symbol]] = {}
+        """Specialisations and out-of-line definitions, which lookup does not find."""
+        self.signatures: dict[Symbol, Signatures] = {}
+        self.damaged_words: set[str] = set()
+        """Names that text with a syntax error may have declared."""
+        self.instance_count = 0
+        self.reported: set[tuple[str, int]] = set()
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        self.program.diagnostics.append(diagnostic)
+
+    def note(self, message: str, start: int, end: int) -> Note:
+        return Note(message, self.unit.locate(start, end)[0])
+
+    def trail_notes(self, trail: Trail | None) -> tuple[Note, ...]:
+        steps = []
+        while trail is not None:
+            steps.append(trail)
+            trail = trail.outer
+        # Of a deep recursion, the two ends tell the story.
+        shown = steps if len(steps) <= 8 else steps[:4] + steps[-4:]
+        return tuple(self.note(f"in `{spell_instance(s.name, s.arguments)}`, used here", s.start, s.end) for s in shown)
+
+
+class Context:
+    """Where a node stands: its scope, what its offsets count from, and the function around it."""
+
+    def __init__(self, compilation: Compilation, scope: Scope, base: int, is_speculative: bool = False) -> None:
+        self.compilation = compilation
+        self.scope = scope
+        self.base = base
+        self.is_speculative = is_speculative
+        """Substitution failure is not an error."""
+        self.function: tree.Function | None = None
+
+    def step(self, name: str, arguments: tuple[Argument, ...], node: nodes.Node) -> Trail:
+        outer = self.scope.trail
+        depth = outer.depth + 1 if outer else 1
+        return Trail(name, arguments, self.base + node.start, self.base + node.end, outer, depth)
+
+    def opaque(self, node: nodes.Node, type: Type, operands: Iterable[tree.Expression] = ()) -> tree.Expression:
+        return tree.Opaque(self.base + node.start, self.base + node.end, type, tuple(operands))
+
+    def diagnostic(
+        self,
+        rule: str,
+        message: str,
+        start: int,
+        end: int,
+        help: str = "",
+        notes: tuple[Note, ...] = (),
+        fix: Fix | None = None,
+    ) -> Diagnostic:
+        span, through_macros = self.compilation.unit.locate(start, end)
+        notes = through_macros + notes + self.compilation.trail_notes(self.scope.trail)
+        severity: Severity = "warning" if rule == "not-checked" else "error"
+        return Diagnostic(rule, severity, message, span, notes, help=help, fix=fix)
+
+    def fail_at(
+        self,
+        rule: str,
+        message: str,
+        start: int,
+        end: int,
+        help: str = "",
+        notes: tuple[Note, ...] = (),
+        fix: Fix | None = None,
+    ) -> Unknown:
+        """Report a mistake in linalg code at absolute offsets, once for all instances of its text."""
+        if self.is_speculative:
+            return Unknown(lambda: self.diagnostic(rule, message, start, end, help, notes, fix), True)
+        if (rule, start) not in self.compilation.reported:
+            self.compilation.reported.add((rule, start))
+            self.compilation.report(self.diagnostic(rule, message, start, end, help, notes, fix))
+        return Unknown(None, True)
+
+    def fail(self, rule: str, message: str, node: nodes.Node, help: str = "") -> Unknown:
+        return self.fail_at(rule, message, self.base + node.start, self.base + node.end, help)
+
+    def mistake(self, rule: str, message: str, node: nodes.Node, help: Callable[[], str] = str) -> Unknown:
+        """A mistake in ordinary HLSL, which is the compiler's to report unless it touches linalg."""
+        start, end = self.base + node.start, self.base + node.end
+        return Unknown(lambda: self.diagnostic(rule, message, start, end, help()), True)
+
+    def doubt(self, reason: str, node: nodes.Node) -> Unknown:
+        """Something that we do not understand, and that may be right."""
+        start, end = self.base + node.start, self.base + node.end
+        message = f"linalg code that depends on this is not checked: {reason}"
+        return Unknown(lambda: self.diagnostic("not-checked", message, start, end))
+
+    def escalate(self, unknown: Unknown, start: int = -1, end: int = -1) -> None:
+        """An unknown touches linalg code, at these absolute offsets if given: say why it is unknown."""
+        if unknown.explain is None or self.is_speculative:
+            return
+        found = unknown.explain()
+        unknown.explain = None
+        notes = found.notes
+        if start >= 0:
+            use = self.compilation.note("linalg code depends on it here", start, end)
+            if use.span and (use.span.file, use.span.line) != (found.span.file, found.span.line):
+                notes += (use,)
+        self.compilation.report(
+            Diagnostic(found.rule, found.severity, found.message, found.span, notes, help=found.help)
+        )
+
+    def refer(
+        self, node: nodes.Node, kind: ReferenceKind, name: str, type: Type, value: float | None, symbol: Symbol | None
+    ) -> None:
+        if self.compilation.records_references and not self.is_speculative:
+            definition = (symbol.start, symbol.end) if symbol and symbol.start >= 0 else None
+            start = self.base + node.start
+            reference = tree.Reference(start, start + len(name), kind, name, type, value, definition)
+            self.compilation.program.references.append(reference)
+
+
+def suggestion(word: str, candidates: Iterable[str]) -> str:
+    """A help line that names the nearest spelling, or nothing."""
+    from difflib import get_close_matches
+
+    spellings = {candidate.lower(): candidate for candidate in sorted(candidates) if candidate != word}
+    nearest = get_close_matches(word.lower(), spellings, 1, 0.7)
+    return f"did you mean `{spellings[nearest[0]]}`?" if nearest else ""

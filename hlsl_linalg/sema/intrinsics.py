@@ -1,0 +1,253 @@
+"""The types of HLSL's built-in functions and of the methods of its resources."""
+
+from typing import Final
+
+from hlsl_linalg.sema import arithmetic, builtins, tree, variables
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.conversions import coerce
+from hlsl_linalg.sema.numeric import common_element, common_shape, concrete, element_of, with_element
+from hlsl_linalg.sema.scopes import Argument
+from hlsl_linalg.sema.tree import Constant, Unknown
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.types import NumericMatrix, Resource, Scalar, Type, Vector
+from hlsl_linalg.syntax import nodes
+
+Arguments = tuple[tree.Expression, ...]
+
+
+def _table(rows: dict[str, str]) -> dict[str, str]:
+    return {name: result for result, names in rows.items() for name in names.split()}
+
+
+# The arguments are brought to one type. A result is that type, a scalar of it, or its shape with another element.
+_COMBINING: Final = _table(
+    {
+        "same": "abs clamp dst fma mad max min reversebits AddUint64 NonUniformResourceIndex WaveReadLaneFirst "
+        "WaveActiveSum WaveActiveProduct WaveActiveBitAnd WaveActiveBitOr WaveActiveBitXor WaveActiveMin "
+        "WaveActiveMax WavePrefixSum WavePrefixProduct QuadReadAcrossX QuadReadAcrossY QuadReadAcrossDiagonal "
+        "EvaluateAttributeCentroid",
+        "same floating": "acos asin atan atan2 ceil cos cosh cross ddx ddx_coarse ddx_fine ddy ddy_coarse ddy_fine "
+        "degrees exp exp2 faceforward floor fmod frac fwidth ldexp lerp log log10 log2 normalize pow radians rcp "
+        "reflect round rsqrt saturate sin sinh smoothstep sqrt step tan tanh trunc",
+        "scalar": "dot",
+        "scalar floating": "determinant distance length",
+        "bool": "and or isfinite isinf isnan isnormal WaveActiveAllEqual",
+        "int": "asint sign",
+        "uint": "asuint countbits f32tof16 firstbithigh firstbitlow",
+        "float": "asfloat f16tof32",
+        "double": "asdouble",
+        "float16_t": "asfloat16",
+        "int16_t": "asint16",
+        "uint16_t": "asuint16",
+    }
+)
+_LIKE_FIRST: Final = frozenset(
+    (
+        "WaveReadLaneAt QuadReadLaneAt WaveMultiPrefixBitAnd WaveMultiPrefixBitOr WaveMultiPrefixBitXor "
+        "WaveMultiPrefixProduct WaveMultiPrefixSum EvaluateAttributeAtSample EvaluateAttributeSnapped "
+        "GetAttributeAtVertex refract frexp modf"
+    ).split()
+)
+_ATOMICS: Final = _table(
+    {
+        "2": "InterlockedAdd InterlockedMin InterlockedMax InterlockedAnd InterlockedOr InterlockedXor "
+        "InterlockedExchange",
+        "3": "InterlockedCompareExchange InterlockedCompareStore",
+    }
+)
+"""How many arguments come before the original value."""
+_FIXED: Final = _table(
+    {
+        "void": "abort clip printf sincos DebugBreak Barrier AllMemoryBarrier AllMemoryBarrierWithGroupSync "
+        "DeviceMemoryBarrier DeviceMemoryBarrierWithGroupSync GroupMemoryBarrier GroupMemoryBarrierWithGroupSync "
+        "TraceRay CallShader IgnoreHit AcceptHitAndEndSearch SetMeshOutputCounts DispatchMesh",
+        "bool": "all any CheckAccessFullyMapped WaveIsFirstLane WaveActiveAnyTrue WaveActiveAllTrue QuadAny QuadAll "
+        "ReportHit IsHelperLane",
+        "uint": "WaveGetLaneIndex WaveGetLaneCount WaveActiveCountBits WavePrefixCountBits WaveMultiPrefixCountBits "
+        "GetGroupWaveIndex GetGroupWaveCount PrimitiveIndex InstanceID InstanceIndex GeometryIndex HitKind RayFlags "
+        "ClusterID dot4add_u8packed GetRenderTargetSampleCount GetRemainingRecursionLevels",
+        "int": "dot4add_i8packed",
+        "float": "RayTMin RayTCurrent dot2add",
+        "float2": "GetRenderTargetSamplePosition",
+        "float3": "WorldRayOrigin WorldRayDirection ObjectRayOrigin ObjectRayDirection",
+        "float4": "lit",
+        "float3x4": "ObjectToWorld WorldToObject ObjectToWorld3x4 WorldToObject3x4",
+        "float4x3": "ObjectToWorld4x3 WorldToObject4x3",
+        "uint3": "DispatchRaysIndex DispatchRaysDimensions",
+        "uint4": "WaveActiveBallot WaveMatch msad4 unpack_u8u32",
+        "int4": "D3DCOLORtoUBYTE4 unpack_s8s32",
+        "int16_t4": "unpack_s8s16",
+        "uint16_t4": "unpack_u8u16",
+        "int8_t4_packed": "pack_s8 pack_clamp_s8",
+        "uint8_t4_packed": "pack_u8 pack_clamp_u8",
+    }
+)
+_OUTPUTS: Final = {"sincos": (1, 2), "frexp": (1,), "modf": (1,), "TraceRay": (7,), "CallShader": (1,)}
+_METHOD_ENDINGS: Final = {
+    "void": ("GetDimensions", "Append", "RestartStrip", "TraceRayInline", "Abort", "Hit", "OutputComplete"),
+    "bool": ("Proceed", "FrontFace", "NonOpaque", "IsValid"),
+    "uint": ("Counter", "Index", "ID", "Status", "Type", "Flags", "Count"),
+    "float": ("RayT", "RayTMin", "LevelOfDetail", "LevelOfDetailUnclamped"),
+    "float2": ("Barycentrics", "GetSamplePosition"),
+    "float3": ("Origin", "Direction"),
+    "float3x4": ("3x4",),
+    "float4x3": ("4x3",),
+}
+
+
+def _named(name: str) -> Type:
+    type = builtins.builtin(name, True)
+    assert isinstance(type, Type)
+    return type
+
+
+def _atomic_outputs(name: str, arguments: Arguments) -> tuple[int, ...] | None:
+    inputs = _ATOMICS.get(name.removesuffix("64").removesuffix("FloatBitwise").removesuffix("Float"))
+    return None if inputs is None else tuple(range(int(inputs), len(arguments)))
+
+
+def is_intrinsic(name: str) -> bool:
+    return (
+        name in _COMBINING
+        or name in _FIXED
+        or name in _LIKE_FIRST
+        or name in ("mul", "select", "transpose")
+        or _atomic_outputs(name, ()) is not None
+    )
+
+
+def call_intrinsic(context: Context, name: str, arguments: Arguments, node: nodes.Node) -> tree.Expression:
+    start, end = context.base + node.start, context.base + node.end
+    for argument in arguments:
+        if argument.type.holds_matrix:
+            help = "use `Multiply`" if name == "mul" else "apply it to each element, with `Get` and `Set`"
+            help = "use `Cast` with `Transpose` set" if name == "transpose" else help
+            failure = context.fail("matrix-operator", f"`{name}` does not work on `{argument.type.name}`", node, help)
+            return context.opaque(node, failure, arguments)
+    outputs = (1, 2) if name == "asuint" and len(arguments) == 3 else _atomic_outputs(name, arguments)
+    if outputs is not None:
+        return tree.Intrinsic(start, end, types.VOID, name, None, arguments, outputs)
+    outputs = tuple([index for index in _OUTPUTS.get(name, ()) if index < len(arguments)])
+    type: Type | None = None
+    if name in _FIXED:
+        type = _named(_FIXED[name])
+    elif name in _COMBINING:
+        type, arguments = _combining(_COMBINING[name], arguments)
+    elif name == "select" and len(arguments) == 3:
+        type, arguments = _select(arguments)
+    elif name == "mul" and len(arguments) == 2:
+        type = _product(arguments[0].type, arguments[1].type)
+    elif name == "transpose" and arguments and isinstance(arguments[0].type, NumericMatrix):
+        type = types.numeric_matrix_of(arguments[0].type.element, arguments[0].type.columns, arguments[0].type.rows)
+    elif name in _LIKE_FIRST and arguments:
+        type = concrete(arguments[0].type)
+    if type is None:
+        unknowns = [argument.type for argument in arguments if isinstance(argument.type, Unknown)]
+        type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{name}`", node)
+        return tree.Opaque(start, end, type, arguments)
+    values = [argument.value for argument in arguments if isinstance(argument, Constant)]
+    if values and len(values) == len(arguments) and isinstance(type, Scalar):
+        value = arithmetic.intrinsic(name, values, element_of(arguments[0].type) or type)
+        if value is not None:
+            return Constant(start, end, type, arithmetic.convert(value, type))
+    return tree.Intrinsic(start, end, type, name, None, arguments, outputs)
+
+
+def _common(arguments: Arguments) -> tuple[Type, Scalar] | None:
+    """The shape and the element that the arguments are brought to."""
+    found: tuple[Type, Scalar] | None = None
+    for argument in arguments:
+        element = element_of(argument.type)
+        if element is None:
+            return None
+        if found is None:
+            found = argument.type, element
+        else:
+            found = common_shape(found[0], argument.type), common_element(found[1], element)
+    return found
+
+
+def _combining(rule: str, arguments: Arguments) -> tuple[Type | None, Arguments]:
+    found = _common(arguments)
+    if found is None:
+        return None, arguments
+    shape, element = found
+    if rule.endswith("floating") and not element.is_float:
+        element = types.FLOAT
+    elif element is types.BOOL and rule != "bool":
+        element = types.INT
+    common = with_element(shape, element)
+    converted = tuple([coerce(argument, common) for argument in arguments])
+    if rule.startswith(("same", "scalar")):
+        return common if rule.startswith("same") else element, converted
+    result = _named(rule)
+    assert isinstance(result, Scalar)
+    return with_element(shape, result), converted
+
+
+def _select(arguments: Arguments) -> tuple[Type | None, Arguments]:
+    condition, found = arguments[0], _common(arguments[1:])
+    if found is None or element_of(condition.type) is None:
+        return (arguments[1].type if isinstance(arguments[1].type, Resource) else None), arguments
+    type = with_element(common_shape(found[0], condition.type), found[1])
+    mask = coerce(condition, with_element(type, types.BOOL))
+    return type, (mask, coerce(arguments[1], type), coerce(arguments[2], type))
+
+
+def _product(left: Type, right: Type) -> Type | None:
+    left_element, right_element = element_of(left), element_of(right)
+    if left_element is None or right_element is None:
+        return None
+    element = common_element(left_element, right_element)
+    if isinstance(left, NumericMatrix) and isinstance(right, NumericMatrix):
+        return types.numeric_matrix_of(element, left.rows, right.columns)
+    if isinstance(left, NumericMatrix) and isinstance(right, Vector):
+        return types.vector_of(element, left.rows)
+    if isinstance(left, Vector) and isinstance(right, NumericMatrix):
+        return types.vector_of(element, right.columns)
+    if isinstance(left, Vector) and isinstance(right, Vector):
+        return element
+    return with_element(common_shape(left, right), element)
+
+
+def call_method(
+    context: Context,
+    receiver: tree.Expression,
+    name: str,
+    template_arguments: tuple[Argument, ...],
+    arguments: Arguments,
+    node: nodes.Node,
+) -> tree.Expression:
+    """A method of a buffer, texture or other built-in object."""
+    assert isinstance(receiver.type, Resource)
+    outputs = _atomic_outputs(name, arguments)
+    type = types.VOID if outputs is not None else _method_result(receiver.type, name, template_arguments)
+    type = type or context.doubt(f"`{receiver.type.kind}` has no method `{name}` that we know", node)
+    if type.holds_matrix or any(argument.type.holds_matrix for argument in arguments):
+        help = "use the Matrix's own `Load` and `Store`, which take the buffer"
+        return context.opaque(node, variables.refuse_storage(context, "in a buffer", node, help), arguments)
+    if name == "GetDimensions":
+        outputs = tuple([index for index, argument in enumerate(arguments) if not isinstance(argument, Constant)])
+    start, end = context.base + node.start, context.base + node.end
+    return tree.Intrinsic(start, end, type, name, receiver, arguments, outputs or ())
+
+
+def _method_result(resource: Resource, name: str, template_arguments: tuple[Argument, ...]) -> Type | None:
+    element = resource.element
+    if name.startswith("Store"):
+        return types.VOID
+    if element is None or element is types.HEAP_RESOURCE:
+        if name == "Load" and template_arguments and isinstance(template_arguments[0], Type):
+            return template_arguments[0]
+        if name in ("Load", "Load2", "Load3", "Load4"):
+            return _named("uint" + name[4:])
+    elif name.startswith("SampleCmp"):
+        return types.FLOAT
+    elif name.startswith("Gather"):
+        return types.vector_of(element_of(element) or types.FLOAT, 4)
+    elif name in ("Load", "Consume", "Get") or name.startswith("Sample"):
+        return element
+    for result, endings in _METHOD_ENDINGS.items():
+        if name.endswith(endings):
+            return _named(result)
+    return None

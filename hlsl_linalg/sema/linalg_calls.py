@@ -1,0 +1,127 @@
+"""Holds a call of the API against the model, and reports a miss at the text that is to blame."""
+
+from hlsl_linalg.sema import conversions, templates, tree
+from hlsl_linalg.sema.overloads import Site
+from hlsl_linalg.sema.scopes import Template
+from hlsl_linalg.sema.tree import Unknown
+from hlsl_linalg.source.diagnostics import Edit, Fix, Note
+from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
+from hlsl_linalg.spec.types import UINT, VOID, Array, Matrix
+from hlsl_linalg.syntax import nodes
+
+
+def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | Unknown:
+    written = site.template_arguments or ()
+    types = [argument.type for argument in site.arguments]
+    unknown = templates.first_unknown(written) or templates.first_unknown(types)
+    if unknown is not None and (unknown.is_certain or unknown in written):
+        return unknown
+    request = Request(
+        site.word,
+        owner,
+        receiver is not None,
+        tuple([VOID if isinstance(argument, Template) else argument for argument in written]),
+        # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
+        tuple([UINT if isinstance(type, Unknown) else type for type in types]),
+        tuple([isinstance(each.type, Array) and _is_groupshared(each) for each in site.arguments]),
+    )
+    outcome = site.context.compilation.dialect.resolve(request)
+    for index, type in enumerate(types):
+        if isinstance(type, Unknown) and (
+            isinstance(outcome, Miss) or outcome.roles[index] not in ("offset", "stride", "index")
+        ):
+            return type
+    return outcome
+
+
+def _root(expression: tree.Expression) -> tree.Variable | None:
+    while isinstance(expression, tree.Member | tree.Index):
+        expression = expression.base
+    return expression.variable if isinstance(expression, tree.Read) else None
+
+
+def _is_groupshared(expression: tree.Expression) -> bool:
+    variable = _root(expression)
+    return variable is not None and variable.storage == "groupshared"
+
+
+def build_call(site: Site, outcome: Match | Miss | Unknown, receiver: tree.Expression | None) -> tree.Expression:
+    context = site.context
+    name_start, name_end = context.base + site.name.start, context.base + site.name.end
+    if isinstance(outcome, Match) and outcome.access is not None and outcome.access.groupshared:
+        position = outcome.roles.index("memory")
+        if isinstance(site.arguments[position], tree.Index):
+            message = "a row of a two-dimensional groupshared array cannot hold a Matrix"
+            outcome = Miss("matrix-storage", message, "declare one flat array, and pass the row as `start`", position)
+    if not isinstance(outcome, Match):
+        failure = outcome if isinstance(outcome, Unknown) else _report(site, outcome)
+        context.escalate(failure, name_start, name_end)
+        return context.opaque(site.node, failure, site.arguments if receiver is None else (receiver, *site.arguments))
+    if outcome.flaw is not None:
+        _report(site, outcome.flaw)
+    arguments = [conversions.coerce(each, type) for each, type in zip(site.arguments, outcome.parameters, strict=True)]
+    start, end = context.base + site.node.start, context.base + site.node.end
+    extents = tuple([(context.base + each.start, context.base + each.end) for each in _written_arguments(site)])
+    call = tree.LinalgCall(
+        start, end, outcome.result, outcome, receiver, tuple(arguments), name_start, name_end, extents
+    )
+    if not context.is_speculative:
+        context.compilation.program.linalg_calls.append(call)
+    return call
+
+
+def _written_arguments(site: Site) -> tuple[nodes.Expression, ...]:
+    return (site.name.arguments or ()) if isinstance(site.name, nodes.NamePart) else ()
+
+
+def _report(site: Site, miss: Miss) -> Unknown:
+    context, written = site.context, _written_arguments(site)
+    start, end = context.base + site.name.start, context.base + site.name.end
+    notes: tuple[Note, ...] = ()
+    if miss.template_argument is not None and miss.template_argument < len(written):
+        blamed = written[miss.template_argument]
+        start, end = context.base + blamed.start, context.base + blamed.end
+    elif miss.argument is not None and miss.argument < len(site.arguments):
+        argument, variable = site.arguments[miss.argument], _root(site.arguments[miss.argument])
+        if variable is not None and variable.end > variable.start and variable.name != "this":
+            message = f"`{variable.name}` is declared here as `{variable.type.name}`"
+            notes = (context.compilation.note(message, variable.start, variable.end),)
+        call = context.compilation.note("in this call", start, end)
+        start, end = argument.start, argument.end
+        if call.span and call.span.line != context.compilation.unit.locate(start, end)[0].line:
+            notes = (call, *notes)
+    fix = _fix(site, miss.rewrite) if miss.rewrite and context.scope.trail is None else None
+    return context.fail_at(miss.rule, miss.message, start, end, miss.help, notes, fix)
+
+
+def _fix(site: Site, rewrite: Rewrite) -> Fix | None:
+    """Respell everything after the function's name, keeping the user's text for each argument."""
+    context = site.context
+    assert isinstance(site.node, nodes.Call)
+    whole = context.compilation.unit.editable(context.base + site.name.start, context.base + site.node.end)
+    # A comment or a directive between the arguments would be lost.
+    if whole is None or not whole.text.startswith(site.word) or any(mark in whole.text for mark in ("//", "/*", "#")):
+        return None
+    template_arguments = _spell(site, rewrite.template_arguments, True)
+    arguments = _spell(site, rewrite.arguments, False)
+    if template_arguments is None or arguments is None:
+        return None
+    head = f"<{template_arguments}>" if template_arguments else ""
+    return Fix(rewrite.title, (Edit(whole, f"{site.word}{head}({arguments})"),))
+
+
+def _spell(site: Site, pieces: tuple[Piece, ...], as_template_arguments: bool) -> str | None:
+    assert isinstance(site.node, nodes.Call)
+    texts = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            texts.append(piece)
+            continue
+        kind, index = piece
+        node = site.node.arguments[index] if kind == "argument" else _written_arguments(site)[index]
+        span = site.context.compilation.unit.editable(site.context.base + node.start, site.context.base + node.end)
+        moves = as_template_arguments and kind == "argument"
+        if span is None or (moves and not isinstance(site.arguments[index], tree.Constant)):
+            return None
+        texts.append(f"({span.text})" if moves and ">" in span.text else span.text)
+    return ", ".join(texts)

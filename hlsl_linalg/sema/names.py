@@ -1,0 +1,241 @@
+"""What a name means: a type, a value, a variable, a template, functions or a namespace."""
+
+from typing import Final
+
+from hlsl_linalg.sema import api, builtins, declarations, expressions, templates, tree
+from hlsl_linalg.sema.constants import fold
+from hlsl_linalg.sema.context import Context, suggestion
+from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent, Pattern
+from hlsl_linalg.sema.relevance import BUILTIN_PREFIX
+from hlsl_linalg.sema.scopes import (
+    ANYWHERE,
+    Meaning,
+    Members,
+    Overloads,
+    Scope,
+    Struct,
+    Symbol,
+    Template,
+    look_in,
+    look_up,
+    visible_names,
+)
+from hlsl_linalg.sema.tree import Unknown
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.types import Enumeration, InterpretedVector, Matrix, Type, Value
+from hlsl_linalg.syntax import nodes
+
+_KEYWORD_TYPES: Final = {type.name: type for type in (types.UINT, types.INT, types.FLOAT, types.BOOL, types.VOID)}
+
+
+def resolve(context: Context, node: nodes.Identifier | nodes.Name, types_only: bool = False) -> Meaning:
+    if isinstance(node, nodes.Identifier):
+        return find(context, node.text, node, types_only) or undeclared(context, node.text, node)
+    return resolve_parts(context, node.parts, node.rooted, types_only)
+
+
+def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: bool, types_only: bool) -> Meaning:
+    meaning: Meaning | None = context.compilation.globals if rooted else None
+    last = parts[-1]
+    for part in parts:
+        wants_type = types_only or part is not last
+        if meaning is None:
+            meaning = find(context, part.text, part, wants_type) or undeclared(context, part.text, part)
+        else:
+            meaning = member(context, meaning, part, wants_type)
+        if part.arguments is not None and not isinstance(meaning, Overloads):
+            meaning = templates.apply(context, meaning, part)
+    assert meaning is not None
+    return meaning
+
+
+def find(context: Context, word: str, node: nodes.Node, types_only: bool) -> Meaning | None:
+    if word in _KEYWORD_TYPES:
+        return _KEYWORD_TYPES[word]
+    symbols = look_up(context.scope, word, context.base + node.start, types_only)
+    if not symbols:
+        found = builtins.builtin(word, context.compilation.native_16bit)
+        if found is not None or context.scope.trail is None:
+            return found
+        # A template also sees what was declared between it and its use.
+        symbols = look_up(context.scope, word, ANYWHERE, types_only)
+    return meaning_of(context, symbols, word, node) if symbols else None
+
+
+def meaning_of(context: Context, symbols: list[Symbol], word: str, node: nodes.Node) -> Meaning:
+    compilation, first = context.compilation, symbols[0]
+    meaning = first.meaning or declarations.resolve_symbol(compilation, first)
+    if isinstance(meaning, Overloads) and len(symbols) > 1:
+        meaning = Overloads([])
+        for symbol in symbols:
+            each = symbol.meaning or declarations.resolve_symbol(compilation, symbol)
+            if isinstance(each, Overloads):
+                meaning.symbols += each.symbols
+                meaning.includes_api |= each.includes_api
+    if compilation.missing_header is not None and first.start < 0 and compilation.api in (meaning, first.scope):
+        api.note_use(context, node)
+    if compilation.records_references:
+        refer(context, node, word, meaning, first)
+    return meaning
+
+
+def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbol: Symbol | None) -> None:
+    if isinstance(meaning, tree.Variable):
+        constant = meaning.constant
+        context.refer(
+            node,
+            "constant" if constant else "variable",
+            word,
+            meaning.type,
+            constant.value if constant else None,
+            symbol,
+        )
+    elif isinstance(meaning, Value):
+        context.refer(node, "constant", word, meaning.type, meaning.value, symbol)
+    elif isinstance(meaning, Type | Template):
+        context.refer(node, "type", word, meaning if isinstance(meaning, Type) else types.VOID, None, symbol)
+
+
+def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: bool) -> Meaning:
+    """What `owner::part` means."""
+    word, dialect = part.text, context.compilation.dialect
+    if isinstance(owner, Unknown):
+        return NOT_DEDUCED if isinstance(owner, Dependent) else owner
+    if isinstance(owner, Scope | Struct):
+        scope = owner if isinstance(owner, Scope) else owner.scope
+        symbols = look_in(scope, word, context.base + part.start, types_only) if scope.struct is None else []
+        symbols = symbols or look_in(scope, word, ANYWHERE, types_only)
+        return meaning_of(context, symbols, word, part) if symbols else _absent(context, scope, part)
+    if not isinstance(owner, Type):
+        return context.mistake("unknown-name", f"what stands before `::{word}` is not a type or a namespace", part)
+    context.refer(part, "member", word, owner, None, None)
+    members: dict[str, Type | Value] = {}
+    if isinstance(owner, Members):
+        members = owner.members
+    elif isinstance(owner, Enumeration):
+        values = dialect.enumerators(owner) if api.is_api_type(owner) else owner.values
+        members = {name: Value(owner, value) for name, value in values.items()}
+    elif isinstance(owner, Matrix | InterpretedVector):
+        members = dialect.members(owner)
+    if word in members:
+        return members[word]
+    if isinstance(owner, Matrix) and not types_only:
+        return Overloads([], includes_api=True, owner=owner)
+    message = f"`{owner.name}` has no member `{word}`"
+    if not api.is_api_type(owner) and owner.name not in api.ENUMERATIONS:
+        return context.mistake("unknown-name", message, part, lambda: suggestion(word, members))
+    if word in types.COMPONENT_ENUM.values and "F16" in members:
+        return context.fail("unknown-name", f"API revision {dialect.api} has no component type `{word}`", part)
+    choices = [name for name, each in members.items() if isinstance(each, Value)]
+    return context.fail("unknown-name", message, part, suggestion(word, members) or f"it has {', '.join(choices)}")
+
+
+def _absent(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
+    compilation, word = context.compilation, part.text
+    if scope is compilation.globals:
+        return builtins.builtin(word, compilation.native_16bit) or undeclared(context, word, part)
+    for base in scope.struct.bases if scope.struct else ():
+        if not isinstance(base, Struct):
+            return member(context, base, part, False)
+    excuse = _excuse(context, word, part)
+    if excuse is not None:
+        return excuse
+    message = f"`{scope.struct.name if scope.struct else scope.name}` has no member `{word}`"
+    if scope.name.startswith("dx"):
+        return context.fail("unknown-name", message, part, _spelling_help(context, word, set(scope.symbols)))
+    return context.mistake("unknown-name", message, part, lambda: suggestion(word, scope.symbols))
+
+
+def _excuse(context: Context, word: str, node: nodes.Node) -> Unknown | None:
+    """Why a name that we cannot find may yet be declared."""
+    if word.startswith(BUILTIN_PREFIX):
+        message = f"`{word}` is a compiler built-in, which is not checked"
+        return context.fail("not-checked", message, node, "use the `dx::linalg` API")
+    if not context.compilation.unit.is_complete or word in context.compilation.damaged_words:
+        return Unknown()
+    if word.startswith(builtins.UNMODELLED_PREFIXES) and not word[1:2].isdigit():
+        return context.doubt(f"`{word}` is not known", node)
+    return None
+
+
+def undeclared(context: Context, word: str, node: nodes.Node) -> Meaning:
+    compilation, scope = context.compilation, context.scope
+    excuse = _excuse(context, word, node)
+    if excuse is not None:
+        return excuse
+    if word.startswith(builtins.SIXTEEN_BIT_NAMES) and not compilation.native_16bit:
+        message = f"`{word}` does not exist without 16-bit types"
+        return context.mistake("needs-16bit-types", message, node, lambda: "compile with `-enable-16bit-types`")
+    if word in compilation.api.symbols and not context.is_speculative:
+        if compilation.missing_header is not None:
+            api.note_use(context, node)
+        else:
+            help = f"write `dx::linalg::{word}`, or add `using namespace dx::linalg;`"
+            context.fail("unknown-name", f"`{word}` is not in scope here", node, help)
+        # The same cause would be reported at every other name of the API.
+        compilation.globals.directives.append((-1, compilation.api))
+        return meaning_of(context, compilation.api.symbols[word], word, node)
+    message = f"`{word}` is not declared"
+    return context.mistake("unknown-name", message, node, lambda: _spelling_help(context, word, visible_names(scope)))
+
+
+def _spelling_help(context: Context, word: str, candidates: set[str]) -> str:
+    for holder, enumeration in api.ENUMERATIONS.items():
+        if word in context.compilation.dialect.enumerators(enumeration):
+            return f"write `{holder}::{word}`"
+    return suggestion(word, candidates)
+
+
+def resolve_type(context: Context, node: nodes.Expression) -> Type:
+    if isinstance(node, nodes.Identifier | nodes.Name):
+        return as_type(context, resolve(context, node, True), node)
+    if isinstance(node, nodes.ArrayOf):
+        return with_dimensions(context, resolve_type(context, node.element), node.dimensions)
+    if isinstance(node, nodes.Decltype):
+        type = expressions.type_expression(context, node.operand).type
+        return NOT_DEDUCED if isinstance(type, Dependent) else type
+    return context.doubt("this is not a type", node)
+
+
+def as_type(context: Context, meaning: Meaning, node: nodes.Node) -> Type:
+    if isinstance(meaning, Type):
+        return meaning
+    if isinstance(meaning, Template) and meaning.symbol is None:
+        # `vector` and `Texture2D` need no arguments; for `Matrix` this reports that it does.
+        meaning = templates.apply(context, meaning, nodes.NamePart(node.start, node.end, meaning.name, ()))
+    return meaning if isinstance(meaning, Type) else context.mistake("unknown-name", "this name is not a type", node)
+
+
+def type_or_value(context: Context, node: nodes.Expression) -> Type | Template | tree.Expression:
+    """What stands where either may: in a template argument or in `sizeof`."""
+    if isinstance(node, nodes.ArrayOf | nodes.Decltype):
+        return resolve_type(context, node)
+    if not isinstance(node, nodes.Identifier | nodes.Name):
+        return expressions.type_expression(context, node)
+    meaning = resolve(context, node)
+    if isinstance(meaning, Type) or (isinstance(meaning, Template) and meaning.symbol is not None):
+        return meaning
+    if isinstance(meaning, Template):
+        return meaning if meaning is api.MATRIX else as_type(context, meaning, node)
+    return expressions.as_value(context, meaning, node)
+
+
+def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expression | None, ...]) -> Type:
+    for dimension in reversed(dimensions):
+        length = 0
+        if dimension is not None:
+            size = expressions.type_expression(context, dimension)
+            if isinstance(size.type, Dependent):
+                deducible = size.type if isinstance(dimension, nodes.Identifier) else NOT_DEDUCED
+                type = Pattern(builtins.ARRAY, (type, deducible))
+                continue
+            if isinstance(size.type, Unknown):
+                return size.type
+            length = fold(size) or 0
+            if length <= 0:
+                return context.doubt("the length of this array is not a positive constant", dimension)
+        if isinstance(type, Dependent):
+            type = Pattern(builtins.ARRAY, (type, Value(types.INT, length)))
+        elif not isinstance(type, Unknown):
+            type = types.array_of(type, length)
+    return type

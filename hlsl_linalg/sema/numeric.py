@@ -1,0 +1,128 @@
+"""The types of HLSL's literals and arithmetic, and what an implicit conversion costs."""
+
+import re
+from functools import cache, lru_cache
+from typing import Final
+
+from hlsl_linalg.sema import arithmetic
+from hlsl_linalg.sema.layout import leaf_count
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.types import Enumeration, NumericMatrix, Scalar, Type, Vector
+
+_MINIMUM_PRECISION: Final = (types.MIN16FLOAT, types.MIN16INT, types.MIN16UINT)
+_INTEGERS: Final = {
+    (type.bits, type.is_signed): type
+    for type in (types.INT16, types.UINT16, types.INT, types.UINT, types.INT64, types.UINT64)
+}
+_INTEGER_LITERAL: Final = re.compile(r"(0x[0-9a-f]+|0b[01]+|[0-9]+)([ul]*)")
+_ESCAPES: Final = {"n": 10, "t": 9, "r": 13, "0": 0}
+
+
+@lru_cache(maxsize=4096)
+def literal(text: str, native_16bit: bool) -> tuple[Scalar, int | float] | None:
+    """The type and value of a number, character or boolean; None if it is malformed."""
+    if text in ("true", "false"):
+        return types.BOOL, int(text == "true")
+    if text.startswith("'") and len(text) > 2:
+        return types.INT, _ESCAPES.get(text[2], ord(text[2])) if text[1] == "\\" else ord(text[1])
+    lowered = text.lower()
+    try:
+        integer = _INTEGER_LITERAL.fullmatch(lowered)
+        if integer:
+            return _integer_literal(integer[1], integer[2])
+        half = types.HALF if native_16bit else types.WIDE_HALF
+        type = {"h": half, "f": types.FLOAT, "l": types.DOUBLE}.get(lowered[-1], types.LITERAL_FLOAT)
+        return type, arithmetic.convert(float(lowered if type.literal else lowered[:-1]), type)
+    except ValueError:
+        return None
+
+
+def _integer_literal(digits: str, suffix: str) -> tuple[Scalar, int]:
+    value = int(digits, 8 if digits.startswith("0") and digits.isdigit() else 0)
+    if not suffix:
+        return types.LITERAL_INT, types.LITERAL_INT.wrap(value)
+    type = _INTEGERS[64 if "l" in suffix or value >> 32 else 32, "u" not in suffix]
+    return type, type.wrap(value)
+
+
+def element_of(type: Type) -> Scalar | None:
+    """The scalar that a number, enumerator, vector or numeric matrix computes in."""
+    if isinstance(type, Scalar):
+        return type
+    if isinstance(type, Vector | NumericMatrix):
+        return type.element
+    return type.underlying if isinstance(type, Enumeration) else None
+
+
+def with_element(shape: Type, element: Scalar) -> Type:
+    if isinstance(shape, Vector):
+        return types.vector_of(element, shape.length)
+    if isinstance(shape, NumericMatrix):
+        return types.numeric_matrix_of(element, shape.rows, shape.columns)
+    return element
+
+
+def concrete(type: Type) -> Type:
+    """What a literal's type becomes where nothing else decides it."""
+    element = element_of(type)
+    if element is None or not element.literal:
+        return type
+    return with_element(type, types.FLOAT if element.is_float else types.INT)
+
+
+@cache
+def common_element(left: Scalar, right: Scalar) -> Scalar:
+    if left is right:
+        return left
+    if left.literal and right.literal:
+        return types.LITERAL_FLOAT
+    if left.is_float != right.is_float:
+        floating = left if left.is_float else right
+        return types.FLOAT if floating.literal else floating
+    sized = [type for type in (left, right) if not type.literal and type is not types.BOOL]
+    if not sized:
+        return types.INT
+    if left.is_float:
+        return max(sized, key=lambda type: (type.bits, type is not types.WIDE_HALF, type not in _MINIMUM_PRECISION))
+    is_signed = all(type.is_signed for type in sized)
+    if all(type in _MINIMUM_PRECISION for type in sized):
+        return types.MIN16INT if is_signed else types.MIN16UINT
+    return _INTEGERS[max(type.bits for type in sized), is_signed]
+
+
+def common_shape(left: Type, right: Type) -> Type:
+    """A lone component spreads over the other operand; otherwise the larger one is cut short."""
+    if isinstance(right, Scalar):
+        return left
+    left_count, right_count = leaf_count(left), leaf_count(right)
+    if left_count == 1 or right_count == 1:
+        return left if left_count > 1 else right
+    return left if left_count <= right_count else right
+
+
+def conversion_cost(source: Type, target: Type) -> int | None:
+    """How unwelcome an implicit conversion between numeric types is, in DXC's order; None if there is none."""
+    source_element, target_element = element_of(source), element_of(target)
+    if source_element is None or target_element is None or isinstance(target, Enumeration):
+        return None
+    if isinstance(source, Enumeration) and source.scoped:
+        return None
+    source_count, target_count = leaf_count(source), leaf_count(target)
+    if 1 < source_count < target_count:
+        return None
+    common = common_element(source_element, target_element)
+    costs = [source_count < target_count, *[False] * 6, target_count < source_count]
+    for side, (wider, narrower) in enumerate(((target_element, common), (common, source_element))):
+        if wider is not narrower and not (narrower.literal and narrower.is_float == wider.is_float):
+            costs[1 + side + 2 * _severity(narrower, wider)] = True
+    # Each kind of cost outweighs any sum of the lesser ones. The lowest bit says only that the types differ.
+    return 1 + sum(1 << (7 * rank + 7) for rank, applies in enumerate(costs) if applies)
+
+
+def _severity(source: Scalar, target: Scalar) -> int:
+    """0 for a promotion, 1 for a change of sign, 2 for any other cast."""
+    if source.is_float != target.is_float or types.BOOL in (source, target):
+        return 2
+    if source.bits < target.bits or source in (types.WIDE_HALF, types.MIN16FLOAT):
+        return 0
+    return 1 if source.bits == target.bits and not source.is_float else 2

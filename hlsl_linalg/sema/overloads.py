@@ -1,0 +1,175 @@
+"""Chooses among the user's functions, and explains the nearest miss when none fits."""
+
+from dataclasses import dataclass
+
+from hlsl_linalg.sema import conversions, expressions, functions, templates, tree
+from hlsl_linalg.sema.api import is_api_type
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.deduction import Dependent, as_base, deduce
+from hlsl_linalg.sema.functions import Signature
+from hlsl_linalg.sema.numeric import concrete
+from hlsl_linalg.sema.scopes import Argument, Symbol
+from hlsl_linalg.sema.tree import Unknown
+from hlsl_linalg.syntax import nodes
+
+
+@dataclass(slots=True, eq=False)
+class Site:
+    """A call, with its arguments typed."""
+
+    context: Context
+    node: nodes.Node
+    name: nodes.Node
+    word: str
+    template_arguments: tuple[Argument, ...] | None
+    arguments: tuple[tree.Expression, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Rejection:
+    """Why one candidate does not fit. One that got further is the better guess at what was meant."""
+
+    symbol: Symbol
+    progress: int
+    reason: str
+    help: str = ""
+    argument: tree.Expression | None = None
+    cause: Unknown | None = None
+    concerns_linalg: bool = False
+
+
+def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Rejection]:
+    """The best candidate with its cost, or why each is rejected."""
+    best: tuple[Signature, int] | None = None
+    rival: Signature | None = None
+    rejections = []
+    for symbol in symbols:
+        outcome = _try(site, symbol)
+        if isinstance(outcome, Rejection):
+            rejections.append(outcome)
+        elif best is None or outcome[1] < best[1]:
+            best, rival = outcome, None
+        elif outcome[1] == best[1] and outcome[0] is not best[0] and _are_distinct(outcome[0], best[0]):
+            rival = outcome[0]
+    if best is None:
+        return rejections
+    if rival is not None:
+        unknown = templates.first_unknown([argument.type for argument in site.arguments])
+        if unknown is not None or rival.parameters == best[0].parameters:
+            reason = "another overload fits just as well"
+            return [Rejection(rival.symbol, 0, reason, cause=unknown, concerns_linalg=_has_linalg_argument(site))]
+    return best
+
+
+def _are_distinct(left: Signature, right: Signature) -> bool:
+    """False for a prototype and its definition."""
+    return left.parameters != right.parameters or (left.node.body is not None and right.node.body is not None)
+
+
+def _has_linalg_argument(site: Site) -> bool:
+    return any(argument.type.is_linalg for argument in site.arguments)
+
+
+def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
+    compilation, arguments = site.context.compilation, site.arguments
+    assert isinstance(symbol.node, nodes.Function)
+    parameters = symbol.node.parameters
+    if len(arguments) > len(parameters) or any(each.initializer is None for each in parameters[len(arguments) :]):
+        reason = f"it takes {len(parameters)} argument{'s' * (len(parameters) != 1)}, not {len(arguments)}"
+        return Rejection(symbol, 0, reason, concerns_linalg=_has_linalg_argument(site))
+    if symbol.node.templates:
+        signature = _deduce(site, symbol)
+        if isinstance(signature, Rejection):
+            return signature
+    elif site.template_arguments is not None:
+        return Rejection(symbol, 0, "it is not a template", concerns_linalg=_has_linalg_argument(site))
+    else:
+        signature = functions.plain_signature(compilation, symbol)
+    total = 0
+    for index, argument in enumerate(arguments):
+        source, target = argument.type, signature.parameters[index]
+        if source is target:
+            continue
+        modifiers = parameters[index].modifiers
+        is_output = "out" in modifiers and "in" not in modifiers
+        cost = conversions.implicit_cost(target, source) if is_output else conversions.implicit_cost(source, target)
+        if cost is None:
+            reason, help = conversions.explain_mismatch(source, target)
+            concerns_linalg = source.is_linalg or is_api_type(target) or isinstance(argument, tree.LinalgCall)
+            return Rejection(symbol, 3 + index, reason, help, argument, None, concerns_linalg)
+        total += cost
+    return signature, total
+
+
+def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
+    known = functions.signatures_of(site.context.compilation, symbol)
+    explicit = site.template_arguments or ()
+    deduced: list[Argument | None] = [None] * len(known.template_parameters)
+    for pattern, argument in zip(known.patterns, site.arguments, strict=False):
+        if not isinstance(pattern, Dependent):
+            continue
+        # An argument whose parameter is spelled out in full may convert instead.
+        attempt = [*[None] * len(explicit), *deduced[len(explicit) :]][: len(deduced)]
+        if deduce(pattern, as_base(concrete(argument.type), pattern), attempt):
+            deduced = attempt
+        elif isinstance(argument.type, Unknown):
+            return Rejection(symbol, 1, "", cause=argument.type)
+        elif not explicit:
+            reason = f"`{argument.type.name}` does not fit its parameter"
+            return Rejection(symbol, 1, reason, "", argument, None, argument.type.is_linalg)
+    given = (*explicit, *deduced[len(explicit) :])
+    outcome = templates.first_unknown(given) or functions.substitute(site.context, symbol, given, site.name)
+    if isinstance(outcome, Unknown):
+        return Rejection(symbol, 2, "", cause=outcome)
+    return Rejection(symbol, 2, outcome, concerns_linalg=True) if isinstance(outcome, str) else outcome
+
+
+def reject(site: Site, rejections: list[Rejection], is_relevant: bool) -> tree.Expression:
+    """No candidate fits. That is ours to report only if linalg code is at stake."""
+    context, nearest = site.context, max(rejections, key=lambda rejection: rejection.progress)
+    is_relevant = is_relevant or _has_linalg_argument(site)
+    failure = nearest.cause
+    if failure is None and is_relevant and nearest.concerns_linalg:
+        start, end = context.base + site.name.start, context.base + site.name.end
+        if nearest.argument is not None:
+            start, end = nearest.argument.start, nearest.argument.end
+        note = context.compilation.note(f"`{site.word}` is declared here", nearest.symbol.start, nearest.symbol.end)
+        message = f"`{site.word}` cannot be called so: {nearest.reason}"
+        failure = context.fail_at("no-matching-function", message, start, end, nearest.help, (note,))
+    elif failure is None:
+        failure = context.doubt(f"no `{site.word}` fits this call, as {nearest.reason}", site.name)
+        failure.is_certain = context.is_speculative
+    if is_relevant:
+        context.escalate(failure, context.base + site.name.start, context.base + site.name.end)
+    return context.opaque(site.node, failure, site.arguments)
+
+
+def build_call(site: Site, signature: Signature, receiver: tree.Expression | None) -> tree.Expression:
+    context = site.context
+    start, end = context.base + site.node.start, context.base + site.node.end
+    if context.is_speculative:
+        return tree.Opaque(start, end, signature.result)
+    function = signature.function
+    if function is None:
+        owner = signature.symbol.scope.struct
+        name = f"{owner.name}::{site.word}" if owner else site.word
+        function = functions.function_for(signature, context.step(name, signature.arguments, site.name))
+    if context.compilation.records_references:
+        definition = Symbol(function.start, function.end, context.scope, None, 0, None)
+        context.refer(site.name, "function", site.word, function.result, None, definition)
+    arguments = list(site.arguments)
+    for written in signature.node.parameters[len(arguments) :]:
+        assert written.initializer is not None
+        arguments.append(expressions.type_expression(signature.context, written.initializer))
+    for index, parameter in enumerate(function.parameters):
+        if parameter.storage == "in":
+            arguments[index] = conversions.convert(context, arguments[index], parameter.type)
+    this = None
+    if function.this is not None:
+        this = receiver or expressions.this_value(context, site.name)
+        if this is None:
+            failure = context.doubt(f"the method `{site.word}` is called without an object", site.name)
+            if function.uses_linalg:
+                context.escalate(failure)
+            return tree.Opaque(start, end, failure, site.arguments)
+    return tree.Call(start, end, function.result, function, this, tuple(arguments))

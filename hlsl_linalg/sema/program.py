@@ -1,0 +1,66 @@
+"""Takes a parsed unit, and gives a typed program.
+
+Declarations are indexed first. Then those that mention linalg are resolved, and the bodies that can reach linalg are
+typed. Any other body waits until the interpreter asks for it.
+"""
+
+from hlsl_linalg.sema import api, declarations, entries, functions
+from hlsl_linalg.sema.context import Compilation, Context
+from hlsl_linalg.sema.scopes import Struct, Symbol
+from hlsl_linalg.sema.tree import Program
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.dialect import dialect_for
+from hlsl_linalg.syntax import nodes
+from hlsl_linalg.syntax.unit import Unit
+
+
+def build_program(unit: Unit, options: Options, *, references: bool = False) -> Program:
+    compilation = Compilation(unit, options, dialect_for(options.api, options.native_16bit), references)
+    program = compilation.program
+    api.declare_api(compilation)
+    symbols = declarations.index_items(compilation, compilation.globals, unit.items, 0)
+    for symbol in symbols:
+        entry = entries.entry_for(compilation, symbol)
+        if entry is not None:
+            program.entries.append(entry)
+            entry.function.body()
+        else:
+            _check_if_relevant(compilation, symbol)
+    # Typing one body may add more functions to the list.
+    for function in program.functions:
+        function.body()
+    _check_entry_exists(compilation)
+    return program
+
+
+def _check_if_relevant(compilation: Compilation, symbol: Symbol) -> None:
+    node = symbol.node
+    assert isinstance(node, nodes.Function | nodes.Variable | nodes.Struct | nodes.Alias | nodes.Enum)
+    if node.name.text not in compilation.relevance.linalg_names or isinstance(node, nodes.Enum):
+        return
+    if isinstance(node, nodes.Alias) or not node.qualifier:
+        _check(compilation, symbol)
+
+
+def _check(compilation: Compilation, symbol: Symbol) -> None:
+    node = symbol.node
+    if isinstance(node, nodes.Function | nodes.Variable | nodes.Struct | nodes.Alias) and not node.templates:
+        if isinstance(node, nodes.Function):
+            functions.function_for(functions.plain_signature(compilation, symbol), None)
+            return
+        meaning = declarations.resolve_symbol(compilation, symbol)
+        if isinstance(node, nodes.Struct) and isinstance(meaning, Struct):
+            for members in list(meaning.scope.symbols.values()):
+                for member in members:
+                    _check(compilation, member)
+
+
+def _check_entry_exists(compilation: Compilation) -> None:
+    program, options = compilation.program, compilation.options
+    is_named = options.stage != "lib" and (options.profile is not None or options.entry is not None)
+    has_gaps = bool(compilation.damaged_words) or not compilation.unit.is_complete
+    if is_named and program.linalg_calls and not program.entries and not has_gaps:
+        call = program.linalg_calls[0]
+        message = f"there is no entry point `{options.entry or 'main'}`, so only the types of linalg calls are checked"
+        context = Context(compilation, compilation.globals, 0)
+        context.fail_at("not-checked", message, call.name_start, call.name_end, "name the entry point with `-E`")

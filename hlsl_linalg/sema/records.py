@@ -1,0 +1,106 @@
+"""Structs and enumerations."""
+
+from hlsl_linalg.sema import declarations, expressions, names
+from hlsl_linalg.sema.constants import fold
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.scopes import (
+    Argument,
+    FieldName,
+    Meaning,
+    Scope,
+    Struct,
+    Template,
+    UserEnumeration,
+    define,
+    spell_instance,
+)
+from hlsl_linalg.sema.tree import Unknown
+from hlsl_linalg.spec.types import INT, Array, Field, Scalar, Type, Value
+from hlsl_linalg.syntax import nodes
+
+
+def open_struct(
+    context: Context, node: nodes.Struct, template: Template | None, arguments: tuple[Argument, ...]
+) -> Struct:
+    """A struct without members yet, so that they can refer to it."""
+    scope = Scope(context.scope, context.scope.trail)
+    scope.struct = struct = Struct(spell_instance(node.name.text, arguments), scope, template, arguments)
+    struct.word = node.name.text
+    define(scope, node.name.text, struct, context.base + node.name.start, context.base + node.name.end)
+    return struct
+
+
+def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
+    fields: list[Field] = []
+    for written in node.bases:
+        base = names.resolve_type(outer, written)
+        if base is struct or (isinstance(base, Struct) and base.derives_from(struct)):
+            continue
+        struct.bases.append(base)
+        if isinstance(base, Struct):
+            fields += base.fields
+            is_parameter = isinstance(written, nodes.Identifier) and written.text in outer.scope.symbols
+            struct.has_dependent_base |= bool(struct.arguments) and (is_parameter or bool(base.arguments))
+    context = Context(outer.compilation, struct.scope, outer.base)
+    members = node.members or ()
+    symbols = [declarations.declare(context, member) for member in members]
+    for member, symbol in zip(members, symbols, strict=True):
+        if symbol and isinstance(member, nodes.Variable) and "static" not in member.modifiers:
+            symbol.meaning = FieldName(len(fields))
+            fields.append(_field(context, struct, member))
+    struct.fields = fields
+    struct.holds_matrix = any(field.type.holds_matrix for field in fields)
+    struct.is_linalg = any(field.type.is_linalg for field in fields)
+
+
+def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
+    type = names.with_dimensions(context, names.resolve_type(context, node.type), node.dimensions)
+    if _contains(type, struct):
+        type = context.doubt(f"`{struct.name}` contains itself", node)
+    width = fold(expressions.type_expression(context, node.bit_width)) if node.bit_width else None
+    context.refer(node.name, "variable", node.name.text, type, None, None)
+    return Field(node.name.text, type, node.semantic, width or 0)
+
+
+def _contains(type: Type, struct: Struct) -> bool:
+    if isinstance(type, Array):
+        return _contains(type.element, struct)
+    return type is struct or (isinstance(type, Struct) and any(_contains(f.type, struct) for f in type.fields))
+
+
+def define_enumeration(outer: Context, node: nodes.Enum) -> None:
+    """Give the symbols of an enumeration and of its enumerators their meanings."""
+    underlying = names.resolve_type(outer, node.underlying) if node.underlying else INT
+    element = underlying if isinstance(underlying, Scalar) else INT
+    enumeration = UserEnumeration(node.name.text, element, node.scoped, outer.scope)
+    context = Context(outer.compilation, Scope(outer.scope, outer.scope.trail), outer.base)
+    own = [
+        symbol
+        for word in (node.name.text, *[enumerator.name for enumerator in node.enumerators])
+        for symbol in outer.scope.symbols.get(word, ())
+        if symbol.node is node and symbol.base == outer.base
+    ]
+    for symbol in own:
+        symbol.meaning = enumeration if symbol is own[0] else Unknown()
+    value: int | Unknown = 0
+    for index, enumerator in enumerate(node.enumerators):
+        if enumerator.value is not None:
+            written = expressions.type_expression(context, enumerator.value)
+            folded = fold(written)
+            if folded is not None:
+                value = element.wrap(folded)
+            elif isinstance(written.type, Unknown):
+                value = written.type
+            else:
+                value = context.doubt("this enumerator's value is not a constant", enumerator)
+        meaning: Meaning
+        if isinstance(value, int):
+            enumeration.values[enumerator.name] = value
+            # Until the closing brace an enumerator is a plain integer.
+            define(context.scope, enumerator.name, Value(element, value))
+            meaning = Value(enumeration, value)
+            value += 1
+        else:
+            meaning = value
+        if index + 1 < len(own):
+            own[index + 1].meaning = meaning

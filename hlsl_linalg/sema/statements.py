@@ -1,0 +1,122 @@
+"""Types the body of a function."""
+
+from hlsl_linalg.sema import builtins, conversions, declarations, expressions, names, tree, variables
+from hlsl_linalg.sema.context import Compilation, Context
+from hlsl_linalg.sema.numeric import concrete, element_of
+from hlsl_linalg.sema.scopes import Scope, define
+from hlsl_linalg.spec.types import BOOL, INT
+from hlsl_linalg.syntax import nodes
+
+
+def type_body(
+    compilation: Compilation, function: tree.Function, node: nodes.Function, scope: Scope, base: int
+) -> tree.Block | None:
+    if node.body is None:
+        return None
+    if compilation.records_references:
+        for written, parameter in zip(node.parameters, function.parameters, strict=True):
+            names.refer(Context(compilation, scope, base), written.name, parameter.name, parameter, None)
+    scope.is_local = True
+    context = Context(compilation, scope, base + node.body.start)
+    context.function = function
+    return _block(context, compilation.unit.body(node.body).statements)
+
+
+def _block(context: Context, statements: tuple[nodes.Statement, ...]) -> tree.Block:
+    typed: list[tree.Statement] = []
+    _add_scoped(context, statements, typed)
+    return tuple(typed)
+
+
+def _add_scoped(context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]) -> None:
+    outer = context.scope
+    # A scope that declares nothing would only lengthen every lookup, as in a long `else if` chain.
+    if not all(
+        isinstance(each, nodes.ExpressionStatement | nodes.If | nodes.Loop | nodes.Block) for each in statements
+    ):
+        context.scope = Scope(outer, outer.trail)
+    for statement in statements:
+        _add(context, statement, typed)
+    context.scope = outer
+
+
+def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -> None:
+    start, end = context.base + node.start, context.base + node.end
+    if isinstance(node, nodes.Variable):
+        _add_variable(context, node, typed)
+    elif isinstance(node, nodes.ExpressionStatement):
+        typed.append(tree.Evaluate(start, end, expressions.type_expression(context, node.expression)))
+    elif isinstance(node, nodes.Block):
+        _add_scoped(context, node.statements, typed)
+    elif isinstance(node, nodes.If):
+        outer = _open(context, node.declarations, typed)
+        condition, then = _condition(context, node.condition), _block(context, (node.then,))
+        typed.append(tree.If(start, end, condition, then, _block(context, (node.otherwise,)) if node.otherwise else ()))
+        context.scope = outer
+    elif isinstance(node, nodes.Loop):
+        outer = _open(context, node.initializers, typed)
+        test = _condition(context, node.condition) if node.condition else None
+        step = expressions.type_expression(context, node.step) if node.step else None
+        unrolled = any(attribute.name.lower() == "unroll" for attribute in node.attributes)
+        typed.append(tree.Loop(start, end, test, step, _block(context, (node.body,)), node.tests_first, unrolled))
+        context.scope = outer
+    elif isinstance(node, nodes.Jump):
+        typed.append(tree.Jump(start, end, node.keyword, _returned(context, node.value) if node.value else None))
+    elif isinstance(node, nodes.Switch):
+        typed.append(_switch(context, node))
+    else:
+        symbol = declarations.declare(context, node)
+        if symbol is not None:
+            declarations.resolve_symbol(context.compilation, symbol)
+        if isinstance(node, nodes.Broken) and context.function is not None:
+            context.function.is_damaged = True
+
+
+def _open(context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]) -> Scope:
+    """Add what stands in the head of an `if` or `for`, and give the scope to return to after it."""
+    outer = context.scope
+    if statements:
+        context.scope = Scope(outer, outer.trail)
+        for statement in statements:
+            _add(context, statement, typed)
+    return outer
+
+
+def _add_variable(context: Context, node: nodes.Variable, typed: list[tree.Statement]) -> None:
+    storage: tree.Storage = "static" if "static" in node.modifiers else "local"
+    variable, value = variables.declare_variable(
+        context, node, "groupshared" if "groupshared" in node.modifiers else storage
+    )
+    define(context.scope, variable.name, variable, variable.start, variable.end)
+    if context.compilation.records_references:
+        names.refer(context, node.name, variable.name, variable, context.scope.symbols[variable.name][0])
+    if variable.storage == "local" and variable.constant is None:
+        typed.append(tree.Declare(context.base + node.start, context.base + node.end, variable, value))
+
+
+def _condition(context: Context, node: nodes.Expression) -> tree.Expression:
+    return conversions.convert(context, expressions.type_expression(context, node), BOOL)
+
+
+def _returned(context: Context, node: nodes.Expression) -> tree.Expression:
+    value, function = expressions.type_expression(context, node), context.function
+    assert function is not None
+    if function.result is builtins.AUTO:
+        function.result = concrete(value.type)
+    return conversions.convert(context, value, function.result)
+
+
+def _switch(context: Context, node: nodes.Switch) -> tree.Switch:
+    value = expressions.type_expression(context, node.value)
+    type = element_of(concrete(value.type)) or INT
+    outer, context.scope = context.scope, Scope(context.scope, context.scope.trail)
+    cases = []
+    for case in node.cases:
+        label = conversions.coerce(expressions.type_expression(context, case.value), type) if case.value else None
+        body: list[tree.Statement] = []
+        for statement in case.statements:
+            _add(context, statement, body)
+        cases.append(tree.Case(label, tuple(body)))
+    context.scope = outer
+    value = conversions.convert(context, value, type, True)
+    return tree.Switch(context.base + node.start, context.base + node.end, value, tuple(cases))
