@@ -3,7 +3,6 @@
 from typing import Final
 
 from hlsl_linalg.sema import expressions, functions, tree, variables
-from hlsl_linalg.sema.constants import fold
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.scopes import Symbol
 from hlsl_linalg.syntax import nodes

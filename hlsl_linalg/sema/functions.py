@@ -1,6 +1,6 @@
 """The signatures of the user's functions, and the `Function` that each becomes once it is called."""
 
-from hlsl_linalg.sema import builtins, declarations, names, statements, templates, tree, variables
+from hlsl_linalg.sema import declarations, names, statements, templates, tree, variables
 from hlsl_linalg.sema.api import is_api_type
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.deduction import placeholder_scope, same_arguments
@@ -77,8 +77,6 @@ def function_for(signature: Signature, trail: Trail | None) -> tree.Function:
     if signature.function is None:
         definition = _definition(signature)
         signature.function = definition.function = definition.function or _create(signature, definition, trail)
-        if signature.result is builtins.AUTO:
-            signature.function.body()
     return signature.function
 
 

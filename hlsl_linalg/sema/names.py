@@ -3,7 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.sema import api, builtins, declarations, expressions, templates, tree
-from hlsl_linalg.sema.constants import fold
+from hlsl_linalg.sema.constants import integer_constant
 from hlsl_linalg.sema.context import Context, suggestion
 from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent, Pattern
 from hlsl_linalg.sema.relevance import BUILTIN_PREFIX
@@ -222,18 +222,18 @@ def type_or_value(context: Context, node: nodes.Expression) -> Type | Template |
 
 def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expression | None, ...]) -> Type:
     for dimension in reversed(dimensions):
-        length = 0
+        length: int | Unknown = 0
         if dimension is not None:
             size = expressions.type_expression(context, dimension)
             if isinstance(size.type, Dependent):
                 deducible = size.type if isinstance(dimension, nodes.Identifier) else NOT_DEDUCED
                 type = Pattern(builtins.ARRAY, (type, deducible))
                 continue
-            if isinstance(size.type, Unknown):
-                return size.type
-            length = fold(size) or 0
-            if length <= 0:
-                return context.doubt("the length of this array is not a positive constant", dimension)
+            length = integer_constant(context, size, "an array's length", dimension)
+            if isinstance(length, int) and length <= 0:
+                length = context.mistake("not-constant", f"an array's length cannot be {length}", dimension)
+        if isinstance(length, Unknown):
+            return length
         if isinstance(type, Dependent):
             type = Pattern(builtins.ARRAY, (type, Value(types.INT, length)))
         elif not isinstance(type, Unknown):

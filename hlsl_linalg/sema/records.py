@@ -1,9 +1,10 @@
 """Structs and enumerations."""
 
 from hlsl_linalg.sema import declarations, expressions, names
-from hlsl_linalg.sema.constants import fold
+from hlsl_linalg.sema.constants import integer_constant
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.scopes import (
+    MATRIX_BASE,
     Argument,
     FieldName,
     Meaning,
@@ -15,7 +16,7 @@ from hlsl_linalg.sema.scopes import (
     spell_instance,
 )
 from hlsl_linalg.sema.tree import Unknown
-from hlsl_linalg.spec.types import INT, Array, Field, Scalar, Type, Value
+from hlsl_linalg.spec.types import INT, Array, Field, Matrix, Scalar, Type, Value
 from hlsl_linalg.syntax import nodes
 
 
@@ -37,7 +38,9 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
         if base is struct or (isinstance(base, Struct) and base.derives_from(struct)):
             continue
         struct.bases.append(base)
-        if isinstance(base, Struct):
+        if isinstance(base, Matrix):
+            fields.append(Field(MATRIX_BASE, base))
+        elif isinstance(base, Struct):
             fields += base.fields
             is_parameter = isinstance(written, nodes.Identifier) and written.text in outer.scope.symbols
             struct.has_dependent_base |= bool(struct.arguments) and (is_parameter or bool(base.arguments))
@@ -49,6 +52,10 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
             symbol.meaning = FieldName(len(fields))
             fields.append(_field(context, struct, member))
     struct.fields = fields
+    if struct.word in outer.compilation.relevance.linalg_names:
+        for member in members:
+            if isinstance(member, nodes.StaticAssert):
+                check_assertion(context, member)
     struct.holds_matrix = any(field.type.holds_matrix for field in fields)
     struct.is_linalg = any(field.type.is_linalg for field in fields)
 
@@ -57,9 +64,18 @@ def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
     type = names.with_dimensions(context, names.resolve_type(context, node.type), node.dimensions)
     if _contains(type, struct):
         type = context.doubt(f"`{struct.name}` contains itself", node)
-    width = fold(expressions.type_expression(context, node.bit_width)) if node.bit_width else None
+    width = _constant(context, node.bit_width, "a bit-field's width") if node.bit_width else 0
     context.refer(node.name, "variable", node.name.text, type, None, None)
-    return Field(node.name.text, type, node.semantic, width or 0)
+    return Field(node.name.text, type, node.semantic, width if isinstance(width, int) else 0)
+
+
+def _constant(context: Context, node: nodes.Expression, purpose: str) -> int | Unknown:
+    return integer_constant(context, expressions.type_expression(context, node), purpose, node)
+
+
+def check_assertion(context: Context, node: nodes.StaticAssert) -> None:
+    if _constant(context, node.condition, "an assertion") == 0:
+        context.fail("static-assert", f"this assertion fails: {node.message}".rstrip(": "), node.condition)
 
 
 def _contains(type: Type, struct: Struct) -> bool:
@@ -85,16 +101,10 @@ def define_enumeration(outer: Context, node: nodes.Enum) -> None:
     value: int | Unknown = 0
     for index, enumerator in enumerate(node.enumerators):
         if enumerator.value is not None:
-            written = expressions.type_expression(context, enumerator.value)
-            folded = fold(written)
-            if folded is not None:
-                value = element.wrap(folded)
-            elif isinstance(written.type, Unknown):
-                value = written.type
-            else:
-                value = context.doubt("this enumerator's value is not a constant", enumerator)
+            value = _constant(context, enumerator.value, "an enumerator's value")
         meaning: Meaning
         if isinstance(value, int):
+            value = element.wrap(value)
             enumeration.values[enumerator.name] = value
             # Until the closing brace an enumerator is a plain integer.
             define(context.scope, enumerator.name, Value(element, value))

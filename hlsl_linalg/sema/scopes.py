@@ -11,6 +11,8 @@ from hlsl_linalg.syntax import nodes
 
 ANYWHERE: Final = 1 << 60
 """A position from which every declaration is visible."""
+MATRIX_BASE: Final = "<base>"
+"""The first field of a struct that derives from a Matrix."""
 
 
 @dataclass(slots=True, eq=False)

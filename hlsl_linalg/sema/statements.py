@@ -1,6 +1,6 @@
 """Types the body of a function."""
 
-from hlsl_linalg.sema import builtins, conversions, declarations, expressions, names, tree, variables
+from hlsl_linalg.sema import conversions, declarations, expressions, names, records, tree, variables
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.numeric import concrete, element_of
 from hlsl_linalg.sema.scopes import Scope, define
@@ -64,6 +64,9 @@ def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -
         typed.append(tree.Jump(start, end, node.keyword, _returned(context, node.value) if node.value else None))
     elif isinstance(node, nodes.Switch):
         typed.append(_switch(context, node))
+    elif isinstance(node, nodes.StaticAssert):
+        if context.function is not None and context.function.uses_linalg:
+            records.check_assertion(context, node)
     else:
         symbol = declarations.declare(context, node)
         if symbol is not None:
@@ -101,8 +104,6 @@ def _condition(context: Context, node: nodes.Expression) -> tree.Expression:
 def _returned(context: Context, node: nodes.Expression) -> tree.Expression:
     value, function = expressions.type_expression(context, node), context.function
     assert function is not None
-    if function.result is builtins.AUTO:
-        function.result = concrete(value.type)
     return conversions.convert(context, value, function.result)
 
 

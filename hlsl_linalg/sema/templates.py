@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from hlsl_linalg.sema import api, builtins, declarations, names, records, tree, variables
+from hlsl_linalg.sema.constants import integer_constant
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent, Pattern, deduce, placeholder_scope, same_arguments
 from hlsl_linalg.sema.numeric import element_of
@@ -27,34 +28,8 @@ def _resolve_argument(context: Context, node: nodes.Expression) -> Argument:
     found = names.type_or_value(context, node)
     if not isinstance(found, tree.Expression):
         return found
-    if isinstance(found, tree.Constant) and isinstance(found.value, int):
-        return Value(found.type, found.value)
-    if isinstance(found.type, Unknown):
-        return NOT_DEDUCED if isinstance(found.type, Dependent) else found.type
-    message = "a template argument must be an integer constant, and this is not one"
-    return context.mistake("not-constant", message, node, lambda: _why_not_constant(found))
-
-
-def _why_not_constant(expression: tree.Expression) -> str:
-    if isinstance(expression, tree.Swizzle | tree.Member | tree.Index):
-        return "a component, element or field is never such a constant: use a `static const` scalar"
-    if isinstance(expression, tree.Binary):
-        return _why_not_constant(expression.right if isinstance(expression.left, tree.Constant) else expression.left)
-    if isinstance(expression, tree.Convert):
-        return _why_not_constant(expression.operand)
-    if isinstance(expression, tree.Call):
-        return "HLSL does not evaluate functions while compiling: use a macro or a struct template"
-    if not isinstance(expression, tree.Read):
-        return ""
-    variable = expression.variable
-    if variable.storage == "uniform":
-        return f"`{variable.name}` is set by the host: only a `static const` global is a constant"
-    if variable.storage in ("in", "out", "inout"):
-        return f"`{variable.name}` is a function parameter: make it a template parameter"
-    if variable.is_const:
-        cause = _why_not_constant(variable.initializer) if variable.initializer else ""
-        return f"`{variable.name}` is not initialised with a constant" + (f"; {cause}" if cause else "")
-    return f"`{variable.name}` is not `const`"
+    value = integer_constant(context, found, "a template argument", node)
+    return Value(found.type, value) if isinstance(value, int) else value
 
 
 def first_unknown(arguments: Sequence[Argument | None]) -> Unknown | None:
