@@ -58,6 +58,11 @@ def _call_unqualified(site: Site) -> tree.Expression:
     meaning = names.find(context, word, site.name, False)
     if meaning is None or isinstance(meaning, Overloads):
         meaning = _add_associated(site, meaning)
+    if word in context.compilation.dialect.member_names:
+        this = expressions.this_value(context, site.name)
+        inherited = conversions.matrix_part(this).type if this else None
+        if isinstance(inherited, Matrix) and not (isinstance(meaning, Overloads) and meaning.symbols):
+            return _call_overloads(site, Overloads([], True, inherited), this)
     if meaning is None:
         if intrinsics.is_intrinsic(word):
             return intrinsics.call_intrinsic(context, word, site.arguments, site.node)
@@ -147,13 +152,14 @@ def _call_overloads(site: Site, found: Overloads, receiver: tree.Expression | No
     context = site.context
     chosen = overloads.choose(site, found.symbols)
     if found.includes_api:
-        outcome = linalg_calls.resolve(site, found.owner if isinstance(found.owner, Matrix) else None, None)
+        receiver = conversions.matrix_part(receiver) if receiver else None
+        outcome = linalg_calls.resolve(site, found.owner if isinstance(found.owner, Matrix) else None, receiver)
         if isinstance(chosen, list):
             # The user may have a function of the same name that has nothing to do with linalg.
             if isinstance(outcome, Match) or not chosen or any(each.type.is_linalg for each in site.arguments):
-                return linalg_calls.build_call(site, outcome, None)
+                return linalg_calls.build_call(site, outcome, receiver)
         elif isinstance(outcome, Match) and chosen[1] > 0:
-            return linalg_calls.build_call(site, outcome, None)
+            return linalg_calls.build_call(site, outcome, receiver)
     is_free = receiver is None and all(symbol.scope.struct is None for symbol in found.symbols)
     if is_free and intrinsics.is_intrinsic(site.word) and (isinstance(chosen, list) or chosen[1] > 1):
         return intrinsics.call_intrinsic(context, site.word, site.arguments, site.node)

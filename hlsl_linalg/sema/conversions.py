@@ -7,7 +7,7 @@ from hlsl_linalg.sema.api import is_api_type
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.layout import leaf_count, leaves
 from hlsl_linalg.sema.numeric import conversion_cost, element_of
-from hlsl_linalg.sema.scopes import Struct
+from hlsl_linalg.sema.scopes import MATRIX_BASE, Struct
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Array, Enumeration, InterpretedVector, Matrix, Resource, Scalar, Type, Vector
@@ -33,10 +33,20 @@ def _distance(derived: Struct, base: Type) -> int:
     return 1 + _distance(nearest, base) if isinstance(nearest, Struct) and nearest.derives_from(base) else 0
 
 
+def matrix_part(value: tree.Expression) -> tree.Expression:
+    """The Matrix that a struct derives from, or else the value itself."""
+    type = value.type
+    if isinstance(type, Struct) and type.fields and type.fields[0].name == MATRIX_BASE:
+        return tree.Member(value.start, value.end, type.fields[0].type, value, 0)
+    return value
+
+
 def coerce(value: tree.Expression, target: Type) -> tree.Expression:
     """A conversion that is known to be allowed."""
     if value.type is target:
         return value
+    if isinstance(target, Matrix) and matrix_part(value).type is target:
+        return matrix_part(value)
     if isinstance(value, tree.Constant):
         element = target.underlying if isinstance(target, Enumeration) else target
         if isinstance(element, Scalar):

@@ -77,13 +77,14 @@ def _take_apart(type: Argument) -> tuple[Template | None, tuple[Argument, ...]]:
         use, scope = Value(types.USE_ENUM, type.use), Value(types.SCOPE_ENUM, type.scope)
         return api.MATRIX, (_component(type.component), _size(type.rows), _size(type.columns), use, scope)
     if isinstance(type, types.Array):
-        return builtins.ARRAY, (type.element, _size(type.length))
+        # An array's length suits a parameter of any integer type.
+        return builtins.ARRAY, (type.element, Value(types.LITERAL_INT, type.length))
     if isinstance(type, types.NumericMatrix):
         return builtins.MATRIX, (type.element, _size(type.rows), _size(type.columns))
     if isinstance(type, types.InterpretedVector):
         return api.INTERPRETED_VECTOR, (type.data.element, _size(type.data.length), _component(type.component))
     if isinstance(type, types.VectorRef):
-        return api.VECTOR_REF, (_component(type.component), _size(type.length))
+        return api.VECTOR_REF, (_component(type.component), Value(types.UINT, type.length))
     if isinstance(type, types.Resource) and type.element is not None:
         return builtins.RESOURCE_TEMPLATES.get(type.kind), (type.element,)
     return None, ()

@@ -94,7 +94,6 @@ def _read_sizes(context: Context, entry: tree.Entry, attributes: dict[str, nodes
 
 def _positive_arguments(context: Context, attribute: nodes.Attribute | None) -> list[int]:
     """Empty unless all of them are known."""
-    values = (
-        [fold(expressions.type_expression(context, each)) or 0 for each in attribute.arguments] if attribute else []
-    )
-    return values if min(values, default=0) > 0 else []
+    values = [expressions.type_expression(context, each) for each in attribute.arguments] if attribute else []
+    sizes = [int(each.value) for each in values if isinstance(each, tree.Constant) and each.value >= 1]
+    return sizes if len(sizes) == len(values) else []

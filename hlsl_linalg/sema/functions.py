@@ -146,22 +146,22 @@ def _create(declaration: Signature, definition: Signature, trail: Trail | None) 
     words = {node.name.text}
     is_linalg = _collect_words((*declaration.arguments, *definition.parameters), declaration.symbol.scope, words)
     relevance = compilation.relevance
-    function: tree.Function = tree.Function(
+    created: tree.Function = tree.Function(
         start,
         end,
         name,
         definition.result,
         tuple(parameters),
         this,
-        lambda: statements.type_body(compilation, function, node, scope, base),
+        lambda: statements.type_body(compilation, created, node, scope, base),
         uses_linalg=is_linalg or not relevance.linalg_names.isdisjoint(words),
         is_pure=relevance.impure_names.isdisjoint(words),
         is_instance=is_instance,
         is_noinline=any(attribute.name.lower() == "noinline" for attribute in node.attributes),
     )
-    if function.uses_linalg:
-        compilation.program.functions.append(function)
-    return function
+    if created.uses_linalg:
+        compilation.program.functions.append(created)
+    return created
 
 
 def _collect_words(arguments: tuple[Argument, ...], scope: Scope | None, words: set[str]) -> bool:

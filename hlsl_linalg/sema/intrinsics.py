@@ -146,7 +146,8 @@ def call_intrinsic(context: Context, name: str, arguments: Arguments, node: node
         type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{name}`", node)
         return tree.Opaque(start, end, type, arguments)
     values = [argument.value for argument in arguments if isinstance(argument, Constant)]
-    if values and len(values) == len(arguments) and isinstance(type, Scalar):
+    # DXC takes only these for constant expressions. The interpreter folds the others.
+    if name in ("min", "max", "asuint") and len(values) == len(arguments) and isinstance(type, Scalar):
         value = arithmetic.intrinsic(name, values, element_of(arguments[0].type) or type)
         if value is not None:
             return Constant(start, end, type, arithmetic.convert(value, type))

@@ -12,7 +12,7 @@ from hlsl_linalg.syntax import nodes
 
 def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | Unknown:
     written = site.template_arguments or ()
-    types = [argument.type for argument in site.arguments]
+    types = [conversions.matrix_part(argument).type for argument in site.arguments]
     unknown = templates.first_unknown(written) or templates.first_unknown(types)
     if unknown is not None and (unknown.is_certain or unknown in written):
         return unknown
@@ -40,6 +40,10 @@ def _root(expression: tree.Expression) -> tree.Variable | None:
     return expression.variable if isinstance(expression, tree.Read) else None
 
 
+def _is_element(expression: tree.Expression) -> bool:
+    return _is_element(expression.base) if isinstance(expression, tree.Member) else isinstance(expression, tree.Index)
+
+
 def _is_groupshared(expression: tree.Expression) -> bool:
     variable = _root(expression)
     return variable is not None and variable.storage == "groupshared"
@@ -50,8 +54,8 @@ def build_call(site: Site, outcome: Match | Miss | Unknown, receiver: tree.Expre
     name_start, name_end = context.base + site.name.start, context.base + site.name.end
     if isinstance(outcome, Match) and outcome.access is not None and outcome.access.groupshared:
         position = outcome.roles.index("memory")
-        if isinstance(site.arguments[position], tree.Index):
-            message = "a row of a two-dimensional groupshared array cannot hold a Matrix"
+        if _is_element(site.arguments[position]):
+            message = "a groupshared array that lies within another array cannot hold a Matrix"
             outcome = Miss("matrix-storage", message, "declare one flat array, and pass the row as `start`", position)
     if not isinstance(outcome, Match):
         failure = outcome if isinstance(outcome, Unknown) else _report(site, outcome)

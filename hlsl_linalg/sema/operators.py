@@ -111,6 +111,8 @@ def type_assignment(context: Context, node: nodes.Assignment) -> tree.Expression
         if common is None:
             return refuse(context, node.operator, (target, value), node)
         value = coerce(value, with_element(target.type, element_of(common) or INT))
+    if isinstance(target, tree.Read) and target.variable.is_const and target.type.holds_matrix:
+        context.fail("matrix-operator", f"`{target.variable.name}` is `const`, and cannot be assigned", node.target)
     if isinstance(target, Constant | tree.Opaque):
         return tree.Opaque(start, end, target.type, (target, value))
     return tree.Assign(start, end, target.type, target, symbol, value)

@@ -10,6 +10,7 @@ from hlsl_linalg.sema.functions import Signature
 from hlsl_linalg.sema.numeric import concrete
 from hlsl_linalg.sema.scopes import Argument, Symbol
 from hlsl_linalg.sema.tree import Unknown
+from hlsl_linalg.spec.types import LITERAL_INT, Value
 from hlsl_linalg.syntax import nodes
 
 
@@ -121,7 +122,15 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
     outcome = templates.first_unknown(given) or functions.substitute(site.context, symbol, given, site.name)
     if isinstance(outcome, Unknown):
         return Rejection(symbol, 2, "", cause=outcome)
-    return Rejection(symbol, 2, outcome, concerns_linalg=True) if isinstance(outcome, str) else outcome
+    if isinstance(outcome, str):
+        return Rejection(symbol, 2, outcome, concerns_linalg=True)
+    for index in range(len(explicit), len(deduced)):
+        name, found, bound = known.template_parameters[index].name, deduced[index], outcome.arguments[index]
+        if isinstance(found, Value) and isinstance(bound, Value) and found.type not in (bound.type, LITERAL_INT):
+            reason = f"`{name}` is declared `{bound.type.name}`, and cannot be deduced from `{found.type.name}`"
+            help = f"declare it `{found.type.name} {name}`"
+            return Rejection(symbol, 2, reason, help, concerns_linalg=_has_linalg_argument(site))
+    return outcome
 
 
 def reject(site: Site, rejections: list[Rejection], is_relevant: bool) -> tree.Expression:
@@ -168,7 +177,8 @@ def build_call(site: Site, signature: Signature, receiver: tree.Expression | Non
     if function.this is not None:
         this = receiver or expressions.this_value(context, site.name)
         if this is None:
-            failure = context.doubt(f"the method `{site.word}` is called without an object", site.name)
+            message = f"`{site.word}` is not static, but is called without an object"
+            failure = context.mistake("no-matching-function", message, site.name)
             if function.uses_linalg:
                 context.escalate(failure)
             return tree.Opaque(start, end, failure, site.arguments)
