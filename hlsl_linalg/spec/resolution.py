@@ -30,7 +30,10 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Rewrite:
-    """A mechanical repair of a call. Each piece is new text, or the position of an old argument to keep."""
+    """A mechanical repair of a call. Each piece is new text, or the position of an old argument to keep.
+
+    An argument that becomes a template argument has to be a constant expression, or the repair does not apply.
+    """
 
     title: str
     template_arguments: tuple[Piece, ...]
@@ -84,6 +87,8 @@ class Operand:
     constant: int | None = None
     role: Role | None = None
     """The argument that supplies it, when it is not `constant`."""
+    argument: int | None = None
+    """The position of that argument. Without either, a matrix is the object, and a vector the converted bias."""
 
 
 @dataclass(frozen=True, slots=True)

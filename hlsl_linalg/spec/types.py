@@ -149,8 +149,20 @@ COMPONENT_ENUM: Final = Enumeration(
     INT,
     False,
     {
-        **{"I8": 19, "I16": 2, "I32": 4, "I64": 6, "U8": 20, "U16": 3, "U32": 5, "U64": 7},
-        **{"F8_E4M3FN": 21, "F8_E5M2": 22, "F16": 8, "F32": 9, "F64": 10, "BFloat16": 23},
+        "I8": 19,
+        "I16": 2,
+        "I32": 4,
+        "I64": 6,
+        "U8": 20,
+        "U16": 3,
+        "U32": 5,
+        "U64": 7,
+        "F8_E4M3FN": 21,
+        "F8_E5M2": 22,
+        "F16": 8,
+        "F32": 9,
+        "F64": 10,
+        "BFloat16": 23,
     },
 )
 """The components of every revision; a revision may lack some."""

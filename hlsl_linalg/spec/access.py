@@ -1,0 +1,74 @@
+"""How an operation touches memory, and what the values of its layout and stride arguments must be."""
+
+from typing import Final, Literal
+
+from hlsl_linalg.spec.resolution import Match, Miss, Role
+from hlsl_linalg.spec.terms import Model
+from hlsl_linalg.spec.types import LAYOUTS, SCOPES
+from hlsl_linalg.spec.wording import either
+
+LINEAR_LAYOUTS: Final = LAYOUTS[:2]
+
+
+class MemoryAccess(Model):
+    """The rules for valid DXIL impose all of this; no declaration can."""
+
+    kind: Literal["load", "store", "accumulate"]
+    unit: Literal["byte", "matrix component", "array element"]
+    """What the offset and the stride count. Counting array elements goes with converting to their type."""
+    offset_multiple: int
+    """In bytes."""
+    stride_multiple: int
+    """In bytes."""
+    layouts: tuple[str, ...]
+    """The legal layouts. Those other than RowMajor and ColMajor need the constant 0 as their stride."""
+    constant_layout: bool
+    direct3d_multiples: tuple[int, int] | None = None
+    """The offset and stride multiples that Direct3D demands, where they exceed HLSL's."""
+
+    def judge(self, match: Match, values: dict[Role, int | None]) -> Miss | None:
+        known: dict[Role, int | None] = {**values, **match.fixed}
+        if "layout" not in known or match.owner is None:
+            return None
+        layout, position = known["layout"], _position(match, "layout")
+        if layout is None:
+            if not self.constant_layout:
+                return None
+            message = f"the layout of this `{match.name}` must be known while compiling, but is a run-time value"
+            return Miss("runtime-layout", message, "branch on it, and call with a constant in each branch", position)
+        name = LAYOUTS[layout] if 0 <= layout < len(LAYOUTS) else f"the layout {layout}"
+        if name not in self.layouts:
+            message = f"a {SCOPES[match.owner.scope]} matrix's `{match.name}` takes {either(self.layouts)}, not {name}"
+            return Miss(
+                "illegal-layout", message, "only Thread matrices have the optimal layouts" * (name in LAYOUTS), position
+            )
+        stride = known.get("stride", 0)
+        if name not in LINEAR_LAYOUTS and stride != 0:
+            message = f"with {name} the stride must be the constant 0, but is {stride or 'a run-time value'}"
+            return Miss("optimal-stride", message, "write 0: the driver chooses the layout", _position(match, "stride"))
+        return None
+
+    def describe(self) -> list[str]:
+        """As clauses of the reference."""
+        places = "the offset and stride count" if self.layouts else "the offset counts"
+        clauses = [f"{places} {self.unit}s"]
+        if self.unit == "array element":
+            clauses.append("values are converted to and from the array's type")
+        for place, multiple in (("offset", self.offset_multiple), ("stride", self.stride_multiple)):
+            if multiple > 1:
+                clauses.append(f"the {place} is a multiple of {multiple} bytes")
+        if self.direct3d_multiples:
+            clauses.append(
+                "Direct3D demands an offset in multiples of {} and a stride of {}".format(*self.direct3d_multiples)
+            )
+        if self.layouts == LAYOUTS:
+            clauses.append("the stride is 0 with an optimal layout")
+        elif self.layouts:
+            clauses.append(f"the layout is {either(self.layouts)}")
+            if self.constant_layout and len(self.layouts) > 1:
+                clauses.append("the layout is a constant")
+        return clauses
+
+
+def _position(match: Match, role: Role) -> int | None:
+    return match.roles.index(role) if role in match.roles else None
