@@ -1,3 +1,20 @@
 """A static checker for HLSL's `dx::linalg` API."""
 
+from typing import TYPE_CHECKING
+
 __version__ = "0.1.0"
+__all__ = ["DxilCall", "Finding", "Place", "UserError", "check_file", "check_text", "dxil_calls"]
+
+if TYPE_CHECKING:
+    from hlsl_linalg.project.errors import UserError
+    from hlsl_linalg.project.findings import Finding, Place
+    from hlsl_linalg.project.library import DxilCall, check_file, check_text, dxil_calls
+else:
+
+    def __getattr__(name: str) -> object:
+        """Import on first use: every module of the package passes through here, the command's start included."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from hlsl_linalg.project import library
+
+        return getattr(library, name)

@@ -5,17 +5,12 @@ import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
-
-import typer
-
-from hlsl_linalg import __version__
-from hlsl_linalg.cli.console import complain
-from hlsl_linalg.cli.parsing import Command, ShaderCommand
-from hlsl_linalg.project.errors import UserError
 
 COMMANDS = {
     "check": "Diagnose shader files and folders.",
+    "dxil": "Show the DXIL calls that each entry point should lower to.",
+    "spec": "Print the model of the API, or the differences between revisions.",
+    "explain": "Explain a rule, or list the rules.",
 }
 
 
@@ -33,6 +28,12 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
+    except Exception as error:
+        from hlsl_linalg.project.reports import describe
+
+        cause = error if isinstance(error, OSError) else f"internal error: {describe(error)}"
+        print(f"error: {cause}", file=sys.stderr)
+        status = 2
     # Spares the interpreter a last walk over everything.
     gc.freeze()
     sys.exit(status)
@@ -40,10 +41,18 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit status."""
+    # Imported here, where Ctrl-C is already handled.
+    import typer
+
+    from hlsl_linalg.cli.console import complain
+    from hlsl_linalg.cli.overview import overview
+    from hlsl_linalg.cli.parsing import Command, ShaderCommand
+    from hlsl_linalg.project.errors import UserError
+
     app = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     program = "hlsl-linalg"
     if arguments and arguments[0] in COMMANDS:
@@ -52,7 +61,7 @@ def run(arguments: list[str]) -> int:
         app.command(cls=ShaderCommand if hasattr(function, "reads_shaders") else Command)(function)
         program += f" {name}"
     else:
-        app.callback(no_args_is_help=True)(_overview)
+        app.callback(no_args_is_help=True)(overview)
         for name, summary in COMMANDS.items():
             app.command(name, help=summary)(lambda: None)
     try:
@@ -63,17 +72,3 @@ def run(arguments: list[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"hlsl-linalg {__version__}")
-        raise typer.Exit
-
-
-def _overview(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Check HLSL shaders that use dx::linalg, the linear algebra API of Shader Model 6.10."""

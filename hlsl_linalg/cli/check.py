@@ -1,24 +1,155 @@
 """`hlsl-linalg check`."""
 
 import sys
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from hlsl_linalg.cli.console import terminal_of, write_lines
-from hlsl_linalg.cli.shaders import Shaders, reads_shaders
-from hlsl_linalg.project.errors import choose
-from hlsl_linalg.report import full, records
-from hlsl_linalg.report.run import Run
+from hlsl_linalg.cli.console import Progress, complain, terminal_of, write_bytes, write_lines
+from hlsl_linalg.cli.shaders import Shaders, Word, Words, option, reads_shaders
+from hlsl_linalg.project.batch import Scheduler, affected_by, check_together
+from hlsl_linalg.project.disk import read_bytes, relative
+from hlsl_linalg.project.errors import UserError, choose
+from hlsl_linalg.project.fixes import Fixer, encoded_like, replace_file
+from hlsl_linalg.project.reports import Job
+from hlsl_linalg.project.rule_pages import rules
+from hlsl_linalg.project.settings import Settings, revision
+from hlsl_linalg.report.run import Run, counted
+from hlsl_linalg.report.terminal import Terminal
 
-FORMATS = {"full": full.render, "json": records.render}
+FORMATS = {
+    "full": "full.render",
+    "concise": "lines.concise",
+    "json": "records.render",
+    "github": "lines.github",
+    "sarif": "sarif.render",
+    "msvc": "lines.msvc",
+}
+_DOCUMENTS = ("json", "sarif")
+_MOST_FIX_ROUNDS = 10
 
 
 @reads_shaders
-def check(shaders: Shaders, format: Annotated[str, typer.Option(help=", ".join(FORMATS))] = "full") -> None:
-    """Diagnose shader files and folders."""
-    render = FORMATS[choose("format", format, FORMATS)]
-    run = Run([(job, shaders.reporter.report(job)) for job in shaders.jobs()])
-    write_lines(render(run, terminal_of(sys.stdout)), sys.stdout)
-    write_lines([run.summary], sys.stdout if format == "full" else sys.stderr)
-    raise typer.Exit(run.status)
+def check(
+    shaders: Shaders,
+    format: Annotated[str, option("--format", "FORMAT", f"{', '.join(FORMATS)}. [default: full]")] = "full",
+    select: Annotated[Words, option("--select", "RULE,...", "Report only these rules.")] = None,
+    ignore: Annotated[Words, option("--ignore", "RULE,...", "Do not report these rules.")] = None,
+    migrate_to: Annotated[Word, option("--migrate-to", "REVISION", "Report calls whose meaning changes there.")] = None,
+    fix: Annotated[bool, option("--fix", None, "Apply the fixes that are certain.")] = False,
+    diff: Annotated[bool, option("--diff", None, "Print what --fix would change, and change nothing.")] = False,
+    changed: Annotated[
+        bool, option("--changed", None, "Take the paths as changed files, and check the shaders that they affect.")
+    ] = False,
+    exit_zero: Annotated[bool, option("--exit-zero", None, "Exit with 0 despite errors and warnings.")] = False,
+    show_settings: Annotated[bool, option("--show-settings", None, "Explain each file's settings, and stop.")] = False,
+    jobs: Annotated[Word, option("--jobs", "N", "Processes to use. [default: several, when that pays]")] = None,
+    no_cache: Annotated[bool, option("--no-cache", None, "Neither use nor keep results of other runs.")] = False,
+) -> None:
+    """Diagnose shader files and folders.
+
+    DXC's other options are accepted and ignored, and @FILE reads arguments from a file.
+    The exit status is 0 when clean, 1 for errors or warnings, and 2 if something could not be checked.
+    """
+    choose("format", format, FORMATS)
+    if jobs is not None and not (jobs.isdecimal() and int(jobs) > 0):
+        raise UserError(f"`--jobs` takes a number from 1 up, not `{jobs}`")
+    if diff and format in _DOCUMENTS:
+        raise UserError(f"`--diff` prints a diff, so it cannot go with `--format {format}`, which lists the fixes too")
+    shaders.flags = Settings(
+        select=rules(select) if select else None,
+        levels=tuple((rule, "off") for rule in rules(ignore or ())),
+        migrate_to=migrate_to and revision(migrate_to),
+    ).over(shaders.flags)
+    shaders.uses_cache = not no_cache
+    found = shaders.jobs(["."] if changed else shaders.paths)
+    if show_settings:
+        _show_settings(shaders, found)
+        return
+
+    fixer = Fixer(shaders.reporter)
+    run = _check(shaders, found, int(jobs) if jobs else None, fixer, fixes=fix or diff, changed=changed)
+    if diff:
+        status = _show_diff(shaders, run, fixer)
+    else:
+        saved = _save(shaders, fixer) if fix else True
+        status = run.status if saved else 2
+        # With --fix, the text that came on stdin leaves on stdout.
+        _show(run, format, fixer.count if saved else 0, stdout_is_taken=fix and shaders.stdin is not None)
+    raise typer.Exit(0 if exit_zero and status == 1 else status)
+
+
+def _check(shaders: Shaders, jobs: list[Job], workers: int | None, fixer: Fixer, *, fixes: bool, changed: bool) -> Run:
+    """With `fixes`, apply them in memory and check again, since one may bring the next to light."""
+    with Progress(len(jobs)) as progress:
+        scheduler = Scheduler(shaders.reporter, workers, progress.advance)
+        rounds = _MOST_FIX_ROUNDS if fixes else 0
+        while True:
+            results = fixer.agreed(check_together(jobs, scheduler.produce))
+            run = Run(affected_by(shaders.paths, results) if changed else results, shaders.name)
+            if not (rounds and (edited := fixer.apply(run.findings, results))):
+                return run
+            scheduler.forget(edited)
+            rounds -= 1
+
+
+def _show(run: Run, format: str, fixed: int, *, stdout_is_taken: bool) -> None:
+    module, _, function = FORMATS[format].partition(".")
+    render: Callable[[Run, Terminal], Iterator[str]] = getattr(import_module(f"hlsl_linalg.report.{module}"), function)
+    stream = sys.stderr if stdout_is_taken else sys.stdout
+    write_lines(render(run, terminal_of(stream)), stream)
+    if format in _DOCUMENTS:
+        for finding in run.findings:
+            if finding.is_failure:
+                complain(f"{run.name(finding.place.file)}: {finding.message}")
+    write_lines([run.summary(fixed)], stream if format in ("full", "concise") else sys.stderr)
+
+
+def _save(shaders: Shaders, fixer: Fixer) -> bool:
+    """Whether every changed file could be written."""
+    changes = dict(fixer.changes)
+    if shaders.stdin:
+        changes.pop(shaders.stdin.real_path, None)
+        text = shaders.reporter.loader.buffers.get(shaders.stdin.path)
+        write_bytes(encoded_like(shaders.stdin.data, text.text) if text else shaders.stdin.data)
+    saved = True
+    for path, (old, new) in changes.items():
+        try:
+            replace_file(path, new, expected=old)
+        except UserError as error:
+            complain(f"{error}; its findings remain, and `--diff` shows their fixes")
+            saved = False
+    return saved
+
+
+def _show_diff(shaders: Shaders, run: Run, fixer: Fixer) -> int:
+    from hlsl_linalg.report.diff import unified
+
+    for path, (old, new) in sorted(fixer.changes.items()):
+        data = shaders.stdin.data if shaders.stdin and path == shaders.stdin.real_path else read_bytes(path)
+        write_bytes(unified(relative(path), old, new, has_mark=data.startswith(BOM_UTF8)))
+    for finding in run.findings:
+        if finding.is_failure:
+            complain(f"{run.name(finding.place.file)}: {finding.message}")
+    write_lines([f"Would fix {counted(fixer.count, 'finding')}, leaving {len(run.findings)}."], sys.stderr)
+    return max(run.status, int(bool(fixer.changes)))
+
+
+def _show_settings(shaders: Shaders, jobs: list[Job]) -> None:
+    from hlsl_linalg.project.revision import RevisionFinder
+    from hlsl_linalg.report.settings import explain_settings
+
+    loader = shaders.reporter.loader
+    revisions = RevisionFinder(loader)
+    lines: list[str] = []
+    for job in jobs:
+        try:
+            choice = revisions.find(loader.open(job.path), job.settings)
+        except UserError as error:
+            raise UserError(job.problem or f"{job.name}: {error}") from None
+        origin = next((relative(header.path) for header in choice.dependencies.values() if header), "default")
+        lines += explain_settings(job, shaders.configuration.layers_for(job.path), choice.api, origin)
+    write_lines(map(terminal_of(sys.stdout).printable, lines), sys.stdout)

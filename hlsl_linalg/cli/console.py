@@ -3,6 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable
+from math import inf
+from time import monotonic
 from typing import TextIO
 
 import typer
@@ -29,3 +31,38 @@ def complain(message: str) -> None:
     terminal = terminal_of(sys.stderr)
     prefix = terminal.paint("error", "error")
     write_lines((f"{prefix}: {terminal.printable(line)}" for line in message.split("\n")), sys.stderr)
+
+
+def write_bytes(data: bytes) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+class Progress:
+    """A bar on stderr, which appears only on a terminal and only once a run has proved long."""
+
+    _DELAY_SECONDS = 1.0
+    _REDRAW_SECONDS = 0.1
+    _WIDTH = 30
+
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._done = 0
+        self._due = monotonic() + self._DELAY_SECONDS if sys.stderr.isatty() else inf
+        self._shown = ""
+
+    def advance(self) -> None:
+        self._done = min(self._done + 1, self._total)
+        if monotonic() >= self._due:
+            self._due = monotonic() + self._REDRAW_SECONDS
+            bar = "#" * (self._WIDTH * self._done // self._total)
+            self._shown = f"Checking [{bar:<{self._WIDTH}}] {self._done}/{self._total}"
+            print(f"\r{self._shown}", end="", file=sys.stderr, flush=True)
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._shown:
+            print(f"\r{' ' * len(self._shown)}\r", end="", file=sys.stderr, flush=True)

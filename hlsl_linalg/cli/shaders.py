@@ -6,22 +6,30 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, TypeVar
 
 import typer
 
 from hlsl_linalg.cli.console import terminal_of, write_lines
-from hlsl_linalg.project.disk import DiskLoader, relative
-from hlsl_linalg.project.reports import Job, Report, Reporter
-from hlsl_linalg.project.settings import REVISIONS, Settings, dxc_settings, revision
+from hlsl_linalg.project.batch import check_together
+from hlsl_linalg.project.configuration import Configuration
+from hlsl_linalg.project.discovery import discover
+from hlsl_linalg.project.disk import MAX_FILE_BYTES, DiskLoader, relative, source_file
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.reports import Job, Reporter, Result
+from hlsl_linalg.project.settings import Settings, dxc_settings, revision
 from hlsl_linalg.project.variants import Variant, axis
 from hlsl_linalg.report import full
 from hlsl_linalg.report.run import Run
+from hlsl_linalg.spec.revisions import REVISION_NAMES
 
 if TYPE_CHECKING:
     from hlsl_linalg.analysis import Analysis
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
+Word = str | None
+Words = list[str] | None
 
 
 class Shader(NamedTuple):
@@ -35,68 +43,103 @@ class Shader(NamedTuple):
     analysis: Analysis
 
 
+class Stdin(NamedTuple):
+    path: str
+    data: bytes
+
+    @property
+    def real_path(self) -> str:
+        return os.path.realpath(self.path)
+
+
 class Shaders:
-    """The shaders that a command line names, with the settings of each."""
+    """The shaders that a command line names. A command may change `flags` and `uses_cache` before it asks for them."""
 
-    def __init__(self, paths: list[str], flags: Settings) -> None:
-        self.paths = paths
+    def __init__(self, paths: list[str], flags: Settings, configuration_file: Word, stdin_name: Word) -> None:
+        stdin_name = stdin_name or "stdin.hlsl"
+        self.paths = [stdin_name if path == "-" else path for path in paths]
         self.flags = flags
-        self.reporter = Reporter(DiskLoader())
-        self._names = {os.path.abspath(path): path for path in paths}
-        self._results: list[tuple[Job, Report]] = []
+        self.uses_cache = False
+        self.stdin = Stdin(os.path.abspath(stdin_name), sys.stdin.buffer.read(MAX_FILE_BYTES)) if "-" in paths else None
+        self._configuration_file = configuration_file and os.path.abspath(configuration_file)
+        self._names: dict[str, str] = {}
+        self._results: list[Result] = []
 
-    def jobs(self) -> list[Job]:
-        return [Job(path, os.path.abspath(path), self.flags) for path in self.paths]
+    @cached_property
+    def reporter(self) -> Reporter:
+        loader = DiskLoader()
+        if self.stdin:
+            try:
+                loader.buffers[self.stdin.path] = source_file(self.stdin.path, self.stdin.data)
+            except UserError as error:
+                raise UserError(f"stdin: {error}") from None
+        if not self.uses_cache:
+            return Reporter(loader)
+        from hlsl_linalg.project.cache import Cache, user_cache_folder
 
-    def map(self, work: Callable[[Shader], Result]) -> list[Result]:
-        """Call `work` on each variant of each shader that can be read. If it raises, that is an internal error."""
-        results: list[Result] = []
-        for job in self.jobs():
+        return Reporter(loader, Cache(user_cache_folder(), loader))
 
-            def visit(analysis: Analysis, variant: Variant, job: Job = job) -> None:
-                results.append(work(Shader(job.name, variant.name, job.settings, analysis)))
+    @cached_property
+    def configuration(self) -> Configuration:
+        return Configuration(self.flags, self._configuration_file, self.reporter.cache)
 
-            self._results.append((job, self.reporter.report(job, visit)))
-        return results
+    def jobs(self, paths: list[str]) -> list[Job]:
+        jobs = discover(paths, self.configuration, self.reporter.loader.buffers)
+        self._names = {job.path: job.name for job in jobs}
+        return jobs
 
     def name(self, path: str) -> str:
         """An absolute path as the user wrote it, or would."""
         return self._names.get(path) or relative(path)
 
+    def map(self, work: Callable[[Shader], Output]) -> list[Output]:
+        """Call `work` on each variant of each shader that can be read. If it raises, that is an internal error."""
+        outputs: dict[str, list[Output]] = {}
+
+        def examine(job: Job) -> Result:
+            def visit(analysis: Analysis, variant: Variant) -> None:
+                outputs.setdefault(job.path, []).append(work(Shader(job.name, variant.name, job.settings, analysis)))
+
+            return job, self.reporter.report(job, visit)
+
+        self._results = check_together(self.jobs(self.paths), lambda jobs: map(examine, jobs))
+        shaders = [job.path for job, report in self._results if not report.is_left_to_includers]
+        return [output for path in shaders for output in outputs.get(path, ())]
+
     def finish(self, status: int = 0) -> NoReturn:
         """Show on stderr what `map` found wrong with the shaders, and exit with their status or `status` if worse."""
-        run = Run(self._results)
+        run = Run(self._results, self.name)
         write_lines(full.render(run, terminal_of(sys.stderr)), sys.stderr)
         raise typer.Exit(max(status, run.status))
 
 
-def _option(name: str, metavar: str | None, help: str) -> Any:
+def option(name: str, metavar: str | None, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, show_default=False)
 
 
-_Word = str | None
-_Words = list[str] | None
-
-
 def _shaders(
-    paths: Annotated[_Words, typer.Argument(help="Files, folders and globs, or - for stdin. [default: .]")] = None,
-    api: Annotated[_Word, _option("--api", "REVISION", f"The API revision: {', '.join(REVISIONS)}.")] = None,
-    profile: Annotated[_Word, _option("-T", "PROFILE", "The target profile, such as cs_6_10.")] = None,
-    entry: Annotated[_Word, _option("-E", "NAME", "The entry point.")] = None,
-    defines: Annotated[_Words, _option("-D", "NAME[=VALUE]", "Define a macro.")] = None,
-    include_dirs: Annotated[_Words, _option("-I", "FOLDER", "Look for includes here.")] = None,
-    hlsl_version: Annotated[_Word, _option("-HV", "YEAR", "The HLSL version. [default: 2021]")] = None,
-    enable_16bit_types: Annotated[bool, _option("-enable-16bit-types", None, "Enable 16-bit types.")] = False,
-    variants: Annotated[_Words, _option("--variant", "NAME=A,B", "Compile with each of these values.")] = None,
+    paths: Annotated[
+        Words, typer.Argument(metavar="PATH", help="Files, folders and globs; - is stdin. [default: .]")
+    ] = None,
+    api: Annotated[Word, option("--api", "REVISION", f"The API revision: {', '.join(REVISION_NAMES)}.")] = None,
+    profile: Annotated[Word, option("-T", "PROFILE", "The target profile, such as cs_6_10.")] = None,
+    entry: Annotated[Word, option("-E", "NAME", "The entry point.")] = None,
+    defines: Annotated[Words, option("-D", "NAME[=VALUE]", "Define a macro.")] = None,
+    include_dirs: Annotated[Words, option("-I", "FOLDER", "Look for includes here.")] = None,
+    hlsl_version: Annotated[Word, option("-HV", "YEAR", "The HLSL version. [default: 2021]")] = None,
+    enable_16bit_types: Annotated[bool, option("-enable-16bit-types", None, "Enable 16-bit types.")] = False,
+    variants: Annotated[Words, option("--variant", "NAME=A,B", "Compile with each of these values.")] = None,
+    config: Annotated[Word, option("--config", "FILE", "Use this configuration file, not the nearest.")] = None,
+    stdin_filename: Annotated[Word, option("--stdin-filename", "PATH", "Where the text on stdin belongs.")] = None,
 ) -> Shaders:
-    given = {"-T": [profile], "-E": [entry], "-HV": [hlsl_version], "-D": defines or [], "-I": include_dirs or []}
-    options = [[name, value] for name, values in given.items() for value in values if value is not None]
+    options = [[name, word] for name, word in (("-T", profile), ("-E", entry), ("-HV", hlsl_version)) if word]
+    options += [["-D", *(defines or ())], ["-I", *(include_dirs or ())]]
     flags = dxc_settings(options, os.getcwd())._replace(
         api=api and revision(api),
         enable_16bit_types=enable_16bit_types or None,
         variants=tuple(dict(map(axis, variants or ())).items()),
     )
-    return Shaders(paths or ["."], flags)
+    return Shaders(paths or ["-" if stdin_filename else "."], flags, config, stdin_filename)
 
 
 def reads_shaders(command: Callable[..., None]) -> Callable[..., None]:

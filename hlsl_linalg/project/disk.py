@@ -8,9 +8,14 @@ import webencodings
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.source.files import SourceFile
 
+HEADER_SUFFIXES = (".hlsli", ".fxh", ".ush")
 MAX_FILE_BYTES = 64 << 20
 _KEPT_BYTES = 16 << 20
 _KEPT_LISTINGS = 1024
+
+
+def is_header(path: str) -> bool:
+    return path.lower().endswith(HEADER_SUFFIXES)
 
 
 def read_bytes(path: str) -> bytes:

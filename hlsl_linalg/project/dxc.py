@@ -78,6 +78,15 @@ def canonical(arguments: Iterable[str], own: Mapping[str, int]) -> list[list[str
     return groups
 
 
+def meaningful_options(flags: str | Iterable[str]) -> list[list[str]]:
+    """The options that matter in a DXC command line that names no file."""
+    groups = canonical(split_words(flags) if isinstance(flags, str) else flags, {})
+    for name, *_ in groups:
+        if name not in MEANINGFUL:
+            raise UserError(f"`{name}` is not an option of DXC's")
+    return groups
+
+
 def _option(argument: str, own: Mapping[str, int]) -> tuple[str, list[str]]:
     """The option's name and the value joined to it. A path has no name."""
     if argument == "-" or not argument.startswith(("-", "/")) or _is_absolute_path(argument):
@@ -92,7 +101,7 @@ def _option(argument: str, own: Mapping[str, int]) -> tuple[str, list[str]]:
         return name, [value]
     for prefix in _PREFIXES:
         if word.startswith(prefix):
-            return prefix, [word.removeprefix(prefix)]
+            return prefix, [word.removeprefix(prefix).lstrip()]
     if argument.startswith("/"):
         return "", []
     raise UserError(f"unknown option `{argument}`{suggestion(name, [*own, *_VALUE_COUNTS, *_PREFIXES])}")

@@ -1,10 +1,11 @@
 """Diagnostics detached from their files: small enough to keep by the thousand, to cache and to send to a process."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hlsl_linalg.source.diagnostics import Diagnostic, Severity
 from hlsl_linalg.source.files import Span
 
+FAILURES = ("unreadable-file", "no-files", "internal-error")
 _CONTEXT = 160
 
 
@@ -61,7 +62,7 @@ class Finding(NamedTuple):
             diagnostic.severity,
             diagnostic.message,
             Place.of(diagnostic.span),
-            tuple(Remark(note.message, note.span and Place.of(note.span)) for note in diagnostic.notes),
+            tuple(Remark(note.message, Place.of(note.span) if note.span else None) for note in diagnostic.notes),
             diagnostic.label,
             diagnostic.help,
             diagnostic.picture,
@@ -70,10 +71,28 @@ class Finding(NamedTuple):
             variants,
         )
 
+    @classmethod
+    def from_json(cls, row: list[Any]) -> "Finding":
+        """The inverse of `json.dumps`, which writes a named tuple as an array."""
+        raw = cls(*row)
+        return raw._replace(
+            place=Place(*raw.place),
+            notes=tuple(Remark(message, place and Place(*place)) for message, place in raw.notes),
+            edits=tuple(Replacement(Place(*place), text) for place, text in raw.edits),
+            variants=tuple(raw.variants),
+        )
+
+    def without_fix(self) -> "Finding":
+        return self._replace(edits=(), fix_title="", help=self.way_out)
+
+    @property
+    def way_out(self) -> str:
+        return self.help or self.fix_title
+
     @property
     def is_failure(self) -> bool:
         """Whether it says that the tool could not do its job, and nothing about the shader."""
-        return self.rule in ("unreadable-file", "internal-error")
+        return self.rule in FAILURES
 
 
 def failure(path: str, rule: str, message: str, help: str = "") -> Finding:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hlsl_linalg.project.disk import DiskLoader
 from hlsl_linalg.project.errors import UserError
@@ -11,7 +12,8 @@ from hlsl_linalg.project.findings import Finding, failure, internal_error
 from hlsl_linalg.project.settings import Settings
 
 if TYPE_CHECKING:
-    from hlsl_linalg.project.checking import FileChecker, Visitor
+    from hlsl_linalg.project.cache import Cache
+    from hlsl_linalg.project.checking import Checked, FileChecker, Visitor
 
 
 class Job(NamedTuple):
@@ -19,17 +21,78 @@ class Job(NamedTuple):
     """The path as the user gave it."""
     path: str
     settings: Settings
+    problem: str = ""
+    """Why a folder or glob gave no file."""
 
 
 class Report(NamedTuple):
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...] = ()
     api: str | None = None
+    """None when the file could not be checked."""
+    includes: tuple[str, ...] = ()
+    has_entries: bool = False
+    needed_suppressions: tuple[tuple[str, int, int], ...] = ()
+    """Each by its file, line and column."""
+    idle_suppressions: tuple[Finding, ...] = ()
+    is_left_to_includers: bool = False
+
+    @classmethod
+    def of(cls, checked: Checked) -> Report:
+        return cls(
+            tuple(Finding.of(diagnostic, checked.variants.get(diagnostic, ())) for diagnostic in checked.diagnostics),
+            checked.api,
+            tuple(dict.fromkeys(file.path for file in checked.dependencies.values() if file)),
+            checked.has_entries,
+            tuple((span.file.path, span.line, span.column) for span in checked.needed_suppressions),
+            tuple(map(Finding.of, checked.idle_suppressions)),
+        )
+
+    @classmethod
+    def from_json(cls, row: list[Any]) -> Report:
+        findings, api, includes, has_entries, needed, idle, _ = row
+        return cls(
+            tuple(map(Finding.from_json, findings)),
+            api,
+            tuple(map(sys.intern, includes)),
+            has_entries,
+            tuple(map(tuple, needed)),
+            tuple(map(Finding.from_json, idle)),
+        )
+
+
+Result = tuple[Job, Report]
 
 
 class Reporter:
-    def __init__(self, loader: DiskLoader) -> None:
+    def __init__(self, loader: DiskLoader, cache: Cache | None = None) -> None:
         self.loader = loader
+        self._cache = cache
         self._checker: FileChecker | None = None
+
+    @property
+    def cache(self) -> Cache | None:
+        """The cache speaks of what is on disk, so unsaved text rules it out."""
+        return None if self.loader.buffers else self._cache
+
+    def report(self, job: Job, visit: Visitor | None = None) -> Report:
+        if job.problem:
+            return Report((failure(job.path, "no-files", job.problem),))
+        try:
+            file = self.loader.open(job.path)
+        except UserError as error:
+            return Report((failure(job.path, "unreadable-file", str(error)),))
+        try:
+            checked = self.checker.check(file, job.settings, visit)
+            report = Report.of(checked)
+        except (UserError, BrokenPipeError):
+            raise
+        except Exception as error:
+            # What the checker keeps between files may be half-built now.
+            self._checker = None
+            return Report((internal_error(job.path, describe(error)),))
+        if self.cache:
+            self.cache.store(job, {job.path: file, **checked.dependencies}, report)
+        return report
 
     @property
     def checker(self) -> FileChecker:
@@ -40,20 +103,8 @@ class Reporter:
             self._checker = FileChecker(self.loader)
         return self._checker
 
-    def report(self, job: Job, visit: Visitor | None = None) -> Report:
-        try:
-            checked = self.checker.check(self.loader.open(job.path), job.settings, visit)
-            findings = tuple(Finding.of(found, checked.variants.get(found, ())) for found in checked.diagnostics)
-        except UserError as error:
-            return Report((failure(job.path, "unreadable-file", str(error)),))
-        except Exception as error:
-            # What the checker keeps between files may be half-built now.
-            self._checker = None
-            return Report((internal_error(job.path, _describe(error)),))
-        return Report(findings, checked.api)
 
-
-def _describe(error: Exception) -> str:
+def describe(error: Exception) -> str:
     from traceback import extract_tb
 
     frame = extract_tb(error.__traceback__)[-1]

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hlsl_linalg.project.errors import UserError, choose, suggestion
+from hlsl_linalg.spec.revisions import REVISION_NAMES
 
-REVISIONS = ("2026-09", "2026-08", "preview-2605")
 # DXC numbers the language after 2021 as 2029.
 HLSL_VERSIONS = {"2016": 2016, "2017": 2017, "2018": 2018, "2021": 2021, "202x": 2029}
+GAVE_UP = ("syntax", "not-checked", "missing-include", "limit-exceeded", "too-many-variants")
+"""Rules that say that other rules had no chance. Selecting those others does not hide these."""
 _OLDEST_MINOR = {"cs": 0, "ps": 0, "vs": 0, "gs": 0, "hs": 0, "ds": 0, "ms": 5, "as": 5, "lib": 1}
 
 
@@ -32,6 +34,9 @@ class Settings(NamedTuple):
     levels: tuple[tuple[str, str], ...] = ()
     """Rules whose level is changed: to a severity, or to `off`."""
     migrate_to: str | None = None
+
+    def reports(self, rule: str) -> bool:
+        return (rule, "off") not in self.levels and (self.select is None or rule in self.select or rule in GAVE_UP)
 
     def over(self, below: "Settings") -> "Settings":
         """These settings, with `below` filling in what they leave open."""
@@ -74,8 +79,12 @@ def absolute(path: str, folder: str) -> str:
     return os.path.normpath(os.path.join(folder, path.replace("\\", "/")))
 
 
+def device(word: str, folder: str) -> str:
+    return absolute(word, folder) if word.lower().endswith((".json", ".toml")) else word
+
+
 def revision(word: str) -> str:
-    return choose("API revision", word, REVISIONS)
+    return choose("API revision", word, REVISION_NAMES)
 
 
 def hlsl_version(word: str) -> int:

@@ -37,8 +37,11 @@ class _Block:
             yield self._aside("note", note.message)
             if note.place:
                 yield from self._source(note.place, "note", "-", "")
-        if finding.help or finding.fix_title:
-            yield self._aside("help", finding.help or finding.fix_title)
+        if includers := self._run.includers(finding):
+            more = f" and {len(includers) - 1} more" if len(includers) > 1 else ""
+            yield self._aside("note", f"found in checking {includers[0]}{more}")
+        if finding.way_out:
+            yield self._aside("help", finding.way_out)
 
     def _aside(self, kind: str, text: str) -> str:
         return f"{self._indent}{self._paint(kind, kind)}: {self._printable(text)}"
@@ -47,8 +50,7 @@ class _Block:
         return f"{self._paint('margin', f'{number:>{len(self._indent)}} |')} {text}".rstrip()
 
     def _source(self, place: Place, style: str, mark: str, label: str) -> Iterator[str]:
-        name = self._printable(self._run.name(place.file))
-        yield f"{self._indent}{self._paint('margin', '-->')} {name}:{place.line}:{place.column}"
+        yield f"{self._indent}{self._paint('margin', '-->')} {self._printable(self._run.where(place))}"
         if not place.excerpt.strip():
             return
         before, marked, after = map(self._printable, _pieces(place))

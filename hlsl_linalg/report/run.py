@@ -1,30 +1,34 @@
 """The results of a run, as the formats read them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from hlsl_linalg.project.disk import relative
-from hlsl_linalg.project.findings import Finding
-from hlsl_linalg.project.reports import Job, Report
+from hlsl_linalg.project.findings import Finding, Place
+from hlsl_linalg.project.reports import Job, Result
 
 
 class Run:
-    def __init__(self, results: Sequence[tuple[Job, Report]]) -> None:
+    def __init__(self, results: Sequence[Result], name: Callable[[str], str]) -> None:
+        """`name` gives an absolute path as the user wrote it, or would."""
         self.results = results
-        self._names = {job.path: job.name for job, _ in results}
-        self.findings = self._distinct()
+        self.name = name
+        self._shaders: dict[object, list[Job]] = {}
+        distinct: dict[object, Finding] = {}
+        for job, report in results:
+            for finding in report.findings:
+                distinct.setdefault(_identity(finding), finding)
+                self._shaders.setdefault(_identity(finding), []).append(job)
+        self.findings = sorted(distinct.values(), key=lambda finding: (finding.place[:3], finding.rule))
         """In order of place. One in an include that several shaders share stands here once."""
 
-    def _distinct(self) -> list[Finding]:
-        seen: dict[object, Finding] = {}
-        for _, report in self.results:
-            for finding in report.findings:
-                seen.setdefault((finding.rule, finding.severity, finding.message, finding.place), finding)
-        return sorted(seen.values(), key=lambda finding: (finding.place[:3], finding.rule))
+    def where(self, place: Place) -> str:
+        return f"{self.name(place.file)}:{place.line}:{place.column}"
 
-    def name(self, path: str) -> str:
-        """A path as the user wrote it, or would."""
-        return self._names.get(path) or relative(path)
+    def includers(self, finding: Finding) -> list[str]:
+        """The shaders that have a finding, if its places do not show that already."""
+        jobs = self._shaders[_identity(finding)]
+        shown = {finding.place.file, *(note.place.file for note in finding.notes if note.place)}
+        return [] if all(job.path in shown for job in jobs) else [job.name for job in jobs]
 
     @property
     def status(self) -> int:
@@ -32,15 +36,19 @@ class Run:
             return 2
         return int(any(finding.severity != "note" for finding in self.findings))
 
-    @property
-    def summary(self) -> str:
+    def summary(self, fixed: int = 0) -> str:
         revisions = [report.api for _, report in self.results if report.api]
         against = f" against API {' and '.join(sorted(set(revisions)))}" if revisions else ""
         counts: Counter[str] = Counter(finding.severity for finding in self.findings)
         found = ", ".join(counted(counts[level], level) for level in ("error", "warning", "note") if counts[level])
         fixable = sum(bool(finding.edits) for finding in self.findings)
         offer = f" ({fixable} fixable with --fix)" if fixable else ""
-        return f"Checked {counted(len(revisions), 'file')}{against}: {found or 'no problems'}{offer}."
+        outcome = f"{fixed} fixed, {found or 'no problems'} left" if fixed else found or "no problems"
+        return f"Checked {counted(len(revisions), 'file')}{against}: {outcome}{offer}."
+
+
+def _identity(finding: Finding) -> object:
+    return finding.rule, finding.severity, finding.message, finding.place
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,7 @@
+- id: hlsl-linalg
+  name: hlsl-linalg
+  description: Check the HLSL shaders that a commit affects for mistakes in their use of dx::linalg.
+  entry: hlsl-linalg check --changed
+  language: python
+  files: (?i)(\.(hlsli?|fxh?|us[fh]|compute|cginc|h|inc)|(^|/)(hlsl-linalg\.toml|shadertoolsconfig\.json))$
+  require_serial: true

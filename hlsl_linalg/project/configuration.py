@@ -1,0 +1,190 @@
+"""Finds the configuration files above a shader, and layers them under the command line's flags."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from functools import reduce
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from hlsl_linalg.project.disk import is_header, read_text, relative
+from hlsl_linalg.project.dxc import meaningful_options
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.patterns import Patterns, path_patterns
+from hlsl_linalg.project.settings import Settings, absolute, device, dxc_settings
+
+if TYPE_CHECKING:
+    from hlsl_linalg.project.cache import Cache
+
+OWN_FILE, PYPROJECT, SHADER_TOOLS = FILE_NAMES = "hlsl-linalg.toml", "pyproject.toml", "shadertoolsconfig.json"
+SHADER_TOOLS_KEYS = {
+    "defines": "hlsl.preprocessorDefinitions",
+    "include-dirs": "hlsl.additionalIncludeDirectories",
+    "virtual-roots": "hlsl.virtualDirectoryMappings",
+}
+_JSON_STRING = r'("(?:[^"\\\n]|\\.)*")'
+
+Table = dict[str, Any]
+
+
+class Layer(NamedTuple):
+    origin: str
+    settings: Settings
+    files: Patterns | None = None
+    """The files that it applies to, if not to all."""
+
+
+class _OwnFile(NamedTuple):
+    layers: tuple[Layer, ...] = ()
+    exclude: Patterns | None = None
+
+
+class Configuration:
+    """Reads each file once; call `reload` when one named in `FILE_NAMES` changes. Mistakes raise `UserError`."""
+
+    def __init__(self, flags: Settings, file: str | None = None, cache: Cache | None = None) -> None:
+        """`file` replaces the search for our own files. `cache` remembers which files are valid."""
+        self._flags = flags
+        self._file = file
+        self._cache = cache
+        self._own_files: dict[str, _OwnFile] = {}
+        self._shader_tools: dict[str, tuple[Layer, ...]] = {}
+
+    def reload(self) -> None:
+        self._own_files.clear()
+        self._shader_tools.clear()
+
+    def layers_for(self, path: str) -> list[Layer]:
+        """What applies to the file at an absolute path, weakest first."""
+        folder = os.path.dirname(path)
+        own = [layer for layer in self._own_file(folder).layers if layer.files is None or layer.files.verdict(path)]
+        return [*self._shader_tools_layers(folder), *own, Layer("command line", self._flags)]
+
+    def settings_for(self, path: str) -> Settings:
+        settings = reduce(lambda below, layer: layer.settings.over(below), self.layers_for(path), Settings())
+        if is_header(path) and not self._flags.entries:
+            # A profile would ask for an entry point, and a header need not have one.
+            return settings._replace(profile=None, entries=())
+        return settings
+
+    def excludes_in(self, folder: str) -> Patterns | None:
+        return self._own_file(folder).exclude
+
+    def _own_file(self, folder: str) -> _OwnFile:
+        """The nearest one. Those above it are not read."""
+        key = self._file or folder
+        if key not in self._own_files:
+            paths = [os.path.join(folder, name) for name in (OWN_FILE, PYPROJECT)]
+            candidates = [self._file] if self._file else filter(os.path.isfile, paths)
+            found = next(filter(None, map(self._read_own, candidates)), None)
+            if self._file and not found:
+                raise UserError(f"{relative(self._file)}: there is no [tool.hlsl-linalg] table")
+            parent = os.path.dirname(folder)
+            self._own_files[key] = found or (self._own_file(parent) if parent != folder else _OwnFile())
+        return self._own_files[key]
+
+    def _read_own(self, path: str) -> _OwnFile | None:
+        table = _toml_table(path)
+        if table is None:
+            return None
+        self._validate("own", path, table)
+        folder, name = os.path.dirname(path), relative(path)
+        layers = [Layer(name, _settings(table, folder))]
+        for index, override in enumerate(table.get("overrides", ())):
+            files = Patterns(folder, path_patterns(override["files"]))
+            layers.append(Layer(f"{name}, overrides[{index}]", _settings(override, folder), files))
+        return _OwnFile(
+            tuple(layers), Patterns(folder, path_patterns(table["exclude"])) if "exclude" in table else None
+        )
+
+    def _shader_tools_layers(self, folder: str) -> tuple[Layer, ...]:
+        """Those of this folder and its parents, up to one that calls itself the root."""
+        if folder not in self._shader_tools:
+            path, parent = os.path.join(folder, SHADER_TOOLS), os.path.dirname(folder)
+            table: Table = {}
+            layers: tuple[Layer, ...] = ()
+            if os.path.isfile(path):
+                table = _commented_json(path)
+                self._validate("shader tools", path, table)
+                ours = {key: table[theirs] for key, theirs in SHADER_TOOLS_KEYS.items() if table.get(theirs)}
+                layers = (Layer(relative(path), _settings(ours, folder)),)
+            above = self._shader_tools_layers(parent) if parent != folder and not table.get("root") else ()
+            self._shader_tools[folder] = above + layers
+        return self._shader_tools[folder]
+
+    def _validate(self, kind: Literal["own", "shader tools"], path: str, table: Table) -> None:
+        fact = f"valid {kind} {table!r}"
+        if self._cache and self._cache.knows(fact):
+            return
+        from hlsl_linalg.project.schema import mistakes
+
+        prefix = "tool.hlsl-linalg." if path.endswith(PYPROJECT) else ""
+        found = [(f"{prefix}{key}".rstrip("."), problem) for key, problem in mistakes(kind, table)]
+        if found:
+            raise UserError("\n".join(": ".join(filter(None, (relative(path), *each))) for each in found))
+        if self._cache:
+            self._cache.learn(fact)
+
+
+def _toml_table(path: str) -> Table | None:
+    text = read_text(path)
+    shared = os.path.basename(path) == PYPROJECT
+    if shared and not re.search(r"(?m)^[^#\n]*hlsl[-_]linalg", text):
+        return None
+    import tomllib
+
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write a path with / or in 'single quotes'" if "\\" in _line_of(error, text) else ""
+        raise UserError(f"{relative(path)}: not valid TOML: {error}{hint}") from None
+    if not shared:
+        return table
+    tools = table.get("tool", {})
+    if "hlsl_linalg" in tools:
+        raise UserError(f"{relative(path)}: tool.hlsl_linalg: unknown key; did you mean `hlsl-linalg`?")
+    ours: Table | None = tools.get("hlsl-linalg")
+    return ours
+
+
+def _line_of(error: Exception, text: str) -> str:
+    number = re.search(r"at line (\d+)", str(error))
+    return text.split("\n")[int(number[1]) - 1] if number else ""
+
+
+def _commented_json(path: str) -> Table:
+    """JSON as Visual Studio reads it, with comments and trailing commas."""
+    text = read_text(path)
+    for extra in (r"//[^\r\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
+        text = re.sub(f"(?s){_JSON_STRING}|{extra}", lambda match: match[1] or re.sub(r"\S", " ", match[0]), text)
+    try:
+        table: Table = json.loads(text if text.strip() else "{}")
+    except ValueError as error:
+        raise UserError(f"{relative(path)}: not valid JSON: {error}") from None
+    return table
+
+
+def _settings(table: Table, folder: str) -> Settings:
+    """The settings of a table that has been validated."""
+    entries = table.get("entries", {})
+    roots = table.get("virtual-roots", {})
+    keys = Settings(
+        api=table.get("api"),
+        profile=table.get("profile"),
+        entries=tuple((entries if isinstance(entries, dict) else dict.fromkeys(entries)).items()),
+        defines=tuple((name, _macro_text(value)) for name, value in table.get("defines", {}).items()),
+        variants=tuple(
+            (name, tuple(dict.fromkeys(map(_macro_text, values)))) for name, values in table.get("variants", {}).items()
+        ),
+        include_dirs=tuple(absolute(path, folder) for path in table.get("include-dirs", ())),
+        virtual_roots=tuple((root.replace("\\", "/").rstrip("/"), absolute(roots[root], folder)) for root in roots),
+        devices=tuple(device(word, folder) for word in table.get("devices", ())),
+        select=tuple(table["select"]) if "select" in table else None,
+        levels=(*table.get("rules", {}).items(), *((rule, "off") for rule in table.get("ignore", ()))),
+    )
+    return keys.over(dxc_settings(meaningful_options(table.get("flags", ())), folder))
+
+
+def _macro_text(value: str | float | None) -> str:
+    return "" if value is None else str(int(value) if isinstance(value, bool) else value)

@@ -1,0 +1,77 @@
+"""The functions that `hlsl_linalg` exports. They heed configuration files as the command does, and keep no cache."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from hlsl_linalg.project.checking import Checked, FileChecker, Visitor
+from hlsl_linalg.project.configuration import Configuration
+from hlsl_linalg.project.disk import DiskLoader, relative
+from hlsl_linalg.project.dxc import meaningful_options
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.findings import Finding, Place
+from hlsl_linalg.project.reports import Report
+from hlsl_linalg.project.settings import dxc_settings, revision
+from hlsl_linalg.source.files import SourceFile
+
+if TYPE_CHECKING:
+    from hlsl_linalg.analysis import Analysis
+    from hlsl_linalg.project.variants import Variant
+
+Path = str | os.PathLike[str]
+Flags = str | Sequence[str]
+
+
+class DxilCall(NamedTuple):
+    entry: str
+    variant: str
+    """Such as `TILE=16`; empty when the shader has no variants."""
+    place: Place
+    callee: str
+    opcode: int
+    operands: dict[str, int | None]
+    """The control operands under DXC's names; None where the value is not one constant."""
+
+
+def check_file(path: Path, *, flags: Flags = (), api: str | None = None) -> list[Finding]:
+    """The findings of a shader, in order of place. `flags` is a DXC command line."""
+    return _findings(_check(path, None, flags, api))
+
+
+def check_text(text: str, *, path: Path = "shader.hlsl", flags: Flags = (), api: str | None = None) -> list[Finding]:
+    """The findings of `text`, as if it were saved at `path`."""
+    return _findings(_check(path, text, flags, api))
+
+
+def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: str | None = None) -> list[DxilCall]:
+    """The calls that each entry point should lower to, in program order. Those whose types are wrong are absent."""
+    from hlsl_linalg.emit.dxil import lowered_calls
+
+    calls: list[DxilCall] = []
+
+    def visit(analysis: Analysis, variant: Variant) -> None:
+        for each in lowered_calls(analysis.unit, analysis.entries) if analysis.unit else ():
+            place, call = Place.of(each.span), each.call
+            calls.append(DxilCall(each.entry, variant.name, place, call.callee, call.opcode, each.controls))
+
+    _check(path, text, flags, api, visit)
+    return calls
+
+
+def _check(path: Path, text: str | None, flags: Flags, api: str | None, visit: Visitor | None = None) -> Checked:
+    path = os.path.abspath(path)
+    given = dxc_settings(meaningful_options(flags), os.getcwd())._replace(api=api and revision(api))
+    loader = DiskLoader()
+    if text is not None:
+        loader.buffers[path] = SourceFile(path, text.removeprefix("\ufeff"))
+    try:
+        file = loader.open(path)
+    except UserError as error:
+        raise UserError(f"{relative(path)}: {error}") from None
+    return FileChecker(loader).check(file, Configuration(given).settings_for(path), visit)
+
+
+def _findings(checked: Checked) -> list[Finding]:
+    return list(Report.of(checked).findings)

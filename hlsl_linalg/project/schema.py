@@ -1,0 +1,162 @@
+"""What configuration files may hold. Only their validation needs pydantic, so nothing else imports this module."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
+from pydantic_core import ErrorDetails
+
+from hlsl_linalg.project import settings
+from hlsl_linalg.project.dxc import meaningful_options
+from hlsl_linalg.project.errors import UserError, choose, suggestion
+from hlsl_linalg.project.patterns import path_patterns
+from hlsl_linalg.project.rule_pages import rule
+from hlsl_linalg.spec.revisions import REVISION_NAMES
+
+
+def _checked_by(check: Callable[[Any], object]) -> AfterValidator:
+    def validate(value: Any) -> Any:
+        try:
+            check(value)
+        except UserError as error:
+            raise ValueError(str(error)) from None
+        return value
+
+    return AfterValidator(validate)
+
+
+def _flags(flags: str | list[str]) -> None:
+    settings.dxc_settings(meaningful_options(flags), "")
+
+
+_LEVELS = ("error", "warning", "note", "off")
+
+Revision = Annotated[str, _checked_by(settings.revision), WithJsonSchema({"enum": list(REVISION_NAMES)})]
+Level = Annotated[str, _checked_by(lambda word: choose("level", word, _LEVELS)), WithJsonSchema({"enum": [*_LEVELS]})]
+Profile = Annotated[str, _checked_by(settings.profile)]
+Rule = Annotated[str, _checked_by(rule)]
+Macro = Annotated[str, _checked_by(settings.macro_name)]
+Pattern = Annotated[str, _checked_by(lambda pattern: path_patterns([pattern]))]
+Value = str | int | float | bool
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(
+        strict=True,
+        extra="forbid",
+        defer_build=True,
+        alias_generator=lambda name: name.replace("_", "-"),
+    )
+
+
+class _Layer(_Table):
+    api: Revision | None = Field(None, description="The API revision.")
+    profile: Profile | None = Field(None, description="The target profile, as DXC's -T.")
+    entries: list[str] | dict[str, Profile] = Field(
+        [], description="Entry points, each compiled on its own: a list, or a table that gives each its profile."
+    )
+    flags: Annotated[str | list[str], _checked_by(_flags)] = Field([], description="A DXC command line.")
+    defines: dict[Macro, Value] = Field({}, description="Macros. true and false mean 1 and 0.")
+    variants: dict[Macro, Annotated[list[Value], Field(min_length=1)]] = Field(
+        {}, description="Macros with several values. Every combination is checked."
+    )
+    include_dirs: list[str] = Field([], description="Folders searched for includes, in order.")
+    virtual_roots: dict[str, str] = Field({}, description="Include prefixes such as /Engine, each with its folder.")
+    devices: list[str] = Field([], description="Device profiles: built-in names, or .json and .toml files.")
+    select: list[Rule] | None = Field(None, description="Report only these rules.")
+    ignore: list[Rule] = Field([], description="Rules not to report.")
+    rules: dict[Rule, Level] = Field({}, description="A new level for each of these rules.")
+
+
+class Override(_Layer):
+    """Settings for some files. Later overrides beat earlier ones."""
+
+    files: Annotated[list[Pattern], Field(min_length=1)] = Field(description="Patterns, as in .gitignore.")
+
+
+class ConfigurationFile(_Layer):
+    """hlsl-linalg.toml, or [tool.hlsl-linalg] in pyproject.toml. Paths count from the file's folder."""
+
+    exclude: list[Pattern] = Field([], description="Files and folders to skip, as in .gitignore.")
+    overrides: list[Override] = Field([], description="Settings for some files.")
+
+
+class ShaderToolsFile(BaseModel):
+    """The part of HLSL Tools' shadertoolsconfig.json that concerns us."""
+
+    model_config = ConfigDict(strict=True, defer_build=True)
+
+    root: bool | None = None
+    defines: dict[Macro, Value | None] | None = Field(None, alias="hlsl.preprocessorDefinitions")
+    include_dirs: list[str] | None = Field(None, alias="hlsl.additionalIncludeDirectories")
+    virtual_roots: dict[str, str] | None = Field(None, alias="hlsl.virtualDirectoryMappings")
+
+
+_EXPECTED = {
+    "string_type": "a string in quotes",
+    "list_type": "a list",
+    "dict_type": "a table",
+    "model_type": "a table",
+    "int_type": "a number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+}
+
+
+def json_schema() -> str:
+    """For editors to complete and check hlsl-linalg.toml with."""
+    schema = ConfigurationFile.model_json_schema() | {"title": "hlsl-linalg"}
+    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2)
+
+
+def mistakes(kind: Literal["own", "shader tools"], table: object) -> list[tuple[str, str]]:
+    """Each key that is wrong, with what is wrong."""
+    try:
+        (ConfigurationFile if kind == "own" else ShaderToolsFile).model_validate(table)
+    except ValidationError as invalid:
+        by_key: dict[str, list[ErrorDetails]] = {}
+        for error in invalid.errors():
+            by_key.setdefault(_key(error, table), []).append(error)
+        # A union fails once for each member. The member that got furthest is the one that was meant.
+        return [
+            (key, _explain(errors))
+            for key, errors in by_key.items()
+            if errors[0]["type"] not in _EXPECTED
+            or not any(other.startswith((f"{key}.", f"{key}[")) for other in by_key)
+        ]
+    return []
+
+
+def _key(error: ErrorDetails, value: Any) -> str:
+    """The error's place as the user wrote it, without the names of pydantic's union members."""
+    key = ""
+    for step in error["loc"]:
+        if isinstance(step, int):
+            key, value = f"{key}[{step}]", value[step]
+        elif isinstance(value, dict) and (step in value or error["type"] == "missing"):
+            key, value = f"{key}.{step}", value.get(step)
+    return key.removeprefix(".")
+
+
+def _explain(errors: list[ErrorDetails]) -> str:
+    error = errors[0]
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    if error["type"] == "extra_forbidden":
+        return _unknown_key(str(error["loc"][-1]), in_override=len(error["loc"]) > 1)
+    if error["type"] in ("missing", "too_short"):
+        return "needs at least one value"
+    expected = " or ".join(dict.fromkeys(_EXPECTED.get(each["type"], each["msg"]) for each in errors))
+    return f"expected {expected}, but found {str(error['input'])[:60]}"
+
+
+def _unknown_key(key: str, in_override: bool) -> str:
+    keys = [field.alias or "" for field in (Override if in_override else ConfigurationFile).model_fields.values()]
+    if in_override and key in ConfigurationFile.model_fields:
+        return "belongs at the top of the file, above the first [[overrides]]"
+    return f"unknown key{suggestion(key, keys) or '; the keys are ' + ', '.join(keys)}"
+
+
+if __name__ == "__main__":
+    print(json_schema())

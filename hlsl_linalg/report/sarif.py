@@ -1,0 +1,92 @@
+"""The `sarif` format, version 2.1.0, for code scanning services and editors' viewers."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from hlsl_linalg import __version__
+from hlsl_linalg.project.disk import relative
+from hlsl_linalg.project.findings import Finding, Place
+from hlsl_linalg.project.rule_pages import rule_names, rule_page
+from hlsl_linalg.report.run import Run
+from hlsl_linalg.report.terminal import Terminal, valid_unicode
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_ROOT = "%SRCROOT%"
+
+Json = dict[str, object]
+
+
+def render(run: Run, terminal: Terminal) -> Iterator[str]:
+    driver = {"name": "hlsl-linalg", "version": __version__, "rules": [_rule(name) for name in rule_names()]}
+    sarif_run = {
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": run.status != 2}],
+        "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().rstrip("/") + "/"}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(finding) for finding in run.findings],
+    }
+    yield json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [sarif_run]}, indent=2)
+
+
+def _rule(name: str) -> Json:
+    page = rule_page(name)
+    level = next((level for level in ("error", "warning") if page.level.startswith(level)), "note")
+    return {
+        "id": name,
+        "shortDescription": {"text": page.summary},
+        "fullDescription": {"text": page.summary},
+        "help": {"text": page.text, "markdown": page.text},
+        "defaultConfiguration": {"level": level},
+    }
+
+
+def _result(finding: Finding) -> Json:
+    lines = [finding.message, *(f"note: {note.message}" for note in finding.notes if note.place is None)]
+    lines += [f"help: {finding.way_out}"] if finding.way_out else []
+    result: Json = {
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": _message("\n".join(lines)),
+        "locations": [_location(finding.place)],
+        "relatedLocations": [
+            {"id": number, **_location(note.place), "message": _message(note.message)}
+            for number, note in enumerate(finding.notes)
+            if note.place
+        ],
+    }
+    if finding.edits:
+        result["fixes"] = [{"description": _message(finding.fix_title), "artifactChanges": _changes(finding)}]
+    if finding.variants:
+        result["properties"] = {"variants": finding.variants}
+    return result
+
+
+def _changes(finding: Finding) -> list[Json]:
+    by_file: dict[str, list[Json]] = {}
+    for place, text in finding.edits:
+        by_file.setdefault(place.file, []).append({"deletedRegion": _region(place), "insertedContent": {"text": text}})
+    return [{"artifactLocation": _artifact(path), "replacements": each} for path, each in by_file.items()]
+
+
+def _message(text: str) -> Json:
+    """In a SARIF message, braces make a placeholder and `[text](target)` makes a link."""
+    text = valid_unicode(text).replace("{", "{{").replace("}", "}}")
+    return {"text": text.replace("[", "\\[").replace("]", "\\]") if "](" in text else text}
+
+
+def _location(place: Place) -> Json:
+    return {"physicalLocation": {"artifactLocation": _artifact(place.file), "region": _region(place)}}
+
+
+def _artifact(path: str) -> Json:
+    inside = relative(path)
+    if inside == path:
+        return {"uri": Path(path).as_uri()}
+    return {"uri": quote(os.fsencode(inside.replace(os.sep, "/"))), "uriBaseId": _ROOT}
+
+
+def _region(place: Place) -> Json:
+    return dict(zip(("startLine", "startColumn", "endLine", "endColumn"), place[1:5], strict=True))
