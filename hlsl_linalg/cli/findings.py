@@ -12,7 +12,7 @@ from hlsl_linalg.report.run import Run
 from hlsl_linalg.source.diagnostics import Diagnostic
 
 
-def show(path: str, diagnostics: list[Diagnostic], summary: str) -> None:
+def show(diagnostics: list[Diagnostic], summary: str) -> None:
     terminal = terminal_of(sys.stdout)
-    run = Run([(Job(relative(path), path, Settings()), Report(tuple(map(Finding.of, diagnostics))))], relative)
-    write_lines([*full.render(run, terminal), terminal.printable(summary)], sys.stdout)
+    results = [(Job("", each.span.file.path, Settings()), Report((Finding.of(each),))) for each in diagnostics]
+    write_lines([*full.render(Run(results, relative), terminal), terminal.printable(summary)], sys.stdout)

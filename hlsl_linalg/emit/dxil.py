@@ -1,7 +1,7 @@
 """The DXIL calls that an entry point should lower to, as records and as LLVM-style text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,12 +63,13 @@ def _spell(unit: Unit, operand: Operand, facts: CallFacts, control: int | None) 
     return f"%{text if re.fullmatch(r'[A-Za-z_][A-Za-z0-9_.]*', text) else operand.name}"
 
 
-def as_records(shader: str, calls: Iterable[LoweredCall]) -> list[dict[str, Any]]:
+def as_records(shader: str, calls: Iterable[LoweredCall], name: Callable[[str], str] = str) -> list[dict[str, Any]]:
+    """`name` spells the path of a file."""
     return [
         {
             "shader": shader,
             "entry": lowered.entry,
-            "file": lowered.span.file.path,
+            "file": name(lowered.span.file.path),
             "line": lowered.span.line,
             "column": lowered.span.column,
             "callee": lowered.call.callee,
@@ -79,10 +80,10 @@ def as_records(shader: str, calls: Iterable[LoweredCall]) -> list[dict[str, Any]
     ]
 
 
-def as_llvm(shader: str, calls: list[LoweredCall]) -> str:
+def as_llvm(shader: str, calls: list[LoweredCall], name: Callable[[str], str] = str) -> list[str]:
     """Each call under its source line, then the matrix types that `dx.targetTypes` lists."""
     if not calls:
-        return f"; {shader}: no linalg calls\n"
+        return [f"; {shader}: no linalg calls"]
     lines: list[str] = []
     entry, place = None, None
     for number, lowered in enumerate(calls, 1):
@@ -92,13 +93,13 @@ def as_llvm(shader: str, calls: list[LoweredCall]) -> str:
             entry, place = lowered.entry, None
         if (span.file, span.line) != place:
             place = span.file, span.line
-            lines += ["", f"  ; {span.file.path}:{span.line}: {span.file.line_text(span.line).strip()}"]
+            lines += ["", f"  ; {name(span.file.path)}:{span.line}: {span.file.line_text(span.line).strip()}"]
         operands = [f"{o.llvm_type} {text}" for o, text in zip(call.operands, lowered.spellings, strict=True)]
         target = "" if call.result_llvm_type == "void" else f"%{number} = "
         lines.append(
             f"  {target}call {call.result_llvm_type} @{call.callee}({', '.join([f'i32 {call.opcode}', *operands])})"
         )
-    return "\n".join(lines + _target_types(calls)) + "\n"
+    return lines + _target_types(calls)
 
 
 def _target_types(calls: list[LoweredCall]) -> list[str]:

@@ -50,23 +50,20 @@ class MemoryAccess(Model):
 
     def describe(self) -> list[str]:
         """As clauses of the reference."""
-        places = "the offset and stride count" if self.layouts else "the offset counts"
-        clauses = [f"{places} {self.unit}s"]
+        has_stride = LINEAR_LAYOUTS[0] in self.layouts
+        clauses = [f"{'the offset and stride count' if has_stride else 'the offset counts'} {self.unit}s"]
         if self.unit == "array element":
             clauses.append("values are converted to and from the array's type")
-        for place, multiple in (("offset", self.offset_multiple), ("stride", self.stride_multiple)):
-            if multiple > 1:
-                clauses.append(f"the {place} is a multiple of {multiple} bytes")
+        if self.offset_multiple > 1:
+            stride = f", the stride of {self.stride_multiple}" * has_stride
+            clauses.append(f"the offset is a multiple of {self.offset_multiple} bytes{stride}")
         if self.direct3d_multiples:
-            clauses.append(
-                "Direct3D demands an offset in multiples of {} and a stride of {}".format(*self.direct3d_multiples)
-            )
+            clauses.append("Direct3D demands multiples of {} and {}".format(*self.direct3d_multiples))
         if self.layouts == LAYOUTS:
             clauses.append("the stride is 0 with an optimal layout")
-        elif self.layouts:
+        elif has_stride:
             clauses.append(f"the layout is {either(self.layouts)}")
-            if self.constant_layout and len(self.layouts) > 1:
-                clauses.append("the layout is a constant")
+            clauses += ["the layout is a constant"] * self.constant_layout
         return clauses
 
 

@@ -45,6 +45,16 @@ COMPONENTS: Final = tuple(
 )
 
 
+OTHER_DXIL_COMPONENTS: Final = {
+    "Invalid": INVALID_COMPONENT,
+    "I1": 1,
+    **{f"{sign}NormF{bits}": 11 + 2 * i + j for i, bits in enumerate((16, 32, 64)) for j, sign in enumerate("SU")},
+    "PackedS8x32": 17,
+    "PackedU8x32": 18,
+}
+"""The rest of DXIL's enumeration, which no matrix can have."""
+
+
 def strip_vector(type: Type) -> Type:
     return type.element if isinstance(type, Vector) else type
 

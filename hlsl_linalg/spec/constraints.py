@@ -42,6 +42,10 @@ class Constraint(Model):
         """Whether the compiler emits a call that breaks it."""
         return False
 
+    def implies(self, other: Constraint) -> bool:
+        """Whether the other is weaker, so that documentation can leave it out."""
+        return False
+
 
 class UseIs(Constraint):
     kind: Literal["use-is"] = "use-is"
@@ -154,6 +158,11 @@ _ARRAY_KINDS: Final[dict[ArrayKind, tuple[str, list[str]]]] = {
     "arithmetic": ("an arithmetic type", ["hlsl::is_arithmetic_vector<T>::value"]),
     "arithmetic scalar": ("an arithmetic scalar", ["hlsl::is_arithmetic<T>::value"]),
 }
+_WIDER: Final[dict[ArrayKind, tuple[ArrayKind, ...]]] = {
+    "element": ("arithmetic",),
+    "uint8_t4_packed": ("32-bit integer", "integer"),
+    "32-bit integer": ("integer",),
+}
 
 
 class ArrayHolds(Constraint):
@@ -181,6 +190,11 @@ class ArrayHolds(Constraint):
         component = COMPONENT_NAMES[binding.number("CT")]
         message = f"a matrix of {component} cannot be {verb} a groupshared array of `{binding.type('T')}`"
         return Miss("groupshared-type", message, argument=0)
+
+    def implies(self, other: Constraint) -> bool:
+        if not isinstance(other, ArrayHolds) or other.accepts == self.accepts:
+            return False
+        return all(any(wider in other.accepts for wider in (kind, *_WIDER.get(kind, ()))) for kind in self.accepts)
 
     def condition(self) -> str:
         return _any_of([condition for kind in self.accepts for condition in _ARRAY_KINDS[kind][1]])
@@ -338,6 +352,9 @@ class HasComponent(Constraint):
 
     def still_lowers(self) -> bool:
         return "header" not in self.imposed_by and self.subject == "InputTy"
+
+    def implies(self, other: Constraint) -> bool:
+        return isinstance(other, IsArithmetic) and other.subject == self.subject
 
 
 class AlignMultiple(Constraint):

@@ -123,13 +123,11 @@ class Dialect:
         access = match.operation.access
         return access.judge(match, values) if access else None
 
-    def has_components_of(self, request: Request) -> bool:
-        given = (request.owner, *request.arguments)
-        return all(
-            t.component in self.scalars.components
-            for t in given
-            if isinstance(t, Matrix | InterpretedVector | types.VectorRef)
-        )
+    def lacking_components(self, request: Request, result: Type = types.VOID) -> list[str]:
+        """The components in a call from another revision that this one does not have."""
+        given = (request.owner, *request.arguments, result)
+        codes = {t.component for t in given if isinstance(t, Matrix | InterpretedVector | types.VectorRef)}
+        return [types.COMPONENT_NAMES[code] for code in sorted(codes) if code not in self.scalars.components]
 
     def fitting(self, request: Request) -> list[Attempt]:
         """The overloads that take the call."""

@@ -156,6 +156,7 @@ def match_of(revision: Revision, binding: Binding, flaw: Miss | None) -> Match:
     scope = max((t.scope for t in (request.owner, *parameters) if isinstance(t, Matrix)), default=types.SCOPE_THREAD)
     return Match(
         operation=operation,
+        request=request,
         name=operation.name,
         owner=request.owner,
         result=result,

@@ -4,7 +4,7 @@ from typing import Literal
 
 from hlsl_linalg.spec.access import MemoryAccess
 from hlsl_linalg.spec.components import Component
-from hlsl_linalg.spec.constraints import AnyConstraint
+from hlsl_linalg.spec.constraints import AnyConstraint, Source
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.terms import Model, Term
 
@@ -73,6 +73,12 @@ class Operation(Model):
     """Each thread may make the call on its own, whatever the matrix's scope."""
     access: MemoryAccess | None = None
     lowering: Lowering | None = None
+
+    def rules(self, beyond: Source | None = None) -> list[str]:
+        """What a call must satisfy, as clauses; with `beyond`, less what that source imposes."""
+        stated = [c for c in self.constraints if beyond not in c.imposed_by]
+        clauses = [c.describe() for c in stated if not any(other.implies(c) for other in self.constraints)]
+        return clauses + (self.access.describe() if self.access else [])
 
 
 class Revision(Model):

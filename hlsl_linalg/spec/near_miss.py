@@ -155,7 +155,7 @@ def _with_other_revisions(dialect: Dialect, request: Request, miss: Miss) -> Mis
     others = {
         other.api: fitting[0].operation
         for other in dialect.other_revisions()
-        if other.has_components_of(request) and len(fitting := other.fitting(request)) == 1 and not fitting[0].flaw
+        if not other.lacking_components(request) and len(fitting := other.fitting(request)) == 1 and not fitting[0].flaw
     }
     if not others:
         return miss

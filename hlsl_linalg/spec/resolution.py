@@ -16,7 +16,7 @@ Role = Literal["memory", "offset", "stride", "layout", "align", "index", "value"
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A call of a linalg function or Matrix member, by its types. None of them is `UNKNOWN`."""
+    """A call of a linalg function or Matrix member, by its types. All of them are known."""
 
     name: str
     owner: Matrix | None
@@ -108,6 +108,7 @@ class Match:
     """A call that types. Equal requests share one."""
 
     operation: Operation
+    request: Request
     name: str
     owner: Matrix | None
     result: Type

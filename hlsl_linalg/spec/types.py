@@ -136,8 +136,6 @@ LITERAL_FLOAT: Final = Scalar("float", "float", 64, literal=True)
 
 VOID: Final = Type("void")
 STRING: Final = Type("string")
-UNKNOWN: Final = Type("<unknown>")
-"""What could not be typed. It converts to and from everything, and is never the reason for an error."""
 
 BYTE_ADDRESS_BUFFER: Final = Resource("ByteAddressBuffer", None)
 RW_BYTE_ADDRESS_BUFFER: Final = Resource("RWByteAddressBuffer", None)

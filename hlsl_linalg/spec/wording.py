@@ -14,3 +14,9 @@ def counted(number: int, noun: str) -> str:
 
 def a_matrix(use: str) -> str:
     return f"{'a' if use == 'B' else 'an'} {use} matrix"
+
+
+def requirements(clauses: Iterable[str]) -> str:
+    """Clauses as one sentence."""
+    text = "; ".join(dict.fromkeys(clauses))
+    return f"{text[:1].upper()}{text[1:]}."

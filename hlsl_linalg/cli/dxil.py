@@ -1,0 +1,74 @@
+"""`hlsl-linalg dxil`."""
+
+import json
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from hlsl_linalg.cli.console import terminal_of, write_lines
+from hlsl_linalg.cli.findings import show
+from hlsl_linalg.cli.shaders import Shader, Shaders, reads_shaders
+from hlsl_linalg.emit.disassembly import check_lines, verify
+from hlsl_linalg.emit.dxil import LoweredCall, as_llvm, as_records, lowered_calls
+from hlsl_linalg.project.disk import read_text
+from hlsl_linalg.project.errors import UserError, choose
+from hlsl_linalg.source.files import SourceFile
+
+FORMATS = ("text", "json", "filecheck")
+
+
+@reads_shaders
+def dxil(
+    shaders: Shaders,
+    format: Annotated[str, typer.Option(help=", ".join(FORMATS))] = "text",
+    disassembly: Annotated[
+        str | None, typer.Option("--verify", metavar="FILE.ll", help="Compare the calls with a compiler's disassembly.")
+    ] = None,
+) -> None:
+    """Show the DXIL calls that each entry point should lower to."""
+    choose("format", format, FORMATS)
+    if disassembly is not None:
+        if format != "text":
+            raise UserError("--verify prints its own report: leave --format out")
+        shaders.finish(_verify(shaders, SourceFile(os.path.abspath(disassembly), read_text(disassembly))))
+
+    def lines_of(shader: Shader) -> list[str]:
+        calls = _calls(shader)
+        if format == "json":
+            variant = {"variant": shader.variant} if shader.variant else {}
+            return [json.dumps(record | variant) for record in as_records(shader.name, calls, shaders.name)]
+        title = f"{shader.name} ({shader.variant})" if shader.variant else shader.name
+        lines = [f"// {title}", *check_lines(calls)] if format == "filecheck" else as_llvm(title, calls, shaders.name)
+        return [*map(terminal_of(sys.stdout).printable, lines), ""]
+
+    lines = [line for lines in shaders.map(lines_of) for line in lines]
+    if format == "json":
+        write_lines(["[\n" + ",\n".join(lines) + "\n]" if lines else "[]"], sys.stdout)
+    else:
+        write_lines(lines[:-1], sys.stdout)
+    shaders.finish()
+
+
+def _calls(shader: Shader) -> list[LoweredCall]:
+    analysis = shader.analysis
+    return lowered_calls(analysis.unit, analysis.entries) if analysis.unit else []
+
+
+def _verify(shaders: Shaders, disassembly: SourceFile) -> int:
+    if "target triple" not in disassembly.text and "@dx.op." not in disassembly.text:
+        raise UserError(f"{shaders.name(disassembly.path)} is no DXIL disassembly: write one with `dxc -Fc`")
+    compilations = shaders.map(_calls)
+    if len(compilations) > 1:
+        raise UserError(f"--verify needs one shader in one variant, but there are {len(compilations)}")
+    if not compilations:
+        return 2
+    mismatches = verify(compilations[0], disassembly)
+    verdict = f"mismatches: {len(mismatches)}" if mismatches else "they agree"
+    show(
+        disassembly.path,
+        mismatches,
+        f"Compared {len(compilations[0])} calls with {shaders.name(disassembly.path)}: {verdict}.",
+    )
+    return int(bool(mismatches))

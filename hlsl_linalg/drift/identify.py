@@ -1,0 +1,41 @@
+"""Tells which revision a `dx/linalg.h` is. `check` asks at every start, so this needs neither parser nor model."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from hlsl_linalg.drift.fingerprints import FINGERPRINTS
+
+
+class Identity(NamedTuple):
+    api: str
+    """The nearest revision."""
+    exact: bool
+    """Whether it has just that revision's overloads, defaults and helpers. Its constraints may still differ."""
+
+
+def fingerprint(text: str) -> dict[str, int]:
+    """What a header declares in `dx::linalg`, without parameter names, each with how often."""
+    text = re.sub(r"//[^\r\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*#(?:\\\r?\n|[^\n])*", " ", text, flags=re.DOTALL | re.MULTILINE)
+    text = "".join(re.split(r"\bnamespace\s+linalg\b", text, maxsplit=1)[1:])
+    features = [f"struct {name}" for name in set(re.findall(r"\b(?:struct|class)\s+(\w+)", text))]
+    features += ["BFloat16"] * ("BFloat16" in text)
+    for kind, default in re.findall(r"[<,]\s*(\w+)\s+\w+\s*=\s*(\w+)", text):
+        features.append(f"{kind} = {default if default.isdigit() else '...'}")
+    for name, parameters in re.findall(r"\b([A-Z]\w+)\s*\(([^()]*)\)\s*[{;]", text):
+        types = re.findall(r"(?:^|,)\s*(?:const\s+)?(\w+)", re.sub(r"<[^<>]*>", "", parameters))
+        # Splat's one parameter has a type that the header names freely.
+        features.append(f"{name}({', '.join(types) if len(types) != 1 else '_'})")
+    return dict(sorted(Counter(features).items()))
+
+
+def identify(text: str) -> Identity | None:
+    """None if the text declares no `dx::linalg::Matrix`."""
+    found = Counter(fingerprint(text))
+    if "struct Matrix" not in found:
+        return None
+    distances = {
+        api: ((found - Counter(known)) + (Counter(known) - found)).total() for api, known in FINGERPRINTS.items()
+    }
+    nearest = min(distances, key=distances.__getitem__)
+    return Identity(nearest, distances[nearest] == 0)

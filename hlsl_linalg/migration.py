@@ -1,0 +1,20 @@
+"""What becomes of a shader's calls under another revision of the API."""
+
+from hlsl_linalg.analysis import Analysis
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.spec.changes import change_of
+from hlsl_linalg.spec.dialect import dialect_for
+
+
+def migration_diagnostics(analysis: Analysis, new_api: str) -> list[Diagnostic]:
+    """The calls that would change their meaning, or no longer compile."""
+    if analysis.unit is None or analysis.program is None:
+        return []
+    old, new = (dialect_for(api, analysis.options.native_16bit) for api in (analysis.options.api, new_api))
+    found: dict[tuple[int, str], Diagnostic] = {}
+    for call in analysis.program.linalg_calls:
+        if (change := change_of(call.match, old, new)) is not None:
+            span, notes = analysis.unit.locate(call.name_start, call.name_end)
+            diagnostic = Diagnostic(change.rule, "warning", change.message, span, notes, help=change.help)
+            found.setdefault((call.name_start, change.message), diagnostic)
+    return list(found.values())
