@@ -67,7 +67,6 @@ def _verify(shaders: Shaders, disassembly: SourceFile) -> int:
     mismatches = verify(compilations[0], disassembly)
     verdict = f"mismatches: {len(mismatches)}" if mismatches else "they agree"
     show(
-        disassembly.path,
         mismatches,
         f"Compared {len(compilations[0])} calls with {shaders.name(disassembly.path)}: {verdict}.",
     )
