@@ -197,6 +197,7 @@ class Function(Statement):
     attributes: tuple[Attribute, ...]
     templates: TemplateHeads
     body: Body | None
+    semantic: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -284,6 +285,8 @@ class Broken(Statement):
     message: str
     words: frozenset[str]
     """Every identifier in the text that was skipped."""
+    rule: str = "syntax"
+    """Or `limit-exceeded`."""
 
 
 @dataclass(slots=True, eq=False)

@@ -1,0 +1,93 @@
+"""The way in: a shader's file to its parsed unit, by the least work that settles whether it uses linalg."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.files import Loader, SourceFile
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.syntax.preprocess.file_reader import Refusal
+from hlsl_linalg.syntax.preprocess.includes import IncludeSearch
+from hlsl_linalg.syntax.preprocess.preprocessor import Preprocessor
+from hlsl_linalg.syntax.preprocess.relevance import Relevance, Scanner, mentions_linalg
+
+if TYPE_CHECKING:
+    from hlsl_linalg.syntax.parse.parser import Parser
+    from hlsl_linalg.syntax.unit import Unit
+
+
+class Parsed:
+    def __init__(
+        self, unit: Unit | None, diagnostics: list[Diagnostic], dependencies: dict[str, SourceFile | None]
+    ) -> None:
+        self.unit = unit
+        """None when the shader does not use linalg, or cannot be read at all."""
+        self.diagnostics = diagnostics
+        """The preprocessor's. Without a unit, only those that leave it open whether the shader uses linalg."""
+        self.dependencies = dependencies
+        """Every path that was tried for an include, with what was found there."""
+
+
+class Frontend:
+    """Keep one for many shaders: it remembers the files and the text that it has seen."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._scanner = Scanner()
+        self._directives = Preprocessor(keeps_text=False)
+        self._preprocessor = Preprocessor(keeps_text=True)
+        self._parser: Parser | None = None
+
+    def parse(
+        self, file: SourceFile, options: Options, *, always: bool = False, builtin_headers: bool = True
+    ) -> Parsed:
+        """With `always`, a shader without linalg has a unit too. Without `builtin_headers`, DXC's are plain files."""
+        search = IncludeSearch(self._loader, options, builtin_headers)
+        try:
+            if not always:
+                doubts = self._rule_out(file, options, search)
+                if doubts is not None:
+                    return Parsed(None, doubts, search.tried)
+            fragment = self._preprocessor.run(file, options, search)
+        except Refusal as refusal:
+            return Parsed(None, [refusal.diagnostic], search.tried)
+        if not always and not fragment.mentions_linalg:
+            return Parsed(None, _missing_includes(fragment.diagnostics), search.tried)
+        if self._parser is None:
+            # Imported here so that a tree without linalg never pays for tree-sitter.
+            from hlsl_linalg.syntax.parse.parser import Parser
+
+            self._parser = Parser()
+        diagnostics = _without_cascade(fragment.diagnostics)
+        return Parsed(self._parser.unit(fragment, diagnostics), diagnostics, search.tried)
+
+    def _rule_out(self, file: SourceFile, options: Options, search: IncludeSearch) -> list[Diagnostic] | None:
+        """The diagnostics of a shader that cannot be using linalg; None if it might be."""
+        if any(mentions_linalg(f"{name} {value}") for name, value in options.defines):
+            return None
+        relevance = self._scanner.relevance(file, search)
+        if relevance is not Relevance.UNDECIDED:
+            return [] if relevance is Relevance.NONE else None
+        fragment = self._directives.run(file, options, search)
+        files = [found for found in search.tried.values() if found is not None]
+        if fragment.mentions_linalg or any(map(self._scanner.mentions, files)):
+            return None
+        return _missing_includes(fragment.diagnostics)
+
+
+def _missing_includes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    return _without_cascade([diagnostic for diagnostic in diagnostics if diagnostic.rule == "missing-include"])
+
+
+def _without_cascade(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Each missing file once, and after the first nothing else, since the macros that it defines are missing too."""
+    kept: dict[object, Diagnostic] = {}
+    is_missing_text = False
+    for diagnostic in diagnostics:
+        if diagnostic.rule == "missing-include":
+            is_missing_text = True
+            kept.setdefault(diagnostic.message, diagnostic)
+        elif not is_missing_text:
+            kept.setdefault(diagnostic, diagnostic)
+    return list(kept.values())

@@ -1,0 +1,30 @@
+"""What a token is, for the preprocessor and the normaliser alike."""
+
+import re
+from typing import Final
+
+QUOTED: Final = r'"(?:[^"\\\n]+|\\.)*+"?' + r"|'(?:[^'\\\n]+|\\.)*+'?"
+"""A string or a character; one that is not closed runs to the end of its line."""
+
+# As in DXC, a number has one period at most, and ends before the swizzle of `1.xxx` or `1.rgb`.
+_NUMBER_REST: Final = r"(?:[eE][+-]|\w)*+"
+_NUMBER: Final = rf"\d{_NUMBER_REST}(?:\.(?![xr])(?:\#INF)?{_NUMBER_REST})?|\.\d{_NUMBER_REST}"
+_OPERATOR: Final = r"::|\+\+|--|&&|\|\||\#\#|->|\.\.\.|<<=?|>>=?|[-+*/%&|^<>=!]="
+
+TOKEN: Final = re.compile(rf"(?=\S)([A-Za-z_][\w$]*|[(),;]|{_NUMBER}|{_OPERATOR}|{QUOTED}|[\w$]+|\S)")
+
+_WORD_BREAKS: Final = {code: code if chr(code).isalnum() or chr(code) in "_$\n" else 32 for code in range(128)}
+
+
+def only_words(text: str) -> str:
+    """The text with spaces for its punctuation."""
+    return text.translate(_WORD_BREAKS)
+
+
+def words_in(text: str) -> frozenset[str]:
+    """Every identifier, among numbers and the words of strings: several times quicker than tokenising."""
+    return frozenset(only_words(text).split())
+
+
+def is_word(token: str) -> bool:
+    return token.isidentifier() or ("$" in token and token.replace("$", "_").isidentifier())

@@ -1,0 +1,128 @@
+"""A piece of text on its way to tree-sitter: its tokens, its normalised copy, and what was taken out of that."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+from typing import Final
+
+from hlsl_linalg.syntax.faults import Fault
+from hlsl_linalg.syntax.lexing import TOKEN
+from hlsl_linalg.syntax.nodes import Attribute, Body, Broken, Expression
+
+_NON_ASCII: Final = re.compile(r"[^ -~\n\t]")
+_LOOKAHEAD: Final = 5
+
+
+class ScopedBody(Body):
+    """A body, with the names around it that its parse will need."""
+
+    __slots__ = ("locals", "owners")
+    owners: tuple[str, ...]
+    locals: tuple[tuple[str, int], ...]
+
+
+class Draft:
+    """Every edit keeps every offset, so a node's text is read from `text`, and the tables are keyed by offsets."""
+
+    def __init__(self, text: str, masked: str) -> None:
+        """`masked` is the text without what is not to be parsed now."""
+        self.text = text
+        pieces = TOKEN.split(masked)
+        offsets = list(accumulate(map(len, pieces)))
+        self.count = len(pieces) // 2
+        self.tokens: list[str] = pieces[1::2] + [""] * _LOOKAHEAD
+        self.starts = offsets[0:-1:2] + [len(masked)] * _LOOKAHEAD
+        self.ends = offsets[1::2] + [len(masked)] * _LOOKAHEAD
+        self.normalised = bytearray(masked if masked.isascii() else _NON_ASCII.sub(_ascii, masked), "ascii")
+
+        self.folded: dict[int, Expression] = {}
+        """What a placeholder identifier stands for."""
+        self.casts: dict[int, Expression | None] = {}
+        """What a placeholder `!` stands for: a cast to this type, or `sizeof`."""
+        self.modifiers: dict[int, frozenset[str]] = {}
+        """By the start of the type."""
+        self.attributes: dict[int, tuple[Attribute, ...]] = {}
+        """By the start of the type or the statement."""
+        self.semantics: dict[int, str] = {}
+        """By the start of the name, as are the bit widths."""
+        self.bit_widths: dict[int, Expression] = {}
+        self.underlying: dict[int, Expression] = {}
+        """By the start of the enumeration."""
+        self.bodies: dict[int, ScopedBody] = {}
+        self.broken: dict[int, Broken] = {}
+        """What a placeholder `;` stands for."""
+
+    def fill(self, first: int, after: int, character: bytes) -> None:
+        """Overwrite the tokens from `first` up to `after`, and the space between them."""
+        start, end = self.starts[first], self.ends[after - 1]
+        self.normalised[start:end] = character * (end - start)
+
+    def blank(self, first: int, after: int) -> None:
+        self.fill(first, after, b" ")
+
+    def replace(self, first: int, after: int, text: bytes) -> None:
+        start, end = self.starts[first], self.ends[after - 1]
+        self.normalised[start:end] = text.ljust(end - start)
+
+    def fold(self, first: int, after: int, node: Expression) -> None:
+        """Put one identifier in the place of several tokens."""
+        start, end = self.starts[first], self.ends[after - 1]
+        self.folded[start] = node
+        self.normalised[start:end] = b"x" * (end - start)
+        # `vector<int,2>v` and `return::x` have no space to keep the placeholder apart from its neighbour.
+        if self.starts[after] == end and self.tokens[after][:1].isidentifier():
+            self.normalised[end - 1] = ord(" ")
+        if first and self.ends[first - 1] == start and self.tokens[first - 1].isidentifier():
+            self.normalised[start] = ord(" ")
+            self.folded[start + 1] = node
+
+    def index_at(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1
+
+    def starts_line(self, index: int) -> bool:
+        return index == 0 or self.text.find("\n", self.ends[index - 1], self.starts[index]) >= 0
+
+    def fault(self, index: int, message: str) -> Fault:
+        index = min(index, self.count - 1)
+        return Fault("syntax", message, self.starts[index], self.ends[index])
+
+    def expected(self, index: int, what: str) -> "Missing":
+        """Something should stand before a token. When that is on a later line, the token before is the one to show."""
+        if index > 0 and (index >= self.count or self.starts_line(index)):
+            shown, message = index - 1, f"expected {what} after `{_short(self.tokens[index - 1])}`"
+        else:
+            shown, message = index, f"expected {what} before `{_short(self.tokens[index])}`"
+        return Missing(message, self.starts[shown], self.ends[shown], index)
+
+    def require(self, index: int, token: str) -> int:
+        if self.tokens[index] != token:
+            raise self.expected(index, f"`{token}`")
+        return index + 1
+
+    def closer(self, index: int, opening: str, closing: str) -> int:
+        """The token that closes the bracket at `index`."""
+        tokens = self.tokens
+        depth = 0
+        while index < self.count and (opening == "{" or tokens[index] != ";"):
+            depth += (tokens[index] == opening) - (tokens[index] == closing)
+            if depth == 0:
+                return index
+            index += 1
+        raise self.expected(index, f"`{closing}`")
+
+
+class Missing(Fault):
+    """A fault that was noticed at the token `index`, which may be later than the one it underlines."""
+
+    def __init__(self, message: str, start: int, end: int, index: int) -> None:
+        super().__init__("syntax", message, start, end)
+        self.index = index
+
+
+def _ascii(match: re.Match[str]) -> str:
+    return " " if match[0].isspace() else "x"
+
+
+def _short(token: str) -> str:
+    shown = token if token.isprintable() else token.encode("unicode_escape").decode()
+    return shown if len(shown) <= 40 else shown[:37] + "..."

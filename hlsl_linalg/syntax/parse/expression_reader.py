@@ -1,0 +1,141 @@
+"""Converts tree-sitter's expressions to ours."""
+
+from hlsl_linalg.syntax.faults import Fault, past_limit
+from hlsl_linalg.syntax.limits import TREE_DEPTH
+from hlsl_linalg.syntax.nodes import (
+    Assignment,
+    Binary,
+    Call,
+    Cast,
+    Conditional,
+    Expression,
+    Identifier,
+    InitializerList,
+    Literal,
+    Member,
+    Name,
+    NamePart,
+    Sizeof,
+    Subscript,
+    Unary,
+)
+from hlsl_linalg.syntax.parse.draft import Draft
+from hlsl_linalg.syntax.parse.grammar import TreeNode, parse_tree, unreadable
+
+
+class ExpressionReader:
+    def __init__(self, draft: Draft, base: int) -> None:
+        """`base` is where in the draft the tree's text begins."""
+        self.draft = draft
+        self.text = draft.text
+        self._folded = draft.folded
+        self._base = base
+
+    def expression(self, node: TreeNode, depth: int) -> Expression:
+        kind = node.type
+        start = node.start_byte + self._base
+        end = node.end_byte + self._base
+        if kind == "identifier" or kind == "number_literal":
+            return self._leaf(start, end)
+        depth += 1
+        if depth > TREE_DEPTH:
+            raise past_limit(f"this expression is more than {TREE_DEPTH:,} levels deep", start, start + 1)
+        if kind == "call_expression":
+            callee, arguments = node.children
+            return Call(start, end, self.expression(callee, depth), self._list(arguments, depth))
+        if kind == "binary_expression" or kind == "assignment_expression":
+            left, operator, right = node.children
+            text = operator.type
+            if text == ">":
+                text = self.text[operator.start_byte + self._base]
+            if kind == "binary_expression":
+                return Binary(start, end, text, self.expression(left, depth), self.expression(right, depth))
+            return Assignment(start, end, text, self.expression(left, depth), self.expression(right, depth))
+        if kind == "field_expression":
+            base, _, field = node.children
+            member, qualifier = self.split_name(field)
+            return Member(start, end, self.expression(base, depth), member, qualifier)
+        if kind == "parenthesized_expression":
+            return self.expression(node.children[1], depth)
+        if kind == "subscript_expression":
+            base, indices = node.children
+            return Subscript(start, end, self.expression(base, depth), _sequence(self._list(indices, depth)))
+        if kind == "unary_expression" or kind == "update_expression":
+            return self._unary(node, start, end, depth)
+        if kind == "conditional_expression":
+            condition, if_true, if_false = self._list(node, depth)
+            return Conditional(start, end, condition, if_true, if_false)
+        if kind == "initializer_list":
+            return InitializerList(start, end, self._list(node, depth))
+        if kind == "comma_expression":
+            return self._commas(node, depth)
+        raise unreadable(node, self._base)
+
+    def name(self, node: TreeNode) -> Expression:
+        if node.child_count:
+            raise unreadable(node, self._base)
+        return self._leaf(node.start_byte + self._base, node.end_byte + self._base)
+
+    def split_name(self, node: TreeNode) -> tuple[NamePart, tuple[NamePart, ...]]:
+        """The last part of a name, and those before it."""
+        start = node.start_byte + self._base
+        folded = self._folded.get(start)
+        if folded is None:
+            end = node.end_byte + self._base
+            return NamePart(start, end, self.text[start:end], None), ()
+        if isinstance(folded, Name):
+            return folded.parts[-1], folded.parts[:-1]
+        if isinstance(folded, Identifier):
+            return NamePart(folded.start, folded.end, folded.text, None), ()
+        raise unreadable(node, self._base)
+
+    def _leaf(self, start: int, end: int) -> Expression:
+        folded = self._folded.get(start)
+        if folded is not None:
+            return folded
+        text = self.text[start:end]
+        if text[0] > "9" or text[0] == "$":
+            return Identifier(start, end, text)
+        if text[0] in "+-":
+            # The grammar counts a sign as part of a number.
+            return Unary(start, end, text[0], self._leaf(start + 1, end), False)
+        return Literal(start, end, text)
+
+    def _list(self, node: TreeNode, depth: int) -> tuple[Expression, ...]:
+        return tuple([self.expression(child, depth) for child in node.named_children])
+
+    def _unary(self, node: TreeNode, start: int, end: int, depth: int) -> Expression:
+        first, second = node.children
+        if first.is_named:
+            return Unary(start, end, second.type, self.expression(first, depth), True)
+        operand = self.expression(second, depth)
+        if start not in self.draft.casts:
+            return Unary(start, end, first.type, operand, False)
+        target = self.draft.casts[start]
+        return Sizeof(start, end, operand) if target is None else Cast(start, end, target, operand)
+
+    def _commas(self, node: TreeNode, depth: int) -> Expression:
+        """The grammar nests commas to the right."""
+        operands = []
+        while node.type == "comma_expression":
+            left, _, node = node.children
+            depth += 1
+            operands.append(self.expression(left, depth))
+        return _sequence((*operands, self.expression(node, depth)))
+
+
+def read_island(draft: Draft, start: int, end: int) -> Expression:
+    """Parse a stretch of normalised text as one expression."""
+    base = start - len("x=(")
+    statement = parse_tree(b"x=(" + draft.normalised[start:end] + b");", base).children[0]
+    node = ExpressionReader(draft, base).expression(statement.children[0].children[-1], 0)
+    if isinstance(node, InitializerList):
+        raise Fault("syntax", "expected an expression, not a list in braces", start, end)
+    return node
+
+
+def _sequence(operands: tuple[Expression, ...]) -> Expression:
+    result = operands[0]
+    for operand in operands[1:]:
+        result = Binary(result.start, operand.end, ",", result, operand)
+    return result

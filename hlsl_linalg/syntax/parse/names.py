@@ -1,0 +1,101 @@
+"""Which names are types, values or functions: as much of name lookup as parsing needs.
+
+A name is entered twice: as `owner::name`, under the namespace or struct directly around it, and bare. The bare entry
+answers where only real lookup could follow the way, as through `using`, an alias or a base.
+"""
+
+import re
+from typing import Final
+
+UNKNOWN: Final = 0
+VALUE: Final = 1
+TYPE: Final = 2
+CALLABLE: Final = 3
+"""A function or a variable template: a `<` after it opens arguments, but it is no type."""
+
+_NUMERIC: Final = re.compile(
+    r"(?:bool|dword|half|double|(?:u?int|float)(?:(?:8|16|32|64)_t)?|min1[026](?:float|u?int))(?:[1-4](?:x[1-4])?)?"
+)
+_TYPES: Final = """
+    void vector matrix string int8_t4_packed uint8_t4_packed Buffer RWBuffer StructuredBuffer RWStructuredBuffer
+    ConstantBuffer TextureBuffer ByteAddressBuffer RWByteAddressBuffer Texture1D Texture2D Texture3D TextureCube
+    RWTexture1D RWTexture2D RWTexture3D RayQuery SamplerState SamplerComparisonState
+"""
+_API_TYPES: Final = """
+    Matrix VectorRef InterpretedVector ComponentEnum MatrixUseEnum MatrixScopeEnum MatrixLayoutEnum ComponentTypeTraits
+    TypeTraits enable_if is_same is_arithmetic is_signed is_vector is_arithmetic_vector strip_vector_type type Type
+"""
+_API_FUNCTIONS: Final = """
+    Load Store Cast Splat Accumulate InterlockedAccumulate MultiplyAccumulate Multiply MultiplyAdd OuterProduct Convert
+    MakeInterpretedVector
+"""
+_BUILTIN: Final = dict.fromkeys(_TYPES.split(), TYPE)
+_API: Final = dict.fromkeys(_API_TYPES.split(), TYPE) | dict.fromkeys(_API_FUNCTIONS.split(), CALLABLE)
+
+Table = dict[str, int]
+
+
+class Ledger:
+    """The entries of the table that some text consulted and added. Its tree holds wherever the former are the same."""
+
+    __slots__ = ("consulted", "declared")
+
+    def __init__(self) -> None:
+        self.consulted: Table = {}
+        self.declared: Table = {}
+
+    def holds_in(self, table: Table) -> bool:
+        return all(table.get(key, UNKNOWN) == kind for key, kind in self.consulted.items())
+
+    def extend(self, later: "Ledger") -> None:
+        for key, kind in later.consulted.items():
+            if key not in self.declared:
+                self.consulted[key] = kind
+        self.declared.update(later.declared)
+
+
+class Names:
+    """The names in scope while one item or body is normalised. The table itself is only read."""
+
+    def __init__(self, table: Table, owners: tuple[str, ...], local: Table) -> None:
+        self.ledger = Ledger()
+        self.owners = owners
+        """The namespaces and structs around, outermost first."""
+        self.scopes = [local]
+        """Parameters and locals, outermost first."""
+        self._table = table
+
+    def declare_member(self, name: str, kind: int) -> None:
+        declared = self.ledger.declared
+        declared[f"{self.owners[-1] if self.owners else ''}::{name}"] = declared[name] = kind
+
+    def declare_local(self, name: str, kind: int) -> None:
+        self.scopes[-1][name] = kind
+
+    def locals(self) -> tuple[tuple[str, int], ...]:
+        return tuple([entry for scope in self.scopes for entry in scope.items()])
+
+    def kind(self, name: str, qualifier: str | None) -> int:
+        """`qualifier` is the word before `::`; empty for the global namespace; and `.` for a member of a value."""
+        if qualifier is None:
+            return self._unqualified(name)
+        if qualifier == ".":
+            return CALLABLE if _API.get(name) == CALLABLE else self._entry(name)
+        return self._entry(f"{qualifier}::{name}") or _API.get(name) or self._entry(name)
+
+    def _unqualified(self, name: str) -> int:
+        for scope in reversed(self.scopes):
+            if name in scope:
+                return scope[name]
+        for owner in reversed(self.owners):
+            if kind := self._entry(f"{owner}::{name}"):
+                return kind
+        if kind := self._entry("::" + name) or _BUILTIN.get(name, UNKNOWN) or _API.get(name, UNKNOWN):
+            return kind
+        return TYPE if _NUMERIC.fullmatch(name) else self._entry(name)
+
+    def _entry(self, key: str) -> int:
+        kind = self.ledger.declared.get(key)
+        if kind is None:
+            kind = self.ledger.consulted[key] = self._table.get(key, UNKNOWN)
+        return kind

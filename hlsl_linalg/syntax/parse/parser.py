@@ -1,0 +1,198 @@
+"""Builds a unit from fragments, reusing included files, items and bodies that were parsed before."""
+
+from __future__ import annotations
+
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
+from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.syntax.cache import Cache
+from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
+from hlsl_linalg.syntax.limits import NESTING
+from hlsl_linalg.syntax.nodes import Block, Body, Broken, Item, Namespace
+from hlsl_linalg.syntax.parse.braces import balance, excess, pair_braces
+from hlsl_linalg.syntax.parse.draft import ScopedBody
+from hlsl_linalg.syntax.parse.names import Ledger, Table
+from hlsl_linalg.syntax.parse.outline import entries, without_bodies
+from hlsl_linalg.syntax.parse.trees import Tree, parse_body, parse_item
+from hlsl_linalg.syntax.preprocess import locations
+from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
+
+Owners = tuple[str, ...]
+
+
+class _Items:
+    """The items of a fragment. Unless it ends between two declarations, they cannot stand for it in its includer."""
+
+    def __init__(self) -> None:
+        self.items: list[Item] = []
+        self.ledger = Ledger()
+        self.whole: tuple[Namespace] | None = None
+        self.words: frozenset[str] = frozenset()
+
+
+class Parser:
+    def __init__(self) -> None:
+        self._includes: Cache[Fragment, _Items] = Cache(6_000_000)
+        self._items: Cache[tuple[str, Owners], Tree] = Cache(1_500_000)
+        self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(200_000)
+
+    def unit(self, fragment: Fragment, diagnostics: list[Diagnostic]) -> ParsedUnit:
+        table: Table = {}
+        return ParsedUnit(self, fragment, tuple(self._fragment(fragment, table, False).items), table, diagnostics)
+
+    def body(self, body: ScopedBody, table: Table) -> Block:
+        key = body.text, body.owners, body.locals
+        known = self._bodies.get(key)
+        if known is None or not known[1].holds_in(table):
+            tree = parse_body(body.text, table, body.owners, body.locals)
+            known = Block(0, len(body.text), tree.statements), tree.ledger
+            self._bodies.put(key, known, len(body.text) + 50)
+        return known[0]
+
+    def _fragment(self, fragment: Fragment, table: Table, is_included: bool) -> _Items:
+        result = _Items()
+        ledger = result.ledger if is_included else None
+        pending = _Pending(0)
+        for part, offset in zip(fragment.parts, fragment.starts, strict=True):
+            if not isinstance(part, Included):
+                pending.add(part.text)
+            elif part.fragment.length == 0:
+                continue
+            elif pending.is_closed() and _is_closed(part.fragment):
+                self._text(pending, table, ledger, result.items)
+                inner = self._include(part.fragment, table)
+                if ledger is not None:
+                    ledger.extend(inner.ledger)
+                result.items.append(Item(offset, inner.whole or (), inner.words))
+                pending = _Pending(offset + part.fragment.length)
+            else:
+                pending.add(part.fragment.text())
+        self._text(pending, table, ledger, result.items)
+        return result
+
+    def _include(self, fragment: Fragment, table: Table) -> _Items:
+        known = self._includes.get(fragment)
+        if known is not None and known.ledger.holds_in(table):
+            table.update(known.ledger.declared)
+            return known
+        result = self._fragment(fragment, table, True)
+        result.whole = (Namespace(0, fragment.length, "", tuple(result.items)),)
+        result.words = _words_of(result.items)
+        self._includes.put(fragment, result, fragment.length + 200)
+        return result
+
+    def _text(self, pending: _Pending, table: Table, ledger: Ledger | None, items: list[Item]) -> None:
+        text = "".join(pending.texts)
+        pairs, is_balanced = pair_braces(text)
+        if not is_balanced:
+            text, faults = balance(text, pairs)
+            pairs, _ = pair_braces(text)
+            items += [_broken(fault, pending.offset) for fault in faults]
+        items += self._scope(text, 0, len(text), pairs, -pending.offset, (), table, ledger)
+
+    def _scope(
+        self,
+        text: str,
+        start: int,
+        end: int,
+        pairs: dict[int, int],
+        origin: int,
+        owners: Owners,
+        table: Table,
+        ledger: Ledger | None,
+    ) -> list[Item]:
+        """The items between `start` and `end`, with offsets that count from `origin`."""
+        if len(owners) > NESTING:
+            return [_broken(nested_too_deeply("namespaces", start - 1, start), -origin)]
+        items = []
+        for entry in entries(text, start, end, pairs):
+            if entry.namespace is not None:
+                inside = (*owners, entry.namespace)
+                inner = self._scope(text, entry.opening + 1, entry.end - 1, pairs, entry.start, inside, table, ledger)
+                namespace = Namespace(0, entry.end - entry.start, entry.namespace, tuple(inner))
+                items.append(Item(entry.start - origin, (namespace,), _words_of(inner) | {entry.namespace}))
+                continue
+            key = text[entry.start : entry.end], owners
+            tree = self._items.get(key)
+            if tree is None or not tree.ledger.holds_in(table):
+                masked, body_ends = without_bodies(text, entry.start, entry.end, pairs)
+                tree = parse_item(key[0], masked, body_ends, table, owners)
+                self._items.put(key, tree, len(key[0]) + 100)
+            table.update(tree.ledger.declared)
+            if ledger is not None:
+                ledger.extend(tree.ledger)
+            items.append(Item(entry.start - origin, tree.statements, tree.words))
+        return items
+
+
+class _Pending:
+    """Text that has not been parsed yet, since the last include that was parsed as a whole."""
+
+    def __init__(self, offset: int) -> None:
+        self.offset = offset
+        self.texts: list[str] = []
+        self._counted = 0
+        self._excess = 0
+        self._last = ";"
+
+    def add(self, text: str) -> None:
+        self.texts.append(text)
+
+    def is_closed(self) -> bool:
+        text = "".join(self.texts[self._counted :]).rstrip()
+        self._counted = len(self.texts)
+        self._excess += excess(text)
+        self._last = text[-1:] or self._last
+        return self._excess == 0 and self._last in ";}"
+
+
+def _is_closed(fragment: Fragment) -> bool:
+    """Whether a fragment ends between two declarations."""
+    if fragment.is_closed is None:
+        pending = _Pending(0)
+        for part in fragment.parts:
+            if not isinstance(part, Included):
+                pending.add(part.text)
+            elif part.fragment.length:
+                pending.add(";" if _is_closed(part.fragment) else part.fragment.text())
+        fragment.is_closed = pending.is_closed()
+    return fragment.is_closed
+
+
+def _words_of(items: list[Item]) -> frozenset[str]:
+    return frozenset[str]().union(*[item.words for item in items])
+
+
+def _broken(fault: Fault, offset: int) -> Item:
+    return Item(offset, (Broken(fault.start, fault.end, fault.message, frozenset(), fault.rule),), frozenset())
+
+
+class ParsedUnit:
+    """The `Unit` of one shader."""
+
+    def __init__(
+        self, parser: Parser, fragment: Fragment, items: tuple[Item, ...], table: Table, diagnostics: list[Diagnostic]
+    ) -> None:
+        self.items = items
+        self.diagnostics = diagnostics
+        self.is_complete = not diagnostics
+        self.builtin_includes = fragment.builtin_includes
+        self._parser = parser
+        self._fragment = fragment
+        self._table = table
+
+    def text(self) -> str:
+        """The preprocessed text, in which absolute offsets count."""
+        return self._fragment.text()
+
+    def body(self, body: Body) -> Block:
+        assert isinstance(body, ScopedBody)
+        return self._parser.body(body, self._table)
+
+    def locate(self, start: int, end: int) -> tuple[Span, tuple[Note, ...]]:
+        return locations.locate(self._fragment, start, end)
+
+    def editable(self, start: int, end: int) -> Span | None:
+        return locations.editable(self._fragment, start, end)
+
+    def offsets(self, file: SourceFile, offset: int) -> list[int]:
+        return locations.offsets(self._fragment, file, offset)

@@ -1,0 +1,61 @@
+"""Parses the text of one item or one body: normalise, run tree-sitter, convert."""
+
+from typing import Final
+
+from hlsl_linalg.syntax.faults import Fault, past_limit
+from hlsl_linalg.syntax.lexing import words_in
+from hlsl_linalg.syntax.nodes import Broken, Statement
+from hlsl_linalg.syntax.parse.draft import Draft
+from hlsl_linalg.syntax.parse.grammar import parse_tree
+from hlsl_linalg.syntax.parse.names import Ledger, Names, Table
+from hlsl_linalg.syntax.parse.statement_normaliser import StatementNormaliser
+from hlsl_linalg.syntax.parse.statement_reader import StatementReader
+
+_ATTEMPTS: Final = 6
+
+
+class Tree:
+    def __init__(self, statements: tuple[Statement, ...], ledger: Ledger, words: frozenset[str]) -> None:
+        self.statements = statements
+        self.ledger = ledger
+        self.words = words
+
+
+def parse_item(text: str, masked: str, body_ends: dict[int, int], table: Table, owners: tuple[str, ...]) -> Tree:
+    return _parse(text, masked, body_ends, table, owners, None)
+
+
+def parse_body(text: str, table: Table, owners: tuple[str, ...], local: tuple[tuple[str, int], ...]) -> Tree:
+    return _parse(text, text, {}, table, owners, local)
+
+
+def _parse(
+    text: str,
+    masked: str,
+    body_ends: dict[int, int],
+    table: Table,
+    owners: tuple[str, ...],
+    local: tuple[tuple[str, int], ...] | None,
+) -> Tree:
+    rejected: list[Fault] = []
+    while True:
+        draft = Draft(text, masked)
+        names = Names(table, owners, dict(local or ()))
+        normaliser = StatementNormaliser(draft, names, body_ends, rejected)
+        reader = StatementReader(draft, 0)
+        try:
+            if local is not None:
+                normaliser.body()
+                block = reader.block(parse_tree(bytes(draft.normalised)).children[0], 0)
+                return Tree(block.statements, names.ledger, frozenset())
+            normaliser.item()
+            statements = reader.declarations(parse_tree(bytes(draft.normalised)).children)
+            return Tree(statements, names.ledger, words_in(text))
+        except RecursionError:
+            fault = past_limit("this is nested too deeply to parse", 0, 1)
+        except Fault as found:
+            fault = found
+        rejected.append(fault)
+        if fault.is_limit or len(rejected) == _ATTEMPTS:
+            words = words_in(text)
+            return Tree((Broken(fault.start, fault.end, fault.message, words, fault.rule),), names.ledger, words)

@@ -1,0 +1,303 @@
+"""Reads one file: obeys its directives, and copies its text, tokenising only the lines that name a macro."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.files import SourceFile
+from hlsl_linalg.syntax.faults import Fault, past_limit
+from hlsl_linalg.syntax.lexing import TOKEN, is_word, only_words
+from hlsl_linalg.syntax.limits import UNIT_CHARACTERS
+from hlsl_linalg.syntax.preprocess.conditions import Condition
+from hlsl_linalg.syntax.preprocess.environment import Environment
+from hlsl_linalg.syntax.preprocess.expansion import Expander, Reader, spelling
+from hlsl_linalg.syntax.preprocess.fragments import Copied, Expanded, Fragment, Included
+from hlsl_linalg.syntax.preprocess.includes import (
+    INCLUDE_DIRECTIVES,
+    LINALG_HEADER,
+    Folders,
+    IncludeSearch,
+    folder_of,
+    header_name,
+    joined,
+)
+from hlsl_linalg.syntax.preprocess.lines import Directive, Lines, Run
+from hlsl_linalg.syntax.preprocess.macros import Macro, Token, read_definition, tokenise
+from hlsl_linalg.syntax.preprocess.relevance import mentions_linalg
+
+_OPENING: Final = ("if", "ifdef", "ifndef")
+_CONTINUING: Final = ("elif", "else", "endif")
+_MARK: Final = Macro("", "not defined")
+_SIZE_TYPE: Final = Macro("SIZE_TYPE", "int")
+_PRAGMA: Final = re.compile(r'\s*(?:once\b|(push|pop)_macro\s*\(\s*"(\w+)"\s*\))')
+
+
+class Refusal(Exception):
+    """The shader cannot be read any further."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic.message)
+        self.diagnostic = diagnostic
+
+
+class Session:
+    """What the files of one shader share."""
+
+    def __init__(self, environment: Environment, expander: Expander, search: IncludeSearch, keeps_text: bool) -> None:
+        self.environment = environment
+        self.expander = expander
+        self.search = search
+        self.keeps_text = keeps_text
+
+    def include(self, file: SourceFile, outer: Folders, start: int, end: int) -> Included:
+        raise NotImplementedError
+
+
+class _Conditional:
+    def __init__(self, opening: Directive, is_settled: bool) -> None:
+        self.opening = opening
+        self.is_settled = is_settled
+        """No later branch can be taken."""
+        self.is_active = False
+        self.has_else = False
+
+
+class FileReader(Reader):
+    def __init__(self, session: Session, lines: Lines, folders: Folders) -> None:
+        self._session = session
+        self._environment = session.environment
+        self._lines = lines
+        self._folders = folders
+        self._fragment = Fragment(lines)
+        self._conditionals: list[_Conditional] = []
+        self._next_piece = 0
+        self._position = 0
+        self._end = 0
+        """The end of the run that `_position` is in."""
+        self._line_shift = 0
+
+    def read(self) -> Fragment:
+        fragment = self._fragment
+        while (run := self._next_run(False)) is not None:
+            if self._session.keeps_text:
+                self._copy(run)
+        if self._lines.unclosed_comment >= 0:
+            start = self._lines.unclosed_comment
+            self._report(Fault("preprocessor", "this comment is never closed: expected `*/`", start, start + 2))
+        elif self._conditionals:
+            opening = self._conditionals[-1].opening
+            self._report(_malformed(f"this `#{opening.name}` has no `#endif`", opening))
+        if not fragment.mentions_linalg:
+            own = [part.text for part in fragment.parts if not isinstance(part, Included)]
+            fragment.mentions_linalg = mentions_linalg("".join(own))
+        return fragment
+
+    def opens_arguments(self) -> bool:
+        match = TOKEN.search(self._lines.text, self._position, self._end)
+        return match is not None and match[0] == "("
+
+    def next_token(self) -> Token | None:
+        previous = self._position
+        while (match := TOKEN.search(self._lines.text, self._position, self._end)) is None:
+            self._position = self._end
+            if self._next_run(True) is None:
+                return None
+        self._position = match.end()
+        return Token(match[0], match.start(), match.end(), match.start() > previous, None)
+
+    def line_at(self, offset: int) -> int:
+        return self._lines.span(offset, offset).line + self._line_shift
+
+    def path(self) -> str:
+        return self._lines.file.path
+
+    def pragma(self, text: str) -> None:
+        match = _PRAGMA.match(text)
+        if match is None:
+            return
+        environment = self._environment
+        if match[1] is None:
+            environment.assign(f"once {self.path()}", _MARK)
+            return
+        name = match[2]
+        depth = 0
+        while environment.get(f"pushed {depth} {name}") is not None:
+            depth += 1
+        if match[1] == "push":
+            environment.assign(f"pushed {depth} {name}", environment.get(name) or _MARK)
+        elif depth:
+            slot = f"pushed {depth - 1} {name}"
+            saved = environment.get(slot)
+            environment.assign(name, None if saved is _MARK else saved)
+            environment.assign(slot, None)
+
+    def _next_run(self, in_arguments: bool) -> Run | None:
+        """Obey directives up to the next active text."""
+        pieces = self._lines.pieces
+        while self._next_piece < len(pieces):
+            piece = pieces[self._next_piece]
+            self._next_piece += 1
+            is_active = not self._conditionals or self._conditionals[-1].is_active
+            if isinstance(piece, Run):
+                if is_active:
+                    self._position, self._end = piece.start, piece.start + len(piece.text)
+                    return piece
+                continue
+            try:
+                if piece.name in _OPENING:
+                    self._conditionals.append(_Conditional(piece, not is_active))
+                    self._branch(piece)
+                elif piece.name in _CONTINUING:
+                    self._branch(piece)
+                elif is_active:
+                    self._obey(piece, in_arguments)
+            except Fault as fault:
+                self._report(fault)
+        return None
+
+    def _copy(self, run: Run) -> None:
+        self._environment.note_read(run.words)
+        named = self._environment.macros.keys() & run.words
+        if named:
+            start = run.start
+            for line in only_words(run.text).split("\n"):
+                end = start + len(line)
+                if end > self._position and not named.isdisjoint(line.split()):
+                    self._expand_between(max(start, self._position), end)
+                start = end + 1
+            if self._end > start:
+                # A call's arguments went on past a directive, into a later run.
+                self._copy(Run(self._lines.text[self._position : self._end], self._position))
+        self._copy_to(self._end)
+
+    def _expand_between(self, start: int, end: int) -> None:
+        macros = self._environment.macros
+        for match in TOKEN.finditer(self._lines.text, start, end):
+            if match[0] in macros and match.start() >= self._position:
+                self._copy_to(match.start())
+                self._position = match.end()
+                name = Token(match[0], match.start(), match.end(), False, None)
+                try:
+                    self._add(Expanded(self._session.expander.call(name, self), name.start, self._position), name.start)
+                except Fault as fault:
+                    self._report(fault)
+
+    def _copy_to(self, end: int) -> None:
+        if end > self._position:
+            self._fragment.add(Copied(self._lines.text[self._position : end], self._position))
+            self._position = end
+
+    def _add(self, part: Expanded | Included, start: int) -> None:
+        self._fragment.add(part)
+        if self._fragment.length > UNIT_CHARACTERS:
+            message = f"with its includes and macros, this shader has more than {UNIT_CHARACTERS:,} characters"
+            raise past_limit(message, start, start + 1)
+
+    def _branch(self, directive: Directive) -> None:
+        name = directive.name
+        if not self._conditionals:
+            raise _malformed(f"this `#{name}` has no `#if`", directive)
+        if name == "endif":
+            self._conditionals.pop()
+            return
+        conditional = self._conditionals[-1]
+        conditional.is_active = False
+        if conditional.has_else:
+            raise _malformed(f"this `#{name}` comes after `#else`", directive)
+        conditional.has_else = name == "else"
+        if not conditional.is_settled:
+            # Should the condition be malformed, no branch is taken: an `#else` would be a guess.
+            conditional.is_settled = True
+            conditional.is_active = conditional.is_settled = self._holds(directive)
+
+    def _holds(self, directive: Directive) -> bool:
+        if directive.name == "else":
+            return True
+        if directive.name in ("ifdef", "ifndef"):
+            return (self._environment.get(_macro_name(directive)) is None) == (directive.name == "ifndef")
+        return Condition(self._expanded(directive), directive.end, self._environment, self._has_include).holds()
+
+    def _expanded(self, directive: Directive) -> list[Token]:
+        return self._session.expander.operand(tokenise(directive.operand, directive.operand_start), self)
+
+    def _obey(self, directive: Directive, in_arguments: bool) -> None:
+        name = directive.name
+        if name == "define":
+            macro = read_definition(directive.operand, self._lines, directive.operand_start)
+            self._environment.assign(macro.name, macro)
+        elif name == "undef":
+            self._environment.assign(_macro_name(directive), None)
+        elif name in INCLUDE_DIRECTIVES:
+            if in_arguments:
+                raise _malformed("`#include` cannot stand among the arguments of a macro", directive)
+            self._include(directive)
+        elif name == "pragma":
+            self.pragma(directive.operand)
+        elif name == "error":
+            raise _malformed(f"#error {' '.join(directive.operand.split())}".rstrip(), directive)
+        elif name == "line" or name.isdecimal():
+            number = spelling(self._expanded(directive)[:1]) if name == "line" else name
+            if not number.isdecimal() or len(number) > 10:
+                raise _malformed("`#line` needs a line number", directive)
+            self._line_shift += int(number) - 1 - self.line_at(directive.end)
+        elif name != "warning" and (name or directive.operand):
+            raise _malformed(f"`#{name or directive.operand[0]}` is not a preprocessor directive", directive)
+
+    def _include(self, directive: Directive) -> None:
+        fragment = self._fragment
+        start, end = directive.operand_start, directive.end
+        header = header_name(directive.operand) or header_name(spelling(self._expanded(directive)))
+        if header is None:
+            if is_word(directive.operand) and self._environment.get(directive.operand) is None:
+                message = f"cannot tell which file to include: the macro `{directive.operand}` is not defined"
+                raise Fault("missing-include", message, start, end, "define it with -D, or in the configuration")
+            raise _malformed('`#include` needs a "file" or a <file>', directive)
+        found = self._find(header)
+        if found is None:
+            message = f"cannot find the included file `{header[1:-1]}`"
+            raise Fault("missing-include", message, start, end, "name its folder with -I, or in the configuration")
+        if isinstance(found, str):
+            fragment.builtin_includes.append((found, self._lines.span(start, end)))
+            fragment.mentions_linalg |= found == LINALG_HEADER
+            if found in (LINALG_HEADER, "type_traits"):
+                self._environment.assign(_SIZE_TYPE.name, _SIZE_TYPE)
+        elif self._environment.get(f"once {found.path}") is None:
+            included = self._session.include(found, self._folders, start, end)
+            self._add(included, directive.start)
+            inner = included.fragment
+            fragment.inclusions += inner.inclusions + 1
+            fragment.mentions_linalg |= inner.mentions_linalg
+            fragment.diagnostics += inner.diagnostics
+            fragment.builtin_includes += inner.builtin_includes
+            folder = folder_of(self._lines.file)
+            for (name, folders), result in inner.lookups.items():
+                fragment.lookups[name, joined(folders, folder)] = result
+
+    def _has_include(self, operand: str) -> bool:
+        header = header_name(operand)
+        return header is not None and self._find(header) is not None
+
+    def _find(self, header: str) -> SourceFile | str | None:
+        found = self._session.search.find(header, self._folders)
+        self._fragment.lookups[header, folder_of(self._lines.file)] = found
+        return found
+
+    def _report(self, fault: Fault) -> None:
+        span = self._lines.span(fault.start, fault.end)
+        diagnostic = Diagnostic(fault.rule, "error", fault.message, span, help=fault.help)
+        if fault.is_limit:
+            raise Refusal(diagnostic)
+        self._fragment.diagnostics.append(diagnostic)
+
+
+def _macro_name(directive: Directive) -> str:
+    match = TOKEN.match(directive.operand)
+    if match is None or not is_word(match[0]):
+        raise _malformed(f"`#{directive.name}` needs the name of a macro", directive)
+    return match[0]
+
+
+def _malformed(message: str, directive: Directive) -> Fault:
+    return Fault("preprocessor", message, directive.start, directive.end)

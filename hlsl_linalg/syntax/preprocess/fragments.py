@@ -1,0 +1,68 @@
+"""The preprocessor's output: a tree that mirrors the includes, and remembers where each character came from."""
+
+from __future__ import annotations
+
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.syntax.preprocess.environment import Effects
+from hlsl_linalg.syntax.preprocess.includes import Folders
+from hlsl_linalg.syntax.preprocess.lines import Lines
+from hlsl_linalg.syntax.preprocess.macros import Macro, Token
+
+
+class Copied:
+    """Text that stands as it is in the file, from `start` on."""
+
+    __slots__ = ("start", "text")
+
+    def __init__(self, text: str, start: int) -> None:
+        self.text = text
+        self.start = start
+
+
+class Expanded:
+    """What the macro call from `start` to `end` became: its tokens, with a space before each and after the last."""
+
+    __slots__ = ("end", "start", "text", "tokens")
+
+    def __init__(self, tokens: list[Token], start: int, end: int) -> None:
+        self.tokens = tokens
+        self.start = start
+        self.end = end
+        self.text = " ".join(["", *[token.text for token in tokens], ""])
+
+
+class Included:
+    __slots__ = ("fragment", "replaced")
+
+    def __init__(self, fragment: Fragment, replaced: dict[Macro, Macro]) -> None:
+        self.fragment = fragment
+        self.replaced = replaced
+        """The macros that a reused fragment was made with, and the equal ones in force this time."""
+
+
+class Fragment:
+    """The output of one file under one set of macros. All but `parts` covers the files that it includes too."""
+
+    def __init__(self, lines: Lines) -> None:
+        self.lines = lines
+        self.parts: list[Copied | Expanded | Included] = []
+        self.starts: list[int] = []
+        self.length = 0
+        self.inclusions = 0
+        self.mentions_linalg = False
+        self.diagnostics: list[Diagnostic] = []
+        self.builtin_includes: list[tuple[str, Span]] = []
+        self.lookups: dict[tuple[str, Folders], SourceFile | str | None] = {}
+        """Each header looked for, from folders within this fragment, and what was found."""
+        self.effects = Effects()
+        self.is_closed: bool | None = None
+        """Whether it ends between two declarations, once the parser has looked."""
+
+    def add(self, part: Copied | Expanded | Included) -> None:
+        self.parts.append(part)
+        self.starts.append(self.length)
+        self.length += part.fragment.length if isinstance(part, Included) else len(part.text)
+
+    def text(self) -> str:
+        return "".join([part.fragment.text() if isinstance(part, Included) else part.text for part in self.parts])

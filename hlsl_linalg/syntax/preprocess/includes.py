@@ -1,0 +1,88 @@
+"""Finds the file that an `#include` names."""
+
+import os.path
+from functools import lru_cache
+from typing import Final
+
+from hlsl_linalg.source.files import Loader, SourceFile
+from hlsl_linalg.source.options import Options
+
+LINALG_HEADER: Final = "dx/linalg.h"
+_COMPANIONS: Final = ("enable_if", "type_traits", "vector_utils")
+INCLUDE_DIRECTIVES: Final = ("include", "include_with_pragmas")
+
+Folders = tuple[str, ...]
+"""The folders of a file and of the files that include it, innermost first and each once."""
+
+
+def builtin_header(name: str) -> str | None:
+    """Which of DXC's own headers a spelling or a path stands for."""
+    path = "/" + name.replace("\\", "/").replace("//", "/").lower()
+    if path.endswith("/" + LINALG_HEADER):
+        return LINALG_HEADER
+    last = path.rpartition("/")[2]
+    return last if last in _COMPANIONS else None
+
+
+def header_name(operand: str) -> str | None:
+    """The `"name"` or `<name>` with which an operand begins, delimiters included."""
+    if not operand.startswith(('"', "<")):
+        return None
+    end = operand.find('"' if operand[0] == '"' else ">", 1)
+    return operand[: end + 1] if end > 1 else None
+
+
+def joined(inner: Folders, outer: Folders) -> Folders:
+    return inner if inner == outer else tuple(dict.fromkeys(inner + outer))
+
+
+def folder_of(file: SourceFile) -> Folders:
+    return _folder(file.path)
+
+
+class IncludeSearch:
+    """The lookups of one shader. Each path is asked of the loader once, and kept in `tried`."""
+
+    def __init__(self, loader: Loader, options: Options, builtin_headers: bool) -> None:
+        self.tried: dict[str, SourceFile | None] = {}
+        self._loader = loader
+        self._include_dirs = options.include_dirs
+        self._virtual_roots = options.virtual_roots
+        self._builtin_headers = builtin_headers
+
+    def find(self, header: str, folders: Folders) -> SourceFile | str | None:
+        """The file that a `header_name` means, or the name of a built-in header."""
+        builtin, paths = _candidates(header, folders, self._include_dirs, self._virtual_roots)
+        if builtin is not None and self._builtin_headers:
+            return builtin
+        for path, builtin in paths:
+            if path in self.tried:
+                file = self.tried[path]
+            else:
+                file = self.tried[path] = self._loader.load(path)
+            if file is not None:
+                return builtin if builtin is not None and self._builtin_headers else file
+        return None
+
+
+@lru_cache(maxsize=4096)
+def _folder(path: str) -> Folders:
+    return (os.path.dirname(path),)
+
+
+@lru_cache(maxsize=16384)
+def _candidates(
+    header: str, folders: Folders, include_dirs: tuple[str, ...], virtual_roots: tuple[tuple[str, str], ...]
+) -> tuple[str | None, tuple[tuple[str, str | None], ...]]:
+    """The built-in header that is named, if any, and the paths to try, each with the built-in header that it is."""
+    name = header[1:-1].replace("\\", "/")
+    paths = []
+    for root, folder in sorted(virtual_roots, key=lambda entry: -len(entry[0])):
+        prefix = root.replace("\\", "/").rstrip("/") + "/"
+        if name.lower().startswith(prefix.lower()):
+            paths.append(os.path.join(folder, name[len(prefix) :].lstrip("/")))
+    searched = folders + include_dirs if header[0] == '"' else include_dirs + folders
+    paths += [os.path.join(folder, name) for folder in searched]
+    return builtin_header(name), tuple(
+        (path, builtin_header(path)) for path in dict.fromkeys(map(os.path.normpath, paths))
+    )

@@ -1,0 +1,102 @@
+"""A file without its comments and line continuations, cut into directives and the text between them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from typing import Final
+
+from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.syntax.lexing import QUOTED, words_in
+
+_CONTINUATION: Final = re.compile(r"\\[ \t]*\n")
+_COMMENT_OR_QUOTED: Final = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|{QUOTED}")
+_DIRECTIVE: Final = re.compile(r"\n[^\S\n]*(#)[^\S\n]*(\w*)[^\S\n]*(.*)")
+
+
+class Directive:
+    """`#name operand`, from `start` to `end`."""
+
+    __slots__ = ("end", "name", "operand", "operand_start", "start")
+
+    def __init__(self, name: str, operand: str, start: int, operand_start: int) -> None:
+        self.name = name
+        self.operand = operand
+        self.start = start
+        self.operand_start = operand_start
+        self.end = operand_start + len(operand)
+
+
+class Run:
+    """The lines between two directives."""
+
+    __slots__ = ("_words", "start", "text")
+
+    def __init__(self, text: str, start: int) -> None:
+        self.text = text
+        self.start = start
+        self._words: frozenset[str] | None = None
+
+    @property
+    def words(self) -> frozenset[str]:
+        if self._words is None:
+            self._words = words_in(self.text)
+        return self._words
+
+
+class Lines:
+    """Offsets in `text` differ from the file's only by the continuations removed; `span` puts those back."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.file = file
+        self.unclosed_comment = -1
+        self._splices: list[int] = []
+        self._removed = [0]
+        text = file.text
+        if "\r" in text:
+            text = text.replace("\r\n", " \n").replace("\r", "\n")
+        # A byte-order mark, and the end-of-file mark of old editors.
+        text = text.replace("\ufeff", " ").replace("\x1a", " ")
+        if "\\" in text:
+            text = _CONTINUATION.sub(self._splice, text)
+        self.text = _COMMENT_OR_QUOTED.sub(self._blank_comment, text) + "\n"
+        self.pieces = _cut(self.text)
+
+    def span(self, start: int, end: int) -> Span:
+        size = len(self.file.text)
+        first = min(start + self._removed[bisect_right(self._splices, start)], size)
+        last = min(end + self._removed[bisect_left(self._splices, end)], size)
+        return Span(self.file, first, max(first, last))
+
+    def offset(self, file_offset: int) -> int:
+        """Where a character of the file stands in `text`."""
+        splices = range(len(self._splices))
+        passed = bisect_right(splices, file_offset, key=lambda index: self._splices[index] + self._removed[index + 1])
+        return file_offset - self._removed[passed]
+
+    def _splice(self, match: re.Match[str]) -> str:
+        self._splices.append(match.start() - self._removed[-1])
+        self._removed.append(self._removed[-1] + len(match[0]))
+        return ""
+
+    def _blank_comment(self, match: re.Match[str]) -> str:
+        found = match[0]
+        if found[0] != "/":
+            return found
+        if found[1] == "*" and not found.endswith("*/", 2):
+            self.unclosed_comment = match.start()
+        return " " * len(found)
+
+
+def _cut(text: str) -> list[Directive | Run]:
+    pieces: list[Directive | Run] = []
+    position = 0
+    # Searching for a line break is far quicker than `^`; the one added puts each match one character late.
+    for match in _DIRECTIVE.finditer("\n" + text):
+        between = text[position : match.start()]
+        if between and not between.isspace():
+            pieces.append(Run(between, position))
+        operand_start = match.start(3) if match[3] else match.end(2)
+        pieces.append(Directive(match[2], match[3].rstrip(), match.start(1) - 1, operand_start - 1))
+        position = match.end()
+    if text[position:].strip():
+        pieces.append(Run(text[position:], position))
+    return pieces
