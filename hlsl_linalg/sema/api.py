@@ -13,6 +13,8 @@ from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
 
 HEADER: Final = "dx/linalg.h"
+SLICE: Final = "slice"
+"""The one function of `<vector_utils>`."""
 MATRIX: Final = Template("Matrix")
 VECTOR_REF: Final = Template("VectorRef")
 INTERPRETED_VECTOR: Final = Template("InterpretedVector")
@@ -44,6 +46,7 @@ def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
     linalg.update({name: Overloads([], includes_api=True) for name in dialect.function_names})
     codes = types.Enumeration("dxil::ComponentType", types.UINT, True, {"Invalid": 0, **types.COMPONENT_ENUM.values})
     namespaces: dict[str, dict[str, Meaning]] = {"dx::linalg": linalg, "dxil": {"ComponentType": codes}}
+    namespaces["hlsl"] = {SLICE: Overloads([], includes_api=True)}
     for name, namespace in dialect.trait_names.items():
         namespaces.setdefault(namespace, {})[name] = Trait(name)
     return namespaces

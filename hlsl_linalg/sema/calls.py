@@ -151,6 +151,8 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
 def _call_overloads(site: Site, found: Overloads, receiver: tree.Expression | None) -> tree.Expression:
     context = site.context
     chosen = overloads.choose(site, found.symbols)
+    if found.includes_api and site.word == api.SLICE and isinstance(chosen, list):
+        return intrinsics.call_slice(context, site.template_arguments or (), site.arguments, site.node)
     if found.includes_api:
         receiver = conversions.matrix_part(receiver) if receiver else None
         outcome = linalg_calls.resolve(site, found.owner if isinstance(found.owner, Matrix) else None, receiver)

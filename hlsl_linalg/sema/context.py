@@ -7,6 +7,7 @@ A mistake in linalg code is reported at once (`fail`). Any other mistake, or gap
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from hlsl_linalg.sema import tree
@@ -46,6 +47,8 @@ class Compilation:
         """Names that text with a syntax error may have declared."""
         self.instance_count = 0
         self.reported: set[tuple[str, int]] = set()
+        self.suspects: dict[tree.Variable, int] = {}
+        """Variables whose declared type may be the mistake, each with the index of the diagnostic that says so."""
 
     def report(self, diagnostic: Diagnostic) -> None:
         self.program.diagnostics.append(diagnostic)
@@ -115,6 +118,34 @@ class Context:
             self.compilation.report(self.diagnostic(rule, message, start, end, help, notes, fix))
         return Unknown(None, True)
 
+    def blame(
+        self,
+        value: tree.Expression,
+        rule: str,
+        message: str,
+        help: str,
+        notes: tuple[Note, ...] = (),
+        fix: Fix | None = None,
+    ) -> Unknown:
+        """Report a value of the wrong type. Further uses of one misdeclared variable join the first as notes."""
+        compilation, variable = self.compilation, tree.root_variable(value)
+        reports = compilation.program.diagnostics
+        if variable is None or self.is_speculative or fix is not None:
+            return self.fail_at(rule, message, value.start, value.end, help, notes, fix)
+        if variable in compilation.suspects:
+            index = compilation.suspects[variable]
+            first = reports[index]
+            reports[index] = replace(first, notes=(*first.notes, compilation.note(message, value.start, value.end)))
+            return Unknown(None, True)
+        if variable.end > variable.start and variable.name != "this":
+            declared = f"`{variable.name}` is declared here as `{variable.type.name}`"
+            notes += (compilation.note(declared, variable.start, variable.end),)
+        count = len(reports)
+        failure = self.fail_at(rule, message, value.start, value.end, help, notes)
+        if len(reports) > count and isinstance(value, tree.Read) and variable.storage != "in":
+            compilation.suspects[variable] = count
+        return failure
+
     def fail(self, rule: str, message: str, node: nodes.Node, help: str = "") -> Unknown:
         return self.fail_at(rule, message, self.base + node.start, self.base + node.end, help)
 
@@ -140,9 +171,7 @@ class Context:
             use = self.compilation.note("linalg code depends on it here", start, end)
             if use.span and (use.span.file, use.span.line) != (found.span.file, found.span.line):
                 notes += (use,)
-        self.compilation.report(
-            Diagnostic(found.rule, found.severity, found.message, found.span, notes, help=found.help)
-        )
+        self.compilation.report(replace(found, notes=notes))
 
     def refer(
         self, node: nodes.Node, kind: ReferenceKind, name: str, type: Type, value: float | None, symbol: Symbol | None

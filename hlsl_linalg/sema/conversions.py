@@ -71,7 +71,7 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
             context.escalate(target, value.start, value.end)
     elif _concerns_linalg(value, target, is_explicit) and implicit_cost(source, target) is None:
         message, help = explain_mismatch(source, target)
-        failure = context.fail_at("matrix-conversion", message, value.start, value.end, help)
+        failure = context.blame(value, "matrix-conversion", message, help)
         return tree.Opaque(value.start, value.end, failure, (value,))
     return coerce(value, target)
 
@@ -148,7 +148,7 @@ def _check_leaves(context: Context, parts: Sequence[tree.Expression], type: Type
     for (source, part), target in zip(given, wanted, strict=False):
         if not (element_of(source) and element_of(target)) and implicit_cost(source, target) is None:
             message, help = explain_mismatch(source, target)
-            return context.fail_at("matrix-conversion", message, part.start, part.end, help)
+            return context.blame(part, "matrix-conversion", message, help)
     if len(given) != len(wanted) and not any(isinstance(leaf, Unknown) for leaf in wanted):
         return context.fail("matrix-conversion", f"`{type.name}` needs {len(wanted)} values, not {len(given)}", node)
     return None

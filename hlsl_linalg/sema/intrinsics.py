@@ -9,7 +9,7 @@ from hlsl_linalg.sema.numeric import common_element, common_shape, concrete, ele
 from hlsl_linalg.sema.scopes import Argument
 from hlsl_linalg.sema.tree import Constant, Unknown
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.types import NumericMatrix, Resource, Scalar, Type, Vector
+from hlsl_linalg.spec.types import NumericMatrix, Resource, Scalar, Type, Value, Vector
 from hlsl_linalg.syntax import nodes
 
 Arguments = tuple[tree.Expression, ...]
@@ -209,6 +209,18 @@ def _product(left: Type, right: Type) -> Type | None:
     if isinstance(left, Vector) and isinstance(right, Vector):
         return element
     return with_element(common_shape(left, right), element)
+
+
+def call_slice(
+    context: Context, sizes: tuple[Argument, ...], arguments: Arguments, node: nodes.Node
+) -> tree.Expression:
+    """`hlsl::slice<length>(v)` or `hlsl::slice<first, length>(v)`."""
+    first, length = [0, 0, *[size.value for size in sizes if isinstance(size, Value)][:2]][-2:]
+    whole = arguments[0].type if len(arguments) == 1 else None
+    if not isinstance(whole, Vector) or not 0 <= first < first + length <= whole.length:
+        return context.opaque(node, context.doubt("these arguments do not suit `slice`", node), arguments)
+    type, lanes = types.vector_of(whole.element, length), tuple(range(first, first + length))
+    return tree.Swizzle(context.base + node.start, context.base + node.end, type, arguments[0], lanes)
 
 
 def call_method(

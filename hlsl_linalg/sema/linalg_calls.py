@@ -4,7 +4,7 @@ from hlsl_linalg.sema import conversions, templates, tree
 from hlsl_linalg.sema.overloads import Site
 from hlsl_linalg.sema.scopes import Template
 from hlsl_linalg.sema.tree import Unknown
-from hlsl_linalg.source.diagnostics import Edit, Fix, Note
+from hlsl_linalg.source.diagnostics import Edit, Fix
 from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
 from hlsl_linalg.spec.types import UINT, VOID, Array, Matrix
 from hlsl_linalg.syntax import nodes
@@ -34,18 +34,12 @@ def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) 
     return outcome
 
 
-def _root(expression: tree.Expression) -> tree.Variable | None:
-    while isinstance(expression, tree.Member | tree.Index):
-        expression = expression.base
-    return expression.variable if isinstance(expression, tree.Read) else None
-
-
 def _is_element(expression: tree.Expression) -> bool:
     return _is_element(expression.base) if isinstance(expression, tree.Member) else isinstance(expression, tree.Index)
 
 
 def _is_groupshared(expression: tree.Expression) -> bool:
-    variable = _root(expression)
+    variable = tree.root_variable(expression)
     return variable is not None and variable.storage == "groupshared"
 
 
@@ -80,22 +74,19 @@ def _written_arguments(site: Site) -> tuple[nodes.Expression, ...]:
 
 def _report(site: Site, miss: Miss) -> Unknown:
     context, written = site.context, _written_arguments(site)
-    start, end = context.base + site.name.start, context.base + site.name.end
-    notes: tuple[Note, ...] = ()
+    fix = _fix(site, miss.rewrite) if miss.rewrite and context.scope.trail is None else None
+    blamed = site.name
     if miss.template_argument is not None and miss.template_argument < len(written):
         blamed = written[miss.template_argument]
-        start, end = context.base + blamed.start, context.base + blamed.end
-    elif miss.argument is not None and miss.argument < len(site.arguments):
-        argument, variable = site.arguments[miss.argument], _root(site.arguments[miss.argument])
-        if variable is not None and variable.end > variable.start and variable.name != "this":
-            message = f"`{variable.name}` is declared here as `{variable.type.name}`"
-            notes = (context.compilation.note(message, variable.start, variable.end),)
-        call = context.compilation.note("in this call", start, end)
-        start, end = argument.start, argument.end
-        if call.span and call.span.line != context.compilation.unit.locate(start, end)[0].line:
-            notes = (call, *notes)
-    fix = _fix(site, miss.rewrite) if miss.rewrite and context.scope.trail is None else None
-    return context.fail_at(miss.rule, miss.message, start, end, miss.help, notes, fix)
+    start, end = context.base + blamed.start, context.base + blamed.end
+    if blamed is not site.name or miss.argument is None or miss.argument >= len(site.arguments):
+        return context.fail_at(miss.rule, miss.message, start, end, miss.help, (), fix)
+    argument, call = site.arguments[miss.argument], context.compilation.note("in this call", start, end)
+    is_apart = (
+        call.span is not None
+        and call.span.line != context.compilation.unit.locate(argument.start, argument.end)[0].line
+    )
+    return context.blame(argument, miss.rule, miss.message, miss.help, (call,) if is_apart else (), fix)
 
 
 def _fix(site: Site, rewrite: Rewrite) -> Fix | None:

@@ -39,6 +39,9 @@ def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: b
     last = parts[-1]
     for part in parts:
         wants_type = types_only or part is not last
+        if part.text == "__decltype" and part.arguments:
+            meaning = resolve_type(context, nodes.Decltype(part.start, part.end, part.arguments[0]))
+            continue
         if meaning is None:
             meaning = find(context, part.text, part, wants_type) or undeclared(context, part.text, part)
         else:

@@ -25,7 +25,7 @@ def literal(text: str, native_16bit: bool) -> tuple[Scalar, int | float] | None:
         return types.BOOL, int(text == "true")
     if text.startswith("'") and len(text) > 2:
         return types.INT, _ESCAPES.get(text[2], ord(text[2])) if text[1] == "\\" else ord(text[1])
-    lowered = text.lower()
+    lowered = text.lower().replace("1.#inf", "1e999")
     try:
         integer = _INTEGER_LITERAL.fullmatch(lowered)
         if integer:

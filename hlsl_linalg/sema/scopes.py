@@ -188,7 +188,7 @@ def visible_names(scope: Scope) -> set[str]:
 def _own(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     found = []
     for symbol in scope.symbols.get(name, ()):
-        if symbol.start < position and not symbol.is_resolving and not (types_only and _is_object(symbol)):
+        if symbol.start <= position and not symbol.is_resolving and not (types_only and _is_object(symbol)):
             found.append(symbol)
     return found
 

@@ -201,6 +201,13 @@ class Opaque(Expression):
     operands: tuple[Expression, ...] = ()
 
 
+def root_variable(place: Expression) -> Variable | None:
+    """The variable that an expression is, or is a part of."""
+    while isinstance(place, Member | Index | Swizzle):
+        place = place.base
+    return place.variable if isinstance(place, Read) else None
+
+
 @dataclass(slots=True, eq=False)
 class Statement:
     start: int

@@ -25,6 +25,8 @@ def declare_variable(
 ) -> tuple[tree.Variable, tree.Expression | None]:
     """A variable and its initial value."""
     type, value = declared_type(context, node), None
+    reports = context.compilation.program.diagnostics
+    earlier = len(reports)
     if node.initializer is not None and storage != "uniform":
         value = _initial_value(context, node.initializer, type)
         if type is builtins.AUTO or (isinstance(type, Array) and not type.length):
@@ -40,6 +42,8 @@ def declare_variable(
     elif is_const and value is not None and isinstance(value.type, Unknown) and not type.is_linalg:
         # It may well be a constant, so its uses must not be blamed for being none.
         variable.type = value.type
+    if len(reports) > earlier and type.is_linalg and isinstance(value, tree.Opaque) and not value.type.is_linalg:
+        context.compilation.suspects[variable] = earlier
     if storage == "static":
         variable.initializer = value
     return variable, value
