@@ -50,7 +50,7 @@ def convert(value: Number, type: Scalar) -> Number:
             return float(value)
         form = "e" if type is HALF else "f"
         try:
-            return float(struct.unpack(form, struct.pack(form, value))[0])
+            return float(struct.unpack(form, struct.pack(form, float(value)))[0])
         except OverflowError:
             return math.copysign(math.inf, value)
     if isinstance(value, int):

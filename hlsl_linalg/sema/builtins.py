@@ -55,6 +55,11 @@ UNMODELLED_PREFIXES: Final = (
     "HitObject",
     "MaybeReorderThread",
     "BuiltIn",
+    "TriangleObjectPositions",
+    "Process2DQuadTess",
+    "ProcessIsolineTess",
+    "ProcessQuadTess",
+    "ProcessTriTess",
     "vk",
     "std",
     "_",
@@ -75,14 +80,10 @@ def _scalars(native_16bit: bool) -> dict[str, Scalar]:
     scalars.update(dword=types.UINT, int32_t=types.INT, uint32_t=types.UINT)
     scalars.update(float32_t=types.FLOAT, float64_t=types.DOUBLE)
     scalars.update(int8_t4_packed=types.INT8_PACKED, uint8_t4_packed=types.UINT8_PACKED)
+    scalars.update(min16float=types.MIN16FLOAT, min10float=types.MIN16FLOAT, min16uint=types.MIN16UINT)
+    scalars.update(min16int=types.MIN16INT, min12int=types.MIN16INT, half=types.WIDE_HALF)
     if native_16bit:
         scalars.update(half=types.HALF, float16_t=types.HALF, int16_t=types.INT16, uint16_t=types.UINT16)
-        narrow = types.HALF, types.INT16, types.UINT16
-    else:
-        scalars.update(half=types.WIDE_HALF)
-        narrow = types.MIN16FLOAT, types.MIN16INT, types.MIN16UINT
-    scalars.update(min16float=narrow[0], min10float=narrow[0], min16int=narrow[1], min12int=narrow[1])
-    scalars.update(min16uint=narrow[2])
     return scalars
 
 
@@ -138,4 +139,6 @@ def instantiate(template: Template, arguments: tuple[Argument, ...]) -> Type | N
         return held
     if template.name in ("InputPatch", "OutputPatch"):
         return types.array_of(held, sizes[0]) if sizes else None
+    if template.name == "NodeOutputArray":
+        return types.array_of(types.resource_of("NodeOutput", held), 0)
     return types.resource_of(template.name, held)

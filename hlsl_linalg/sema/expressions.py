@@ -171,4 +171,5 @@ def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
         return context.opaque(node, variables.refuse_storage(context, "measured by `sizeof`", node, help))
     if isinstance(type, Template):
         return context.opaque(node, context.doubt("a template has no size", node))
-    return tree.Constant(context.base + node.start, context.base + node.end, types.SIZE, size_of(type))
+    size = size_of(type, context.compilation.native_16bit)
+    return tree.Constant(context.base + node.start, context.base + node.end, types.SIZE, size)

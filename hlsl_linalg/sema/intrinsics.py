@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.sema import arithmetic, builtins, tree, variables
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.conversions import coerce
-from hlsl_linalg.sema.numeric import common_element, common_shape, concrete, element_of, with_element
+from hlsl_linalg.sema.numeric import common_element, common_shape, concrete, element_of, operand_element, with_element
 from hlsl_linalg.sema.scopes import Argument
 from hlsl_linalg.sema.tree import Constant, Unknown
 from hlsl_linalg.spec import types
@@ -27,8 +27,9 @@ _COMBINING: Final = _table(
         "WaveActiveMax WavePrefixSum WavePrefixProduct QuadReadAcrossX QuadReadAcrossY QuadReadAcrossDiagonal "
         "EvaluateAttributeCentroid",
         "same floating": "acos asin atan atan2 ceil cos cosh cross ddx ddx_coarse ddx_fine ddy ddy_coarse ddy_fine "
-        "degrees exp exp2 faceforward floor fmod frac fwidth ldexp lerp log log10 log2 normalize pow radians rcp "
-        "reflect round rsqrt saturate sin sinh smoothstep sqrt step tan tanh trunc",
+        "degrees exp exp2 faceforward floor fmod frac fwidth ldexp lerp log log10 log2 normalize pow radians "
+        "reflect round rsqrt sin sinh smoothstep sqrt step tan tanh trunc",
+        "same floating or double": "rcp saturate",
         "scalar": "dot",
         "scalar floating": "determinant distance length",
         "bool": "and or isfinite isinf isnan isnormal WaveActiveAllEqual",
@@ -83,6 +84,7 @@ _FIXED: Final = _table(
     }
 )
 _OUTPUTS: Final = {"sincos": (1, 2), "frexp": (1,), "modf": (1,), "TraceRay": (7,), "CallShader": (1,)}
+_SEEN_BY_INTRINSICS: Final = {types.WIDE_HALF: types.FLOAT, types.SIZE: types.UINT}
 _METHOD_ENDINGS: Final = {
     "void": ("GetDimensions", "Append", "RestartStrip", "TraceRayInline", "Abort", "Hit", "OutputComplete"),
     "bool": ("Proceed", "FrontFace", "NonOpaque", "IsValid"),
@@ -158,9 +160,10 @@ def _common(arguments: Arguments) -> tuple[Type, Scalar] | None:
     """The shape and the element that the arguments are brought to."""
     found: tuple[Type, Scalar] | None = None
     for argument in arguments:
-        element = element_of(argument.type)
+        element = operand_element(argument.type)
         if element is None:
             return None
+        element = _SEEN_BY_INTRINSICS.get(element, element)
         if found is None:
             found = argument.type, element
         else:
@@ -173,7 +176,7 @@ def _combining(rule: str, arguments: Arguments) -> tuple[Type | None, Arguments]
     if found is None:
         return None, arguments
     shape, element = found
-    if rule.endswith("floating") and not element.is_float:
+    if "floating" in rule and (not element.is_float or (element is types.DOUBLE and "double" not in rule)):
         element = types.FLOAT
     elif element is types.BOOL and rule != "bool":
         element = types.INT
@@ -256,6 +259,8 @@ def _method_result(resource: Resource, name: str, template_arguments: tuple[Argu
             return _named("uint" + name[4:])
     elif name.startswith("SampleCmp"):
         return types.FLOAT
+    elif name.endswith("NodeOutputRecords"):
+        return types.resource_of(name.removeprefix("Get"), element)
     elif name.startswith("Gather"):
         return types.vector_of(element_of(element) or types.FLOAT, 4)
     elif name in ("Load", "Consume", "Get") or name.startswith("Sample"):

@@ -26,31 +26,31 @@ def leaf_count(type: Type) -> int:
     return 1
 
 
-def size_of(type: Type) -> int:
+def size_of(type: Type, native_16bit: bool = True) -> int:
     """`sizeof`; 0 for what has no size."""
     if isinstance(type, Scalar):
-        # A minimum-precision type is stored in 32 bits.
-        return 4 if type.literal or type.name.startswith("min") else type.bits // 8
+        # Without 16-bit types, a minimum-precision type is stored in 32 bits.
+        return 4 if type.literal or (type.bits == 16 and not native_16bit) else type.bits // 8
     if isinstance(type, Enumeration):
-        return size_of(type.underlying)
+        return size_of(type.underlying, native_16bit)
     if isinstance(type, Vector | NumericMatrix):
-        return size_of(type.element) * leaf_count(type)
+        return size_of(type.element, native_16bit) * leaf_count(type)
     if isinstance(type, Array):
-        return size_of(type.element) * type.length
+        return size_of(type.element, native_16bit) * type.length
     if not isinstance(type, Record):
         return 0
     bits = 0
     for field in type.fields:
-        unit = 8 * _alignment_of(field.type)
+        unit = 8 * _alignment_of(field.type, native_16bit)
         if not field.bit_width or bits % unit + field.bit_width > unit:
             bits += -bits % unit
-        bits += field.bit_width or 8 * size_of(field.type)
-    return (bits + -bits % (8 * _alignment_of(type))) // 8
+        bits += field.bit_width or 8 * size_of(field.type, native_16bit)
+    return (bits + -bits % (8 * _alignment_of(type, native_16bit))) // 8
 
 
-def _alignment_of(type: Type) -> int:
+def _alignment_of(type: Type, native_16bit: bool) -> int:
     if isinstance(type, Vector | NumericMatrix | Array):
-        return _alignment_of(type.element)
+        return _alignment_of(type.element, native_16bit)
     if isinstance(type, Record):
-        return max((_alignment_of(field.type) for field in type.fields), default=1)
-    return size_of(type) or 1
+        return max((_alignment_of(field.type, native_16bit) for field in type.fields), default=1)
+    return size_of(type, native_16bit) or 1

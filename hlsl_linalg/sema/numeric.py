@@ -54,6 +54,11 @@ def element_of(type: Type) -> Scalar | None:
     return type.underlying if isinstance(type, Enumeration) else None
 
 
+def operand_element(type: Type) -> Scalar | None:
+    """As `element_of`, but an enumerator adapts to the other operand, as a literal does."""
+    return types.LITERAL_INT if isinstance(type, Enumeration) else element_of(type)
+
+
 def with_element(shape: Type, element: Scalar) -> Type:
     if isinstance(shape, Vector):
         return types.vector_of(element, shape.length)
@@ -77,8 +82,9 @@ def common_element(left: Scalar, right: Scalar) -> Scalar:
     if left.literal and right.literal:
         return types.LITERAL_FLOAT
     if left.is_float != right.is_float:
-        floating = left if left.is_float else right
-        return types.FLOAT if floating.literal else floating
+        floating, other = (left, right) if left.is_float else (right, left)
+        widens = floating is types.WIDE_HALF and not other.literal and other is not types.BOOL
+        return types.FLOAT if floating.literal or widens else floating
     sized = [type for type in (left, right) if not type.literal and type is not types.BOOL]
     if not sized:
         return types.INT
@@ -87,7 +93,8 @@ def common_element(left: Scalar, right: Scalar) -> Scalar:
     is_signed = all(type.is_signed for type in sized)
     if all(type in _MINIMUM_PRECISION for type in sized):
         return types.MIN16INT if is_signed else types.MIN16UINT
-    return _INTEGERS[max(type.bits for type in sized), is_signed]
+    common = _INTEGERS[max(type.bits for type in sized), is_signed]
+    return left if left is types.SIZE and common is types.UINT else common
 
 
 def common_shape(left: Type, right: Type) -> Type:

@@ -6,10 +6,10 @@ from typing import Final
 from hlsl_linalg.sema import arithmetic, calls, expressions, tree
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.conversions import coerce, convert
-from hlsl_linalg.sema.numeric import common_element, common_shape, element_of, with_element
+from hlsl_linalg.sema.numeric import common_element, common_shape, element_of, operand_element, with_element
 from hlsl_linalg.sema.scopes import Struct
 from hlsl_linalg.sema.tree import Constant, Unknown
-from hlsl_linalg.spec.types import BOOL, INT, LITERAL_INT, InterpretedVector, Scalar, Type
+from hlsl_linalg.spec.types import BOOL, INT, LITERAL_INT, Enumeration, InterpretedVector, Scalar, Type
 from hlsl_linalg.syntax import nodes
 
 _INSTEAD: Final = {
@@ -40,7 +40,7 @@ def operand_type(symbol: str, left: Type, right: Type) -> Type | None:
     """What both operands convert to."""
     if left is right and isinstance(left, Scalar) and left is not BOOL:
         return left
-    left_element, right_element = element_of(left), element_of(right)
+    left_element, right_element = operand_element(left), operand_element(right)
     if left_element is None or right_element is None:
         return None
     if symbol in ("<<", ">>") and (left_element is not LITERAL_INT or right_element.literal):
@@ -70,12 +70,18 @@ def type_binary(context: Context, node: nodes.Binary) -> tree.Expression:
     common = operand_type(symbol, left.type, right.type)
     if common is None:
         return refuse(context, symbol, (left, right), node)
+    result = common
+    if symbol in arithmetic.COMPARISONS:
+        result = with_element(common, BOOL)
+    elif left.type is right.type and isinstance(left.type, Enumeration):
+        result = left.type
     left, right = coerce(left, common), coerce(right, common)
-    result = with_element(common, BOOL) if symbol in arithmetic.COMPARISONS else common
     if isinstance(left, Constant) and isinstance(right, Constant) and isinstance(common, Scalar):
         value = arithmetic.binary(symbol, left.value, right.value, common)
         if value is not None:
             return Constant(start, end, result, value)
+    if isinstance(result, Enumeration):
+        return coerce(tree.Binary(start, end, common, symbol, left, right), result)
     return tree.Binary(start, end, result, symbol, left, right)
 
 

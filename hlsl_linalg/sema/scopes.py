@@ -190,6 +190,9 @@ def _own(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbo
     for symbol in scope.symbols.get(name, ()):
         if symbol.start <= position and not symbol.is_resolving and not (types_only and _is_object(symbol)):
             found.append(symbol)
+    # A variable or function hides a struct of the same name.
+    if len(found) > 1 and isinstance(found[0].node, nodes.Struct):
+        return [symbol for symbol in found if _is_object(symbol)] or found
     return found
 
 
