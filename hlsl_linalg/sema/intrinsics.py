@@ -22,7 +22,7 @@ def _table(rows: dict[str, str]) -> dict[str, str]:
 # The arguments are brought to one type. A result is that type, a scalar of it, or its shape with another element.
 _COMBINING: Final = _table(
     {
-        "same": "abs clamp dst fma mad max min reversebits AddUint64 NonUniformResourceIndex WaveReadLaneFirst "
+        "same": "abs clamp dst fma mad max min reversebits AddUint64 "
         "WaveActiveSum WaveActiveProduct WaveActiveBitAnd WaveActiveBitOr WaveActiveBitXor WaveActiveMin "
         "WaveActiveMax WavePrefixSum WavePrefixProduct QuadReadAcrossX QuadReadAcrossY QuadReadAcrossDiagonal "
         "EvaluateAttributeCentroid",
@@ -44,6 +44,7 @@ _COMBINING: Final = _table(
 )
 _LIKE_FIRST: Final = frozenset(
     (
+        "WaveReadLaneFirst NonUniformResourceIndex "
         "WaveReadLaneAt QuadReadLaneAt WaveMultiPrefixBitAnd WaveMultiPrefixBitOr WaveMultiPrefixBitXor "
         "WaveMultiPrefixProduct WaveMultiPrefixSum EvaluateAttributeAtSample EvaluateAttributeSnapped "
         "GetAttributeAtVertex refract frexp modf"
@@ -143,6 +144,7 @@ def call_intrinsic(context: Context, name: str, arguments: Arguments, node: node
         type = types.numeric_matrix_of(arguments[0].type.element, arguments[0].type.columns, arguments[0].type.rows)
     elif name in _LIKE_FIRST and arguments:
         type = concrete(arguments[0].type)
+        arguments = (coerce(arguments[0], type), *arguments[1:])
     if type is None:
         unknowns = [argument.type for argument in arguments if isinstance(argument.type, Unknown)]
         type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{name}`", node)
@@ -199,7 +201,7 @@ def _select(arguments: Arguments) -> tuple[Type | None, Arguments]:
 
 
 def _product(left: Type, right: Type) -> Type | None:
-    left_element, right_element = element_of(left), element_of(right)
+    left_element, right_element = operand_element(left), operand_element(right)
     if left_element is None or right_element is None:
         return None
     element = common_element(left_element, right_element)

@@ -61,7 +61,7 @@ def operand_element(type: Type) -> Scalar | None:
 
 def with_element(shape: Type, element: Scalar) -> Type:
     if isinstance(shape, Vector):
-        return types.vector_of(element, shape.length)
+        return types.vector_of(types.UINT if element is types.SIZE else element, shape.length)
     if isinstance(shape, NumericMatrix):
         return types.numeric_matrix_of(element, shape.rows, shape.columns)
     return element

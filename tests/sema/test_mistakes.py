@@ -1,0 +1,169 @@
+"""One mistake gives one diagnostic, and only where it touches linalg."""
+
+from tests.shaders import PRELUDE, expect
+
+TILES = PRELUDE + (
+    "template <int N> using T = Matrix<ComponentType::F32, N, 16, MatrixUse::Accumulator, MatrixScope::Wave>;"
+    "using Tile = T<16>; static const MatrixLayoutEnum RM = MatrixLayout::RowMajor;\n"
+)
+
+
+def check(source, **options):
+    return expect(source, prelude=TILES, **options)
+
+
+def test_matrices_do_not_convert():
+    check("""
+        using Half = Matrix<ComponentType::F16, 16, 16, MatrixUse::A, MatrixScope::Wave>;
+        struct Pair { Tile first; uint second; };
+        T<8> Shrink(Tile t) { return t; }  // expect: matrix-conversion "has shape 16x16, where one with shape 8x16"
+        void F(Tile t) {
+          Half h = t;  // expect: matrix-conversion ".Cast<ComponentType::F16, MatrixUse::A>()"
+          t = (Tile)0;  // expect: matrix-conversion "Splat"
+          Pair p = (Pair)0;  // expect: matrix-conversion
+          Pair q = {h, 1};  // expect: matrix-conversion
+          Pair r = {t};  // expect: matrix-conversion "needs 2 values, not 1"
+          if (t) {}  // expect: matrix-conversion
+          MatrixLayoutEnum layout = 0;  // expect: matrix-conversion "enumerator"
+          VectorRef<ComponentType::F16, 4> bias = {Out, 0};  // expect: matrix-conversion "RWByteAddressBuffer"
+        }
+    """)
+
+
+def test_one_wrong_declaration_is_one_diagnostic_with_a_note_for_each_use():
+    analysis = check("""
+        void F(Tile t) {
+          t.Store(In, 0, 64, RM);  // expect: resource-kind
+          t.Store(In, 1024, 64, RM);
+        }
+    """)
+    assert [note.span.line for note in analysis.diagnostics[0].notes] == [2, 7]
+
+
+def test_matrices_have_no_operators():
+    check("""
+        void F(Tile a, Tile b, bool c) {
+          (a * b).Store(Out, 0, 64, RM);  // expect: matrix-operator "Multiply"
+          a += b;  // expect: matrix-operator "Accumulate"
+          a = c ? a : b;  // expect: matrix-operator "if"
+          float x = a[0];  // expect: matrix-operator "Get"
+          a = -a;  // expect: matrix-operator
+          a = transpose(a);  // expect: matrix-operator "Cast"
+        }
+    """)
+
+
+def test_where_a_matrix_may_live():
+    check("""
+        struct Holder { Tile tiles[2]; };
+        static Holder fine;
+        groupshared Holder held;  // expect: matrix-storage "groupshared"
+        Tile global;  // expect: matrix-storage "static"
+        cbuffer C { Tile constant; };  // expect: matrix-storage "constant buffer"
+        StructuredBuffer<Tile> buffer;  // expect: matrix-storage "StructuredBuffer"
+        groupshared float rows[2][256];
+        [numthreads(32, 1, 1)] void main(Tile t : INPUT) {  // expect: matrix-storage "signature"
+          Out.Store(0, t);  // expect: matrix-storage "buffer"
+          uint size = sizeof(Tile);  // expect: matrix-storage "sizeof"
+          t.Store(rows[1], 0, 16, RM);  // expect: matrix-storage "flat"
+        }
+    """)
+
+
+def test_dimensions_must_be_constants():
+    check("""
+        const int Host = 16;
+        static const uint2 Shape = 16;
+        static const uint Rows = Shape.x;
+        void F(const int n) {
+          T<Host>::Splat(0).Store(Out, 0, 64, RM);  // expect: not-constant "static const"
+          T<Rows * 2> a;  // expect: not-constant "component"
+          T<n> b;  // expect: not-constant "template parameter"
+          T<abs(-16)> c;  // expect: not-constant "min"
+          b.Store(Out, 0, 64, RM);
+        }
+    """)
+
+
+def test_misspellings_get_suggestions():
+    check("""
+        void F(Tile tile) {
+          tile.Store(Out, 0, 64, MatrixLayout::ColumnMajor);  // expect: unknown-name "ColMajor"
+          tile.Store(Out, 0, 64, RowMajor);  // expect: unknown-name "MatrixLayout::RowMajor"
+          tile.Store(Outt, 0, 64, RM);  // expect: unknown-name "`Out`"
+          tlie.Store(Out, 0, 64, RM);  // expect: unknown-name "`tile`"
+          Multipy(tile, tile);  // expect: unknown-name "Multiply"
+          uint n = tile.Length;  // expect: unknown-name "call it"
+        }
+    """)
+
+
+def test_ordinary_mistakes_are_the_compilers():
+    check("""
+        [numthreads(32, 1, 1)] void main() {
+          float x = undeclared + NoSuchFunction(1);
+          float4 y = float2(1, 2);
+          Tile::Splat(1.0f).Store(Out, 0, 64, RM);
+        }
+    """)
+
+
+def test_what_is_not_understood_is_not_passed_in_silence():
+    check("""
+        [numthreads(32, 1, 1)] void main() {
+          Tile::Splat(In.Mystery()).Store(Out, 0, 64, RM);  // expect: not-checked "Mystery"
+          Tile::Splat(1.0f).Store(Out, In.Mystery(), 4, RM);  // expect: stride-too-small
+        }
+    """)
+
+
+def test_builtins_are_not_checked():
+    check("uint F() { return __builtin_LinAlg_MatrixQueryAccumulatorLayout(); }  // expect: not-checked")
+
+
+def test_the_nearest_overload_is_explained():
+    check("""
+        void Save(T<8> tile) {}
+        void Save(uint a, uint b) {}
+        template <uint N> void Any(T<N> tile) {}
+        template <typename X> void Tie(X x) {}
+        void Tie(Tile x) {}
+        void F(Tile tile) {
+          Save(tile);  // expect: no-matching-function "shape 8x16"
+          Any(tile);  // expect: no-matching-function "declare it `int N`"
+          Tie(tile);  // expect: no-matching-function "just as well"
+        }
+    """)
+
+
+def test_a_mistake_in_a_template_is_reported_once_and_leads_to_its_use():
+    analysis = check("""
+        template <typename X> X Zero() { return (X)0; }  // expect: matrix-conversion
+        template <typename X> X Outer() { return Zero<X>(); }
+        void F() { Outer<Tile>(); Outer<T<8> >(); Outer<uint>(); }
+    """)
+    assert [note.span.line for note in analysis.diagnostics[0].notes] == [6, 7]
+
+
+def test_one_missing_directive_or_include_is_one_diagnostic():
+    source = """
+        using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::A, MatrixScope::Wave>;  // expect: {}
+        void F(RWByteAddressBuffer b) {{ Tile::Splat(0).Store(b, 0, 64, MatrixLayout::RowMajor); }}
+    """
+    expect(source.format('unknown-name "using namespace"'), prelude="#include <dx/linalg.h>\n")
+    expect(source.format('header-unavailable "#include"'), prelude="")
+
+
+def test_an_old_shader_model_matters_only_where_the_api_is_used():
+    expect("#include <dx/linalg.h>\n[numthreads(1, 1, 1)] void main() {}", prelude="", profile="cs_6_9")
+
+
+def test_a_missing_entry_point_is_not_a_pass():
+    check("void Run() { Tile t = Tile::Splat(0); }  // expect: not-checked", profile="cs_6_10")
+
+
+def test_endless_template_recursion_stops_at_the_limit():
+    check("""
+        template <int N> struct S { static const int V = S<N + 1>::V + S<N + 2>::V; };  // expect: limit-exceeded
+        T<S<0>::V> F();
+    """)

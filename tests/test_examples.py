@@ -1,0 +1,24 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import hlsl_linalg.cli
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def rules(capsys, name):
+    path = EXAMPLES / name
+    flags = path.read_text().splitlines()[0].removeprefix("// flags:").split()
+    hlsl_linalg.cli.run(["check", "--no-cache", "--format", "json", *flags, str(path)])
+    return [record["rule"] for record in json.loads(capsys.readouterr().out)]
+
+
+@pytest.mark.parametrize("name", ["gemm.hlsl", "mlp.hlsl"])
+def test_correct_examples_are_clean(capsys, name):
+    assert rules(capsys, name) == []
+
+
+def test_each_typical_mistake_is_found(capsys):
+    assert rules(capsys, "mistakes.hlsl") == ["missing-barrier", "groupshared-type", "divergent-call", "stride-too-small"]
