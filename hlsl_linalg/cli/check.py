@@ -14,7 +14,7 @@ from hlsl_linalg.project.batch import Scheduler, affected_by, check_together
 from hlsl_linalg.project.disk import read_bytes, relative
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.fixes import Fixer, encoded_like, replace_file
-from hlsl_linalg.project.reports import Job
+from hlsl_linalg.project.reports import Job, Result
 from hlsl_linalg.project.rule_pages import rules
 from hlsl_linalg.project.settings import Settings, revision
 from hlsl_linalg.report.run import Run, counted
@@ -70,30 +70,31 @@ def check(
         _show_settings(shaders, found)
         return
 
-    fixer = Fixer(shaders.reporter)
-    run = _check(shaders, found, int(jobs) if jobs else None, fixer, fixes=fix or diff, changed=changed)
+    fixer = Fixer(shaders.reporter, shaders.may_edit)
+    with Progress(len(found)) as progress:
+        scheduler = Scheduler(shaders.reporter, int(jobs) if jobs else None, progress.advance)
+
+        def check_all() -> tuple[Run, list[Result]]:
+            results = fixer.agreed(check_together(found, scheduler.produce))
+            return Run(affected_by(shaders.paths, results) if changed else results, shaders.name), results
+
+        run, results = check_all()
+        # Fixes go to memory first and the result is checked again, since one may bring the next to light.
+        for _ in range(_MOST_FIX_ROUNDS if fix or diff else 0):
+            if not scheduler.forget(fixer.apply(run.findings, results)):
+                break
+            run, results = check_all()
     if diff:
         status = _show_diff(shaders, run, fixer)
     else:
-        saved = _save(shaders, fixer) if fix else True
-        status = run.status if saved else 2
+        unsaved = _save(shaders, fixer) if fix else []
+        if unsaved:
+            scheduler.forget(fixer.undo(unsaved))
+            run, _ = check_all()
         # With --fix, the text that came on stdin leaves on stdout.
-        _show(run, format, fixer.count if saved else 0, stdout_is_taken=fix and shaders.stdin is not None)
+        _show(run, format, fixer.count, stdout_is_taken=fix and shaders.stdin is not None)
+        status = 2 if unsaved else run.status
     raise typer.Exit(0 if exit_zero and status == 1 else status)
-
-
-def _check(shaders: Shaders, jobs: list[Job], workers: int | None, fixer: Fixer, *, fixes: bool, changed: bool) -> Run:
-    """With `fixes`, apply them in memory and check again, since one may bring the next to light."""
-    with Progress(len(jobs)) as progress:
-        scheduler = Scheduler(shaders.reporter, workers, progress.advance)
-        rounds = _MOST_FIX_ROUNDS if fixes else 0
-        while True:
-            results = fixer.agreed(check_together(jobs, scheduler.produce))
-            run = Run(affected_by(shaders.paths, results) if changed else results, shaders.name)
-            if not (rounds and (edited := fixer.apply(run.findings, results))):
-                return run
-            scheduler.forget(edited)
-            rounds -= 1
 
 
 def _show(run: Run, format: str, fixed: int, *, stdout_is_taken: bool) -> None:
@@ -102,38 +103,39 @@ def _show(run: Run, format: str, fixed: int, *, stdout_is_taken: bool) -> None:
     stream = sys.stderr if stdout_is_taken else sys.stdout
     write_lines(render(run, terminal_of(stream)), stream)
     if format in _DOCUMENTS:
-        for finding in run.findings:
-            if finding.is_failure:
-                complain(f"{run.name(finding.place.file)}: {finding.message}")
+        _complain_of_failures(run)
     write_lines([run.summary(fixed)], stream if format in ("full", "concise") else sys.stderr)
 
 
-def _save(shaders: Shaders, fixer: Fixer) -> bool:
-    """Whether every changed file could be written."""
+def _complain_of_failures(run: Run) -> None:
+    for finding in run.findings:
+        if finding.is_failure:
+            complain(f"{run.name(finding.place.file)}: {finding.message}")
+
+
+def _save(shaders: Shaders, fixer: Fixer) -> list[str]:
+    """Write the changed files, and return those that could not be written."""
     changes = dict(fixer.changes)
-    if shaders.stdin:
-        changes.pop(shaders.stdin.real_path, None)
-        text = shaders.reporter.loader.buffers.get(shaders.stdin.path)
-        write_bytes(encoded_like(shaders.stdin.data, text.text) if text else shaders.stdin.data)
-    saved = True
-    for path, (old, new) in changes.items():
+    if stdin := shaders.stdin:
+        change = changes.pop(stdin.real_path, None)
+        write_bytes(encoded_like(stdin.data, change.new) if change else stdin.data)
+    unsaved = []
+    for path, change in changes.items():
         try:
-            replace_file(path, new, expected=old)
+            replace_file(path, change.new, expected=change.old)
         except UserError as error:
-            complain(f"{error}; its findings remain, and `--diff` shows their fixes")
-            saved = False
-    return saved
+            complain(str(error))
+            unsaved.append(path)
+    return unsaved
 
 
 def _show_diff(shaders: Shaders, run: Run, fixer: Fixer) -> int:
     from hlsl_linalg.report.diff import unified
 
-    for path, (old, new) in sorted(fixer.changes.items()):
+    for path, (old, new, _) in sorted(fixer.changes.items()):
         data = shaders.stdin.data if shaders.stdin and path == shaders.stdin.real_path else read_bytes(path)
         write_bytes(unified(relative(path), old, new, has_mark=data.startswith(BOM_UTF8)))
-    for finding in run.findings:
-        if finding.is_failure:
-            complain(f"{run.name(finding.place.file)}: {finding.message}")
+    _complain_of_failures(run)
     write_lines([f"Would fix {counted(fixer.count, 'finding')}, leaving {len(run.findings)}."], sys.stderr)
     return max(run.status, int(bool(fixer.changes)))
 

@@ -92,6 +92,13 @@ class Shaders:
         """An absolute path as the user wrote it, or would."""
         return self._names.get(path) or relative(path)
 
+    def may_edit(self, path: str) -> bool:
+        """An excluded include is someone else's, and text on stdin gives no leave to write files."""
+        if path in self._names or self.stdin:
+            return path in self._names
+        exclude = self.configuration.excludes_in(os.path.dirname(path))
+        return not (exclude and exclude.verdict(path))
+
     def map(self, work: Callable[[Shader], Output]) -> list[Output]:
         """Call `work` on each variant of each shader that can be read. If it raises, that is an internal error."""
         outputs: dict[str, list[Output]] = {}

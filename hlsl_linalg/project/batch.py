@@ -67,11 +67,13 @@ class Scheduler:
         self._advance = advance
         self._known: dict[str, Report] = {}
 
-    def forget(self, paths: set[str]) -> None:
-        """Drop the results that depend on these files."""
+    def forget(self, paths: set[str]) -> bool:
+        """Drop the results that depend on these files, and say whether there were any."""
+        count = len(self._known)
         self._known = {
             path: report for path, report in self._known.items() if paths.isdisjoint([path, *report.includes])
         }
+        return len(self._known) < count
 
     def produce(self, jobs: list[Job]) -> Iterator[Result]:
         cache = self._reporter.cache

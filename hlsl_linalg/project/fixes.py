@@ -3,9 +3,11 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
+from typing import NamedTuple
 
 from hlsl_linalg.project.disk import decode, read_bytes, relative
 from hlsl_linalg.project.errors import UserError
@@ -14,81 +16,102 @@ from hlsl_linalg.project.reports import Job, Report, Reporter, Result
 from hlsl_linalg.project.variants import variants_of
 from hlsl_linalg.source.files import SourceFile
 
-_Change = tuple[tuple[Place, str], ...]
+_Edits = tuple[tuple[Place, str], ...]
 """A fix's edits, with the real path of each file, since shaders may reach one file through different links."""
+
+
+class Change(NamedTuple):
+    old: str
+    new: str
+    fixes: int
 
 
 class Fixer:
     """Applies fixes to the loader's buffers, so that the result can be checked again before any of it is saved."""
 
-    def __init__(self, reporter: Reporter) -> None:
+    def __init__(self, reporter: Reporter, may_edit: Callable[[str], bool]) -> None:
+        self._may_edit = may_edit
         self._reporter = reporter
         self._loader = reporter.loader
         self._real = cache(os.path.realpath)
-        self.count = 0
-        self.changes: dict[str, tuple[str, str]] = {}
-        """The first and the latest text of each file that has changed, by its real path."""
+        self.changes: dict[str, Change] = {}
+        """By each file's real path."""
+
+    @property
+    def count(self) -> int:
+        return sum(change.fixes for change in self.changes.values())
 
     def agreed(self, results: list[Result]) -> list[Result]:
-        """Withdraw each fix whose text another shader compiles without asking for the same."""
-        asked = [{self._change(each) for each in report.findings if each.edits} for _, report in results]
-        by_file: dict[str, set[_Change]] = {}
-        for change in set().union(*asked):
-            for place, _ in change:
-                by_file.setdefault(place.file, set()).add(change)
+        """Withdraw each fix whose text another shader compiles without asking for the same, or which is off limits."""
+        asked = [{self._edits_of(each) for each in report.findings if each.edits} for _, report in results]
+        by_file: dict[str, set[_Edits]] = {}
+        for fix in set().union(*asked):
+            for place, _ in fix:
+                by_file.setdefault(place.file, set()).add(fix)
         if not by_file:
             return results
-        disputed: set[_Change] = set()
+        found = (finding for _, report in results for finding in report.findings)
+        disputed = {self._edits_of(each) for each in found if not all(self._may_edit(at.file) for at, _ in each.edits)}
         for (job, report), own in zip(results, asked, strict=True):
             if report.api and not report.is_left_to_includers:
                 paths = {self._real(path): path for path in (job.path, *report.includes)}
-                others = {change for real in paths for change in by_file.get(real, ())} - own - disputed
+                others = {fix for real in paths for fix in by_file.get(real, ())} - own - disputed
                 disputed |= self._compiled_by(job, report.api, paths, others) if others else set()
 
         def settle(report: Report) -> Report:
             return report._replace(
                 findings=tuple(
-                    each.without_fix() if self._change(each) in disputed else each for each in report.findings
+                    each.without_fix() if self._edits_of(each) in disputed else each for each in report.findings
                 )
             )
 
         return [(job, settle(report)) for job, report in results]
 
-    def _change(self, finding: Finding) -> _Change:
+    def _edits_of(self, finding: Finding) -> _Edits:
         return tuple((place._replace(file=self._real(place.file)), text) for place, text in finding.edits)
 
-    def _compiled_by(self, job: Job, api: str, paths: dict[str, str], changes: set[_Change]) -> set[_Change]:
-        starts: dict[tuple[str, int], set[_Change]] = {}
-        for change in changes:
-            for place, _ in change:
+    def _compiled_by(self, job: Job, api: str, paths: dict[str, str], fixes: set[_Edits]) -> set[_Edits]:
+        starts: dict[tuple[str, int], set[_Edits]] = {}
+        for fix in fixes:
+            for place, _ in fix:
                 file = self._loader.load(paths[place.file]) if place.file in paths else None
                 if file and (offsets := _offsets(file, place)):
-                    starts.setdefault((file.path, offsets[0]), set()).add(change)
+                    starts.setdefault((file.path, offsets[0]), set()).add(fix)
         shader = self._loader.open(job.path)
         compiled = self._reporter.checker.compiled(shader, variants_of(job.settings, api), starts)
-        return {change for start in compiled for change in starts[start]}
+        return {fix for start in compiled for fix in starts[start]}
 
     def apply(self, findings: Iterable[Finding], results: list[Result]) -> set[str]:
         """Apply those fixes that do not overlap, and return the paths whose text is new."""
         paths = {path: self._real(path) for job, report in results for path in (job.path, *report.includes)}
         names = {real: path for path, real in paths.items()}
         files: dict[str, SourceFile] = {}
+        counts: Counter[str] = Counter()
         edits: dict[str, list[tuple[int, int, str]]] = {}
-        for change in dict.fromkeys(self._change(finding) for finding in findings if finding.edits):
-            for place, _ in change:
+        for fix in dict.fromkeys(self._edits_of(finding) for finding in findings if finding.edits):
+            for place, _ in fix:
                 if place.file not in files:
                     files[place.file] = self._loader.open(names[place.file])
-            located = [(place.file, at, text) for place, text in change if (at := _offsets(files[place.file], place))]
+            located = [(place.file, at, text) for place, text in fix if (at := _offsets(files[place.file], place))]
             clashes = (a <= end and start <= b for real, (start, end), _ in located for a, b, _ in edits.get(real, ()))
-            if len(located) == len(change) and not any(clashes):
-                self.count += 1
+            if len(located) == len(fix) and not any(clashes):
+                counts[fix[0][0].file] += 1
                 for real, (start, end), text in located:
                     edits.setdefault(real, []).append((start, end, text))
         for real, replacements in edits.items():
             text = files[real].text
-            self.changes[real] = self.changes.get(real, (text,))[0], _edited(text, replacements)
+            old, _, earlier = self.changes.get(real, Change(text, text, 0))
+            self.changes[real] = Change(old, _edited(text, replacements), earlier + counts[real])
         changed = {path for path, real in paths.items() if real in edits}
-        self._loader.buffers |= {path: SourceFile(path, self.changes[paths[path]][1]) for path in changed}
+        self._loader.buffers |= {path: SourceFile(path, self.changes[paths[path]].new) for path in changed}
+        return changed
+
+    def undo(self, real_paths: list[str]) -> set[str]:
+        """Go back to what is on disk for these files, and return the paths whose text is new."""
+        changed = {path for path in self._loader.buffers if self._real(path) in real_paths}
+        for path in changed:
+            del self._loader.buffers[path]
+        self.changes = {real: change for real, change in self.changes.items() if real not in real_paths}
         return changed
 
 

@@ -141,21 +141,24 @@ def _key(error: ErrorDetails, value: Any) -> str:
 
 def _explain(errors: list[ErrorDetails]) -> str:
     error = errors[0]
+    steps = error["loc"]
+    # In TOML, a key that follows a table's heading falls into that table.
+    name = steps[-1] if error["type"] == "extra_forbidden" else error["input"] if "[key]" in steps else None
+    if name in _keys(ConfigurationFile):
+        return "belongs at the top of the file, above the first [table]"
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if error["type"] == "extra_forbidden":
-        return _unknown_key(str(error["loc"][-1]), in_override=len(error["loc"]) > 1)
+        keys = _keys(Override if len(steps) > 1 else ConfigurationFile)
+        return f"unknown key{suggestion(str(name), keys) or '; the keys are ' + ', '.join(keys)}"
     if error["type"] in ("missing", "too_short"):
         return "needs at least one value"
     expected = " or ".join(dict.fromkeys(_EXPECTED.get(each["type"], each["msg"]) for each in errors))
     return f"expected {expected}, but found {str(error['input'])[:60]}"
 
 
-def _unknown_key(key: str, in_override: bool) -> str:
-    keys = [field.alias or "" for field in (Override if in_override else ConfigurationFile).model_fields.values()]
-    if in_override and key in ConfigurationFile.model_fields:
-        return "belongs at the top of the file, above the first [[overrides]]"
-    return f"unknown key{suggestion(key, keys) or '; the keys are ' + ', '.join(keys)}"
+def _keys(table: type[_Table]) -> list[str]:
+    return [field.alias or name for name, field in table.model_fields.items()]
 
 
 if __name__ == "__main__":
