@@ -1,0 +1,126 @@
+"""Times the command and the library, beside DXC when given one, and prints Markdown tables."""
+
+import argparse
+import itertools
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import timing
+import workloads
+
+HERE = Path(__file__).parent
+LIBRARY_BATCH = "import sys, hlsl_linalg; [hlsl_linalg.check(path, api='2026-08') for path in sys.argv[1:]]"
+
+
+class Benchmark:
+    def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
+        self.arguments = arguments
+        self.folder = folder
+        self.check = [arguments.command, "check", "--api", "2026-08", "--jobs", "1"]
+        self.uncached = [*self.check, "--no-cache"]
+        self.kernels = workloads.distinct_kernels(self.subfolder("kernels"), 200)
+        self.names = [str(path) for path in self.kernels]
+
+    def subfolder(self, name: str) -> Path:
+        (self.folder / name).mkdir(exist_ok=True)
+        return self.folder / name
+
+    def ours(self, command: list[str], statuses: tuple[int, ...] = (0,)) -> float:
+        return timing.median_seconds(command, self.arguments.repeats, statuses)
+
+    def dxc(self, jobs: list[tuple[Path, list[str]]]) -> float | None:
+        if not self.arguments.dxc:
+            return None
+        return sum(timing.run(timing.dxc_command(self.arguments, path, *more)).seconds for path, more in jobs)
+
+    def row(self, work: str, ours: float, theirs: float | None = None, target: str = "") -> None:
+        beside = f"{theirs * 1000:,.0f} ms | {ours / theirs:.3f}" if theirs else " | "
+        print(f"| {work} | {ours * 1000:,.0f} ms | {beside} | {target} |", flush=True)
+
+    def batch(self) -> None:
+        theirs = self.dxc([(path, []) for path in self.kernels])
+        self.row("200 distinct kernels", self.ours([*self.uncached, *self.names]), theirs, "0.333")
+        self.row("the same, through the library", self.ours([sys.executable, "-c", LIBRARY_BATCH, *self.names]), theirs)
+        timing.run([*self.check, *self.names])
+        self.row("the same, a second time", self.ours([*self.check, *self.names]), theirs, "one cold kernel + 200 ms")
+
+    def permutations(self) -> None:
+        shader, axes = HERE / "permuted_gemm.hlsl", workloads.PERMUTATION_AXES
+        variants = [f"--variant={name}={','.join(values)}" for name, values in axes.items()]
+        defines = itertools.product(*([f"-D{name}={value}" for value in values] for name, values in axes.items()))
+        theirs = self.dxc([(shader, list(each)) for each in defines])
+        self.row("256 permutations of one kernel", self.ours([*self.uncached, *variants, str(shader)]), theirs, "0.25")
+
+    def engine(self) -> None:
+        shaders = workloads.engine_tree(self.subfolder("tree"), 300)
+        theirs = self.dxc([(path, []) for path in shaders])
+        self.row("300 engine shaders without linalg", self.ours([*self.uncached, *map(str, shaders)]), theirs, "0.02")
+        kernel = workloads.engine_kernel(self.subfolder("behind"))
+        ours = self.ours([*self.uncached, str(kernel)])
+        self.row("one kernel behind 20,000 lines, cold", ours, self.dxc([(kernel, [])]))
+
+    def cold(self) -> None:
+        kernels = sorted(workloads.KERNELS.glob("*.hlsl"))
+        ours = statistics.median(self.ours([*self.uncached, str(path)]) for path in kernels)
+        theirs = statistics.median(self.dxc([(path, [])] * 3) or 0 for path in kernels) / 3
+        self.row("one kernel, cold (median kernel)", ours, theirs, "8")
+
+    def commands(self) -> None:
+        command = self.arguments.command
+        for name in ("dxil", "requirements"):
+            self.row(f"`{name}`, one kernel", self.ours([command, name, "--api", "2026-08", self.names[0]]))
+            self.row(f"`{name}`, 200 kernels", self.ours([command, name, "--api", "2026-08", *self.names]))
+        self.row("`header`", self.ours([command, "header"]))
+        self.row(
+            "`header --check`",
+            self.ours([command, "header", "--check", str(HERE.parent / "header/2026-09/dx/linalg.h")]),
+        )
+        copies = [self.subfolder("mistakes") / f"{index}.hlsl" for index in range(200)]
+        for index, copy in enumerate(copies):
+            copy.write_text((HERE.parent / "examples" / "mistakes.hlsl").read_text().replace("sum", f"sum{index}"))
+        seconds = timing.run([*self.uncached, "--fix", *map(str, copies)], (1,)).seconds
+        self.row("`check --fix`, 200 shaders with four mistakes each", seconds)
+
+    def memory(self) -> None:
+        workloads.distinct_kernels(self.subfolder("many"), 2000)
+        cost = timing.run([*self.uncached, str(self.folder / "many")])
+        self.row(f"2,000 kernels, in {cost.mebibytes:.0f} MiB", cost.seconds, target="150 MiB")
+
+    def growth(self) -> None:
+        print("\n| grows in | size | 1x | 10x | memory at 1x | at 10x |\n|---|---|---|---|---|---|")
+        path = self.subfolder("growth") / "shader.hlsl"
+        for name, (size, write) in workloads.GROWTH.items():
+            costs = []
+            for count in (size, 10 * size):
+                path.write_text(write(path.parent, count))
+                costs.append(timing.run([*self.uncached, str(path)]))
+            cells = [f"{cost.seconds * 1000:,.0f} ms" for cost in costs] + [
+                f"{cost.mebibytes:.0f} MiB" for cost in costs
+            ]
+            print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
+
+
+PARTS = ("batch", "permutations", "engine", "cold", "commands", "memory", "growth")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS)
+    parser.add_argument("--repeats", type=int, default=3, help="the median of this many runs is reported")
+    parser.add_argument("--command", default=shutil.which("hlsl-linalg", path=Path(sys.executable).parent))
+    timing.add_dxc_options(parser)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
+        benchmark = Benchmark(arguments, Path(folder))
+        print("| work | CPU time | DXC | ratio | target |\n|---|---|---|---|---|")
+        for part in arguments.only or PARTS:
+            getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()
