@@ -13,7 +13,7 @@ import timing
 import workloads
 
 HERE = Path(__file__).parent
-LIBRARY_BATCH = "import sys, hlsl_linalg; [hlsl_linalg.check(path, api='2026-08') for path in sys.argv[1:]]"
+LIBRARY_BATCH = "import sys, hlsl_linalg; [hlsl_linalg.check_file(path, api='2026-08') for path in sys.argv[1:]]"
 
 
 class Benchmark:

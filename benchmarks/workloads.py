@@ -56,6 +56,7 @@ def engine_headers(folder: Path, count: int) -> list[str]:
 
 def _engine_section(tag: str, generator: random.Random) -> str:
     function = generator.choice(["saturate", "normalize", "abs", "frac", "sqrt"])
+    radius = generator.randrange(2, 99)
     return f"""
 #ifndef QUALITY_{tag}
 #define QUALITY_{tag} {generator.randrange(4)}
@@ -86,7 +87,7 @@ float3 Shade{tag}(Surface{tag} surface, float3 light, uint taps)
     [loop] for (uint i = 0; i < taps; ++i)
     {{
 #if QUALITY_{tag} > 1
-        total += {function}(surface.normal * i) * Attenuate{tag}(light - surface.position, {generator.randrange(2, 99)});
+        total += {function}(surface.normal * i) * Attenuate{tag}(light - surface.position, {radius});
 #else
         total += SCALE_{tag}(surface.normal);
 #endif

@@ -35,7 +35,7 @@ class Compilation:
         self.native_16bit = options.native_16bit
         self.records_references = records_references
         self.program = tree.Program()
-        self.relevance = Relevance(unit.items, dialect)
+        self.relevance = Relevance(unit.items, dialect, options.entry or "main")
         self.globals = Scope(None, None)
         self.api = Scope(None, None)
         self.missing_header: Callable[[Context, nodes.Node], object] | None = None

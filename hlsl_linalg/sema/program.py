@@ -18,7 +18,7 @@ def build_program(unit: Unit, options: Options, *, references: bool = False) -> 
     compilation = Compilation(unit, options, dialect_for(options.api, options.native_16bit), references)
     program = compilation.program
     api.declare_api(compilation)
-    symbols = declarations.index_items(compilation, compilation.globals, unit.items, 0)
+    symbols = declarations.index_items(compilation, compilation.globals, compilation.relevance.items, 0)
     for symbol in symbols:
         entry = entries.entry_for(compilation, symbol)
         if entry is not None:

@@ -1,23 +1,24 @@
-"""Tells from the words of declarations alone which of them can matter, so that the rest are never typed.
+"""Tells from the words of declarations alone which of them can matter, so that the rest are never looked at.
 
-Both answers err on the safe side. A name is marked when its declaration mentions a marked name.
+Every answer errs on the safe side. Names are compared as plain words, whatever their namespace.
 """
 
+from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.syntax import nodes
 
 BUILTIN_PREFIX: Final = "__builtin_LinAlg"
-API_TYPE_NAMES: Final = frozenset(
-    (
-        "Matrix VectorRef InterpretedVector ComponentType ComponentEnum MatrixUse MatrixUseEnum MatrixScope "
-        "MatrixScopeEnum MatrixLayout MatrixLayoutEnum"
-    ).split()
-)
 DISTINCT_MEMBERS: Final = frozenset(("Splat", "MultiplyAccumulate", "InterlockedAccumulate", "GetCoordinate"))
 """Members of a Matrix that little else has."""
 
+_API_WORDS: Final = DISTINCT_MEMBERS | frozenset(
+    (
+        "linalg Matrix VectorRef InterpretedVector ComponentType ComponentEnum MatrixUse MatrixUseEnum MatrixScope "
+        "MatrixScopeEnum MatrixLayout MatrixLayoutEnum"
+    ).split()
+)
 _IMPURE_PREFIXES: Final = ("Wave", "Quad", "Interlocked", "GetGroupWave", "DispatchRays", "ddx", "ddy", "fwidth")
 _IMPURE_WORDS: Final = frozenset(
     (
@@ -28,47 +29,71 @@ _IMPURE_WORDS: Final = frozenset(
 )
 
 
-class _Summary:
-    """What a run of items says by itself. An included file's is reused while its tree lives."""
+@dataclass(slots=True, eq=False)
+class _Entry:
+    position: int
+    item: nodes.Item
+    names: list[str]
+    """What it declares. Every way to a struct's member leads through the name of the struct."""
+    is_impure: bool = False
+
+
+class _Outline:
+    """What a run of items says by itself. That of an included file is kept for as long as its tree."""
 
     def __init__(self, items: tuple[nodes.Item, ...]) -> None:
-        self.items: list[tuple[frozenset[str], list[str]]] = []
-        self.builtin_users: set[str] = set()
-        self.impure: set[str] = set()
-        self._add(items)
+        self.declarations: list[_Entry] = []
+        self.by_name: dict[str, list[_Entry]] = {}
+        self.words: set[str] = set()
+        self.always: list[_Entry] = []
+        self.nested: list[tuple[_Entry, nodes.Namespace]] = []
+        self.builtin_users: list[str] = []
+        for position, item in enumerate(items):
+            entry = _Entry(position, item, [])
+            if len(item.declarations) == 1 and isinstance(item.declarations[0], nodes.Namespace):
+                self.nested.append((entry, item.declarations[0]))
+            else:
+                self._add(entry)
+        self.names = frozenset(self.by_name)
+        self.members = frozenset(self.declarations)
 
-    def _add(self, items: tuple[nodes.Item, ...]) -> None:
-        for item in items:
-            names: list[str] = []
-            for declaration in item.declarations:
-                if isinstance(declaration, nodes.Namespace):
-                    self._add(declaration.items)
-                else:
-                    _add_declared_names(declaration, names)
-            if not names:
-                continue
-            self.items.append((item.words, names))
-            text = " " + " ".join(item.words)
-            if BUILTIN_PREFIX in text:
-                self.builtin_users.update(names)
-            if (
-                not _IMPURE_WORDS.isdisjoint(item.words)
-                or any(" " + prefix in text for prefix in _IMPURE_PREFIXES)
-                or ("static" in item.words and any(_has_state(each) for each in item.declarations))
-            ):
-                self.impure.update(names)
+    def _add(self, entry: _Entry) -> None:
+        words, is_needed = entry.item.words, False
+        for declaration in entry.item.declarations:
+            is_needed |= _add_declared_names(declaration, entry.names)
+            entry.is_impure |= "static" in words and _has_state(declaration)
+        if is_needed:
+            self.always.append(entry)
+        self.declarations.append(entry)
+        self.words |= words
+        for name in entry.names:
+            self.by_name.setdefault(name, []).append(entry)
+        text = " " + " ".join(words)
+        if BUILTIN_PREFIX in text:
+            self.builtin_users += entry.names
+        entry.is_impure |= not _IMPURE_WORDS.isdisjoint(words) or any(" " + each in text for each in _IMPURE_PREFIXES)
 
 
-def _add_declared_names(declaration: nodes.Statement, names: list[str]) -> None:
+def _add_declared_names(declaration: nodes.Statement, names: list[str]) -> bool:
+    """Tells whether the declaration matters even if nothing names it."""
     if isinstance(declaration, nodes.Function | nodes.Variable | nodes.Struct):
-        # Every way to a member leads through the name of its struct.
         names.append(declaration.name.text)
         names += [part.text for part in declaration.qualifier]
-    elif isinstance(declaration, nodes.Alias):
+        return isinstance(declaration, nodes.Function) and _may_be_entry(declaration)
+    if isinstance(declaration, nodes.Alias):
         names.append(declaration.name.text)
+    elif isinstance(declaration, nodes.Enum):
+        names += [declaration.name.text, *[enumerator.name for enumerator in declaration.enumerators]]
     elif isinstance(declaration, nodes.ConstantBuffer):
-        for member in declaration.members:
-            _add_declared_names(member, names)
+        return True in [_add_declared_names(member, names) for member in declaration.members]
+    else:
+        return True
+    return False
+
+
+def _may_be_entry(function: nodes.Function) -> bool:
+    is_marked = bool(function.attributes or function.semantic) or "export" in function.modifiers
+    return is_marked or any(parameter.semantic for parameter in function.parameters)
 
 
 def _has_state(declaration: nodes.Statement) -> bool:
@@ -79,24 +104,85 @@ def _has_state(declaration: nodes.Statement) -> bool:
     return isinstance(declaration, nodes.Struct) and any(_has_state(each) for each in declaration.members or ())
 
 
-def _spread(marked: set[str], items: list[tuple[frozenset[str], list[str]]]) -> set[str]:
+def _outline_of(namespace: nodes.Namespace) -> _Outline:
+    if not isinstance(namespace.outline, _Outline):
+        namespace.outline = _Outline(namespace.items)
+    return namespace.outline
+
+
+def _with_nested(outline: _Outline, outlines: list[_Outline]) -> list[_Outline]:
+    for _, namespace in outline.nested:
+        _with_nested(_outline_of(namespace), outlines)
+    outlines.append(outline)
+    return outlines
+
+
+def _mark_users(marked: set[str], entries: list[_Entry]) -> list[_Entry]:
+    """Mark the names of the entries that mention a marked name, and give the other entries."""
     while True:
         unmarked = []
-        for item in items:
-            if marked.isdisjoint(item[0]):
-                unmarked.append(item)
+        for entry in entries:
+            if marked.isdisjoint(entry.item.words):
+                unmarked.append(entry)
             else:
-                marked.update(item[1])
-        if len(unmarked) == len(items):
-            return marked
-        items = unmarked
+                marked.update(entry.names)
+        if len(unmarked) == len(entries):
+            return unmarked
+        entries = unmarked
 
 
 class Relevance:
-    def __init__(self, items: tuple[nodes.Item, ...], dialect: Dialect) -> None:
-        summary = _Summary(items)
-        seeds = {"linalg", *API_TYPE_NAMES, *DISTINCT_MEMBERS, *dialect.function_names, *summary.builtin_users}
-        self.linalg_names = _spread(seeds, summary.items)
+    def __init__(self, items: tuple[nodes.Item, ...], dialect: Dialect, entry_name: str) -> None:
+        top = _Outline(items)
+        outlines = _with_nested(top, [])
+        self.linalg_names = {*_API_WORDS, *dialect.function_names}
         """Names through which linalg code may be reached."""
-        self.impure_names = _spread(summary.impure, summary.items)
+        self._mark_linalg(outlines)
+        needed = _needed(outlines, top.declarations, {entry_name, *self.linalg_names})
+        self.impure_names = {name for entry in needed if entry.is_impure for name in entry.names}
         """Names through which other threads, groupshared memory or mutable statics may be reached."""
+        _mark_users(self.impure_names, list(needed))
+        self.items = _prune(top, needed)
+        """The unit without the included declarations that nothing leads to."""
+
+    def _mark_linalg(self, outlines: list[_Outline]) -> None:
+        for outline in outlines:
+            self.linalg_names.update(outline.builtin_users)
+        candidates: list[_Entry] = []
+        while True:
+            untouched = []
+            for outline in outlines:
+                if self.linalg_names.isdisjoint(outline.words):
+                    untouched.append(outline)
+                else:
+                    candidates += outline.declarations
+            if len(untouched) == len(outlines):
+                return
+            outlines, candidates = untouched, _mark_users(self.linalg_names, candidates)
+
+
+def _needed(outlines: list[_Outline], roots: list[_Entry], words: set[str]) -> set[_Entry]:
+    """The entries that the roots and the words lead to."""
+    needed: set[_Entry] = set()
+    found = roots + [entry for outline in outlines for entry in outline.always]
+    seen: set[str] = set()
+    while found or words:
+        for entry in found:
+            if entry not in needed:
+                needed.add(entry)
+                words |= entry.item.words
+        fresh, words = words - seen, set()
+        seen |= fresh
+        touched = [outline for outline in outlines if not outline.names.isdisjoint(fresh)]
+        found = [entry for outline in touched for name in outline.names & fresh for entry in outline.by_name[name]]
+    return needed
+
+
+def _prune(outline: _Outline, needed: set[_Entry]) -> tuple[nodes.Item, ...]:
+    kept = {entry.position: entry.item for entry in outline.members & needed}
+    for entry, whole in outline.nested:
+        items = _prune(_outline_of(whole), needed)
+        if items or whole.name:
+            part = nodes.Namespace(whole.start, whole.end, whole.name, items)
+            kept[entry.position] = nodes.Item(entry.item.offset, (part,), entry.item.words)
+    return tuple([kept[position] for position in sorted(kept)])

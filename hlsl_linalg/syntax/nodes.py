@@ -276,6 +276,8 @@ class Namespace(Statement):
 
     name: str
     items: tuple[Item, ...]
+    outline: object = None
+    """Where sema keeps what it has worked out from the items alone."""
 
 
 @dataclass(slots=True, eq=False)
