@@ -60,7 +60,7 @@ class Frontend:
 
             self._parser = Parser()
         diagnostics = _without_cascade(fragment.diagnostics)
-        return Parsed(self._parser.unit(fragment, diagnostics), diagnostics, search.tried)
+        return Parsed(self._parser.unit(fragment, diagnostics, options.hlsl_version), diagnostics, search.tried)
 
     def _rule_out(self, file: SourceFile, options: Options, search: IncludeSearch) -> list[Diagnostic] | None:
         """The diagnostics of a shader that cannot be using linalg; None if it might be."""

@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.syntax.faults import nested_too_deeply
 from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.parse.draft import Draft
-from hlsl_linalg.syntax.parse.names import TYPE, UNKNOWN, VALUE, Names
+from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, TYPE, UNKNOWN, VALUE, Names
 
 _NEVER_IN_ARGUMENTS: Final = frozenset(["", ";", "{", "}", "=", "+=", "-=", "*=", "/=", "++", "--"])
 _ONLY_AFTER_ARGUMENTS: Final = frozenset(["::", ">", ",", ")", ";"])
@@ -28,6 +28,9 @@ class Angles:
         if found is None:
             found = self._known[word] = self._decide(word, may_declare, is_type, depth)
         return found
+
+    def forget(self) -> None:
+        self._known.clear()
 
     def _decide(self, word: int, may_declare: bool, is_type: bool, depth: int) -> list[int]:
         draft = self._draft
@@ -82,7 +85,10 @@ class Angles:
             elif token == "<" and tokens[index - 1].isidentifier():
                 inner = self.arguments(index - 1, False, False, depth + 1)
                 index = inner[-1] if inner else index
-            elif token == ">>" and depth and not is_unknown:
+            elif token == ">>" and depth and (not is_unknown or tokens[index + 1] in _ONLY_AFTER_ARGUMENTS):
+                if self._names.entry(SHIFT_CLOSES_TEMPLATES):
+                    draft.split_shift(index)
+                    continue
                 raise draft.fault(index, "`>>` does not close two lists of template arguments in HLSL: write `> >`")
             elif is_unknown and token in ("&&", "||", "?"):
                 break

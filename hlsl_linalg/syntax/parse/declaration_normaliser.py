@@ -3,7 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.syntax.lexing import words_in
-from hlsl_linalg.syntax.nodes import Attribute, Expression, Identifier, Name
+from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Expression, Identifier, Name
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody
 from hlsl_linalg.syntax.parse.expression_normaliser import ExpressionNormaliser
 from hlsl_linalg.syntax.parse.keywords import MODIFIERS, TAGS
@@ -31,27 +31,25 @@ class DeclarationNormaliser(ExpressionNormaliser):
             return self._template(index, attributes)
         if token == "using":
             return self._using(index)
-        if token in ("cbuffer", "tbuffer"):
-            return self._constant_buffer(index)
+        if token == "namespace" and self.tokens[index + 2] == "{":
+            return self._members_of(self.tokens[index + 1], self.name(index + 1))
         if token in ("_Static_assert", "static_assert"):
             return self._static_assert(index)
         modifiers: list[str] = []
         first = self._modifiers(index, modifiers)
+        if self.tokens[first] in ("cbuffer", "tbuffer"):
+            return self._constant_buffer(first)
         kind = VALUE
         if self.tokens[first] == "typedef":
             kind = TYPE
             first = self._modifiers(first + 1, modifiers)
-        if self.tokens[first] == "[":
-            first, more = self.attributes(first)
-            attributes += more
-            first = self._modifiers(first, modifiers)
         is_template, self._is_template = self._is_template, False
         if self.tokens[first] in TAGS and self._defines_tag(first):
             after = self._enum(first) if self.tokens[first] == "enum" else self._struct(first)
             if self.tokens[after] == ";":
                 return after + 1
             if self.draft.starts_line(after) and self.tokens[after + 1] not in (";", ",", "=", "[", ":"):
-                raise self.draft.expected(after, "`;`")
+                return self._supply_semicolon(after)
         else:
             first, after = self._type_name(first)
         if attributes:
@@ -116,6 +114,16 @@ class DeclarationNormaliser(ExpressionNormaliser):
         modifiers: list[str] = []
         first, after = self._type_name(self._modifiers(index, modifiers))
         return self.declarators(first, after, modifiers, VALUE, closer)
+
+    def _supply_semicolon(self, after: int) -> int:
+        """Keep a type whose definition lacks only its `;`, since so much depends on it."""
+        draft = self.draft
+        fault = draft.expected(after, "`;`")
+        if self.is_local:
+            raise fault
+        draft.normalised[fault.end] = ord(";")
+        draft.statements[fault.start] = (Broken(fault.start, fault.end, fault.message, frozenset()),)
+        return after
 
     def _attribute_arguments(self, index: int) -> tuple[int, tuple[Expression, ...]]:
         if self.tokens[index] != "(":
@@ -195,10 +203,11 @@ class DeclarationNormaliser(ExpressionNormaliser):
         if tokens[index] == "=" and tokens[index + 1] != "sampler_state":
             return self._annotations(name, self.expression(index + 1, False))
         block = index + 2 if tokens[index] == "=" else index
-        if tokens[block] == "{" and may_have_state and not self.is_local:
+        if tokens[block] == "{" and may_have_state:
             after = draft.closer(block, "{", "}") + 1
-            draft.blank(index, after)
-            return after
+            if tokens[after] in (";", ","):
+                draft.blank(index, after)
+                return after
         return index
 
     def _annotations(self, name: int, index: int) -> int:
@@ -251,15 +260,20 @@ class DeclarationNormaliser(ExpressionNormaliser):
             index = self._parameter(index)
             while tokens[index] == ",":
                 index = self._parameter(index + 1)
-        index = self._annotations(name, self._modifiers(draft.require(index, ")"), []))
+        first = draft.require(index, ")")
+        array, index = self.dimensions(node, first)
+        if isinstance(array, ArrayOf):
+            draft.result_dimensions[draft.starts[name]] = array.dimensions
+            draft.blank(first, index)
+        index = self._annotations(name, self._modifiers(index, []))
         if tokens[index] == "{":
             after = draft.closer(index, "{", "}") + 1
             start = draft.starts[index]
             end = self._body_ends.get(start, draft.ends[after - 1])
             text = draft.text[start:end]
-            body = draft.bodies[start] = ScopedBody(start, end, text, words_in(text))
+            body = draft.bodies[draft.starts[name]] = ScopedBody(start, end, text, words_in(text))
             body.owners, body.locals = names.owners, names.locals()
-            draft.replace(index, after, b"{}")
+            draft.replace(index, after, b";")
             index = after
         names.scopes.pop()
         names.owners = owners
@@ -346,9 +360,18 @@ class DeclarationNormaliser(ExpressionNormaliser):
         return draft.require(draft.require(index, ")"), ";")
 
     def _constant_buffer(self, first: int) -> int:
-        """The grammar reads `cbuffer Name {...}` as a function without parameters, which serves."""
-        self.draft.fill(first, first + 1, b"x")
-        return self.members(self._annotations(first, self._declarator_name(first + 1, False)))
+        """The grammar's own rule fails on `register`, so only the braces are left."""
+        index = self._annotations(first, self._declarator_name(first + 1, False))
+        self.draft.blank(first, index)
+        return self.members(index)
+
+    def _members_of(self, owner: str, index: int) -> int:
+        names = self.names
+        owners, is_local = names.owners, self.is_local
+        names.owners, self.is_local = (*owners, owner), False
+        index = self.members(index)
+        names.owners, self.is_local = owners, is_local
+        return index
 
     def _defines_tag(self, index: int) -> bool:
         """Whether `struct` or `enum` begins a declaration of that type, and does not only name it."""
@@ -361,38 +384,25 @@ class DeclarationNormaliser(ExpressionNormaliser):
                 index = self.angles.arguments(index, True, True)[-1]
             if tokens[index + 1] == "::":
                 index += 2
-        return tokens[index + 1] in ("{", ":", ";", "final") and (
-            tokens[index + 1] != "final" or tokens[index + 2] != ";"
-        )
+        return tokens[index + 1] in ("{", ":", ";")
 
     def _struct(self, first: int) -> int:
         tokens = self.tokens
-        names = self.names
         self.draft.replace(first, first + 1, b"class")
         name = index = self.attributes(first + 1)[0]
-        owner = ""
+        owner = "(unnamed)"
         if self.starts_name(name):
             index = self.name(name, True, True)
             node = self.node(name, index)
             self._declare(node, TYPE)
             owner = node.parts[-1].text if isinstance(node, Name) else tokens[name]
-        if tokens[index] == "final":
-            self.draft.blank(index, index + 1)
-            index += 1
         if tokens[index] == ";":
             return index
         separator = ":"
         while tokens[index] == separator:
             separator = ","
-            if tokens[index + 1] in ("public", "private", "protected"):
-                index += 1
-                self.draft.blank(index, index + 1)
             index = self._type_name(index + 1)[1]
-        owners, is_local = names.owners, self.is_local
-        names.owners, self.is_local = (*owners, owner or "(unnamed)"), False
-        index = self.members(index)
-        names.owners, self.is_local = owners, is_local
-        return index
+        return self._members_of(owner, index)
 
     def _enum(self, first: int) -> int:
         tokens = self.tokens

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import (
     Alias,
     ArrayOf,
@@ -11,9 +12,11 @@ from hlsl_linalg.syntax.nodes import (
     Expression,
     Function,
     Identifier,
+    Item,
     Literal,
     Name,
     NamePart,
+    Namespace,
     Statement,
     StaticAssert,
     Struct,
@@ -22,8 +25,9 @@ from hlsl_linalg.syntax.nodes import (
     Using,
     Variable,
 )
+from hlsl_linalg.syntax.parse.draft import Draft
 from hlsl_linalg.syntax.parse.expression_reader import ExpressionReader
-from hlsl_linalg.syntax.parse.grammar import TreeNode, unreadable
+from hlsl_linalg.syntax.parse.grammar import TreeNode, parse_tree, unreadable
 
 _NO_MODIFIERS: Final[frozenset[str]] = frozenset()
 _TAGS: Final = ("class_specifier", "enum_specifier")
@@ -39,7 +43,7 @@ class DeclarationReader(ExpressionReader):
     def declaration(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
         kind = node.type
         start, end = node.start_byte, node.end_byte
-        if kind in ("declaration", "field_declaration", "function_definition"):
+        if kind in ("declaration", "field_declaration"):
             self._declarators(node, templates, found)
         elif kind == "alias_declaration":
             name, target = node.named_children
@@ -62,26 +66,27 @@ class DeclarationReader(ExpressionReader):
             text = message.text[1:-1].replace('" "', "") if isinstance(message, Literal) else ""
             found.append(StaticAssert(start, end, self.expression(condition, 0), text))
         elif kind == ";" or (kind == "expression_statement" and end == start + 1):
-            if start in self.draft.broken:
-                found.append(self.draft.broken[start])
+            found += self.draft.statements.get(start, ())
+        elif kind == "compound_statement":
+            found.append(ConstantBuffer(start, end, self.declarations(node.children)))
+        elif kind == "namespace_definition":
+            name, members = node.named_children
+            item = Item(0, self.declarations(members.children), words_in(self.text[start:end]))
+            found.append(Namespace(start, end, self.split_name(name)[0].text, (item,)))
         elif kind != "{" and kind != "}":
             raise unreadable(node, 0)
 
     def _declarators(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
         children = node.children
         start = node.start_byte
-        if children[-1].type == "compound_statement" and children[1].type != "function_declarator":
-            found.append(ConstantBuffer(start, node.end_byte, self.declarations(children[-1].children)))
-            return
         declared = self._type(children[0], templates, found, children[1] if len(children) > 1 else None)
         index = 1
         while index < len(children) and children[index].type != ";":
             declarator = children[index]
             index += 1
             if declarator.type == "function_declarator":
-                body = children[index] if children[index].type == "compound_statement" else None
-                found.append(self._function(start, declared, declarator, body, templates))
-            elif declarator.type == "init_declarator":
+                found.append(self._function(start, declared, declarator, templates))
+            elif declarator.type == "init_declarator" and declarator.child_count == 3:
                 declarator, _, value = declarator.children
                 found.append(self._variable(start, declared, declarator, value, templates))
             elif index < len(children) and children[index].type == "=":
@@ -132,16 +137,16 @@ class DeclarationReader(ExpressionReader):
             node = children[0] if children[0].is_named else None
         return node, tuple(dimensions[::-1])
 
-    def _function(
-        self, start: int, result: Expression, node: TreeNode, braces: TreeNode | None, templates: TemplateHeads
-    ) -> Function:
+    def _function(self, start: int, result: Expression, node: TreeNode, templates: TemplateHeads) -> Function:
         draft = self.draft
         declarator, parameter_list = node.children
         name, qualifier = self.split_name(declarator)
         parameters = [self._parameter(child) for child in parameter_list.named_children]
         if len(parameters) == 1 and self.text[parameters[0].start : parameters[0].end] == "void":
             parameters = []
-        body = None if braces is None else draft.bodies[braces.start_byte]
+        if dimensions := draft.result_dimensions.get(declarator.start_byte):
+            result = ArrayOf(result.start, result.end, result, dimensions)
+        body = draft.bodies.get(declarator.start_byte)
         return Function(
             start,
             node.end_byte if body is None else body.end,
@@ -207,9 +212,15 @@ class DeclarationReader(ExpressionReader):
             bases = tuple([self.name(base) for clause in clauses for base in clause.named_children])
             members = None if body is None else self.declarations(body.children)
             found.append(Struct(start, end, name, qualifier, bases, members, templates))
+        found += self.draft.statements.get(end - 1, ())
         return name
 
     def _enumerator(self, node: TreeNode) -> Enumerator:
         name, *value = node.named_children
         text = self.split_name(name)[0].text
         return Enumerator(node.start_byte, node.end_byte, text, self.expression(value[0], 0) if value else None)
+
+
+def read_declarations(draft: Draft, start: int, end: int) -> tuple[Statement, ...]:
+    """Parse a stretch of normalised text on its own."""
+    return DeclarationReader(draft, 0).declarations(parse_tree(b" " * start + draft.normalised[start:end]).children)

@@ -7,7 +7,7 @@ from typing import Final
 
 from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.lexing import TOKEN
-from hlsl_linalg.syntax.nodes import Attribute, Body, Broken, Expression
+from hlsl_linalg.syntax.nodes import Attribute, Body, Expression, Statement
 
 _NON_ASCII: Final = re.compile(r"[^ -~\n\t]")
 _LOOKAHEAD: Final = 5
@@ -33,7 +33,8 @@ class Draft:
         self.tokens: list[str] = pieces[1::2] + [""] * _LOOKAHEAD
         self.starts = offsets[0:-1:2] + [len(masked)] * _LOOKAHEAD
         self.ends = offsets[1::2] + [len(masked)] * _LOOKAHEAD
-        self.normalised = bytearray(masked if masked.isascii() else _NON_ASCII.sub(_ascii, masked), "ascii")
+        self._original = (masked if masked.isascii() else _NON_ASCII.sub(_ascii, masked)).encode()
+        self.normalised = bytearray(self._original)
 
         self.folded: dict[int, Expression] = {}
         """What a placeholder identifier stands for."""
@@ -46,10 +47,13 @@ class Draft:
         self.semantics: dict[int, str] = {}
         """By the start of the name, as are the bit widths."""
         self.bit_widths: dict[int, Expression] = {}
+        self.result_dimensions: dict[int, tuple[Expression | None, ...]] = {}
+        """Of a function that returns an array, by the start of its name."""
         self.underlying: dict[int, Expression] = {}
         """By the start of the enumeration."""
         self.bodies: dict[int, ScopedBody] = {}
-        self.broken: dict[int, Broken] = {}
+        """By the start of the function's name."""
+        self.statements: dict[int, tuple[Statement, ...]] = {}
         """What a placeholder `;` stands for."""
 
     def fill(self, first: int, after: int, character: bytes) -> None:
@@ -75,6 +79,22 @@ class Draft:
         if first and self.ends[first - 1] == start and self.tokens[first - 1].isidentifier():
             self.normalised[start] = ord(" ")
             self.folded[start + 1] = node
+
+    def restore(self, first: int, after: int) -> None:
+        """Undo the edits to some tokens."""
+        start, end = self.starts[first], self.starts[after]
+        self.normalised[start:end] = self._original[start:end]
+        tables = self.folded, self.casts, self.modifiers, self.attributes, self.semantics, self.bit_widths, self.bodies
+        for table in (*tables, self.result_dimensions, self.underlying, self.statements):
+            for index in range(first, after):
+                table.pop(self.starts[index], None)
+
+    def split_shift(self, index: int) -> None:
+        """Make two `>` of a `>>`."""
+        self.tokens[index : index + 1] = [">", ">"]
+        self.starts.insert(index + 1, self.starts[index] + 1)
+        self.ends.insert(index, self.ends[index] - 1)
+        self.count += 1
 
     def index_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1

@@ -47,8 +47,10 @@ _ROLES: Final = {
 } | {"": _END}
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}", "?": ":"}
 _SPECIAL: Final = GRAMMAR_KEYWORDS | DECLTYPE | TAGS | {"sizeof", "operator"}
+_NEVER_PLAIN: Final = SIZED | DECLTYPE | TAGS | STATEMENT_KEYWORDS | {"operator"}
+_NO_NAMES: Final = STATEMENT_KEYWORDS | {"sizeof", "true", "false"}
 _TYPE_PREFIXES: Final = MODIFIERS | TAGS
-_CONTINUES_A_TYPE: Final = frozenset([")", "(", "[", "*", "&", "&&"])
+_CONTINUES_A_TYPE: Final = frozenset([")", "(", "[", "*", "&", "&&", "++", "--"])
 _SIZED_BASES: Final = ("int", "min16int", "min12int", "uint", "min16uint", "dword")
 
 
@@ -66,7 +68,8 @@ class ExpressionNormaliser:
         """With `has_operand`, the expression's first name has been dealt with already."""
         tokens = self.tokens
         draft = self.draft
-        closers: list[str] = []
+        opened: list[int] = []
+        groups: dict[int, bool] = {}  # Each `(` that is no call's, and whether it holds a comma.
         while index != stop:
             token = tokens[index]
             role = _ROLES.get(token, _OTHER)
@@ -85,24 +88,28 @@ class ExpressionNormaliser:
                 has_operand = True
                 continue
             if role == _OPENING:
-                if len(closers) >= NESTING:
+                if len(opened) >= NESTING:
                     raise nested_too_deeply("brackets", draft.starts[index], draft.ends[index])
                 if token == "(" and not has_operand:
                     after, has_operand = self._group_or_cast(index)
                     if has_operand or after == index + 1:
-                        closers.append(")")
+                        opened.append(index)
+                        groups[index] = False
                     index = after
                     continue
-                if has_operand == (token == "{"):
+                if not (self._opens_list(index, opened) if token == "{" else has_operand):
                     break
-                closers.append(_CLOSERS[token])
+                opened.append(index)
                 has_operand = False
             elif role == _CLOSING:
-                if not closers or closers[-1] != token:
+                if not opened or _CLOSERS[tokens[opened[-1]]] != token:
                     break
-                if not has_operand and not self._may_be_empty(index):
+                if not has_operand and (opened[-1] in groups or tokens[index - 1] + token not in ("()", "{}", ",}")):
                     break
-                closers.pop()
+                first = opened.pop()
+                if groups.get(first):
+                    # The grammar takes `(a = 1, b)` for the start of a fold expression.
+                    draft.fold(first, index + 1, read_island(draft, draft.ends[first], draft.starts[index]))
                 has_operand = token != ":"
             elif role == _DOT:
                 if not has_operand:
@@ -110,20 +117,28 @@ class ExpressionNormaliser:
                 index = self.name(index + 1)
                 continue
             elif role in (_INFIX, _COMMA):
-                if not has_operand or (role == _COMMA and not closers and not with_commas):
+                if not has_operand or (role == _COMMA and not opened and not with_commas):
                     break
                 if token == "<":
                     draft.normalised[draft.starts[index]] = ord(">")
+                elif role == _COMMA and opened and opened[-1] in groups:
+                    groups[opened[-1]] = True
                 has_operand = False
             elif role == _SIGN:
                 has_operand = False
             elif role == _END or (role == _PREFIX and has_operand):
                 break
+            elif role == _PREFIX:
+                # The grammar takes `~x` for a destructor.
+                draft.replace(index, index + 1, b"!")
+            elif has_operand:
+                # It binds the `++` of `-x++` too loosely, but a call as it should.
+                draft.replace(index, index + 1, b"()")
             index += 1
         if not has_operand:
             raise draft.expected(index, "an expression")
-        if closers:
-            raise draft.expected(index, f"`{closers[-1]}`")
+        if opened:
+            raise draft.expected(index, f"`{_CLOSERS[tokens[opened[-1]]]}`")
         return index
 
     def name(self, index: int, may_declare: bool = False, is_type: bool = False) -> int:
@@ -174,7 +189,7 @@ class ExpressionNormaliser:
 
     def starts_name(self, index: int) -> bool:
         token = self.tokens[index]
-        return token == "::" or (is_word(token) and token not in STATEMENT_KEYWORDS)
+        return token == "::" or (is_word(token) and token not in _NO_NAMES)
 
     def is_modifier(self, index: int) -> bool:
         token = self.tokens[index]
@@ -210,17 +225,17 @@ class ExpressionNormaliser:
         """A type with its modifiers and dimensions, as in an alias. The caller folds or blanks it."""
         first = self._skip_prefixes(index)
         after = self.name(first, is_type=True)
-        return self._dimensions(self.node(first, after), self._skip_prefixes(after))
+        return self.dimensions(self.node(first, after), self._skip_prefixes(after))
 
     def _island(self, first: int, after: int) -> Expression:
         draft = self.draft
         index = start = self._skip_prefixes(first)
-        if self.starts_name(start) and self.tokens[start] not in ("sizeof", "true", "false"):
+        if self.starts_name(start):
             index = self.name(start, start > first)
             node = self.node(start, index)
             end = self._skip_prefixes(index)
             if self.tokens[end] == "[" and (start > first or self.kind(node) == TYPE):
-                node, end = self._dimensions(node, end)
+                node, end = self.dimensions(node, end)
             if end == after:
                 return node
         end = self.expression(index, True, index > start, after)
@@ -273,7 +288,7 @@ class ExpressionNormaliser:
             index += 1
         return index
 
-    def _dimensions(self, element: Expression, index: int) -> tuple[Expression, int]:
+    def dimensions(self, element: Expression, index: int) -> tuple[Expression, int]:
         dimensions: list[Expression | None] = []
         while self.tokens[index] == "[" and self.tokens[index + 1] != "[":
             closer = self.draft.closer(index, "[", "]")
@@ -294,7 +309,8 @@ class ExpressionNormaliser:
                 draft.fill(index, after, b"x")
             elif not token.isdigit() or not token.isascii():
                 draft.fill(index, after, b"1")
-        elif token[0] in "\"'":
+            return after
+        if token[0] in "\"'":
             if len(token) < 2 or token[-1] != token[0]:
                 raise draft.fault(index, f"expected a closing `{token[0]}` before the end of the line")
             while token[0] == '"' and tokens[after].startswith('"'):
@@ -313,16 +329,17 @@ class ExpressionNormaliser:
         elif token in ("true", "false"):
             draft.fold(index, after, Literal(draft.starts[index], draft.ends[index], token))
         elif self.starts_name(index) and token not in TAGS and not self.is_modifier(index):
-            after = self.name(index)
+            return self.name(index)
         else:
             raise draft.expected(index, "an expression")
+        self.disguise_value(index, after)
         return after
 
     def _group_or_cast(self, opening: int) -> tuple[int, bool]:
         """Deal with a cast; or with the `(` of a group and, returning True, the name that comes first in it."""
         tokens = self.tokens
         first = self._skip_prefixes(opening + 1)
-        if not self.starts_name(first) or tokens[first] in ("sizeof", "true", "false"):
+        if not self.starts_name(first):
             if first > opening + 1:
                 raise self.draft.expected(first, "a type")
             return first, False
@@ -330,7 +347,7 @@ class ExpressionNormaliser:
         end = self._skip_prefixes(after)
         is_type = first > opening + 1 or end > after or tokens[first] in SIZED
         if is_type or (tokens[end] in (")", "[") and self._is_cast(self.node(first, after), end)):
-            target, end = self._dimensions(self.node(first, after), end)
+            target, end = self.dimensions(self.node(first, after), end)
             self._prefix(opening, self.draft.require(end, ")"), target)
             return end + 1, False
         self.disguise_value(first, after)
@@ -353,17 +370,10 @@ class ExpressionNormaliser:
             not self.draft.starts_line(index + 1) or self.kind(name) in (TYPE, UNKNOWN)
         )
 
+    def _opens_list(self, brace: int, opened: list[int]) -> bool:
+        before = self.tokens[brace - 1]
+        return self.tokens[opened[-1]] == "{" and before in ("{", ",") if opened else before == "="
+
     def _prefix(self, first: int, after: int, target: Expression | None) -> None:
         self.draft.casts[self.draft.starts[first]] = target
         self.draft.replace(first, after, b"!")
-
-    def _may_be_empty(self, closer: int) -> bool:
-        """Whether a bracket may close with no operand before it: `f()`, `{}` and `{a,}`."""
-        tokens = self.tokens
-        if tokens[closer] == "}":
-            return tokens[closer - 1] in ("{", ",")
-        before = tokens[closer - 2]
-        return tokens[closer - 1] == "(" and (before in (">", ")", "]") or _ROLES.get(before, _OTHER) == _OTHER)
-
-
-_NEVER_PLAIN: Final = SIZED | DECLTYPE | TAGS | STATEMENT_KEYWORDS | {"operator"}

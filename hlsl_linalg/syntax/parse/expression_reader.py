@@ -1,6 +1,6 @@
 """Converts tree-sitter's expressions to ours."""
 
-from hlsl_linalg.syntax.faults import Fault, past_limit
+from hlsl_linalg.syntax.faults import past_limit
 from hlsl_linalg.syntax.limits import TREE_DEPTH
 from hlsl_linalg.syntax.nodes import (
     Assignment,
@@ -42,6 +42,8 @@ class ExpressionReader:
             raise past_limit(f"this expression is more than {TREE_DEPTH:,} levels deep", start, start + 1)
         if kind == "call_expression":
             callee, arguments = node.children
+            if self.text[end - 1] != ")":
+                return Unary(start, end, self.text[end - 2 : end], self.expression(callee, depth), True)
             return Call(start, end, self.expression(callee, depth), self._list(arguments, depth))
         if kind == "binary_expression" or kind == "assignment_expression":
             left, operator, right = node.children
@@ -50,7 +52,10 @@ class ExpressionReader:
                 text = self.text[operator.start_byte + self._base]
             if kind == "binary_expression":
                 return Binary(start, end, text, self.expression(left, depth), self.expression(right, depth))
-            return Assignment(start, end, text, self.expression(left, depth), self.expression(right, depth))
+            target = self.expression(left, depth)
+            return _assignment(
+                start, end, text, target, target.end == left.end_byte + self._base, self.expression(right, depth)
+            )
         if kind == "field_expression":
             base, _, field = node.children
             member, qualifier = self.split_name(field)
@@ -106,11 +111,17 @@ class ExpressionReader:
 
     def _unary(self, node: TreeNode, start: int, end: int, depth: int) -> Expression:
         first, second = node.children
-        if first.is_named:
-            return Unary(start, end, second.type, self.expression(first, depth), True)
+        operator = self.text[start : start + len(first.type)]
         operand = self.expression(second, depth)
+        if isinstance(operand, Assignment) and second.type != "parenthesized_expression":
+            # The grammar reads `(Base)derived = value` as a cast of the assignment.
+            target = self._prefixed(start, operand.target.end, operator, operand.target)
+            return Assignment(start, end, operand.operator, target, operand.value)
+        return self._prefixed(start, end, operator, operand)
+
+    def _prefixed(self, start: int, end: int, operator: str, operand: Expression) -> Expression:
         if start not in self.draft.casts:
-            return Unary(start, end, first.type, operand, False)
+            return Unary(start, end, operator, operand, False)
         target = self.draft.casts[start]
         return Sizeof(start, end, operand) if target is None else Cast(start, end, target, operand)
 
@@ -126,12 +137,20 @@ class ExpressionReader:
 
 def read_island(draft: Draft, start: int, end: int) -> Expression:
     """Parse a stretch of normalised text as one expression."""
-    base = start - len("x=(")
-    statement = parse_tree(b"x=(" + draft.normalised[start:end] + b");", base).children[0]
-    node = ExpressionReader(draft, base).expression(statement.children[0].children[-1], 0)
-    if isinstance(node, InitializerList):
-        raise Fault("syntax", "expected an expression, not a list in braces", start, end)
-    return node
+    base = start - len("return ")
+    statement = parse_tree(b"return " + draft.normalised[start:end] + b";", base).children[0]
+    return ExpressionReader(draft, base).expression(statement.children[1], 0)
+
+
+def _assignment(
+    start: int, end: int, operator: str, target: Expression, is_bare: bool, value: Expression
+) -> Expression:
+    """The grammar reads `c ? a : b = 1` as an assignment to the conditional, even without parentheses around it."""
+    if not is_bare or not isinstance(target, Conditional):
+        return Assignment(start, end, operator, target, value)
+    last = target.if_false
+    inner = _assignment(last.start, end, operator, last, last.end == target.end, value)
+    return Conditional(start, end, target.condition, target.if_true, inner)
 
 
 def _sequence(operands: tuple[Expression, ...]) -> Expression:

@@ -19,7 +19,7 @@ MODIFIERS: Final = CONTEXTUAL_MODIFIERS | _words("""
 
 TAGS: Final = _words("struct class interface union enum")
 
-DECLARATION_KEYWORDS: Final = TAGS | _words("using typedef template cbuffer tbuffer _Static_assert static_assert")
+DECLARATION_KEYWORDS: Final = TAGS | _words("using typedef template cbuffer tbuffer _Static_assert")
 
 SIZED: Final = _words("unsigned signed long short")
 
@@ -43,7 +43,7 @@ GRAMMAR_KEYWORDS: Final = (
     _alignof _Alignas _Alignof _Atomic _Generic _Nonnull _Noreturn _unaligned __unaligned __alignof __alignof__ __asm
     __asm__ __attribute __attribute__ __based __cdecl __clrcall __declspec __except __extension__ __fastcall __finally
     __forceinline __inline__ __leave __restrict __restrict__ __sptr __stdcall __thiscall __thread __try __uptr
-    __vectorcall __volatile__
+    static_assert __vectorcall __volatile__
 """)
 )
 """Special to tree-sitter-hlsl, which is a C++ grammar. Where they are names to us, they are masked."""

@@ -32,6 +32,9 @@ _API_FUNCTIONS: Final = """
 _BUILTIN: Final = dict.fromkeys(_TYPES.split(), TYPE)
 _API: Final = dict.fromkeys(_API_TYPES.split(), TYPE) | dict.fromkeys(_API_FUNCTIONS.split(), CALLABLE)
 
+SHIFT_CLOSES_TEMPLATES: Final = "HLSL 202x"
+"""An entry that is no name. It stands in the table so that trees which depend on it are reused only with it."""
+
 Table = dict[str, int]
 
 
@@ -80,21 +83,21 @@ class Names:
         if qualifier is None:
             return self._unqualified(name)
         if qualifier == ".":
-            return CALLABLE if _API.get(name) == CALLABLE else self._entry(name)
-        return self._entry(f"{qualifier}::{name}") or _API.get(name) or self._entry(name)
+            return CALLABLE if _API.get(name) == CALLABLE else self.entry(name)
+        return self.entry(f"{qualifier}::{name}") or _API.get(name) or self.entry(name)
 
     def _unqualified(self, name: str) -> int:
         for scope in reversed(self.scopes):
             if name in scope:
                 return scope[name]
         for owner in reversed(self.owners):
-            if kind := self._entry(f"{owner}::{name}"):
+            if kind := self.entry(f"{owner}::{name}"):
                 return kind
-        if kind := self._entry("::" + name) or _BUILTIN.get(name, UNKNOWN) or _API.get(name, UNKNOWN):
+        if kind := self.entry("::" + name) or _BUILTIN.get(name, UNKNOWN) or _API.get(name, UNKNOWN):
             return kind
-        return TYPE if _NUMERIC.fullmatch(name) else self._entry(name)
+        return TYPE if _NUMERIC.fullmatch(name) else self.entry(name)
 
-    def _entry(self, key: str) -> int:
+    def entry(self, key: str) -> int:
         kind = self.ledger.declared.get(key)
         if kind is None:
             kind = self.ledger.consulted[key] = self._table.get(key, UNKNOWN)

@@ -42,11 +42,10 @@ def entries(text: str, start: int, end: int, pairs: dict[int, int]) -> list[Entr
                 if text[start:keyword].strip() not in ("", "inline"):
                     found.append(Entry(start, keyword))
                 found.append(Entry(keyword, position, namespace[1], opening))
-            elif _ends_in_parameters(before) or not _runs_on(before, text, position, end):
-                if not _TECHNIQUE.match(before):
-                    found.append(Entry(start, position))
-            else:
-                continue
+            elif not _TECHNIQUE.match(before):
+                if not _ends_in_parameters(before) and _runs_on(before, text, position, end):
+                    continue
+                found.append(Entry(start, position))
         elif match[0] != ";":
             continue
         elif position > start + 1:

@@ -8,9 +8,9 @@ from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
 from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.nodes import Block, Body, Broken, Item, Namespace
-from hlsl_linalg.syntax.parse.braces import balance, excess, pair_braces
+from hlsl_linalg.syntax.parse.braces import Balancer, excess, pair_braces
 from hlsl_linalg.syntax.parse.draft import ScopedBody
-from hlsl_linalg.syntax.parse.names import Ledger, Table
+from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, Ledger, Table
 from hlsl_linalg.syntax.parse.outline import entries, without_bodies
 from hlsl_linalg.syntax.parse.trees import Tree, parse_body, parse_item
 from hlsl_linalg.syntax.preprocess import locations
@@ -35,8 +35,8 @@ class Parser:
         self._items: Cache[tuple[str, Owners], Tree] = Cache(1_500_000)
         self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(200_000)
 
-    def unit(self, fragment: Fragment, diagnostics: list[Diagnostic]) -> ParsedUnit:
-        table: Table = {}
+    def unit(self, fragment: Fragment, diagnostics: list[Diagnostic], hlsl_version: int) -> ParsedUnit:
+        table: Table = {SHIFT_CLOSES_TEMPLATES: int(hlsl_version > 2021)}
         return ParsedUnit(self, fragment, tuple(self._fragment(fragment, table, False).items), table, diagnostics)
 
     def body(self, body: ScopedBody, table: Table) -> Block:
@@ -84,9 +84,10 @@ class Parser:
         text = "".join(pending.texts)
         pairs, is_balanced = pair_braces(text)
         if not is_balanced:
-            text, faults = balance(text, pairs)
+            balancer = Balancer(text)
+            text = balancer.balanced(pairs)
             pairs, _ = pair_braces(text)
-            items += [_broken(fault, pending.offset) for fault in faults]
+            items += [_broken(fault, pending.offset) for fault in balancer.faults]
         items += self._scope(text, 0, len(text), pairs, -pending.offset, (), table, ledger)
 
     def _scope(

@@ -1,13 +1,15 @@
 """Normalises statements. One with a mistake in it becomes a placeholder `;`, and its neighbours are left whole."""
 
 from hlsl_linalg.syntax.faults import Fault, past_limit
+from hlsl_linalg.syntax.lexing import is_word
 from hlsl_linalg.syntax.limits import TREE_DEPTH
-from hlsl_linalg.syntax.nodes import Attribute, Broken
+from hlsl_linalg.syntax.nodes import Attribute
 from hlsl_linalg.syntax.parse.declaration_normaliser import DeclarationNormaliser
-from hlsl_linalg.syntax.parse.draft import Draft, Missing
-from hlsl_linalg.syntax.parse.keywords import DECLARATION_KEYWORDS, SIZED
+from hlsl_linalg.syntax.parse.declaration_reader import read_declarations
+from hlsl_linalg.syntax.parse.draft import Draft
+from hlsl_linalg.syntax.parse.keywords import DECLARATION_KEYWORDS, TAGS
 from hlsl_linalg.syntax.parse.names import TYPE, VALUE, Names
-from hlsl_linalg.syntax.parse.recovery import cut_short, statement_end
+from hlsl_linalg.syntax.parse.recovery import Recovery
 
 
 class StatementNormaliser(DeclarationNormaliser):
@@ -15,10 +17,9 @@ class StatementNormaliser(DeclarationNormaliser):
         """`rejected` is what the grammar found wrong in earlier attempts, though the normaliser had let it pass."""
         super().__init__(draft, names, body_ends)
         self._rejected = list(rejected)
-        self._unfinished: Broken | None = None
-        """The last broken statement, if it was cut off before any `;`."""
-        self._resumed_at = -1
-        self._was_cut = False
+        self._recovery = Recovery(draft)
+        self._declared_at = self._branch_at = -1
+        """The first tokens of the latest declaration, and of the latest branch without braces."""
 
     def item(self) -> None:
         index = 0
@@ -59,7 +60,8 @@ class StatementNormaliser(DeclarationNormaliser):
                 raise
             del names.scopes[scopes:]
             names.owners, self.depth, self.is_local = owners, depth, is_local
-            return self._break(first, fault)
+            self.angles.forget()
+            return self._recovery.skip(first, fault)
 
     def _raise_rejected(self, first: int, after: int) -> None:
         for fault in self._rejected:
@@ -67,35 +69,8 @@ class StatementNormaliser(DeclarationNormaliser):
                 self._rejected.remove(fault)
                 raise fault
 
-    def _break(self, first: int, fault: Fault) -> int:
-        draft = self.draft
-        noticed = fault.index if isinstance(fault, Missing) else draft.index_at(fault.start)
-        after = statement_end(draft, first, max(noticed, first))
-        words = frozenset([token for token in self.tokens[first:after] if token.isidentifier()])
-        is_cut = after < noticed or (after == noticed and not isinstance(fault, Missing))
-        shown = cut_short(draft, first, after) if is_cut else fault
-        draft.replace(first, after, b";")
-        broken = self._unfinished if first == self._resumed_at else None
-        if broken is None:
-            broken = draft.broken[draft.starts[first]] = Broken(shown.start, shown.end, shown.message, words)
-        else:
-            # The next line did not parse either, so it was part of the same statement.
-            draft.blank(first, after)
-            broken.words |= words
-            if self._was_cut:
-                broken.start, broken.end, broken.message = shown.start, shown.end, shown.message
-        self._was_cut = is_cut
-        self._unfinished = None if self.tokens[after - 1] in (";", "}") else broken
-        self._resumed_at = after
-        return after
-
     def _member(self, index: int, attributes: tuple[Attribute, ...]) -> int:
-        if self.tokens[index + 1] == ":" and self.tokens[index] in ("public", "private", "protected"):
-            self.draft.blank(index, index + 2)
-            return index + 2
-        if self.tokens[index] == ";":
-            return index + 1
-        return self.declaration(index, attributes)
+        return index + 1 if self.tokens[index] == ";" else self.declaration(index, attributes)
 
     def _statement(self, index: int, attributes: tuple[Attribute, ...]) -> int:
         tokens = self.tokens
@@ -119,7 +94,13 @@ class StatementNormaliser(DeclarationNormaliser):
             return draft.require(index + 1 if token == "default" else self.expression(index + 1, False), ":")
         if token == "else":
             raise draft.fault(index, "this `else` has no `if`")
-        return self._simple(index, ";")
+        after = self._simple(index, ";")
+        if token in TAGS or self._declared_at == self._branch_at == index:
+            # The grammar has no place for a type's definition after a label, or a declaration as a branch.
+            start = draft.starts[index]
+            draft.statements[start] = read_declarations(draft, start, draft.ends[after - 1])
+            draft.replace(index, after, b";")
+        return after
 
     def _simple(self, first: int, closer: str) -> int:
         """A declaration or an expression, with the `;` or `)` after it."""
@@ -127,32 +108,36 @@ class StatementNormaliser(DeclarationNormaliser):
         token = tokens[first]
         if token == ";" == closer:
             return first + 1
-        if token in DECLARATION_KEYWORDS or self.is_modifier(first):
+        if (
+            token in DECLARATION_KEYWORDS
+            or self.is_modifier(first)
+            or (token == "static_assert" and tokens[first + 1] == "(")
+        ):
+            self._declared_at = first
             return self.declaration(first) if closer == ";" else self.typed_name(first, closer)
         index = first
-        if self.starts_name(first) and token not in ("sizeof", "true", "false"):
+        if self.starts_name(first):
             index = self.name(first, True)
-            if tokens[index].isidentifier() or self._declares_in_parentheses(first, index, closer):
-                if not self._is_lone_value(first, index):
-                    return self.declarators(first, index, [], VALUE, closer)
-            elif token in SIZED and tokens[index] != "(":
-                raise self.draft.expected(index, "a name")
+            if self._is_followed_by_declarator(first, index, closer):
+                self._declared_at = first
+                return self.declarators(first, index, [], VALUE, closer)
             self.disguise_value(first, index)
         return self.draft.require(self.expression(index, True, index > first), closer)
 
-    def _declares_in_parentheses(self, first: int, index: int, closer: str) -> bool:
+    def _is_followed_by_declarator(self, first: int, index: int, closer: str) -> bool:
         tokens = self.tokens
+        if is_word(tokens[index]):
+            # A variable's name that ends its line is the start of a half-typed statement, not a type.
+            return not self.draft.starts_line(index) or self.kind(self.node(first, index)) != VALUE
+        if tokens[index] == "[":
+            return tokens[index + 1] == "["
         return (
             tokens[index] == "("
             and tokens[index + 2] == ")"
-            and (tokens[index + 3] == "=" or (tokens[index + 3] in (";", ",") and closer == ";"))
-            and tokens[index + 1].isidentifier()
+            and (tokens[index + 3] in ("=", "[") or (tokens[index + 3] in (";", ",") and closer == ";"))
+            and is_word(tokens[index + 1])
             and self.kind(self.node(first, index)) == TYPE
         )
-
-    def _is_lone_value(self, first: int, after: int) -> bool:
-        """A variable's name that ends its line is the start of a half-typed statement, not a type."""
-        return self.draft.starts_line(after) and self.kind(self.node(first, after)) == VALUE
 
     def _if(self, index: int) -> int:
         """A chain of `else if` is followed in a loop, since generated code has long ones."""
@@ -180,7 +165,14 @@ class StatementNormaliser(DeclarationNormaliser):
         draft = self.draft
         index = draft.require(first + 1, "(")
         if tokens[first] != "for":
-            return self._branch(self._simple(index, ")"))
+            index = self._simple(index, ")")
+            if tokens[first] == "switch" and tokens[index] != "{":
+                if tokens[index] not in ("case", "default"):
+                    raise draft.expected(index, "`{`")
+                raise Fault(
+                    "not-checked", "a `switch` without braces is not analysed", draft.starts[first], draft.ends[first]
+                )
+            return self._branch(index)
         index = self._simple(index, ";")
         index = draft.require(index if tokens[index] == ";" else self.expression(index, True), ";")
         return self._branch(draft.require(index if tokens[index] == ")" else self.expression(index, True), ")"))
@@ -199,6 +191,7 @@ class StatementNormaliser(DeclarationNormaliser):
             return self._block(first)
         self.descend("statements", first)
         self.names.scopes.append({})
+        self._branch_at = first
         after = self._contained(first)
         self.names.scopes.pop()
         self.depth -= 1

@@ -1,6 +1,6 @@
 """Converts tree-sitter's statements to ours."""
 
-from hlsl_linalg.syntax.faults import Fault
+from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import (
     Block,
     Broken,
@@ -51,7 +51,10 @@ class StatementReader(DeclarationReader):
         elif kind == "switch_statement":
             found.append(self._switch(node, depth + 1))
         elif kind == "case_statement":
-            raise Fault("syntax", "this label does not stand directly in a `switch`", start, node.children[0].end_byte)
+            message = "a label that does not stand directly in a `switch` is not analysed"
+            found.append(
+                Broken(start, node.children[0].end_byte, message, words_in(self.text[start:end]), "not-checked")
+            )
         else:
             self.declaration(node, (), found)
 
@@ -104,9 +107,14 @@ class StatementReader(DeclarationReader):
         declarations, value = self._condition(clause, depth)
         labelled: list[tuple[TreeNode, list[TreeNode]]] = []
         unlabelled: list[TreeNode] = []
-        for child in body.named_children:
+        waiting = body.named_children[::-1]
+        while waiting:
+            child = waiting.pop()
             if child.type == "case_statement":
-                labelled.append((child, child.named_children[child.children[0].type == "case" :]))
+                labelled.append((child, []))
+                waiting += child.named_children[child.children[0].type == "case" :][::-1]
+            elif child.type == "compound_statement" and "case_statement" in [inner.type for inner in child.children]:
+                waiting += child.named_children[::-1]
             else:
                 (labelled[-1][1] if labelled else unlabelled).append(child)
         cases = [

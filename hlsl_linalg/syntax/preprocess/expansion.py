@@ -177,7 +177,13 @@ class Expander:
                 if stringify:
                     piece = [Token(_stringified(piece), token.start, token.end, spaced, call)]
                     self._spend(len(piece[0].text) // 8, call.anchor)
-                elif pasting and macro.is_variadic and token.text == parameters[-1] and body[index - 3].text == ",":
+                elif (
+                    pasting
+                    and macro.is_variadic
+                    and token.text == parameters[-1]
+                    and not left_is_empty
+                    and result[-1].text == ","
+                ):
                     # `, ## __VA_ARGS__` drops the comma when nothing follows it.
                     pasting = False
                     if not piece:
