@@ -127,6 +127,7 @@ def _facts(revision: Revision) -> Iterator[tuple[str, str, str, list[str]]]:
         "K",
         [f"{least} to {most} at {scope} scope" for scope, (least, most) in revision.k_limits.items()],
     )
+    yield "", "DXIL", "container", ["usage records in SFI0, PSV0 and RDAT"] * revision.writes_usage_records
     yield "", "DXIL", "opcodes", [f"{revision.opcode_base} + index"]
     for dxil in revision.dxil_operations.values():
         yield dxil.name, f"`{dxil.name}`", "DXIL operands", [", ".join(dxil.operands)]

@@ -48,7 +48,7 @@ def example_of(kind: str) -> str:
     return "true" if kind == "bool" else "16"
 
 
-def describe_kind(kind: str) -> str:
+def _describe_kind(kind: str) -> str:
     if kind == "typename":
         return "a type"
     type = BUILT_IN[kind]
@@ -80,7 +80,7 @@ def template_value(scalars: Scalars, owner: str, index: int, kind: str, argument
             message = f"{argument.value} is not the code of any `{_HOLDERS[wanted]}` that `{owner}` can have"
             return Miss("template-arguments", message, f"name one, such as `{example_of(kind)}`", None, index)
     message = (
-        f"template argument {index + 1} of `{owner}` must be {describe_kind(kind)}, not {_describe_argument(argument)}"
+        f"template argument {index + 1} of `{owner}` must be {_describe_kind(kind)}, not {_describe_argument(argument)}"
     )
     return Miss("template-arguments", message, _way_out(scalars, kind, argument), None, index)
 

@@ -124,7 +124,7 @@ class IsArithmetic(Constraint):
         type = binding.type(self.subject)
         help = "use a type such as `float`, `half`, `int` or `uint`"
         if isinstance(type, Vector):
-            help = "give one scalar"
+            help = f"give one `{type.element}`"
         elif type is types.SIZE:
             help = "cast the result of `sizeof` to `uint`"
         elif type in PACKED_TYPES and self.subject == "InputTy" and binding.operation.name.startswith("Multiply"):

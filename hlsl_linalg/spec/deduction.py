@@ -3,14 +3,14 @@
 from typing import Final, NamedTuple
 
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.arguments import concrete, converts, describe_kind, example_of, template_value
+from hlsl_linalg.spec.arguments import concrete, converts, example_of, template_value
 from hlsl_linalg.spec.binding import BUILT_IN, Binding, take_apart
 from hlsl_linalg.spec.components import Scalars
 from hlsl_linalg.spec.constraints import Converts
 from hlsl_linalg.spec.model import Operation, Parameter
 from hlsl_linalg.spec.resolution import Miss, Request
 from hlsl_linalg.spec.terms import Apply, names_in
-from hlsl_linalg.spec.types import COMPONENT_NAMES, SCOPES, USES, Array, Resource, Scalar, Type
+from hlsl_linalg.spec.types import COMPONENT_NAMES, SCOPES, USES, Array, Resource, Scalar, Type, Vector
 from hlsl_linalg.spec.wording import a_matrix, counted, either
 
 # How far each kind of mismatch puts an overload from what the author meant.
@@ -34,6 +34,11 @@ _KINDS: Final = {
     "InterpretedVector": "an `InterpretedVector`",
     "VectorRef": "a `VectorRef`",
     "groupshared": "a groupshared array",
+}
+_UNDEDUCIBLE: Final = {
+    "OutputTy": "the result's element type",
+    "OriginCT": "the vector's component",
+    "Layout": "the layout",
 }
 _OWNER_PARTS: Final = {"M": "row", "N": "column", "Scope": "scope"}
 
@@ -130,10 +135,12 @@ class Attempt:
             if template != pattern.template:
                 self._refuse_kind(index, parameter, argument, _KINDS[pattern.template])
                 return
+            if isinstance(argument, Vector) and argument.element.literal:
+                message = f"{parameter.noun} is made of unsuffixed literals, so its element type cannot be deduced"
+                help = f"cast it, as in `(vector<{argument.element}, {argument.length}>)0`"
+                self._fail(_WRONG_PART, Miss("argument-type", message, help, index))
             for part, term, actual in zip(_PARTS[template], pattern.arguments, parts, strict=True):
-                self._unify(
-                    index, parameter.noun, part, str(term), concrete(actual) if isinstance(actual, Type) else actual
-                )
+                self._unify(index, parameter.noun, part, str(term), actual)
 
     def _converts_to_written_vector(self, pattern: Apply, argument: Type) -> bool:
         """Conversions apply only to a parameter that leaves nothing to deduce."""
@@ -184,6 +191,8 @@ class Attempt:
             "component": ("component-mismatch", "name the result's component, as in `Multiply<ComponentType::F32>`"),
             "element type": ("component-mismatch", f"convert it to {_has(part, wanted)}"),
         }.get(part, ("shape-mismatch", f"give it {_has(part, wanted)}"))
+        if reason.startswith("the template arguments"):
+            help = "leave out the template arguments that can be deduced"
         return Miss(rule, f"{noun} has {_has(part, actual)}, but {reason}", help, index)
 
     def _scope_reason(self, wanted: Type | int) -> str:
@@ -195,7 +204,12 @@ class Attempt:
         return "only Wave and ThreadGroup matrices multiply each other"
 
     def _refuse_kind(self, index: int, parameter: Parameter, argument: Type, wanted: str) -> None:
-        message = f"{parameter.noun} of `{self.operation.name}` must be {wanted}, not `{argument}`"
+        noun = (
+            parameter.noun
+            if parameter.role in ("offset", "stride", "index", "value", "align")
+            else f"argument {index + 1}"
+        )
+        message = f"{noun} of `{self.operation.name}` must be {wanted}, not `{argument}`"
         self._fail(_WRONG_KIND, Miss("argument-type", message, f"the form is `{call_form(self.operation)}`", index))
 
     def _refuse_conversion(self, index: int, parameter: Parameter, argument: Type, wanted: Type) -> None:
@@ -233,10 +247,12 @@ class Attempt:
             elif index >= len(self._request.template_arguments) and self.binding.blame(parameter.name)[0] is None:
                 missing.append(parameter)
         if missing:
-            needed = either((f"`{parameter.name}` ({describe_kind(parameter.kind)})" for parameter in missing), "and")
+            needed = either((_UNDEDUCIBLE.get(p.name, "the result's component") for p in missing), "and")
             upto = operation.template_parameters[: operation.template_parameters.index(missing[-1]) + 1]
             help = f"as in `{operation.name}<{', '.join(example_of(parameter.kind) for parameter in upto)}>(...)`"
-            message = f"`{operation.name}` cannot deduce {needed}, which must be given as a template argument"
+            message = (
+                f"`{operation.name}` needs {needed} as {'template arguments' if missing[1:] else 'a template argument'}"
+            )
             self._fail(_UNDEDUCED, Miss("template-arguments", message, help))
 
     def _test_constraints(self) -> None:

@@ -95,6 +95,8 @@ class Revision(Model):
     companions: tuple[str, ...]
     """The headers that it includes for those in namespace `hlsl`; without any, it declares them itself."""
     operations: tuple[Operation, ...]
+    writes_usage_records: bool
+    """Whether its compiler records the operations used in SFI0, PSV0 and RDAT."""
     opcode_base: int
     builtin_prefix: str
     dxil_operations: dict[str, DxilOperation]

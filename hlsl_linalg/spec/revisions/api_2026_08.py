@@ -99,6 +99,7 @@ REVISION: Final = Revision.model_construct(
     ),
     companions=("enable_if", "type_traits"),
     operations=VECTOR_FUNCTIONS + MEMBERS + MATRIX_FUNCTIONS,
+    writes_usage_records=False,
     opcode_base=-(2**31),
     builtin_prefix="__builtin_LinAlg_",
     dxil_operations=_DXIL,

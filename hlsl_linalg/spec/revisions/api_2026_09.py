@@ -63,6 +63,7 @@ REVISION: Final = _draft.finish(
     name="2026-09",
     summary="The newest draft of proposal 0035, with the header that followed it. No release ships it yet.",
     traits=(*NEIGHBOUR.traits, "IsComponentTypeAvailable", "IsCompatibleVectorElement", "DefaultAlign"),
+    writes_usage_records=True,
     opcode_base=311,
     builtin_prefix="dx::__builtin_LinAlg_",
 )

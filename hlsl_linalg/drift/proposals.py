@@ -1,0 +1,121 @@
+"""A Markdown proposal: its annex is held against the model, its snippets against the annex, its examples to `check`."""
+
+import re
+from dataclasses import replace
+from typing import Final
+
+from hlsl_linalg.analysis import Checker
+from hlsl_linalg.drift.comparison import Comparison
+from hlsl_linalg.drift.declarations import Declarations, read
+from hlsl_linalg.drift.excerpts import CodeBlock, code_blocks, excerpt, in_document
+from hlsl_linalg.drift.headers import modelled
+from hlsl_linalg.drift.identify import identify
+from hlsl_linalg.emit.header import header_text
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
+from hlsl_linalg.source.files import Loader, SourceFile, Span
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.model import Revision
+
+_LANGUAGES: Final = ("c++", "cpp", "hlsl", "")
+
+
+class Proposal:
+    def __init__(self, file: SourceFile, loader: Loader) -> None:
+        self._file = file
+        self._loader = loader
+        self._blocks = [block for block in code_blocks(file) if block.language in _LANGUAGES]
+        complete = [block for block in self._blocks if identify(self.text_of(block))]
+        empty = [block for block in self._blocks if not self.text_of(block).strip()]
+        in_appendix = (block for block in complete + empty if re.search(r"(?i)appendix|annex", block.heading))
+        self.annex = next(in_appendix, None)
+        """The header under a heading that says Appendix or Annex, or an empty block there."""
+        self.header = self.annex or (complete[-1] if complete else None)
+        """In a proposal without an annex, the last block that declares `Matrix` takes its place."""
+
+    def text_of(self, block: CodeBlock) -> str:
+        return excerpt(self._file, [block.lines])
+
+    def _start_of(self, block: CodeBlock) -> Span:
+        start = self._file.line_starts[block.lines.start - 1]
+        return Span(self._file, start, start)
+
+    def drift(self, header: CodeBlock, revision: Revision) -> list[Diagnostic]:
+        annex = read(self.text_of(header), self._file, self._loader)
+        comparison = Comparison(annex, modelled(revision, "annex"), f"API {revision.name}")
+        found = comparison.diagnostics(absences_at=self._start_of(header), all_types=header is self.annex)
+        found += annex.problems + self._against_dxc(annex, revision, {each.span for each in found})
+        # A proposal without an annex spreads the helpers and enumerations over its snippets.
+        reference = annex
+        if header is not self.annex:
+            expected = modelled(revision, "annex")
+            reference = replace(annex, types=expected.types | annex.types, enumerations=expected.enumerations)
+        examples = []
+        for block in self._blocks:
+            if block is header:
+                continue
+            text = self.text_of(block)
+            snippet = read(text, self._file, self._loader, annex.matrix_parameters) if _is_api(text, annex) else None
+            if snippet is None:
+                continue
+            if snippet.examples or re.search(r"using\s+namespace\s+dx::linalg", text):
+                examples.append(block.lines)
+            elif snippet.overloads or snippet.types or snippet.enumerations or "template" in text:
+                absences_at = self._start_of(block) if "Matrix" in snippet.types else None
+                authority = "the annex" if self.annex else "the overview"
+                found += Comparison(snippet, reference, authority).diagnostics(absences_at=absences_at, all_types=False)
+                found += snippet.problems
+        found += self._check(examples, revision)
+        if annex.examples:
+            found += self._check([range(annex.last_line + 1, header.lines.stop)], revision)
+        return found
+
+    def _against_dxc(self, annex: Declarations, revision: Revision, reported: set[Span]) -> list[Diagnostic]:
+        """Where the model already knows that spec and compiler part ways, that is worth a note."""
+        differences = Comparison(annex, modelled(revision, "implementation"), "DXC's header").diagnostics(
+            absences_at=None
+        )
+        return [
+            replace(d, severity="note")
+            for d in differences
+            if d.rule == "constraint-differs" and d.span not in reported
+        ]
+
+    def _check(self, stretches: list[range], revision: Revision) -> list[Diagnostic]:
+        """Examples build on each other, so they make one shader. Each needs an entry point for the flow rules."""
+        if not stretches:
+            return []
+        text = excerpt(self._file, stretches)
+        last_line = text.count("\n")
+        functions = read(text, self._file, self._loader).examples
+        names = dict.fromkeys(f.name.text for f in functions if not (f.parameters or f.attributes or f.templates))
+        entries = "".join(f"[numthreads(32, 1, 1)] void __run_{name}() {{ {name}(); }}\n" for name in names)
+        # The first line is free, as a fence stands before any code.
+        include = "" if re.search(r"#\s*include\s*.dx/linalg\.h", text) else "#include <dx/linalg.h>"
+        shader = SourceFile(self._file.path, include + text + entries)
+
+        def kept(note: Note) -> bool:
+            return note.span is None or note.span.file is not shader or note.span.line <= last_line
+
+        return [
+            replace(
+                each,
+                span=in_document(each.span, self._file),
+                notes=tuple(Note(n.message, n.span and in_document(n.span, self._file)) for n in each.notes if kept(n)),
+                fix=None,
+            )
+            for each in Checker(self._loader).analyse(shader, Options(api=revision.name)).diagnostics
+        ]
+
+    def with_annex(self, annex: CodeBlock, revision: Revision) -> str:
+        """The proposal with the model's annex. Examples that follow the declarations in that block stay."""
+        file = self._file
+        last_line = read(self.text_of(annex), file, self._loader).last_line or annex.lines.stop - 1
+        start, end = file.line_starts[annex.lines.start - 1], file.line_starts[last_line]
+        newline = "\r\n" if file.text[:start].endswith("\r\n") else "\n"
+        return file.text[:start] + header_text(revision, "annex").replace("\n", newline) + file.text[end:]
+
+
+def _is_api(text: str, annex: Declarations) -> bool:
+    """Proposals also hold host code and plain text."""
+    words = ["linalg", "Matrix::", "__detail", *(each.name for each in annex.overloads if not each.owner)]
+    return any(re.search(rf"\b{word}\b", text) for word in words)
