@@ -7,7 +7,7 @@ from hlsl_linalg.sema import calls, conversions, names, numeric, operators, tree
 from hlsl_linalg.sema.context import Context, suggestion
 from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent
 from hlsl_linalg.sema.layout import size_of
-from hlsl_linalg.sema.scopes import FieldName, Meaning, Struct, Template
+from hlsl_linalg.sema.scopes import ANYWHERE, FieldName, Meaning, Struct, Template, look_in
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Array, Matrix, NumericMatrix, Record, Resource, Scalar, Type, Value, Vector
@@ -96,7 +96,10 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
     if isinstance(type, Record) and not node.qualifier:
         for index in range(len(type.fields) - 1, -1, -1):
             if type.fields[index].name == word:
-                context.refer(node.member, "variable", word, type.fields[index].type, None, None)
+                if context.compilation.records_references:
+                    declared = look_in(type.scope, word, ANYWHERE, False) if isinstance(type, Struct) else []
+                    symbol = declared[0] if declared else None
+                    context.refer(node.member, "variable", word, type.fields[index].type, None, symbol)
                 return tree.Member(start, end, type.fields[index].type, base, index)
     if isinstance(type, Scalar | Vector | NumericMatrix):
         return _swizzle(context, base, node)

@@ -48,6 +48,8 @@ def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: b
             meaning = member(context, meaning, part, wants_type)
         if part.arguments is not None and not isinstance(meaning, Overloads):
             meaning = templates.apply(context, meaning, part)
+            if context.compilation.records_references:
+                refer(context, part, part.text, meaning, None)
     assert meaning is not None
     return meaning
 
@@ -95,6 +97,9 @@ def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbo
         )
     elif isinstance(meaning, Value):
         context.refer(node, "constant", word, meaning.type, meaning.value, symbol)
+    elif isinstance(meaning, FieldName) and symbol and symbol.scope.struct:
+        for field in symbol.scope.struct.fields[meaning.index : meaning.index + 1]:
+            context.refer(node, "variable", word, field.type, None, symbol)
     elif isinstance(meaning, Type | Template):
         context.refer(node, "type", word, meaning if isinstance(meaning, Type) else types.VOID, None, symbol)
 
