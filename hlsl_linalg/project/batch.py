@@ -1,7 +1,8 @@
 """Many files at once: where each is checked, and what can only be said by looking at all of them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
 from time import perf_counter
 
 from hlsl_linalg.project.configuration import FILE_NAMES
@@ -12,6 +13,8 @@ Producer = Callable[[list[Job]], Iterable[Result]]
 
 _WORTH_SHARING_SECONDS = 0.5
 _MOST_WORKERS = 8
+_SAMPLE = 64
+_OUTLIERS = 2
 
 
 def check_together(jobs: list[Job], produce: Producer) -> list[Result]:
@@ -94,11 +97,13 @@ class Scheduler:
     def _compute(self, jobs: list[Job]) -> Iterator[Result]:
         # Workers would not see unsaved text.
         count = 1 if self._reporter.loader.buffers else self._workers or min(_cores(), _MOST_WORKERS)
-        spent = slowest = 0.0
+        times: deque[float] = deque(maxlen=_SAMPLE)
+        began = perf_counter()
         for done, job in enumerate(jobs):
-            # The slowest file is left out of the estimate, as it has paid for the imports.
-            ahead = (spent - slowest) / max(1, done - 1) * (len(jobs) - done)
-            if count > 1 and len(jobs) - done > 1 and (self._workers or ahead > _WORTH_SHARING_SECONDS):
+            left = len(jobs) - done
+            is_long = perf_counter() - began > _WORTH_SHARING_SECONDS / 2
+            pays = is_long and _seconds_each(times) * left > _WORTH_SHARING_SECONDS
+            if count > 1 and left > 1 and (self._workers or pays):
                 from hlsl_linalg.project.workers import in_workers
 
                 cache = self._reporter.cache
@@ -106,8 +111,12 @@ class Scheduler:
                 return
             started = perf_counter()
             yield job, self._reporter.report(job)
-            took = perf_counter() - started
-            spent, slowest = spent + took, max(slowest, took)
+            times.append(perf_counter() - started)
+
+
+def _seconds_each(times: Collection[float]) -> float:
+    """The slowest files are left out: they paid for imports, and for includes that the rest reuse."""
+    return sum(sorted(times)[:-_OUTLIERS]) / max(1, len(times) - _OUTLIERS)
 
 
 def _cores() -> int:

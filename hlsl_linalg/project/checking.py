@@ -156,5 +156,5 @@ def _at_levels(diagnostics: Iterable[Diagnostic], settings: Settings) -> list[Di
 
 
 def _can_fire(rule: str, settings: Settings) -> bool:
-    waits_for_option = rule == "changed-meaning" and settings.migrate_to is None
+    waits_for_option = rule in ("changed-meaning", "migration-blocker") and settings.migrate_to is None
     return settings.reports(rule) and rule != "unused-suppression" and not waits_for_option

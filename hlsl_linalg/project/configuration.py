@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from hlsl_linalg.project.disk import is_header, read_text, relative
 from hlsl_linalg.project.dxc import meaningful_options
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.patterns import Patterns, path_patterns
+from hlsl_linalg.project.patterns import Patterns, as_gitignore_line
 from hlsl_linalg.project.settings import Settings, absolute, device, dxc_settings
 
 if TYPE_CHECKING:
@@ -92,11 +92,9 @@ class Configuration:
         folder, name = os.path.dirname(path), relative(path)
         layers = [Layer(name, _settings(table, folder))]
         for index, override in enumerate(table.get("overrides", ())):
-            files = Patterns(folder, path_patterns(override["files"]))
+            files = Patterns(folder, map(as_gitignore_line, override["files"]))
             layers.append(Layer(f"{name}, overrides[{index}]", _settings(override, folder), files))
-        return _OwnFile(
-            tuple(layers), Patterns(folder, path_patterns(table["exclude"])) if "exclude" in table else None
-        )
+        return _OwnFile(tuple(layers), Patterns(folder, map(as_gitignore_line, table.get("exclude", ()))))
 
     def _shader_tools_layers(self, folder: str) -> tuple[Layer, ...]:
         """Those of this folder and its parents, up to one that calls itself the root."""

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from hlsl_linalg.project.errors import UserError
 
@@ -12,38 +14,44 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 
-class Patterns(NamedTuple):
-    folder: str
-    spec: GitIgnoreSpec
+class Patterns:
+    def __init__(self, folder: str, lines: Iterable[str]) -> None:
+        self.folder = folder
+        # Compiling an engine's `.gitignore` takes longer than checking its shaders. A line can match only a path
+        # that holds its longest plain piece, and few do.
+        self._lines = [
+            (max(re.split(r"\[.*\]|[*?/\\!\s]", line), key=len), line)
+            for line in lines
+            if line.strip() and not line.startswith("#")
+        ]
 
     def verdict(self, path: str, is_folder: bool = False) -> bool | None:
         """True if the patterns take in this absolute path, False if a `!` takes it out, None if none applies."""
         inside = path.removeprefix(os.path.join(self.folder, ""))
-        return self.spec.check_file(inside + "/" * is_folder).include
+        lines = tuple(line for piece, line in self._lines if piece in inside and _compiled((line,)))
+        spec = _compiled(lines) if lines else None
+        return spec.check_file(inside + "/" * is_folder).include if spec else None
 
 
-def path_patterns(patterns: Iterable[str]) -> GitIgnoreSpec:
-    """Patterns from a configuration, where a backslash divides folders and `./` is the configuration's own."""
+@lru_cache(maxsize=1024)
+def _compiled(lines: tuple[str, ...]) -> GitIgnoreSpec | None:
+    """None if they are not valid."""
     from pathspec import GitIgnoreSpec
 
-    lines = [pattern.replace("\\", "/") for pattern in patterns]
-    if any(line.startswith("../") for line in lines):
-        raise UserError("a pattern cannot reach above the configuration's folder")
     try:
-        return GitIgnoreSpec.from_lines(line[1:] if line.startswith("./") else line for line in lines)
-    except ValueError:
-        raise UserError("not a valid pattern") from None
+        return GitIgnoreSpec.from_lines(lines)
+    except (ValueError, re.error):
+        return None
 
 
-def gitignore_patterns(text: str) -> GitIgnoreSpec:
-    """As Git does, pass over lines that are no pattern."""
-    from pathspec import GitIgnoreSpec
+def as_gitignore_line(pattern: str) -> str:
+    """In a configuration, a backslash divides folders and `./` is the configuration's own."""
+    return re.sub(r"^(!?)\./", r"\1/", pattern.replace("\\", "/"))
 
-    def is_valid(line: str) -> bool:
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except ValueError:
-            return False
-        return True
 
-    return GitIgnoreSpec.from_lines(filter(is_valid, text.splitlines()))
+def validate_pattern(pattern: str) -> None:
+    line = as_gitignore_line(pattern)
+    if line.startswith("../"):
+        raise UserError("a pattern cannot reach above the configuration's folder")
+    if not _compiled((line,)):
+        raise UserError("not a valid pattern")

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from hlsl_linalg.project import settings
 from hlsl_linalg.project.dxc import meaningful_options
 from hlsl_linalg.project.errors import UserError, choose, suggestion
-from hlsl_linalg.project.patterns import path_patterns
+from hlsl_linalg.project.patterns import validate_pattern
 from hlsl_linalg.project.rule_pages import rule
 from hlsl_linalg.spec.revisions import REVISION_NAMES
 
@@ -37,7 +37,7 @@ Level = Annotated[str, _checked_by(lambda word: choose("level", word, _LEVELS)),
 Profile = Annotated[str, _checked_by(settings.profile)]
 Rule = Annotated[str, _checked_by(rule)]
 Macro = Annotated[str, _checked_by(settings.macro_name)]
-Pattern = Annotated[str, _checked_by(lambda pattern: path_patterns([pattern]))]
+Pattern = Annotated[str, _checked_by(validate_pattern)]
 Value = str | int | float | bool
 
 
