@@ -63,13 +63,20 @@ def _call_unqualified(site: Site) -> tree.Expression:
         inherited = conversions.matrix_part(this).type if this else None
         if isinstance(inherited, Matrix) and not (isinstance(meaning, Overloads) and meaning.symbols):
             return _call_overloads(site, Overloads([], True, inherited), this)
+    if intrinsics.is_intrinsic(word) and (meaning is None or _intrinsic_prevails(site, meaning)):
+        return intrinsics.call_intrinsic(context, word, site.arguments, site.node)
     if meaning is None:
-        if intrinsics.is_intrinsic(word):
-            return intrinsics.call_intrinsic(context, word, site.arguments, site.node)
         meaning = names.undeclared(context, word, site.name)
     if isinstance(site.name, nodes.NamePart) and site.name.arguments is not None and not isinstance(meaning, Overloads):
         meaning = templates.apply(context, meaning, site.name)
     return _call_meaning(site, meaning)
+
+
+def _intrinsic_prevails(site: Site, found: Meaning) -> bool:
+    """DXC turns to the user's functions of an intrinsic's name only when the intrinsic does not fit."""
+    if not isinstance(found, Overloads) or any(symbol.scope.struct for symbol in found.symbols):
+        return False
+    return intrinsics.fits(site.word, site.arguments) or isinstance(overloads.choose(site, found.symbols), list)
 
 
 def _add_associated(site: Site, found: Overloads | None) -> Overloads | None:
@@ -162,9 +169,6 @@ def _call_overloads(site: Site, found: Overloads, receiver: tree.Expression | No
                 return linalg_calls.build_call(site, outcome, receiver)
         elif isinstance(outcome, Match) and chosen[1] > 0:
             return linalg_calls.build_call(site, outcome, receiver)
-    is_free = receiver is None and all(symbol.scope.struct is None for symbol in found.symbols)
-    if is_free and intrinsics.is_intrinsic(site.word) and (isinstance(chosen, list) or chosen[1] > 1):
-        return intrinsics.call_intrinsic(context, site.word, site.arguments, site.node)
     if isinstance(chosen, tuple):
         return overloads.build_call(site, chosen[0], receiver)
     owner = found.symbols[0].scope.struct

@@ -42,6 +42,12 @@ _COMBINING: Final = _table(
         "uint16_t": "asuint16",
     }
 )
+_ARGUMENT_COUNTS: Final = _table(
+    {
+        "2": "AddUint64 and asdouble atan2 cross distance dot dst fmod ldexp max min mul or pow reflect step",
+        "3": "clamp faceforward fma lerp mad select smoothstep",
+    }
+)
 _LIKE_FIRST: Final = frozenset(
     (
         "WaveReadLaneFirst NonUniformResourceIndex "
@@ -117,6 +123,12 @@ def is_intrinsic(name: str) -> bool:
         or name in ("mul", "select", "transpose")
         or _atomic_outputs(name, ()) is not None
     )
+
+
+def fits(name: str, arguments: Arguments) -> bool:
+    """Whether one of the mathematical intrinsics certainly takes these arguments."""
+    count = int(_ARGUMENT_COUNTS.get(name, 1 if name in _COMBINING else -1))
+    return len(arguments) == count and _common(arguments) is not None
 
 
 def call_intrinsic(context: Context, name: str, arguments: Arguments, node: nodes.Node) -> tree.Expression:

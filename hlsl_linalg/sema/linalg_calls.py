@@ -23,7 +23,7 @@ def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) 
         tuple([VOID if isinstance(argument, Template) else argument for argument in written]),
         # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
         tuple([UINT if isinstance(type, Unknown) else type for type in types]),
-        tuple([isinstance(each.type, Array) and _is_groupshared(each) for each in site.arguments]),
+        tuple([isinstance(each.type, Array) and tree.is_groupshared(each) for each in site.arguments]),
     )
     outcome = site.context.compilation.dialect.resolve(request)
     for index, type in enumerate(types):
@@ -36,11 +36,6 @@ def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) 
 
 def _is_element(expression: tree.Expression) -> bool:
     return _is_element(expression.base) if isinstance(expression, tree.Member) else isinstance(expression, tree.Index)
-
-
-def _is_groupshared(expression: tree.Expression) -> bool:
-    variable = tree.root_variable(expression)
-    return variable is not None and variable.storage == "groupshared"
 
 
 def build_call(site: Site, outcome: Match | Miss | Unknown, receiver: tree.Expression | None) -> tree.Expression:

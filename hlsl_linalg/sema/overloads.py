@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from hlsl_linalg.sema import conversions, expressions, functions, templates, tree
-from hlsl_linalg.sema.api import is_api_type
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.deduction import Dependent, as_base, deduce
 from hlsl_linalg.sema.functions import Signature
@@ -36,7 +35,7 @@ class Rejection:
     help: str = ""
     argument: tree.Expression | None = None
     cause: Unknown | None = None
-    concerns_linalg: bool = False
+    is_certain: bool = True
 
 
 def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Rejection]:
@@ -58,7 +57,7 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
         unknown = templates.first_unknown([argument.type for argument in site.arguments])
         if unknown is not None or rival.parameters == best[0].parameters:
             reason = "another overload fits just as well"
-            return [Rejection(rival.symbol, 0, reason, cause=unknown, concerns_linalg=_has_linalg_argument(site))]
+            return [Rejection(rival.symbol, 0, reason, cause=unknown, is_certain=_has_linalg_argument(site))]
     return best
 
 
@@ -68,7 +67,7 @@ def _are_distinct(left: Signature, right: Signature) -> bool:
 
 
 def _has_linalg_argument(site: Site) -> bool:
-    return any(argument.type.is_linalg for argument in site.arguments)
+    return any(each.type.is_linalg or isinstance(each, tree.LinalgCall) for each in site.arguments)
 
 
 def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
@@ -77,27 +76,28 @@ def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
     parameters = symbol.node.parameters
     if len(arguments) > len(parameters) or any(each.initializer is None for each in parameters[len(arguments) :]):
         reason = f"it takes {len(parameters)} argument{'s' * (len(parameters) != 1)}, not {len(arguments)}"
-        return Rejection(symbol, 0, reason, concerns_linalg=_has_linalg_argument(site))
+        return Rejection(symbol, 0, reason)
     if symbol.node.templates:
         signature = _deduce(site, symbol)
         if isinstance(signature, Rejection):
             return signature
     elif site.template_arguments is not None:
-        return Rejection(symbol, 0, "it is not a template", concerns_linalg=_has_linalg_argument(site))
+        return Rejection(symbol, 0, "it is not a template")
     else:
         signature = functions.plain_signature(compilation, symbol)
     total = 0
     for index, argument in enumerate(arguments):
         source, target = argument.type, signature.parameters[index]
+        modifiers = parameters[index].modifiers
+        if "groupshared" in modifiers and not tree.is_groupshared(argument) and not isinstance(source, Unknown):
+            return Rejection(symbol, 3 + index, "this argument is not in groupshared memory", "", argument)
         if source is target:
             continue
-        modifiers = parameters[index].modifiers
         is_output = "out" in modifiers and "in" not in modifiers
         cost = conversions.implicit_cost(target, source) if is_output else conversions.implicit_cost(source, target)
         if cost is None:
             reason, help = conversions.explain_mismatch(source, target)
-            concerns_linalg = source.is_linalg or is_api_type(target) or isinstance(argument, tree.LinalgCall)
-            return Rejection(symbol, 3 + index, reason, help, argument, None, concerns_linalg)
+            return Rejection(symbol, 3 + index, reason, help, argument)
         total += cost
     return signature, total
 
@@ -123,13 +123,13 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
     if isinstance(outcome, Unknown):
         return Rejection(symbol, 2, "", cause=outcome)
     if isinstance(outcome, str):
-        return Rejection(symbol, 2, outcome, concerns_linalg=True)
+        return Rejection(symbol, 2, outcome)
     for index in range(len(explicit), len(deduced)):
         name, found, bound = known.template_parameters[index].name, deduced[index], outcome.arguments[index]
         if isinstance(found, Value) and isinstance(bound, Value) and found.type not in (bound.type, LITERAL_INT):
             reason = f"`{name}` is declared `{bound.type.name}`, and cannot be deduced from `{found.type.name}`"
             help = f"declare it `{found.type.name} {name}`"
-            return Rejection(symbol, 2, reason, help, concerns_linalg=_has_linalg_argument(site))
+            return Rejection(symbol, 2, reason, help)
     return outcome
 
 
@@ -138,7 +138,7 @@ def reject(site: Site, rejections: list[Rejection], is_relevant: bool) -> tree.E
     context, nearest = site.context, max(rejections, key=lambda rejection: rejection.progress)
     is_relevant = is_relevant or _has_linalg_argument(site)
     failure = nearest.cause
-    if failure is None and is_relevant and nearest.concerns_linalg:
+    if failure is None and is_relevant and nearest.is_certain:
         start, end = context.base + site.name.start, context.base + site.name.end
         if nearest.argument is not None:
             start, end = nearest.argument.start, nearest.argument.end

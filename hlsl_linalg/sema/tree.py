@@ -208,6 +208,11 @@ def root_variable(place: Expression) -> Variable | None:
     return place.variable if isinstance(place, Read) else None
 
 
+def is_groupshared(place: Expression) -> bool:
+    variable = root_variable(place)
+    return variable is not None and variable.storage == "groupshared"
+
+
 @dataclass(slots=True, eq=False)
 class Statement:
     start: int

@@ -54,7 +54,12 @@ CASES = {
         "Put(F(float3(1, 2, 3))); Put(F(float4(1, 2, 3, 4)));",
         [1, 2],
     ),
-    "own overload of an intrinsic": ("uint max(uint a, uint b) { return 7; }", "Put(max(1u, 2u));", [7]),
+    "own overloads of an intrinsic": (
+        "uint max(uint a, uint b) { return 7; } uint max(uint a, uint b, uint c) { return 8; }"
+        "namespace own { uint min(uint a, uint b) { return 9; } }",
+        "Put(max(1u, 2u)); Put(max(1u, 2u, 3u)); Put(own::min(1u, 2u));",
+        [2, 8, 9],
+    ),
     "own function named like the API's": (
         "uint Multiply(uint a, uint b) { return a * b; }",
         "Put(Multiply(2, 3));",
@@ -95,7 +100,7 @@ CASES = {
     ),
     "own enable_if in a specialisation": (
         "template <bool B, typename X = void> struct If {};"
-        "template <typename X> struct If<true, X> { typedef X type; };"
+        "template <typename X> struct If<true, X> { using type = X; };"
         "template <int N, typename E = void> struct S { enum { V = 1 }; };"
         "template <int N> struct S<N, typename If<(N > 4)>::type> { enum { V = 2 }; };",
         "Put(S<4>::V); Put(S<5>::V);",
@@ -136,7 +141,7 @@ CASES = {
     ),
     "decltype and auto": (
         "",
-        "auto a = 1.0h; __decltype(a * 2) b = a; Put(sizeof(b)); auto c = 1; Put(sizeof(c));",
+        "auto a = 1.0h; __decltype(a * 2) b = a; Put(sizeof(b)); auto c = 1u; Put(sizeof(c));",
         [2, 4],
     ),
     "local struct": ("", "struct S { uint n; void Go() { Put(n); } } s = {4}; s.Go();", [4]),

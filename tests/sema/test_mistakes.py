@@ -128,7 +128,11 @@ def test_the_nearest_overload_is_explained():
         template <uint N> void Any(T<N> tile) {}
         template <typename X> void Tie(X x) {}
         void Tie(Tile x) {}
+        void Stage(groupshared float rows[256]) { Tile::Splat(0).Store(rows, 0, 16, RM); }
+        static float Private[256];
         void F(Tile tile) {
+          Stage(Private);  // expect: no-matching-function "not in groupshared memory"
+          Stage();  // expect: no-matching-function "takes 1 argument, not 0"
           Save(tile);  // expect: no-matching-function "shape 8x16"
           Any(tile);  // expect: no-matching-function "declare it `int N`"
           Tie(tile);  // expect: no-matching-function "just as well"
