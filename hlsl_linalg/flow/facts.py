@@ -1,9 +1,23 @@
-"""What the interpreter found out about one entry point."""
+"""What the interpreter found out about one entry point. `queries` turns the terms in here into numbers and text."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Literal
 
-from hlsl_linalg.sema.tree import Call, Entry, LinalgCall
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.terms import Leaf, Path, Value
+from hlsl_linalg.sema.tree import Call, Entry, Expression, Function, Intrinsic, LinalgCall, Variable
 from hlsl_linalg.spec.resolution import Role
+
+SharedKind = Literal["read", "write", "load", "store", "accumulate"]
+"""Ordinary code reads and writes; the rest are matrix operations."""
+
+
+@dataclass(slots=True, eq=False)
+class MatrixOperand:
+    expression: Expression
+    value: Leaf
 
 
 @dataclass(slots=True, eq=False)
@@ -15,10 +29,70 @@ class CallFacts:
     """Outermost first."""
     constants: dict[Role, int | None]
     """The offset, stride, layout and align that it has, written or fixed; None where not one constant."""
+    path: Path
+    arguments: dict[Role, Leaf]
+    """The same roles as terms, and `memory` if it is a resource."""
+    matrices: list[MatrixOperand]
+    """The matrices that it reads, the object first."""
+    is_trusted: bool
+    """False within a function that did not parse, where values and paths prove nothing."""
+    clock: int
+    """How many of the entry's `assignments` came before it."""
+    shared: SharedAccess | None = None
+    """The array that it is given, if that is groupshared."""
+
+
+@dataclass(slots=True, eq=False)
+class SharedAccess:
+    """A use of `size` bytes of a groupshared variable from `start` on; for a matrix operation, its whole array."""
+
+    kind: SharedKind
+    variable: Variable
+    start: Leaf
+    size: int
+    node: Expression
+    callers: tuple[Call, ...]
+    path: Path
+    last_sync: Leaf
+    """Equal for two accesses when no barrier that waits for the group lies between them."""
+    last_fence: Leaf
+    """Equal when no barrier on groupshared memory at all does."""
+    call: CallFacts | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Assignment:
+    """A value that a variable, a parameter or a result was given, kept to explain where values come from."""
+
+    variable: Variable
+    value: Value
+    start: int
+    end: int
+    source: Expression | None
+
+
+@dataclass(slots=True, eq=False)
+class Refusal:
+    """A call that was not followed; it is the last of `calls`."""
+
+    reason: str
+    """`recursion`, `depth` or `budget`."""
+    calls: tuple[Call, ...]
 
 
 @dataclass(slots=True, eq=False)
 class EntryFacts:
     entry: Entry
+    knowledge: Knowledge
     calls: list[CallFacts] = field(default_factory=list)
     """In program order. Calls on paths that constants rule out are absent."""
+    shared_accesses: list[SharedAccess] = field(default_factory=list)
+    """In program order."""
+    weak_barriers: list[tuple[int, Intrinsic]] = field(default_factory=list)
+    """Those that do not order groupshared memory for the group, each with how many accesses came before it."""
+    assignments: list[Assignment] = field(default_factory=list)
+    functions: set[Function] = field(default_factory=set)
+    """Those whose bodies were gone through."""
+    escaped: set[Leaf] = field(default_factory=set)
+    """What went into or came out of a function that is not inlined."""
+    refusals: list[Refusal] = field(default_factory=list)

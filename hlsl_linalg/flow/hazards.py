@@ -1,0 +1,211 @@
+"""The barrier domain: finds two uses of the same groupshared bytes with no barrier between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Final as Fixed
+
+from hlsl_linalg.flow.facts import EntryFacts, SharedAccess
+from hlsl_linalg.flow.footprint import lines_of
+from hlsl_linalg.flow.forms import Form, combine
+from hlsl_linalg.flow.intervals import Range, exactly
+from hlsl_linalg.flow.terms import (
+    HAS_OPAQUE,
+    HAS_UNKNOWN,
+    THREAD,
+    WAVE,
+    Cycle,
+    Leaf,
+    Term,
+    Unknown,
+    cycles_around,
+    same,
+)
+from hlsl_linalg.flow.witness import SAME_GROUP, Search, Thread, Trial
+from hlsl_linalg.sema.tree import Variable
+
+_FIRST_ITERATIONS: Fixed = 3
+"""With the last, these tell two or three buffers that take turns from one that does not."""
+
+Extent = tuple[int, int]
+"""Bytes, the second past the end."""
+
+
+@dataclass(slots=True, eq=False)
+class Hazard:
+    first: SharedAccess
+    second: SharedAccess
+    threads: tuple[Thread, Thread]
+    carrier: Cycle | None
+    """The loop that goes round between the two."""
+    is_fenced: bool
+    """A barrier lies between them, but one that waits for no other wave."""
+    barrier: Leaf
+    """The last before both."""
+
+
+def find_hazards(facts: EntryFacts) -> list[Hazard]:
+    """At most one for each matrix operation."""
+    arrays = {access.variable for access in facts.shared_accesses if access.call is not None}
+    return _Finder(facts, arrays).find() if arrays else []
+
+
+class _Finder:
+    def __init__(self, facts: EntryFacts, arrays: set[Variable]) -> None:
+        self._knowledge = facts.knowledge
+        self._positions = {access: at for at, access in enumerate(facts.shared_accesses) if access.variable in arrays}
+        self._extents: dict[tuple[object, ...], Extent] = {}
+
+    def find(self) -> list[Hazard]:
+        after: dict[tuple[Variable, str, Leaf], list[SharedAccess]] = {}
+        for access in self._positions:
+            for barrier in self._barriers(access) if access.call is None else ():
+                after.setdefault((access.variable, access.kind, barrier), []).append(access)
+        hazards = []
+        for access in self._positions:
+            if access.call is not None:
+                kind = "write" if access.kind == "load" else "read"
+                others = {
+                    other
+                    for barrier in self._barriers(access)
+                    for other in after.get((access.variable, kind, barrier), ())
+                }
+                hazard = self._hazard_of(access, sorted(others, key=self._positions.__getitem__))
+                if hazard is not None:
+                    hazards.append(hazard)
+        return hazards
+
+    def _barriers(self, access: SharedAccess) -> set[Leaf]:
+        """Those that may be the last before it."""
+        return {_original(token) for token in self._knowledge.origins.of_raw(access.last_sync)}
+
+    def _hazard_of(self, operation: SharedAccess, others: list[SharedAccess]) -> Hazard | None:
+        others = [other for other in others if _overlap(self._extent(operation, {}), self._extent(other, {}))]
+        pairs = [(other, operation) for other in others] if operation.kind == "load" else []
+        if operation.kind != "load" or self._knowledge.group.most_waves > 1:
+            pairs += [(operation, other) for other in others]
+        for first, second in pairs:
+            shared = _shared_cycles(first, second)
+            if shared or self._positions[first] < self._positions[second]:
+                search = Search(self._knowledge, [first.start, second.start], [first.path, second.path])
+                hazard = search.find(partial(self._attempt, first, second, shared))
+                if hazard is not None:
+                    return hazard
+        return None
+
+    def _attempt(self, first: SharedAccess, second: SharedAccess, shared: list[Cycle], trial: Trial) -> Hazard | None:
+        one, two = trial.thread(0), trial.thread(1, SAME_GROUP)
+        carriers: list[Cycle | None] = [None] if self._positions[first] < self._positions[second] else []
+        carriers += reversed(shared)
+        carrier = carriers[trial.choose(len(carriers))]
+        for cycle in shared:
+            last = self._last_iteration(second, cycle) - (cycle is carrier)
+            if last < 0:
+                return None
+            iterations = [
+                *range(min(last + 1, _FIRST_ITERATIONS)),
+                *([last] if _FIRST_ITERATIONS <= last < 1 << 24 else []),
+            ]
+            one.iterations[cycle] = iterations[trial.choose(len(iterations))]
+            two.iterations[cycle] = one.iterations[cycle] + (cycle is carrier)
+            if cycle is carrier:
+                break
+        barrier = one.get(first.last_sync)
+        if not same(barrier, two.get(second.last_sync)) or (isinstance(barrier, Term) and barrier.flags & HAS_OPAQUE):
+            return None
+        limits: list[dict[Term, Range]] = [
+            {cycle.counter: exactly(at) for cycle, at in thread.iterations.items()} for thread in (one, two)
+        ]
+        if not _overlap(self._extent(first, limits[0]), self._extent(second, limits[1])):
+            return None
+        is_fenced = not same(one.get(first.last_fence), two.get(second.last_fence))
+        if (is_fenced or first.kind == "load") and not self._pick_two_waves(trial, one, (first, second), limits):
+            return None
+        meets = self._meet(first, one, second, two) if first.call else self._meet(second, two, first, one)
+        if meets and one.reaches(first.path) and two.reaches(second.path):
+            return Hazard(first, second, (one, two), carrier, is_fenced, _original(barrier))
+        return None
+
+    def _last_iteration(self, access: SharedAccess, cycle: Cycle) -> int:
+        return (self._knowledge.ranges_on(access.path) or self._knowledge.ranges).of(cycle.counter).high
+
+    def _pick_two_waves(
+        self, trial: Trial, thread: Thread, accesses: tuple[SharedAccess, SharedAccess], limits: list[dict[Term, Range]]
+    ) -> bool:
+        group = self._knowledge.group
+        size = thread.place(group.size)
+        waves = range(-(-group.threads // size))
+        ones, twos = [
+            [self._extent(access, own | {group.size: exactly(size), group.wave: exactly(wave)}) for wave in waves]
+            for access, own in zip(accesses, limits, strict=True)
+        ]
+        pairs = [(one, two) for two in waves for one in waves if one != two and _overlap(ones[one], twos[two])]
+        if pairs:
+            trial.numbers[group.wave, 0], trial.numbers[group.wave, 1] = pairs[trial.choose(len(pairs))]
+        return bool(pairs)
+
+    def _extent(self, access: SharedAccess, limits: dict[Term, Range]) -> Extent:
+        """The bytes that it may touch when some symbols have given values."""
+        key = (access, *[(symbol, value.low) for symbol, value in limits.items()])
+        if key not in self._extents:
+            self._extents[key] = self._compute_extent(access, limits)
+        return self._extents[key]
+
+    def _compute_extent(self, access: SharedAccess, limits: dict[Term, Range]) -> Extent:
+        on_path = self._knowledge.ranges_on(access.path)
+        if on_path is None:
+            return 0, 0
+        ranges = on_path.given(limits)
+        start, call = ranges.of_raw(access.start), access.call
+        if call is None or call.call.match.access is None:
+            return start.low, start.high + access.size
+        unit, layout = call.call.match.access.unit_bytes, self._knowledge.simplify(call.arguments["layout"])
+        offset, stride = ranges.of_raw(call.arguments["offset"]), ranges.of_raw(call.arguments["stride"])
+        span = max([lines.span(stride.high * unit) for lines in lines_of(call.call.match.access, layout)], default=0)
+        return start.low + offset.low * unit, start.high + min(offset.high * unit + span, access.size)
+
+    def _meet(self, operation: SharedAccess, wave: Thread, other: SharedAccess, thread: Thread) -> bool:
+        """Whether an ordinary access lies within the matrix, whatever the unknown values are."""
+        knowledge, call = self._knowledge, operation.call
+        assert call is not None and call.call.match.access is not None
+        forms, access = knowledge.forms, call.call.match.access
+        offset, stride = wave.get(call.arguments["offset"]), wave.get(call.arguments["stride"])
+        base = combine(forms.of(wave.get(operation.start)), forms.of(offset), access.unit_bytes, 32)
+        distance = combine(forms.of(thread.get(other.start)), base, -1, 32)
+        if distance.atoms and not base.atoms and self._is_scatter(other):
+            distance = Form(distance.constant, {})
+        gap = knowledge.ranges.of_form(distance)
+        pitch = stride * access.unit_bytes if isinstance(stride, int) else 0
+        layouts = lines_of(access, wave.get(call.arguments["layout"]))
+        for lines in layouts:
+            if gap.step:
+                fills_array = offset == 0 and lines.span(pitch) >= operation.size and operation.start == 0
+                is_inside = fills_array or (gap.low >= 0 and gap.high < lines.span(pitch))
+            else:
+                line = min(max((gap.low + other.size - 1) // pitch, 0), lines.count - 1) if pitch else 0
+                is_inside = _overlap((gap.low, gap.low + other.size), (line * pitch, line * pitch + lines.bytes))
+            if not is_inside:
+                return False
+        return bool(layouts)
+
+    def _is_scatter(self, access: SharedAccess) -> bool:
+        """Whether all that is unknown in its address is data of the thread's own, which may well be 0."""
+        knowledge = self._knowledge
+        atoms = [
+            atom for atom in knowledge.forms.of(knowledge.simplify(access.start)).atoms if atom.flags & HAS_UNKNOWN
+        ]
+        return all(isinstance(atom, Unknown) and knowledge.level(atom, None, WAVE) == THREAD for atom in atoms)
+
+
+def _original(token: Leaf) -> Leaf:
+    return (token.original or token) if isinstance(token, Unknown) else token
+
+
+def _overlap(one: Extent, other: Extent) -> bool:
+    return max(one[0], other[0]) < min(one[1], other[1])
+
+
+def _shared_cycles(first: SharedAccess, second: SharedAccess) -> list[Cycle]:
+    around = cycles_around(second.path.cycle)
+    return [cycle for cycle in cycles_around(first.path.cycle) if cycle in around]

@@ -1,0 +1,448 @@
+"""Takes an entry point, and gives the facts about each linalg call that it reaches.
+
+Each statement runs once for each chain of callers, whatever the trip counts of the loops around it.
+"""
+
+from dataclasses import dataclass
+from typing import Final as Fixed
+
+from hlsl_linalg.flow.aggregates import is_followed, is_only_floats, leaves_of, part_count, part_type, scalar_of
+from hlsl_linalg.flow.effects import Variables, root_of
+from hlsl_linalg.flow.expressions import Expressions
+from hlsl_linalg.flow.facts import EntryFacts, Refusal
+from hlsl_linalg.flow.folding import fold_calls
+from hlsl_linalg.flow.machine import Place
+from hlsl_linalg.flow.state import Arrival
+from hlsl_linalg.flow.terms import THREAD, Carried, Cycle, Final, Leaf, Path, Term, Value
+from hlsl_linalg.sema import tree
+from hlsl_linalg.sema.tree import Function, Variable
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.types import VOID, Record, Type
+
+MOST_STATEMENTS: Fixed = 250_000
+MOST_CALL_DEPTH: Fixed = 1024
+_MOST_HELPER_STATEMENTS: Fixed = 5_000
+"""Spent on one call of a function that only computes, after which what it calls counts as unknown."""
+_STATEMENTS_BEFORE_REUSE: Fixed = 20_000
+"""From here on, a linalg function that is called again with the same arguments is not gone through again."""
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class Target:
+    """Where jumps land, and the variables that they have to bring."""
+
+    variables: Variables
+    arrivals: list[Arrival]
+
+
+@dataclass(slots=True, eq=False)
+class Activation:
+    function: Function
+    result: Variable
+    returns: list[Arrival]
+    breaks: Target | None = None
+    continues: Target | None = None
+
+
+def interpret(entry: tree.Entry, options: Options, *, is_called: bool = True) -> EntryFacts:
+    """Unless it `is_called`, the function's callers are not at hand, and any parameter may be a constant."""
+    interpreter = Interpreter(entry, options)
+    interpreter.knows_statics = is_called and not entry.is_export
+    try:
+        interpreter.run_entry(entry, is_called)
+    except OutOfBudget:
+        interpreter.facts.refusals.append(Refusal("budget", interpreter.callers))
+    fold_calls(interpreter.facts)
+    return interpreter.facts
+
+
+class Interpreter(Expressions):
+    def __init__(self, entry: tree.Entry, options: Options) -> None:
+        Expressions.__init__(self, entry, options)
+        self._activation = _activate(entry.function)
+        self._active: set[Function] = set()
+        self._statements = 0
+        self._helper_limit = 0
+        self._discards = 0
+        self._outcomes: dict[tuple[object, ...], list[Value]] = {}
+
+    def run_entry(self, entry: tree.Entry, is_called: bool) -> None:
+        function = entry.function
+        values: list[Value] = []
+        for parameter in _parameters(function):
+            if parameter.storage == "out":
+                values.append(self.aggregates.blank(parameter, parameter.type, False))
+            elif not is_called:
+                values.append(self.opaque(parameter.type))
+            elif entry.is_export:
+                values.append(self.algebra.unknown(parameter, parameter.name, (), scalar_of(parameter.type)))
+            else:
+                values.append(self._input(parameter.name, parameter.semantic, parameter.type))
+            self.log(parameter, values[-1], parameter.start, parameter.end, None)
+        if function.body() is not None:
+            self._run_function(function, values)
+
+    def _input(self, name: str, semantic: str, type: Type) -> Value:
+        if isinstance(type, Record):
+            return tuple([self._input(f"{name}.{each.name}", each.semantic, each.type) for each in type.fields])
+        ids = self.group.system_value(semantic)
+        if not ids:
+            is_per_thread = bool(semantic) and bool(self.group.threads or self.facts.entry.stage != "compute")
+            level = THREAD if is_per_thread and self.facts.entry.stage is not None else 0
+            return self.algebra.unknown(object(), name, (), scalar_of(type), level, is_volatile=True)
+        ids = [self.algebra.cast(each, each.type, scalar_of(type)) for each in ids if isinstance(each, Term)]
+        return tuple(ids[: part_count(type)]) if part_count(type) else ids[0]
+
+    def call(self, node: tree.Call) -> Value:
+        function = node.function
+        parameters = _parameters(function)
+        arguments = node.arguments if node.this is None or function.this is None else (node.this, *node.arguments)
+        if node.this is not None and function.this is None:
+            self.place(node.this)
+        values: list[Value] = []
+        outputs: list[tuple[int, Place]] = []
+        aliases: dict[Variable, Place] = {}
+        for parameter, argument in zip(parameters, arguments, strict=True):
+            root = root_of(argument) if parameter.storage != "in" else None
+            place = None if root is None else self.place(argument)
+            if place is None:
+                values.append(self.aggregates.convert(self.evaluate(argument), argument.type, parameter.type))
+            elif place.variable.storage == "groupshared":
+                aliases[parameter] = place
+                values.append(0)
+            else:
+                outputs.append((len(values), place))
+                if parameter.storage == "out":
+                    values.append(self.aggregates.blank(parameter, parameter.type, False))
+                else:
+                    values.append(self.aggregates.convert(self.load(place, argument), argument.type, parameter.type))
+            self.log(parameter, values[-1], argument.start, argument.end, argument)
+        results = self._invoke(node, values, aliases)
+        for position, place in outputs:
+            if results[position] is not values[position] or parameters[position].storage == "out":
+                self._copy_back(place, arguments[position], parameters[position], results[position], node)
+        return results[-1]
+
+    def _copy_back(
+        self, place: Place, argument: tree.Expression, parameter: Variable, value: Value, node: tree.Call
+    ) -> None:
+        if isinstance(argument.type, Record) and argument.type is not parameter.type:
+            own = self.aggregates.parts(value, parameter.type)
+            value = own + self.aggregates.parts(self.load(place, argument), argument.type)[len(own) :]
+        else:
+            value = self.aggregates.convert(value, parameter.type, argument.type)
+        self.assign(place, value, argument, node)
+
+    def _invoke(self, node: tree.Call, values: list[Value], aliases: dict[Variable, Place]) -> list[Value]:
+        """The parameters as the function leaves them, and then its result."""
+        function = node.function
+        only_computes = function.is_pure and not function.uses_linalg and not aliases
+        if only_computes and _is_float_maths(function, values):
+            return self._summarise(function, values)
+        if function in self._active or len(self.callers) >= MOST_CALL_DEPTH:
+            if function.uses_linalg:
+                reason = "recursion" if function in self._active else "depth"
+                self.facts.refusals.append(Refusal(reason, (*self.callers, node)))
+            return self._give_up(function)
+        if function.body() is None:
+            return self._give_up(function)
+        limit = self._helper_limit
+        if only_computes and limit and self._statements > limit:
+            return self._summarise(function, values)
+        key = (function, tuple(values), self.path.cycle if only_computes else self.path, self.side_effects)
+        is_reusable = only_computes or (not aliases and self._statements > _STATEMENTS_BEFORE_REUSE)
+        results = self._outcomes.get(key) if is_reusable else None
+        if results is not None:
+            return results
+        if only_computes and not limit:
+            self._helper_limit = self._statements + _MOST_HELPER_STATEMENTS
+        callers, self.callers = self.callers, (*self.callers, node)
+        self.aliases.update(aliases)
+        results = self._run_function(function, values)
+        for parameter in aliases:
+            del self.aliases[parameter]
+        self.callers, self._helper_limit = callers, limit
+        if is_reusable:
+            self._outcomes[key] = results
+        if function.is_noinline:
+            self.facts.escaped.update(leaves_of((*values, *results)))
+        return self._give_up(function) if function.is_damaged else results
+
+    def _summarise(self, function: Function, values: list[Value]) -> list[Value]:
+        inputs = leaves_of(tuple(values))
+        results = [
+            values[at] if each.storage == "in" else self._derived(each, each.type, inputs)
+            for at, each in enumerate(_parameters(function))
+        ]
+        return [*results, self._derived(function, function.result, inputs)]
+
+    def _derived(self, key: object, type: Type, inputs: tuple[Leaf, ...]) -> Value:
+        # It may read constant buffers and resources, so its result is open even where its arguments are not.
+        return self.algebra.unknown(key, "", inputs, scalar_of(type))
+
+    def _give_up(self, function: Function) -> list[Value]:
+        self.forget_effects()
+        return [self.opaque(type) for type in [*[each.type for each in _parameters(function)], function.result]]
+
+    def _run_function(self, function: Function, values: list[Value]) -> list[Value]:
+        parameters, body = _parameters(function), function.body() or ()
+        outer, path, discards, was_trusted = self._activation, self.path, self._discards, self.is_trusted
+        self._activation = activation = _activate(function)
+        self._active.add(function)
+        self.facts.functions.add(function)
+        self.is_trusted = was_trusted and not function.is_damaged
+        for parameter, value in zip(parameters, values, strict=True):
+            self.declare(parameter, value)
+        self.declare(activation.result, self.algebra.undefined)
+        last = body[-1] if body else None
+        if isinstance(last, tree.Jump) and last.keyword == "return":
+            self._block(body[:-1])
+            if self.is_live:
+                self._statements += 1
+                self._set_result(last)
+        else:
+            self._block(body)
+        if activation.returns:
+            if self.is_live:
+                self._leave()
+            self.resume(self.merge(activation.returns))
+        if not self.is_live:
+            self.path, self.is_live = Path(path, 0, None, True), True
+        elif discards == self._discards:
+            self.path = path
+        self._activation, self.is_trusted = outer, was_trusted
+        self._active.remove(function)
+        return [*[self.store[parameter] for parameter in parameters], self.store[activation.result]]
+
+    def _block(self, block: tree.Block) -> None:
+        self._statements += len(block)
+        if self._statements > MOST_STATEMENTS:
+            raise OutOfBudget
+        for statement in block:
+            if isinstance(statement, tree.Declare):
+                variable = statement.variable
+                if statement.value is None:
+                    self.declare(variable, self.aggregates.blank(variable, variable.type, False))
+                else:
+                    value = self.evaluate(statement.value)
+                    self.declare(variable, value)
+                    self.log(variable, value, variable.start, variable.end, statement.value)
+            elif isinstance(statement, tree.Evaluate):
+                self.evaluate(statement.expression)
+                if isinstance(statement.expression, tree.Opaque):
+                    self.forget_effects()
+            elif isinstance(statement, tree.If):
+                self._if(statement)
+            elif isinstance(statement, tree.Loop):
+                self._loop(statement)
+            elif isinstance(statement, tree.Jump):
+                self._jump(statement)
+            elif isinstance(statement, tree.Switch):
+                self._switch(statement)
+            if not self.is_live:
+                return
+
+    def _if(self, node: tree.If) -> None:
+        condition = self.leaf(node.condition)
+        if not isinstance(condition, Term):
+            self._block(node.then if condition else node.otherwise)
+            return
+        fork = self.fork(condition, node.condition)
+        self._block(node.then)
+        self.otherwise(fork)
+        self._block(node.otherwise)
+        self.rejoin(fork)
+
+    def _jump(self, node: tree.Jump) -> None:
+        activation = self._activation
+        if node.keyword == "return":
+            self._set_result(node)
+            self._leave()
+        elif node.keyword == "discard":
+            # The compiler keeps what follows a `discard` that every thread runs.
+            if self.path is not self.start:
+                self._discards += 1
+                self.is_live = False
+        else:
+            self._go_to(activation.breaks if node.keyword == "break" else activation.continues)
+
+    def _set_result(self, node: tree.Jump) -> None:
+        if node.value is not None:
+            value = self.evaluate(node.value)
+            self.write(self._activation.result, value)
+            self.log(self._activation.result, value, node.value.start, node.value.end, node.value)
+
+    def _leave(self) -> None:
+        activation = self._activation
+        function = activation.function
+        kept: Variables = {each: None for each in _parameters(function) if each.storage != "in"}
+        kept[activation.result] = None
+        if self.callers:
+            kept.update(self.effects.statics_of(function))
+        self._go_to(Target(kept, activation.returns))
+
+    def _go_to(self, target: Target | None) -> None:
+        if target is not None:
+            target.arrivals.append(self.snapshot(target.variables))
+            self.is_live = False
+
+    def _escapes(self) -> int:
+        """Grows whenever some threads leave the innermost `switch` or loop other than at its end."""
+        activation = self._activation
+        continues = len(activation.continues.arrivals) if activation.continues else 0
+        return len(activation.returns) + self._discards + continues
+
+    def _switch(self, node: tree.Switch) -> None:
+        algebra, activation = self.algebra, self._activation
+        value, type = self.leaf(node.value), scalar_of(node.value.type)
+        before, escapes = self.snapshot(self.effects.of_statement(node)), self._escapes()
+        entries: dict[tree.Case, Path | None] = {}
+        rest: Path | None = self.path
+        for case in node.cases:
+            if case.value is not None and rest is not None:
+                matches = algebra.binary("==", value, self.leaf(case.value), type)
+                site = tree.Binary(case.value.start, case.value.end, node.value.type, "case", node.value, case.value)
+                entries[case], rest = (
+                    _step(rest, matches, site, True),
+                    _step(rest, algebra.negate(matches), site, False),
+                )
+        outer, activation.breaks = activation.breaks, Target(self.effects.of_statement(node), [])
+        breaks = activation.breaks
+        self.is_live = False
+        for case in node.cases:
+            entry = rest if case.value is None else entries.get(case)
+            if entry is not None:
+                fallen = [self.snapshot(breaks.variables)] if self.is_live else []
+                self.resume(self.merge([*fallen, Arrival(entry, before.values)]))
+            if self.is_live:
+                self._block(case.body)
+        if self.is_live:
+            self._go_to(breaks)
+        if rest is not None and all(case.value is not None for case in node.cases):
+            breaks.arrivals.append(Arrival(rest, before.values))
+        activation.breaks = outer
+        self.resume(self.merge(breaks.arrivals))
+        if escapes == self._escapes():
+            self.path = before.path
+
+    def _loop(self, node: tree.Loop) -> None:
+        activation, outside, discards = self._activation, self.path, self._discards
+        variables, earlier_returns = self.effects.of_statement(node), len(activation.returns)
+        cycle = Cycle(node, outside.cycle)
+        heads = {
+            variable: self._carry(cycle, variable, value, variable.type)
+            for variable, value in self.snapshot(variables).values.items()
+        }
+        inside = Path(outside, 1, None, True)
+        inside.cycle, inside.enters_cycle = cycle, True
+        self.resume(Arrival(inside, heads))
+        breaks = self._iterate(node, variables)
+        if self.is_live:
+            cycle.again, cycle.back = self.conjunction(self.path.steps(inside)), self.path
+            for variable, head in heads.items():
+                self._close(head, self.read(variable), variable.type)
+        returned, left = self.merge(activation.returns[earlier_returns:]), self.merge(breaks)
+        if returned is not None:
+            returned = activation.returns[earlier_returns] = self._exit(cycle, returned, inside)
+            del activation.returns[earlier_returns + 1 :]
+        if left is not None:
+            left = self._exit(cycle, left, inside)
+            if discards == self._discards:
+                left.path = outside if returned is None else self._opposite(returned.path)
+        self.resume(left)
+
+    def _iterate(self, node: tree.Loop, variables: Variables) -> list[Arrival]:
+        """Run one iteration up to the jump back, and give the ways out."""
+        activation = self._activation
+        outer = activation.breaks, activation.continues
+        breaks, continues = Target(variables, []), Target(variables, [])
+        activation.breaks, activation.continues = breaks, continues
+        if node.tests_first:
+            self._test(node.condition, breaks)
+        if self.is_live:
+            self._block(node.body)
+        if continues.arrivals:
+            if self.is_live:
+                self._go_to(continues)
+            self.resume(self.merge(continues.arrivals))
+        if self.is_live and node.step is not None:
+            self.evaluate(node.step)
+        if self.is_live and not node.tests_first:
+            self._test(node.condition, breaks)
+        activation.breaks, activation.continues = outer
+        return breaks.arrivals
+
+    def _test(self, node: tree.Expression | None, breaks: Target) -> None:
+        if node is not None:
+            condition, path = self.leaf(node), self.path
+            leaves, stays = _step(path, self.algebra.negate(condition), node, False), _step(path, condition, node, True)
+            if leaves is not None:
+                self.path = leaves
+                self._go_to(breaks)
+            self.path, self.is_live = stays or path, stays is not None
+
+    def _carry(self, cycle: Cycle, variable: Variable, value: Value, type: Type) -> Value:
+        if part_count(type) and self.aggregates.is_worth_splitting((value,), type):
+            parts = self.aggregates.parts(value, type)
+            return tuple([self._carry(cycle, variable, part, part_type(type, at)) for at, part in enumerate(parts)])
+        if isinstance(value, tuple) and not is_followed(type) and not is_only_floats(type):
+            return tuple([self._carry(cycle, variable, part, part_type(type, at)) for at, part in enumerate(value)])
+        carried = Carried(cycle, variable, self.aggregates.whole(value), scalar_of(type))
+        cycle.carried.append(carried)
+        return carried
+
+    def _close(self, head: Value, value: Value, type: Type) -> None:
+        if isinstance(head, Carried):
+            head.next = self.aggregates.whole(value)
+        elif isinstance(head, tuple):
+            for at, part in enumerate(head):
+                self._close(part, self.aggregates.part(value, type, at), part_type(type, at))
+
+    def _exit(self, cycle: Cycle, arrival: Arrival, inside: Path) -> Arrival:
+        """An arrival from within a loop, as seen from outside it."""
+        steps = arrival.path.steps(inside)
+        path = Path(inside.parent, self.aggregates.whole(_final(cycle, self.conjunction(steps))), None, True)
+        path.sources = steps + (cycle.back.steps(inside) if cycle.back else [])
+        return Arrival(path, {variable: _final(cycle, value) for variable, value in arrival.values.items()})
+
+    def _opposite(self, step: Path) -> Path:
+        path = Path(step.parent, self.algebra.negate(step.condition), None, True)
+        path.sources = step.sources
+        return path
+
+
+def _final(cycle: Cycle, value: Value) -> Value:
+    if isinstance(value, tuple):
+        return tuple([_final(cycle, part) for part in value])
+    if not isinstance(value, Term) or value.cycle is not cycle:
+        return value
+    return value.initial if isinstance(value, Carried) and value.next is value else Final(cycle, value)
+
+
+def _step(path: Path, condition: Leaf, site: tree.Expression, site_holds: bool) -> Path | None:
+    if isinstance(condition, Term):
+        return Path(path, condition, site, site_holds)
+    return path if condition else None
+
+
+def _activate(function: Function) -> Activation:
+    return Activation(
+        function, Variable(function.start, function.end, f"{function.name}()", function.result, "local"), []
+    )
+
+
+def _parameters(function: Function) -> tuple[Variable, ...]:
+    return function.parameters if function.this is None else (function.this, *function.parameters)
+
+
+def _is_float_maths(function: Function, values: list[Value]) -> bool:
+    """Whether all that it gives is floating-point, and not a constant."""
+    types = [each.type for each in _parameters(function) if each.storage != "in"]
+    for type in [function.result, *types]:
+        if type is not VOID and (isinstance(type, Record) or not is_only_floats(type)):
+            return False
+    return any(isinstance(leaf, Term) for leaf in leaves_of(tuple(values)))

@@ -1,0 +1,94 @@
+"""The domains of one entry point, and what they say on a given path. Everything is worked out on first use."""
+
+from hlsl_linalg.flow.algebra import Algebra
+from hlsl_linalg.flow.forms import Forms
+from hlsl_linalg.flow.group import Group
+from hlsl_linalg.flow.lanes import Lanes
+from hlsl_linalg.flow.origins import Origins
+from hlsl_linalg.flow.ranges import Ranges
+from hlsl_linalg.flow.simplifier import Simplifier
+from hlsl_linalg.flow.terms import GROUP, THREAD, Leaf, Path, Term
+from hlsl_linalg.flow.uniformity import Uniformity
+
+
+class Knowledge:
+    """Ask nothing of it until the interpreter has finished."""
+
+    def __init__(self, algebra: Algebra, group: Group) -> None:
+        self.algebra = algebra
+        self.group = group
+        self.forms = Forms(group.index)
+        self.simplifier = Simplifier(algebra, self.forms)
+        self.ranges = Ranges(self.simplifier)
+        self.origins = Origins(self.simplifier)
+        self.trials = 0
+        """How many the searches for witnesses have made."""
+        self._lanes: Lanes | None = None
+        self._on_path: dict[Path, Ranges | None] = {}
+        self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
+        self._offenders: dict[tuple[Path, int], tuple[tuple[int, Path], ...]] = {}
+
+    def simplify(self, value: Leaf) -> Leaf:
+        return self.simplifier.simplify(value)
+
+    def ranges_on(self, path: Path | None) -> Ranges | None:
+        """None if no thread can take the path."""
+        if path is None:
+            return self.ranges
+        if path not in self._on_path:
+            before = self.ranges_on(path.parent)
+            self._on_path[path] = None if before is None else before.assuming(self.simplify(path.condition))
+        return self._on_path[path]
+
+    def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
+        ranges = self.ranges_on(path) or self.ranges
+        if (ranges, tolerated) not in self._uniformities:
+            self._lanes = self._lanes or Lanes(self.group, self.ranges)
+            general = None if ranges is self.ranges else self.uniformity(None, tolerated)
+            self._uniformities[ranges, tolerated] = Uniformity(ranges, self._lanes, tolerated, general)
+        return self._uniformities[ranges, tolerated]
+
+    def level(self, value: Leaf, path: Path | None, tolerated: int) -> int:
+        """How uniform a value is on a path; exact if worse than `tolerated`."""
+        value = self.simplify(value)
+        if not isinstance(value, Term):
+            return GROUP
+        level = self.uniformity(None, tolerated).of(value)
+        if level > tolerated:
+            level = min(level, self.uniformity(path, tolerated).of(value))
+        return GROUP if level < THREAD and self.group.most_waves == 1 else level
+
+    def varying_test(self, path: Path, tolerated: int) -> tuple[int, Path | None]:
+        """How uniformly threads reach a point and, if worse than `tolerated`, the outermost test that makes it so."""
+        worst, culprit = tolerated, None
+        for level, step in self._offending_steps(path, tolerated):
+            cycle = step.cycle if step.enters_cycle else None
+            if level <= worst or (cycle and not (self.ranges_on(path) or self.ranges).of(cycle.counter).high):
+                continue
+            steps = cycle.back.steps(step) if cycle and cycle.back else [step]
+            found = self.written_test(steps, tolerated)
+            if found[0] > worst:
+                worst, culprit = found
+        return worst, culprit
+
+    def _offending_steps(self, path: Path | None, tolerated: int) -> tuple[tuple[int, Path], ...]:
+        if path is None:
+            return ()
+        if (path, tolerated) not in self._offenders:
+            found = self._offending_steps(path.parent, tolerated)
+            so_far = max([tolerated, *[level for level, step in found if not step.enters_cycle]])
+            if so_far < THREAD:
+                condition = path.cycle.again if path.enters_cycle and path.cycle else path.condition
+                level = self.level(condition, path.parent, tolerated)
+                found = (*found, (level, path)) if level > so_far else found
+            self._offenders[path, tolerated] = found
+        return self._offenders[path, tolerated]
+
+    def written_test(self, steps: list[Path], tolerated: int) -> tuple[int, Path | None]:
+        """The least uniform of the tests, as they stand in the source, that make up some steps."""
+        levels = [self.level(step.condition, step.parent, tolerated) for step in steps]
+        worst = max(levels, default=GROUP)
+        if worst <= tolerated:
+            return worst, None
+        step = steps[levels.index(worst)]
+        return worst, self.written_test(step.sources, tolerated)[1] or step

@@ -1,0 +1,55 @@
+"""The tests that keep a loop going, and when a linear one first fails."""
+
+from dataclasses import dataclass
+
+from hlsl_linalg.flow.forms import Forms
+from hlsl_linalg.flow.intervals import greatest, least
+from hlsl_linalg.flow.terms import Cycle, Leaf, Operation, Term
+from hlsl_linalg.spec.types import UINT, Scalar
+
+
+@dataclass(slots=True, eq=False)
+class Test:
+    """With a `slope`, it says `moving relation bound`, where `moving` grows by that much in each iteration."""
+
+    condition: Leaf
+    slope: int = 0
+    moving: Leaf = 0
+    relation: str = ""
+    bound: Leaf = 0
+    type: Scalar = UINT
+
+    def first_failure(self, start: int, bound: int) -> int | None:
+        """None if it may not fail before `moving` wraps around."""
+        slope = self.slope
+        if self.relation == "!=":
+            steps, rest = divmod(bound - start, slope)
+            return steps if steps >= 0 and not rest else None
+        if self.relation[0] == "<":
+            limit, ceiling = bound + (self.relation == "<="), greatest(self.type)
+        else:
+            start, slope, limit, ceiling = -start, -slope, -bound + (self.relation == ">="), -least(self.type)
+        if start >= limit:
+            return 0
+        return -((start - limit) // slope) if slope > 0 and limit - 1 + slope <= ceiling else None
+
+
+def test_of(condition: Leaf, cycle: Cycle, forms: Forms) -> Test:
+    holds, comparison = True, condition
+    if isinstance(condition, Operation) and condition.operator == "!":
+        holds, comparison = False, condition.operands[0]
+    if not isinstance(comparison, Operation) or comparison.operand_type.is_float:
+        return Test(condition)
+    if comparison.operator == "<":
+        relations = ("<", ">") if holds else (">=", "<=")
+    elif comparison.operator == "==" and not holds:
+        relations = ("!=", "!=")
+    else:
+        return Test(condition)
+    for side in (0, 1):
+        moving, bound = comparison.operands[side], comparison.operands[1 - side]
+        form = forms.of(moving)
+        others = [bound, *form.without(cycle.counter).atoms]
+        if cycle.counter in form.atoms and not any(isinstance(each, Term) and each.cycle is cycle for each in others):
+            return Test(condition, form.atoms[cycle.counter], moving, relations[side], bound, comparison.operand_type)
+    return Test(condition)

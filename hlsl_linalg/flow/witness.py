@@ -1,0 +1,320 @@
+"""Searches for one concrete way to run a shader in which something goes wrong.
+
+A trial picks ids, iterations and the ways of branches as evaluation comes to need them. Unknown values stay terms, so
+a fault has to show whatever they are; they get numbers only to confirm that the path can be taken.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from heapq import heappop, heappush
+from typing import Final as Fixed
+from typing import TypeVar
+
+from hlsl_linalg.flow.evaluation import Evaluator, Frame, Undecided
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.solver import Inputs, solve
+from hlsl_linalg.flow.terms import (
+    GROUP,
+    HAS_CARRIED,
+    HAS_COUNTER,
+    HAS_GROUP_ID,
+    HAS_LANE,
+    HAS_OPAQUE,
+    HAS_UNTRACKED,
+    Choice,
+    Cycle,
+    Final,
+    Id,
+    Leaf,
+    Operation,
+    Path,
+    Term,
+    Unknown,
+    cycles_around,
+)
+from hlsl_linalg.flow.trips import Test
+
+T = TypeVar("T")
+
+MOST_TRIALS_FOR_AN_ENTRY: Fixed = 200_000
+_MOST_TRIALS: Fixed = 500
+_MOST_STEPS: Fixed = 4_000
+_ALL_VALUES_UP_TO: Fixed = 64
+_LONGEST_OPEN_LOOP: Fixed = 128
+_SAMPLES: Fixed = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
+
+# How far apart two threads of a trial are.
+SAME_THREAD: Fixed = 0
+SAME_GROUP: Fixed = 1
+ANY_GROUP: Fixed = 2
+
+
+class Search:
+    """`subjects` and `paths` hint at which of a symbol's many values are worth trying."""
+
+    def __init__(self, knowledge: Knowledge, subjects: list[Leaf], paths: list[Path]) -> None:
+        self.knowledge = knowledge
+        self._subjects = subjects
+        self._paths = paths
+        self._candidates: dict[Term, list[int]] = {}
+
+    def find(self, attempt: Callable[[Trial], T | None]) -> T | None:
+        """Run trials, those nearest to all zeros first, until one gives a result whose path can be taken."""
+        queue: list[tuple[int, tuple[int, ...]]] = [(0, ())]
+        for _ in range(_MOST_TRIALS):
+            if not queue or self.knowledge.trials >= MOST_TRIALS_FOR_AN_ENTRY:
+                break
+            self.knowledge.trials += 1
+            cost, script = heappop(queue)
+            trial = Trial(self, script)
+            try:
+                result = attempt(trial)
+            except Undecided:
+                result = None
+            if result is not None and trial.confirm():
+                return result
+            if script and script[-1] + 1 < trial.counts[len(script) - 1]:
+                further = (script[-1] + 1).bit_length() - script[-1].bit_length()
+                heappush(queue, (cost + further, (*script[:-1], script[-1] + 1)))
+            for position in range(len(script), len(trial.counts)):
+                heappush(queue, (cost + 2, script + (0,) * (position - len(script)) + (1,)))
+        return None
+
+    def candidates(self, symbol: Term) -> list[int]:
+        """The values to try for a counter or a group id."""
+        if symbol not in self._candidates:
+            knowledge = self.knowledge
+            last = knowledge.ranges.of(symbol).high
+            for path in self._paths:
+                if symbol.cycle in cycles_around(path.cycle):
+                    last = min(last, (knowledge.ranges_on(path) or knowledge.ranges).of(symbol).high)
+                    break
+            if last <= _ALL_VALUES_UP_TO:
+                values = spread(last + 1)
+            else:
+                is_open = symbol.cycle is not None and last >= 1 << 24
+                ends = [] if is_open or symbol.cycle is None else [last]
+                last = _LONGEST_OPEN_LOOP if is_open else last
+                values = [0, 1, *ends, *_SAMPLES, *sorted(self._hints(symbol)), *[end - 1 for end in ends]]
+            self._candidates[symbol] = [value for value in dict.fromkeys(values) if 0 <= value <= last]
+        return self._candidates[symbol]
+
+    def _hints(self, symbol: Term) -> set[int]:
+        """The values near which some comparison, `min` or quotient changes its course."""
+        knowledge = self.knowledge
+        pending = [*self._subjects, *[step.condition for path in self._paths for step in path.steps()]]
+        seen: set[Term] = set()
+        hints: set[int] = set()
+        while pending and len(seen) < 400:
+            term = knowledge.simplify(pending.pop())
+            if (
+                not isinstance(term, Term)
+                or term in seen
+                or not term.flags & (HAS_COUNTER | HAS_GROUP_ID | HAS_CARRIED)
+            ):
+                continue
+            seen.add(term)
+            pending += term.inputs()
+            if isinstance(term, Operation) and len(term.operands) == 2 and not term.operand_type.is_float:
+                right = term.operands[1]
+                right = 1 << (right & 31) if term.operator == ">>" and isinstance(right, int) else right
+                form = knowledge.forms.difference(term.operands[0], right)
+                if symbol in form.atoms and term.operator not in ("+", "-", "*", "<<"):
+                    root = -form.constant // form.atoms[symbol]
+                    hints.update((root - 1, root, root + 1))
+        return hints
+
+
+def spread(count: int) -> list[int]:
+    """The numbers below `count`, with the likeliest to go wrong first."""
+    return [0, 1, count - 1, *range(2, count - 1)] if count > 2 else list(range(count))
+
+
+class Trial:
+    def __init__(self, search: Search, script: tuple[int, ...]) -> None:
+        self.search = search
+        self._script = script
+        self.counts: list[int] = []
+        """How many options each choice so far had."""
+        self.numbers: dict[tuple[Term, int], int] = {}
+        """What each symbol is, for each thread that has its own."""
+        self.decisions: dict[Term, bool] = {}
+        self.inputs: Inputs = {}
+
+    def choose(self, count: int) -> int:
+        if count <= 1:
+            return 0
+        self.counts.append(count)
+        return self._script[len(self.counts) - 1] if len(self.counts) <= len(self._script) else 0
+
+    def thread(self, number: int = 0, apart: int = SAME_THREAD) -> Thread:
+        """Each thread picks its own iterations, and as many ids of its own as `apart` allows."""
+        return Thread(self, number, apart)
+
+    def decide(self, condition: Leaf, preferred: bool, is_needed: bool) -> bool:
+        """Which way a branch goes. Only if the preferred way `is_needed` is the other one never tried."""
+        if not isinstance(condition, Term):
+            return bool(condition)
+        if isinstance(condition, Operation) and condition.operator == "!":
+            return not self.decide(condition.operands[0], not preferred, is_needed)
+        if isinstance(condition, Operation) and condition.operator == "&&":
+            left, right = condition.operands
+            return self.decide(left, preferred, is_needed and preferred) and self.decide(right, preferred, is_needed)
+        if condition not in self.decisions:
+            truth = self.search.knowledge.ranges.of(condition)
+            if not truth.step:
+                return bool(truth.low)
+            if condition.flags & (HAS_OPAQUE | HAS_UNTRACKED):
+                raise Undecided
+            forced = self._without_wrapping(condition)
+            self.decisions[condition] = forced if forced is not None else preferred == (is_needed or not self.choose(2))
+        return self.decisions[condition]
+
+    def _without_wrapping(self, condition: Term) -> bool | None:
+        """An unknown is not taken to be so large that `base + 4` wraps around."""
+        if not isinstance(condition, Operation) or condition.operator != "<" or condition.operand_type.is_float:
+            return None
+        left, right = condition.operands
+        gap = self.search.knowledge.forms.difference(left, right, condition.operand_type.bits)
+        return None if gap.atoms else gap.constant < 0
+
+    def confirm(self) -> bool:
+        inputs = solve(self.search.knowledge, self.decisions)
+        self.inputs = inputs or {}
+        return inputs is not None
+
+
+class Thread(Evaluator):
+    def __init__(self, trial: Trial, number: int, apart: int) -> None:
+        self.knowledge = trial.search.knowledge
+        Evaluator.__init__(self, self.knowledge.algebra)
+        self.trial = trial
+        self.steps_left = _MOST_STEPS
+        self._number = number
+        self._apart = apart
+        self.iterations: dict[Cycle, int] = {}
+        self.ids: dict[Id, int] = {}
+        """Those that were asked for by name."""
+        self.branches: list[tuple[Path, bool]] = []
+        """The tests that chose among values, and whether each held."""
+        self.exits: dict[Cycle, int] = {}
+        """The iteration in which it left each loop whose results it used."""
+        self.open_cycles: list[Cycle] = []
+        """The loops that it had to assume go on for as long as they did."""
+        self.relevant: list[Cycle | Term] = []
+        """The loops, ids and conditions that its values depended on before it was asked to follow a path."""
+        self.relevant_branches: list[tuple[Path, bool]] = []
+        self.guesses_trip_counts = True
+        self._naming = True
+
+    def simplify(self, value: Leaf) -> Leaf:
+        return self.knowledge.simplify(value)
+
+    def tests(self, cycle: Cycle) -> list[Test]:
+        return self.knowledge.simplifier.tests(cycle)
+
+    def get(self, value: Leaf) -> Leaf:
+        value = self.simplify(value)
+        return self.value(value, self.frame(value.cycle)) if isinstance(value, Term) else value
+
+    def frame(self, cycle: Cycle | None) -> Frame:
+        if cycle is None:
+            return self.root
+        outside = self.frame(cycle.parent)
+        if cycle not in self.iterations:
+            candidates = self.trial.search.candidates(cycle.counter)
+            self.iterations[cycle] = candidates[self.trial.choose(len(candidates))]
+        return outside.enter(cycle, self.iterations[cycle])
+
+    def reaches(self, path: Path) -> bool:
+        self.relevant = [*self.iterations, *self.ids, *self.trial.decisions]
+        self.relevant_branches = self.branches[:]
+        for step in path.steps():
+            if step.enters_cycle and step.cycle is not None:
+                if not self._gets_to_iteration(step.cycle):
+                    return False
+            elif not self.trial.decide(self.get(step.condition), True, True):
+                return False
+        return True
+
+    def _gets_to_iteration(self, cycle: Cycle) -> bool:
+        frame = self.frame(cycle)
+        if not frame.iteration:
+            return True
+        assert frame.parent is not None
+        end, rest = self.plan(cycle, frame.parent)
+        if end is not None and end < frame.iteration:
+            return False
+        for condition in rest:
+            varies = isinstance(condition, Term) and condition.cycle is cycle
+            for iteration in range(frame.iteration if varies else 1):
+                outcome = self.value(condition, frame.parent.enter(cycle, iteration))
+                if not self.trial.decide(outcome, True, True):
+                    return False
+                if varies and isinstance(outcome, Term) and cycle not in self.open_cycles:
+                    self.open_cycles.append(cycle)
+        return True
+
+    def goes_on(self, condition: Term) -> bool:
+        if not self.guesses_trip_counts:
+            raise Undecided
+        return self.trial.decide(condition, False, False)
+
+    def final(self, term: Final, frame: Frame) -> Leaf:
+        value = Evaluator.final(self, term, frame)
+        self.exits[term.owner] = frame.ends[term.owner]
+        return value
+
+    def choose(self, term: Choice, condition: Term, frame: Frame) -> Leaf:
+        if term.branch is None:
+            raise Undecided
+        return self.chosen(term, self.trial.decide(condition, False, False), frame)
+
+    def chosen(self, term: Choice, holds: bool, frame: Frame) -> Leaf:
+        if term.branch is not None:
+            self.branches.append((term.branch, holds))
+        return Evaluator.chosen(self, term, holds, frame)
+
+    def unknown(self, term: Unknown, frame: Frame, thread: int) -> Leaf:
+        if term.mirror is not None:
+            operand = term.operands[0]
+            if not isinstance(operand, Term) or not operand.flags & (HAS_LANE | HAS_CARRIED):
+                return self.value(operand, frame)
+            if term.label == "WaveReadLaneFirst()" and self.place(self.knowledge.group.lane) == 0:
+                return self.value(operand, frame)
+        differs = self._apart == ANY_GROUP or (self._apart == SAME_GROUP and (term.level > GROUP or term.reduced > 0))
+        return Evaluator.unknown(self, term, frame, self._number if term.is_volatile and differs else 0)
+
+    def identify(self, term: Id) -> Leaf:
+        is_named, self._naming = self._naming, False
+        value = self.place(term) if term.definition is None else self._expand(term.definition)
+        self._naming = is_named
+        if is_named and isinstance(value, int):
+            self.ids[term] = value
+        return value
+
+    def _expand(self, value: Leaf) -> Leaf:
+        """Past the memo, so that an id which is later asked for by name is still noted."""
+        if isinstance(value, Operation):
+            return self.algebra.reapply(value, tuple([self._expand(operand) for operand in value.operands]))
+        return self.identify(value) if isinstance(value, Id) else value
+
+    def place(self, symbol: Id) -> int:
+        """The value of an id that follows from no other."""
+        group, trial = self.knowledge.group, self.trial
+        apart = SAME_GROUP if symbol is group.wave or symbol is group.lane else ANY_GROUP
+        key = symbol, self._number if self._apart >= apart and symbol is not group.size else 0
+        if key not in trial.numbers:
+            if symbol is group.size:
+                candidates = list(group.wave_sizes)
+            elif symbol is group.wave:
+                candidates = spread(-(-group.threads // self.place(group.size)))
+            elif symbol is group.lane:
+                size = self.place(group.size)
+                is_ragged = group.threads % size != 0
+                candidates = spread(min(size, group.threads - size * self.place(group.wave)) if is_ragged else size)
+            else:
+                candidates = trial.search.candidates(symbol)
+            trial.numbers[key] = candidates[trial.choose(len(candidates))] if candidates else 0
+        return trial.numbers[key]

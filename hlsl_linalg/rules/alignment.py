@@ -1,0 +1,153 @@
+"""offset-alignment, stride-alignment, align-promise, d3d-alignment and index-alignment."""
+
+from math import gcd
+
+from hlsl_linalg.flow.facts import CallFacts
+from hlsl_linalg.flow.footprint import Lines
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.spelling import UNSPELLED, spell
+from hlsl_linalg.flow.terms import HAS_OPAQUE, HAS_UNKNOWN, Term
+from hlsl_linalg.rules.remainders import Remainder, find_remainder, is_free
+from hlsl_linalg.rules.reporter import Reporter, argument_of
+from hlsl_linalg.rules.scenes import in_scene, path_notes, scene
+from hlsl_linalg.source.diagnostics import Severity
+from hlsl_linalg.spec.resolution import Access, Role
+
+
+def in_units(multiple: int, access: Access) -> int:
+    """What an argument must be a multiple of, for its bytes to be one of `multiple`."""
+    return multiple // gcd(multiple, access.unit_bytes)
+
+
+def amount(count: int, access: Access) -> str:
+    if access.unit_bytes == 1:
+        return f"{count} bytes" if count != 1 else "1 byte"
+    return f"{count} element{'s' * (count != 1)} ({count * access.unit_bytes} bytes)"
+
+
+def _remainder(knowledge: Knowledge, facts: CallFacts, access: Access, role: Role, multiple: int) -> Remainder | None:
+    return find_remainder(knowledge, facts, facts.arguments[role], in_units(multiple, access))
+
+
+def _state(knowledge: Knowledge, found: Remainder, access: Access, role: Role, multiple: int) -> str:
+    """Such as "on the second iteration (k = 1) the offset is 32 bytes"."""
+    if found.earlier is not None:
+        earlier, later = scene(found.earlier), scene(found.thread)
+        distance = amount(abs(found.gap), access) if found.gap else "a distance"
+        places = f"{earlier} and {later}" if earlier and later and earlier != later else "of two runs of this call"
+        return f"the {role}s {places} lie {distance} apart"
+    if not isinstance(found.value, Term):
+        return in_scene(found.thread, f"the {role} is {amount(int(found.value), access)}")
+    values, text = knowledge.ranges.of(found.value), spell(knowledge, found.value)
+    step = gcd(values.step * access.unit_bytes, multiple)
+    subject = f"the {role}" if UNSPELLED in text else f"the {role}, `{text}`,"
+    past = values.low * access.unit_bytes % step
+    return in_scene(found.thread, f"{subject} is always {past} bytes past a multiple of {step}")
+
+
+def _report(
+    reporter: Reporter,
+    rule: str,
+    severity: Severity,
+    message: str,
+    facts: CallFacts,
+    role: Role,
+    found: Remainder,
+    help: str,
+) -> None:
+    notes = path_notes(reporter, found.thread)
+    reporter.at_call(rule, severity, message, facts, argument_of(facts.call, role), notes=notes, help=help)
+
+
+def check_minimum(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, role: Role) -> bool:
+    """Whether the offset or stride is as aligned as HLSL demands, as far as anything shows."""
+    rule, multiple = f"{role}-alignment", access.offset_multiple if role == "offset" else access.stride_multiple
+    if reporter.has(rule, facts.call.name_start):
+        return False
+    found = _remainder(knowledge, facts, access, role, multiple)
+    if found is None:
+        return True
+    demand = "both must be multiples" if found.earlier else "must be a multiple"
+    message = f"{_state(knowledge, found, access, role, multiple)}, but {demand} of {multiple} bytes"
+    size = amount(in_units(multiple, access), access)
+    subject = "vector" if access.matrix is None else "matrix"
+    help = f"lay the data out so that each {subject} starts at a multiple of {size}"
+    _report(
+        reporter,
+        rule,
+        "error",
+        message,
+        facts,
+        role,
+        found,
+        help if role == "offset" else f"pad the stride to a multiple of {size}",
+    )
+    return False
+
+
+def promised_align(facts: CallFacts) -> int:
+    """0 if the call promises nothing."""
+    align = facts.constants.get("align") or 0
+    return align if facts.call.match.align_is_written else align & -align
+
+
+def check_promise(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> bool:
+    align = promised_align(facts)
+    if access.groupshared or align <= 1 or access.offset_multiple % align == 0:
+        return True
+    if reporter.has("align-promise", facts.call.name_start):
+        return False
+    found = _remainder(knowledge, facts, access, "offset", align)
+    if found is None:
+        return True
+    source = "`Align`" if facts.call.match.align_is_written else "the default `Align`"
+    message = (
+        f"{_state(knowledge, found, access, 'offset', align)}, but {source} promises the driver a multiple of {align}"
+    )
+    _report(reporter, "align-promise", "warning", message, facts, "offset", found, "lower `Align`, or align the data")
+    return False
+
+
+def check_direct3d(
+    reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, role: Role, lines: list[Lines]
+) -> None:
+    if access.direct3d_multiples is None or access.groupshared or reporter.has("d3d-alignment", facts.call.name_start):
+        return
+    multiple = access.direct3d_multiples[role == "stride"]
+    found = _remainder(knowledge, facts, access, role, multiple)
+    if found is None:
+        return
+    message = (
+        f"{_state(knowledge, found, access, role, multiple)}, which the draft's HLSL section allows, "
+        f"but its Direct3D section disagrees and demands a multiple of {multiple}"
+    )
+    if role == "stride" and access.kind != "load" and len(lines) == 1 and isinstance(found.value, int):
+        padded = lines[0].bytes + -lines[0].bytes % multiple
+        if found.value < padded and lines[0].count > 1:
+            message += f"; a {lines[0].noun}'s padding to {padded} bytes may overwrite the next"
+    severity: Severity = "warning" if reporter.options.wave_sizes else "note"
+    help = f"until the two agree, keep the {role} a multiple of {multiple} bytes"
+    _report(reporter, "d3d-alignment", severity, message, facts, role, found, help)
+
+
+def check_index(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> None:
+    alignment = access.offset_multiple if access.offset_multiple > 1 or access.groupshared else promised_align(facts)
+    offset = knowledge.simplify(facts.arguments["offset"])
+    if alignment <= 1 or not isinstance(offset, Term) or not offset.flags & HAS_UNKNOWN:
+        return
+    multiple, form = in_units(alignment, access), knowledge.forms.of(offset)
+    ranges = knowledge.ranges_on(facts.path) or knowledge.ranges
+    for atom, factor in form.atoms.items():
+        if factor <= multiple or factor % multiple == 0 or atom.flags & HAS_OPAQUE or not is_free(knowledge, atom):
+            continue
+        period = multiple // gcd(multiple, factor)
+        right = [index for index in range(period) if (index * factor + form.constant) % multiple == 0]
+        if not right or factor * ranges.of(atom).step % multiple == 0:
+            continue
+        text = spell(knowledge, atom)
+        index = "the index" if UNSPELLED in text else f"`{text}`"
+        which = f"{right[0]} more than a multiple of {period}" if right[0] else f"a multiple of {period}"
+        message = f"the offset steps by {amount(factor, access)}, so it is a multiple of {alignment} bytes only when {index} is {which}"
+        help = f"pad the step to {factor + -factor % multiple}"
+        reporter.at_call("index-alignment", "note", message, facts, argument_of(facts.call, "offset"), help=help)
+        return

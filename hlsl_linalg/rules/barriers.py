@@ -1,0 +1,63 @@
+"""missing-barrier."""
+
+from typing import Final
+
+from hlsl_linalg.flow.facts import EntryFacts
+from hlsl_linalg.flow.hazards import Hazard, find_hazards
+from hlsl_linalg.rules.reporter import Reporter
+from hlsl_linalg.rules.scenes import path_notes, scene
+from hlsl_linalg.source.diagnostics import Note
+
+RULE: Final = "missing-barrier"
+
+
+def check_barriers(reporter: Reporter, facts: EntryFacts) -> None:
+    causes: dict[object, int] = {}
+    for hazard in find_hazards(facts):
+        operation = hazard.first.call or hazard.second.call
+        assert operation is not None
+        call = operation.call
+        # One barrier would serve all that follow the same earlier one, and touch memory in the same direction.
+        key = hazard.barrier, call.match.access is not None and call.match.access.kind == "load"
+        cause = causes.setdefault(key, call.name_start)
+        if not reporter.has(RULE, cause) and not reporter.has(RULE, call.name_start):
+            _report(reporter, facts, hazard)
+        elif reporter.has(RULE, cause):
+            reporter.also(RULE, cause, f"this `{call.match.name}` lacks one too", call.name_start, call.name_end)
+
+
+def _report(reporter: Reporter, facts: EntryFacts, hazard: Hazard) -> None:
+    first, second = hazard.first, hazard.second
+    operation, other = (first.call, second) if first.call else (second.call, first)
+    assert operation is not None
+    name, array = f"`{operation.call.match.name}`", f"`{first.variable.name}`"
+    later = " on the next iteration" if hazard.carrier else ""
+    if first.kind == "write":
+        message = f"{name} may read {array} before the writes to it have landed"
+        deed, place = f"is written here{' on the iteration before' if hazard.carrier else ''}", f"before the {name}"
+    elif first.kind == "load":
+        message = f"{array} is refilled{later} while other waves may still be in this {name}"
+        deed, place = "is overwritten here", f"between the {name} and the refill"
+    else:
+        message = f"{array} may be read{later} before this {name} has landed"
+        deed, place = "is read here", f"after the {name}"
+    lack = "the barrier between them waits for no other wave" if hazard.is_fenced else "no barrier lies between them"
+    thread = hazard.threads[other is second]
+    when = scene(thread)
+    notes = [reporter.note(f"{array} {deed}{', ' + when if when else ''}", other.node.start, other.node.end)]
+    notes += [*reporter.caller_notes(other.callers), *_weak_barriers(reporter, facts, hazard)]
+    notes += path_notes(reporter, hazard.threads[1])
+    help = f"call `GroupMemoryBarrierWithGroupSync()` {place}"
+    reporter.at_call(RULE, "warning", f"{message}: {lack}", operation, notes=notes, help=help)
+
+
+def _weak_barriers(reporter: Reporter, facts: EntryFacts, hazard: Hazard) -> list[Note]:
+    start, end = facts.shared_accesses.index(hazard.first), facts.shared_accesses.index(hazard.second)
+    loop = hazard.carrier.node if hazard.carrier else None
+    nodes = [
+        node
+        for position, node in facts.weak_barriers
+        if (loop.start <= node.start < loop.end if loop else start < position <= end)
+    ]
+    message = "this barrier does not both order groupshared memory and wait for the group"
+    return [reporter.note(message, node.start, node.end) for node in nodes[:2]]

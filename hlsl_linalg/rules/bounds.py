@@ -1,0 +1,118 @@
+"""groupshared-bounds."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Final
+
+from hlsl_linalg.flow.facts import CallFacts, SharedAccess
+from hlsl_linalg.flow.footprint import Lines, lines_of
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.ranges import Ranges
+from hlsl_linalg.flow.terms import Cycle, Leaf, Term
+from hlsl_linalg.flow.witness import Search, Thread, Trial
+from hlsl_linalg.rules import pictures
+from hlsl_linalg.rules.reporter import Reporter, argument_of
+from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.spec.resolution import Access
+
+_LONGEST_PERIOD: Final = 16
+
+
+@dataclass(slots=True, eq=False)
+class _Overrun:
+    """In bytes, and the least that any unknown values allow."""
+
+    lines: Lines
+    offset: int
+    stride: int
+    thread: Thread | None = None
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.lines.span(self.stride)
+
+
+def _least_reach(ranges: Ranges, access: Access, offset: Leaf, stride: Leaf, layout: Leaf) -> _Overrun | None:
+    offset, stride = ranges.of(offset).low * access.unit_bytes, ranges.of(stride).low * access.unit_bytes
+    options = [_Overrun(lines, offset, stride) for lines in lines_of(access, layout)]
+    return min(options, key=_end) if options else None
+
+
+def _end(overrun: _Overrun) -> int:
+    return overrun.end
+
+
+def _reach_of(thread: Thread, facts: CallFacts, access: Access) -> _Overrun | None:
+    thread.guesses_trip_counts = False
+    offset, stride = thread.get(facts.arguments["offset"]), thread.get(facts.arguments["stride"])
+    return _least_reach(thread.knowledge.ranges, access, offset, stride, thread.get(facts.arguments["layout"]))
+
+
+def _attempt(facts: CallFacts, access: Access, size: int, trial: Trial) -> _Overrun | None:
+    thread = trial.thread()
+    found = _reach_of(thread, facts, access)
+    if found is None or found.end <= size or not thread.reaches(facts.path):
+        return None
+    found.thread = thread
+    return found if all(_comes_back(thread, cycle, facts, access) for cycle in thread.open_cycles) else None
+
+
+def _comes_back(thread: Thread, cycle: Cycle, facts: CallFacts, access: Access) -> bool:
+    """Whether a loop takes its places in turns. One that only marches on may be meant to stop in time."""
+    ends = []
+    for iteration in (0, *range(thread.iterations[cycle] + 1, thread.iterations[cycle] + 1 + _LONGEST_PERIOD)):
+        other = thread.trial.thread()
+        other.iterations = thread.iterations | {cycle: iteration}
+        reach = _reach_of(other, facts, access)
+        ends.append(reach.end if reach else 0)
+        if iteration and ends[-1] == ends[0]:
+            return True
+    return False
+
+
+def check_bounds(
+    reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, array: SharedAccess
+) -> None:
+    ranges, unit = knowledge.ranges_on(facts.path), access.unit_bytes
+    if ranges is None or not array.size or reporter.has("groupshared-bounds", facts.call.name_start):
+        return
+    offset, stride, layout = [knowledge.simplify(facts.arguments[role]) for role in ("offset", "stride", "layout")]
+    spans = [lines.span(ranges.of(stride).high * unit) for lines in lines_of(access, layout)]
+    if ranges.of(offset).high * unit + max(spans, default=0) <= array.size:
+        return
+    if any(isinstance(each, Term) for each in (offset, stride, layout)):
+        search = Search(knowledge, [offset, stride], [facts.path])
+        found = search.find(partial(_attempt, facts, access, array.size))
+    else:
+        found = _least_reach(ranges, access, offset, stride, layout)
+    if found is not None:
+        _report(reporter, facts, access, array, found)
+
+
+def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedAccess, found: _Overrun) -> None:
+    variable, unit = array.variable, access.unit_bytes
+    name = variable.name
+    start = found.offset // unit
+    if start >= 1 << 31:
+        clause = f"the offset is {start - (1 << 32)}, which wraps around and lies outside `{name}`"
+    else:
+        geometry = f"offset {start}, stride {found.stride // unit}"
+        clause = f"the matrix ends at byte {found.end} ({geometry}), but `{name}` has only {array.size} bytes"
+    label, help = "", f"make `{name}` at least {found.end} bytes" if start < 1 << 31 else ""
+    blamed = argument_of(facts.call, "offset" if found.lines.span(found.stride) <= array.size else "stride")
+    if found.lines.span(found.lines.bytes) > array.size:
+        blamed = argument_of(facts.call, "memory")
+    elif unit > 1 and found.stride >= found.lines.bytes * unit and found.lines.span(found.stride) > array.size:
+        label, help = "in groupshared memory this counts elements, not bytes", f"divide it by {unit}"
+    declaration = reporter.note(f"`{name}` is declared here as `{variable.type.name}`", variable.start, variable.end)
+    reporter.at_call(
+        "groupshared-bounds",
+        "error",
+        in_scene(found.thread, clause),
+        facts,
+        blamed,
+        notes=[declaration, *path_notes(reporter, found.thread)],
+        label=label,
+        help=help,
+        picture=pictures.overrun(name, array.size, found.lines, found.offset, found.stride) if start < 1 << 31 else "",
+    )

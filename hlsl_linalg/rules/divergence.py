@@ -1,0 +1,156 @@
+"""divergent-call, divergent-argument, wave-index-idiom and partial-wave."""
+
+from typing import Final
+
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.terms import BY_IDIOM, GROUP, THREAD, WAVE, Leaf, Origin, Path, Term
+from hlsl_linalg.rules.chains import Chain, Chains
+from hlsl_linalg.rules.reporter import Reporter, argument_of
+from hlsl_linalg.sema.tree import Expression, LinalgCall
+from hlsl_linalg.spec.resolution import Role
+from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
+
+_NOUNS: Final[dict[Role, str]] = {"memory": "resource", "offset": "offset", "stride": "stride", "layout": "layout"}
+
+
+def check_partial_wave(reporter: Reporter, facts: EntryFacts, calls: list[CallFacts]) -> None:
+    entry, group = facts.entry, facts.knowledge.group
+    sizes = [size for size in group.wave_sizes if group.threads % size]
+    call = next((each.call for each in calls if each.call.match.scope == SCOPE_WAVE), None)
+    if not sizes or call is None:
+        return
+    size = sizes[0]
+    notes = [reporter.note(f"`{call.match.name}` needs every lane of its wave", call.name_start, call.name_end)]
+    if entry.wave_sizes:
+        notes.insert(0, reporter.note(f"this allows waves of {size}", *entry.wave_size_extent))
+    reporter.add(
+        "partial-wave",
+        "warning",
+        f"a group of {group.threads} threads leaves its last wave with only {group.threads % size} of {size} lanes",
+        entry.numthreads_extent,
+        cause=entry.numthreads_extent,
+        notes=notes,
+        help=f"make the group's size a multiple of {sizes[-1]}, or set a `[WaveSize]` that divides it",
+    )
+
+
+class Divergence:
+    def __init__(self, reporter: Reporter, facts: EntryFacts) -> None:
+        self._reporter = reporter
+        self._facts = facts
+        self._chains: Chains | None = None
+        self._divergent: set[LinalgCall | None] = set()
+
+    def check(self, facts: CallFacts) -> None:
+        scope, knowledge = facts.call.match.scope, self._facts.knowledge
+        if scope == SCOPE_THREAD:
+            return
+        tolerated = WAVE if scope == SCOPE_WAVE else GROUP
+        level, step = knowledge.varying_test(facts.path, tolerated)
+        if step is not None:
+            if level == THREAD or scope != SCOPE_WAVE:
+                self._report_call(facts, step, tolerated, level)
+                return
+            self._report_idiom(facts, step.condition, step.site, step.parent)
+        for noun, value, node in _operands(facts):
+            level = knowledge.level(value, facts.path, tolerated)
+            if level == BY_IDIOM and scope == SCOPE_WAVE:
+                self._report_idiom(facts, value, node, facts.path)
+            elif level > tolerated and not (noun == "matrix" and self._is_echo(value)):
+                self._report_argument(
+                    facts, noun, self._trace(facts, value, node, facts.path, tolerated, level), node, level
+                )
+                return
+
+    def _trace(
+        self, facts: CallFacts, value: Leaf, node: Expression | None, path: Path | None, tolerated: int, level: int
+    ) -> Chain:
+        self._chains = self._chains or Chains(self._reporter, self._facts)
+        return self._chains.trace(value, node, path, facts.clock, tolerated, level)
+
+    def _is_echo(self, matrix: Leaf) -> bool:
+        """Whether a matrix differs only because the call that made it was divergent, which has been said."""
+        origins = self._facts.knowledge.origins.of_raw(matrix)
+        return any(isinstance(origin, Origin) and origin.call in self._divergent for origin in origins)
+
+    def _report_call(self, facts: CallFacts, step: Path, tolerated: int, level: int) -> None:
+        reporter, call, site = self._reporter, facts.call, step.site
+        self._divergent.add(call)
+        cause = call.name_start if site is None else (site.start, site.end)
+        if reporter.has("divergent-call", cause):
+            message = f"this `{call.match.name}` depends on the same test"
+            reporter.also("divergent-call", cause, message, call.name_start, call.name_end)
+            return
+        chain = self._trace(facts, step.condition, site, step.parent, tolerated, level)
+        whole, parts = _whole(facts), "threads" if level == THREAD else "waves"
+        notes = chain.notes
+        if site is not None:
+            notes = [
+                *notes,
+                reporter.note(f"so this test can go different ways for different {parts}", site.start, site.end),
+            ]
+        message = f"`{call.match.name}` needs the whole {whole}, but only some of its {parts} may get here"
+        reporter.at_call(
+            "divergent-call",
+            "warning",
+            f"{message}: that depends on `{chain.source}`" if chain.source else message,
+            facts,
+            cause=cause,
+            notes=notes,
+            help=f"move the call out of the branch or loop, or test a value that the whole {whole} shares",
+        )
+
+    def _report_argument(self, facts: CallFacts, noun: str, chain: Chain, node: Expression | None, level: int) -> None:
+        reporter, call = self._reporter, facts.call
+        cause = chain.first_link or call.name_start
+        if reporter.has("divergent-argument", cause):
+            message = f"the {noun} of this `{call.match.name}` differs for the same reason"
+            reporter.also("divergent-argument", cause, message, call.name_start, call.name_end)
+            return
+        whole, part = _whole(facts), "thread" if level == THREAD else "wave"
+        message = f"`{call.match.name}` needs one {noun} for the whole {whole}, but it differs from {part} to {part}"
+        help = "derive it from `SV_GroupID` and constants"
+        if noun == "matrix":
+            help = f"choose among matrices only by values that the whole {whole} shares"
+        elif whole == "wave":
+            help = "derive it from `SV_GroupID` and `GetGroupWaveIndex()`, or pass it through `WaveReadLaneFirst`"
+        message = f"{message}: it depends on `{chain.source}`" if chain.source else message
+        reporter.at_call(
+            "divergent-argument", "warning", message, facts, node, cause=cause, notes=chain.notes, help=help
+        )
+
+    def _report_idiom(self, facts: CallFacts, value: Leaf, node: Expression | None, path: Path | None) -> None:
+        reporter, knowledge = self._reporter, self._facts.knowledge
+        value = knowledge.simplify(value)
+        assert isinstance(value, Term)
+        sites = [term.site for term in knowledge.uniformity(path, WAVE).blame(value, BY_IDIOM) if term.site]
+        site = sites[-1] if sites else node
+        cause = facts.call.name_start if site is None else (site.start, site.end)
+        if reporter.has("wave-index-idiom", cause):
+            return
+        subject = "a thread index" if site is None else reporter.quote(site, "a thread index")
+        notes = (
+            [] if site is None else [reporter.note("the thread index stands for the wave here", site.start, site.end)]
+        )
+        reporter.at_call(
+            "wave-index-idiom",
+            "note",
+            f"{subject} is uniform only if each wave holds consecutive threads, which Direct3D does not promise",
+            facts,
+            cause=cause,
+            notes=notes,
+            help="use `GetGroupWaveIndex()`",
+        )
+
+
+def _whole(facts: CallFacts) -> str:
+    return "wave" if facts.call.match.scope == SCOPE_WAVE else "group"
+
+
+def _operands(facts: CallFacts) -> list[tuple[str, Leaf, Expression | None]]:
+    found = [
+        (_NOUNS[role], value, argument_of(facts.call, role))
+        for role, value in facts.arguments.items()
+        if role in _NOUNS and isinstance(value, Term)
+    ]
+    return [*found, *[("matrix", operand.value, operand.expression) for operand in facts.matrices]]

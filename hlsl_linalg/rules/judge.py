@@ -1,0 +1,89 @@
+"""Takes the facts about each entry point, and gives the diagnostics of every rule that needs them."""
+
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.footprint import lines_of
+from hlsl_linalg.flow.interpreter import interpret
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.rules import alignment
+from hlsl_linalg.rules.barriers import check_barriers
+from hlsl_linalg.rules.bounds import check_bounds
+from hlsl_linalg.rules.discarded import check_discarded
+from hlsl_linalg.rules.divergence import Divergence, check_partial_wave
+from hlsl_linalg.rules.fixes import add_fixes
+from hlsl_linalg.rules.initialization import Initialization
+from hlsl_linalg.rules.legality import check_matrices, check_values
+from hlsl_linalg.rules.overlap import check_overlap
+from hlsl_linalg.rules.reach import check_refusals, check_stage
+from hlsl_linalg.rules.reporter import Reporter
+from hlsl_linalg.sema.tree import Entry, Program
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.dialect import dialect_for
+from hlsl_linalg.spec.resolution import Access
+from hlsl_linalg.syntax.unit import Unit
+
+
+def judge(unit: Unit, program: Program, entries: list[EntryFacts], options: Options) -> list[Diagnostic]:
+    reporter = Reporter(unit, options)
+    if options.profile is None:
+        entries = entries + _unreached(program, entries, options)
+    for facts in entries:
+        _judge_entry(reporter, program, facts)
+    for function in program.functions:
+        check_discarded(reporter, function.body() or ())
+    add_fixes(reporter, program, entries)
+    return list(reporter.findings.values())
+
+
+def _unreached(program: Program, entries: list[EntryFacts], options: Options) -> list[EntryFacts]:
+    """Each linalg function that no entry point calls, as if called with values that are never to blame."""
+    reached = {function for facts in entries for function in facts.functions}
+    found = []
+    for function in reversed(program.functions):
+        if function not in reached and not function.is_instance:
+            found.append(interpret(Entry(function, None), options, is_called=False))
+            reached |= found[-1].functions
+    return found[::-1]
+
+
+def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> None:
+    knowledge, dialect = entry.knowledge, dialect_for(reporter.options.api, reporter.options.native_16bit)
+    is_stage_right = check_stage(reporter, entry)
+    divergence, initialization = Divergence(reporter, entry), Initialization(reporter, knowledge)
+    running = []
+    for facts in entry.calls:
+        access = facts.call.match.access
+        if not check_matrices(reporter, dialect, program, facts) or not facts.is_trusted:
+            continue
+        is_legal = access is None or check_values(reporter, dialect, entry, facts)
+        if knowledge.ranges_on(facts.path) is None:
+            continue
+        running.append(facts)
+        if access is not None and is_legal:
+            _judge_access(reporter, knowledge, facts, access)
+        if is_stage_right:
+            divergence.check(facts)
+        initialization.check(facts)
+    if is_stage_right:
+        check_partial_wave(reporter, entry, running)
+    check_barriers(reporter, entry)
+    check_refusals(reporter, entry)
+
+
+def _judge_access(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> None:
+    is_aligned = alignment.check_minimum(reporter, knowledge, facts, access, "offset")
+    if is_aligned:
+        alignment.check_index(reporter, knowledge, facts, access)
+        is_aligned = alignment.check_promise(reporter, knowledge, facts, access)
+    lines = lines_of(access, knowledge.simplify(facts.arguments["layout"])) if "layout" in facts.arguments else []
+    is_spaced = (
+        bool(lines)
+        and check_overlap(reporter, knowledge, facts, access, lines)
+        and alignment.check_minimum(reporter, knowledge, facts, access, "stride")
+    )
+    if is_aligned and (is_spaced or not lines):
+        alignment.check_direct3d(reporter, knowledge, facts, access, "offset", lines)
+    if is_aligned and is_spaced:
+        alignment.check_direct3d(reporter, knowledge, facts, access, "stride", lines)
+    if facts.shared is not None and lines:
+        check_bounds(reporter, knowledge, facts, access, facts.shared)

@@ -1,0 +1,71 @@
+"""What the model demands of a call that is reached: its matrices' K, its layout and its stride."""
+
+from functools import partial
+
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.queries import trip_count
+from hlsl_linalg.flow.terms import HAS_CARRIED, HAS_COUNTER, HAS_OPAQUE, HAS_UNTRACKED, Term, cycles_around
+from hlsl_linalg.flow.witness import Search, Thread, Trial
+from hlsl_linalg.rules.reporter import Reporter
+from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.sema.tree import Program
+from hlsl_linalg.spec.dialect import Dialect
+from hlsl_linalg.spec.resolution import Miss, Role
+from hlsl_linalg.spec.types import Matrix
+
+
+def check_matrices(reporter: Reporter, dialect: Dialect, program: Program, facts: CallFacts) -> bool:
+    """Whether the matrices that a call takes and yields are legal."""
+    match, is_legal = facts.call.match, True
+    for type in (match.owner, match.result, *match.parameters):
+        miss = dialect.matrix_flaw(type) if isinstance(type, Matrix) else None
+        if miss is not None and isinstance(type, Matrix):
+            is_legal = False
+            if not reporter.has(miss.rule, type):
+                origin = program.matrix_origins.get(type)
+                notes = list(origin()) if origin else []
+                reporter.at_call(miss.rule, "error", miss.message, facts, cause=type, notes=notes, help=miss.help)
+    return is_legal
+
+
+def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts: CallFacts) -> bool:
+    """Whether the layout is legal, and the stride legal with it."""
+    values = {
+        role: value for role, value in facts.constants.items() if value is not None or _is_run_time(entry, facts, role)
+    }
+    miss = dialect.judge_values(facts.call.match, values)
+    found: tuple[Miss, Thread | None] | None = None if miss is None else (miss, None)
+    is_open = facts.constants.get("layout", 0) is None or (
+        (facts.constants.get("layout") or 0) > 1 and "stride" not in values
+    )
+    if found is None and is_open and "stride" in facts.arguments:
+        search = Search(entry.knowledge, [facts.arguments["layout"]], [facts.path])
+        found = search.find(partial(_attempt, dialect, facts))
+    if found is None:
+        return True
+    miss, thread = found
+    blamed = None if miss.argument is None else facts.call.arguments[miss.argument]
+    notes = path_notes(reporter, thread)
+    reporter.at_call(miss.rule, "error", in_scene(thread, miss.message), facts, blamed, notes=notes, help=miss.help)
+    return False
+
+
+def _is_run_time(entry: EntryFacts, facts: CallFacts, role: Role) -> bool:
+    """Whether a value that is not one constant is sure to stay so, even when loops are unrolled."""
+    value = entry.knowledge.simplify(facts.arguments[role])
+    if not isinstance(value, Term) or value.flags & (HAS_OPAQUE | HAS_UNTRACKED):
+        return False
+    if value.flags & ~(HAS_COUNTER | HAS_CARRIED):
+        return True
+    return any(trip_count(entry, cycle) is None and not cycle.node.unrolled for cycle in cycles_around(value.cycle))
+
+
+def _attempt(dialect: Dialect, facts: CallFacts, trial: Trial) -> tuple[Miss, Thread | None] | None:
+    thread = trial.thread()
+    values: dict[Role, int | None] = {}
+    for role in ("layout", "stride"):
+        value = thread.get(facts.arguments[role])
+        if isinstance(value, int):
+            values[role] = value
+    miss = dialect.judge_values(facts.call.match, values)
+    return (miss, thread) if miss is not None and thread.reaches(facts.path) else None

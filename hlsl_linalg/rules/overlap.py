@@ -1,0 +1,97 @@
+"""stride-too-small."""
+
+from functools import partial
+
+from hlsl_linalg.flow.facts import CallFacts
+from hlsl_linalg.flow.footprint import Lines, lines_of
+from hlsl_linalg.flow.intervals import Range
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.terms import Leaf
+from hlsl_linalg.flow.witness import Search, Thread, Trial
+from hlsl_linalg.rules import pictures
+from hlsl_linalg.rules.alignment import amount
+from hlsl_linalg.rules.reporter import Reporter, argument_of
+from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.sema.layout import size_of
+from hlsl_linalg.spec.resolution import Access
+from hlsl_linalg.spec.types import COMPONENT_NAMES, Array
+
+
+def _overlapping(access: Access, layout: Leaf, strides: Range) -> Lines | None:
+    """The lines that overlap, if they do for every layout and stride that is possible."""
+    options = lines_of(access, layout)
+    if not options or (access.kind == "load" and strides.low == 0):
+        return None
+    overlaps = all(lines.count > 1 and strides.high * access.unit_bytes < lines.bytes for lines in options)
+    return min(options, key=_length) if overlaps else None
+
+
+def _length(lines: Lines) -> int:
+    return lines.bytes
+
+
+def _attempt(facts: CallFacts, access: Access, trial: Trial) -> tuple[Lines, Range, Thread | None] | None:
+    thread = trial.thread()
+    strides = thread.knowledge.ranges.of(thread.get(facts.arguments["stride"]))
+    lines = _overlapping(access, thread.get(facts.arguments["layout"]), strides)
+    return (lines, strides, thread) if lines is not None and thread.reaches(facts.path) else None
+
+
+def check_overlap(
+    reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, options: list[Lines]
+) -> bool:
+    """Whether the rows or columns keep clear of each other, as far as anything shows."""
+    ranges, stride = knowledge.ranges_on(facts.path) or knowledge.ranges, knowledge.simplify(facts.arguments["stride"])
+    strides = ranges.of(stride)
+    if strides.low * access.unit_bytes >= max([lines.bytes for lines in options]):
+        return True
+    layout = knowledge.simplify(facts.arguments["layout"])
+    lines = _overlapping(access, layout, strides)
+    found: tuple[Lines, Range, Thread | None] | None = None if lines is None else (lines, strides, None)
+    if found is None and (strides.step or len(options) > 1):
+        found = Search(knowledge, [stride, layout], [facts.path]).find(partial(_attempt, facts, access))
+    if found is not None:
+        _report(reporter, facts, access, *found)
+    return found is None
+
+
+def counts_elements(access: Access, lines: Lines, stride: int) -> bool:
+    """Whether a stride looks like the elements of a line, given where bytes are meant."""
+    return not access.groupshared and access.element_bytes > 1 and stride >= lines.elements
+
+
+def _report(
+    reporter: Reporter, facts: CallFacts, access: Access, lines: Lines, strides: Range, thread: Thread | None
+) -> None:
+    assert access.matrix is not None
+    stride, least = strides.high, -(-lines.bytes // access.unit_bytes)
+    state = in_scene(thread, f"the stride is {'at most ' if strides.step else ''}{amount(stride, access)}")
+    contents = f"{lines.elements} {COMPONENT_NAMES[access.matrix.component]}"
+    message = f"{lines.noun}s overlap: {state}, but a {lines.noun} of {contents} takes {least}"
+    label, help = "", f"make the stride at least {least}"
+    if stride == 0:
+        label = f"every {lines.noun} is written to the same place"
+    elif stride * access.unit_bytes == lines.count * access.element_bytes:
+        other = "ColMajor" if lines.noun == "row" else "RowMajor"
+        label, help = f"this stride suits {other}", f"{help}, or use {other}"
+    elif counts_elements(access, lines, stride):
+        label, help = "a buffer's stride counts bytes, not elements", f"multiply it by {access.element_bytes}"
+    elif access.groupshared and stride * _packing(facts, access) >= least:
+        label = "this stride counts the matrix's components, not the array's elements"
+    reporter.at_call(
+        "stride-too-small",
+        "warning" if access.kind == "load" else "error",
+        message,
+        facts,
+        argument_of(facts.call, "stride"),
+        notes=path_notes(reporter, thread),
+        label=label,
+        help=help,
+        picture=pictures.overlap(lines, stride * access.unit_bytes),
+    )
+
+
+def _packing(facts: CallFacts, access: Access) -> int:
+    """How many units of the stride an element of the array holds."""
+    array = argument_of(facts.call, "memory")
+    return size_of(array.type.element) // access.unit_bytes if array and isinstance(array.type, Array) else 1

@@ -1,0 +1,62 @@
+"""shader-stage, and the calls that could not be followed: recursion, limit-exceeded and not-checked."""
+
+from hlsl_linalg.flow.facts import EntryFacts
+from hlsl_linalg.flow.interpreter import MOST_CALL_DEPTH, MOST_STATEMENTS
+from hlsl_linalg.flow.witness import MOST_TRIALS_FOR_AN_ENTRY
+from hlsl_linalg.rules.reporter import Reporter
+from hlsl_linalg.spec.types import SCOPES
+
+
+def check_stage(reporter: Reporter, facts: EntryFacts) -> bool:
+    """Whether the entry's stage allows all its calls."""
+    entry = facts.entry
+    calls = [] if entry.stage in (None, "compute") else [each for each in facts.calls if each.call.match.compute_only]
+    if not calls:
+        return True
+    function, match = entry.function, calls[0].call.match
+    scope = SCOPES[match.owner.scope if match.owner else match.scope]
+    article = "an" if (entry.stage or " ")[0] in "aeiou" else "a"
+    reporter.at_call(
+        "shader-stage",
+        "error",
+        f"{scope} matrices work only in compute shaders, but `{function.name}` is {article} {entry.stage} shader",
+        calls[0],
+        cause=function,
+        notes=[reporter.note("the entry point is declared here", function.start, function.end)],
+        help="use Thread-scope matrices, which every stage has",
+    )
+    for each in calls[1:]:
+        call = each.call
+        reporter.also("shader-stage", function, f"`{call.match.name}` needs one too", call.name_start, call.name_end)
+    return False
+
+
+def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
+    function = facts.entry.function
+    for refusal in facts.refusals:
+        if refusal.reason == "budget":
+            _out_of_budget(
+                reporter, facts, f"it runs more than {MOST_STATEMENTS:,} statements with its calls written out"
+            )
+            continue
+        call, callers = refusal.calls[-1], refusal.calls[:-1]
+        if reporter.has("recursion", call.function) or reporter.has("limit-exceeded", function):
+            continue
+        extent, notes, name = (call.start, call.end), reporter.caller_notes(callers), call.function.name
+        if refusal.reason == "recursion":
+            message = f"`{name}` calls itself, and HLSL has no recursion"
+            reporter.add(
+                "recursion", "error", message, extent, cause=call.function, notes=notes, help="write it as a loop"
+            )
+        else:
+            message = f"calls are nested more than {MOST_CALL_DEPTH:,} deep here, so `{name}` is not checked"
+            reporter.add("limit-exceeded", "error", message, extent, cause=function, notes=notes)
+    if facts.knowledge.trials >= MOST_TRIALS_FOR_AN_ENTRY:
+        _out_of_budget(reporter, facts, f"its suspicious calls took more than {MOST_TRIALS_FOR_AN_ENTRY:,} trial runs")
+
+
+def _out_of_budget(reporter: Reporter, facts: EntryFacts, reason: str) -> None:
+    function = facts.entry.function
+    message = f"`{function.name}` is checked only in part: {reason}"
+    help = "turn repeated code into loops, which cost the same whatever their length"
+    reporter.add("not-checked", "warning", message, (function.start, function.end), cause=function, notes=[], help=help)

@@ -1,0 +1,92 @@
+"""Finds a run in which an offset or a stride is no multiple of what it must be, whatever the unknown values are."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import gcd
+
+from hlsl_linalg.flow.facts import CallFacts
+from hlsl_linalg.flow.forms import Form
+from hlsl_linalg.flow.intervals import Range, wrap
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.ranges import Ranges
+from hlsl_linalg.flow.terms import HAS_UNKNOWN, HAS_UNTRACKED, Leaf, Operation, Term, Unknown
+from hlsl_linalg.flow.witness import ANY_GROUP, SAME_THREAD, Search, Thread, Trial
+from hlsl_linalg.spec.types import UINT
+
+
+@dataclass(slots=True, eq=False)
+class Remainder:
+    value: Leaf
+    thread: Thread | None
+    """None if it is wrong every time."""
+    earlier: Thread | None = None
+    """If given, either run could be right, but they are `gap` apart, so both cannot."""
+    gap: int = 0
+
+
+def find_remainder(knowledge: Knowledge, facts: CallFacts, value: Leaf, multiple: int) -> Remainder | None:
+    value, ranges = knowledge.simplify(value), knowledge.ranges_on(facts.path)
+    if multiple <= 1 or ranges is None or knowledge.ranges.of(value).multiple % multiple == 0:
+        return None
+    values = ranges.of(value)
+    if values.multiple % multiple == 0:
+        return None
+    if not values.step:
+        return Remainder(values.low, None)
+    is_always_wrong = _is_never_multiple(values, multiple)
+    if not is_always_wrong and _is_up_to_the_host(knowledge, ranges, value, multiple):
+        return None
+    found = Search(knowledge, [value], [facts.path]).find(partial(_attempt, facts, value, multiple))
+    return Remainder(value, None) if found is None and is_always_wrong else found
+
+
+def _is_never_multiple(values: Range, multiple: int) -> bool:
+    return values.low % gcd(values.step, multiple) != 0
+
+
+def is_free(knowledge: Knowledge, atom: Term) -> bool:
+    """Whether a term is an unknown, or arithmetic on one that no choice of ids and iterations settles."""
+    if isinstance(atom, Operation) and atom.operator not in ("min", "max", "*"):
+        return any(is_free(knowledge, each) for each in knowledge.forms.of(atom.operands[0]).atoms)
+    return isinstance(atom, Unknown) and atom.mirror is None and bool(atom.flags & (HAS_UNKNOWN | HAS_UNTRACKED))
+
+
+def _is_up_to_the_host(knowledge: Knowledge, ranges: Ranges, value: Leaf, multiple: int) -> bool:
+    """Whether some values of the unknowns plainly make it right, so that a search would be in vain."""
+    form = knowledge.forms.of(value)
+    constant, reach = form.constant, multiple
+    for atom, factor in form.atoms.items():
+        values = ranges.of(atom)
+        if factor * values.step % multiple == 0:
+            constant += factor * values.low
+        elif isinstance(atom, Unknown) and is_free(knowledge, atom):
+            reach = gcd(reach, factor)
+        elif atom.flags == HAS_UNKNOWN and is_free(knowledge, atom):
+            constant, reach = constant + factor * values.low, gcd(reach, factor * values.step)
+        elif not (isinstance(atom, Operation) and atom.operator == "*" and _has_free_factor(knowledge, atom)):
+            return False
+    return constant % reach == 0
+
+
+def _has_free_factor(knowledge: Knowledge, product: Operation) -> bool:
+    for operand in product.operands:
+        form = knowledge.forms.of(operand)
+        if not form.constant and all(is_free(knowledge, atom) for atom in form.atoms):
+            return True
+    return False
+
+
+def _attempt(facts: CallFacts, value: Leaf, multiple: int, trial: Trial) -> Remainder | None:
+    knowledge, thread = trial.search.knowledge, trial.thread()
+    result = thread.get(value)
+    if _is_never_multiple(knowledge.ranges.of(result), multiple):
+        return Remainder(result, thread) if thread.reaches(facts.path) else None
+    if not isinstance(result, Term) or not trial.counts or not trial.choose(2):
+        return None
+    later = trial.thread(1, (SAME_THREAD, ANY_GROUP)[trial.choose(2)] if thread.iterations else ANY_GROUP)
+    second = later.get(value)
+    gap: Form = knowledge.forms.difference(second, result)
+    gaps = wrap(knowledge.ranges.of_form(gap), UINT)
+    if _is_never_multiple(gaps, multiple) and thread.reaches(facts.path) and later.reaches(facts.path):
+        return Remainder(second, later, thread, gap.constant if not gap.atoms else 0)
+    return None
