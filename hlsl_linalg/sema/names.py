@@ -9,6 +9,7 @@ from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent, Pattern
 from hlsl_linalg.sema.relevance import BUILTIN_PREFIX
 from hlsl_linalg.sema.scopes import (
     ANYWHERE,
+    FieldName,
     Meaning,
     Members,
     Overloads,
