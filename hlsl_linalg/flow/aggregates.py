@@ -1,4 +1,7 @@
-"""Vectors, arrays and structs: tuples where their parts can matter, and one term where they are bulk data."""
+"""Vectors, arrays and structs: tuples where their parts can matter, and one leaf where they are bulk data.
+
+A number in the place of a vector fills it.
+"""
 
 from typing import Final as Fixed
 
@@ -106,7 +109,7 @@ class Aggregates:
             return self.part(value, type, int(index))
         if isinstance(value, tuple):
             return self._pick(index, value, part_type(type, 0))
-        if isinstance(type, Scalar):
+        if isinstance(type, Scalar) or not isinstance(value, Term):
             return value
         return self.algebra.unknown("[]", "[]", (value, index), scalar_of(part_type(type, 0)), is_free=False)
 
@@ -124,7 +127,8 @@ class Aggregates:
     def with_element(self, value: Value, type: Type, index: Leaf, new: Value) -> Value:
         if isinstance(type, Scalar):
             return new
-        if not is_followed(type) or (isinstance(index, Term) and is_only_floats(type)):
+        is_kept = is_followed(type) or (isinstance(value, tuple) and not isinstance(index, Term))
+        if not is_kept or (isinstance(index, Term) and is_only_floats(type)):
             return self.algebra.derived("with", (self.whole(value), index, self.whole(new)))
         parts = list(self.parts(value, type))
         if isinstance(index, Term):
@@ -161,7 +165,7 @@ class Aggregates:
 
     def binary(self, operator: str, left: Value, right: Value, type: Type) -> Value:
         count = part_count(type)
-        if not count:
+        if not count or (isinstance(left, int | float) and isinstance(right, int | float)):
             return self.algebra.binary(operator, self.whole(left), self.whole(right), scalar_of(type))
         if not self.is_worth_splitting((left, right), type):
             return self.algebra.derived(operator, (self.whole(left), self.whole(right)))
@@ -171,7 +175,14 @@ class Aggregates:
         )
 
     def is_worth_splitting(self, values: tuple[Value, ...], type: Type) -> bool:
-        return is_followed(type) and (not is_only_floats(type) or any(isinstance(each, tuple) for each in values))
+        has_parts = isinstance(values[0], tuple) or isinstance(values[-1], tuple)
+        if is_followed(type):
+            return has_parts or not is_only_floats(type)
+        return (
+            has_parts
+            and leaf_count(type) <= MOST_PARTS
+            and not any(isinstance(each, Term) for each in leaves_of(values))
+        )
 
     def unary(self, operator: str, value: Value, type: Type) -> Value:
         if not part_count(type):
@@ -184,7 +195,12 @@ class Aggregates:
         if isinstance(type, Scalar | Enumeration):
             return self.algebra.cast(value, source, scalar_of(type))
         if not is_followed(type):
-            return self.algebra.derived("filled", (value,))
+            is_splat = isinstance(type, Vector | NumericMatrix) and not isinstance(value, Term)
+            return (
+                self.algebra.cast(value, source, scalar_of(type))
+                if is_splat
+                else self.algebra.derived("filled", (value,))
+            )
         parts = [self.filled(value, source, part_type(type, at)) for at in range(part_count(type))]
         return tuple([self._fit_field(part, type, at) for at, part in enumerate(parts)])
 
@@ -201,14 +217,14 @@ class Aggregates:
     def convert(self, value: Value, source: Type, target: Type) -> Value:
         if source is target:
             return value
-        if not isinstance(value, tuple) and isinstance(source, Scalar | Enumeration):
+        if isinstance(value, int | float) or (isinstance(value, Term) and isinstance(source, Scalar | Enumeration)):
             return self.filled(value, scalar_of(source), target)
         if isinstance(source, Record) and isinstance(target, Record) and _derives(source, target):
             return self.parts(value, source)[: len(target.fields)]
         if not part_count(source):
             return value
         if leaf_count(source) == 1:
-            leaf, scalar = self._flatten([value], [source], 1)[0]
+            leaf, scalar = self.flatten([value], [source], 1)[0]
             return self.filled(leaf, scalar, target)
         return self.construct([value], [source], target)
 
@@ -219,11 +235,11 @@ class Aggregates:
         has_bulk = any(not isinstance(value, tuple) and part_count(sources[at]) > 0 for at, value in enumerate(values))
         if has_bulk and count and (not is_followed(target) or (len(values) == 1 and is_only_floats(target))):
             return self.algebra.derived(target, leaves_of(tuple(values)))
-        pending = self._flatten(values, sources, leaf_count(target))
+        pending = self.flatten(values, sources, leaf_count(target))
         pending.reverse()
         return self._build(pending, target)
 
-    def _flatten(self, values: list[Value], types: list[Type], most: int) -> list[tuple[Leaf, Scalar]]:
+    def flatten(self, values: list[Value], types: list[Type], most: int) -> list[tuple[Leaf, Scalar]]:
         found: list[tuple[Leaf, Scalar]] = []
         for value, type in zip(values, types, strict=True):
             self._add_leaves(value, type, found, most)

@@ -7,13 +7,6 @@ Variables = dict[Variable, None]
 """A set that keeps its order, so that results do not depend on addresses."""
 
 
-def root_of(expression: tree.Expression) -> Variable | None:
-    """The variable that a place is part of."""
-    while isinstance(expression, tree.Member | tree.Index | tree.Swizzle):
-        expression = expression.base
-    return expression.variable if isinstance(expression, tree.Read) else None
-
-
 def operands_of(node: tree.Expression) -> tuple[tree.Expression, ...]:
     if isinstance(node, tree.Binary | tree.Logical | tree.Comma):
         return node.left, node.right
@@ -110,6 +103,6 @@ class Effects:
 
 
 def _add(place: tree.Expression, found: Variables) -> None:
-    variable = root_of(place)
+    variable = tree.root_variable(place)
     if variable is not None and variable.storage != "groupshared" and variable.storage != "uniform":
         found[variable] = None

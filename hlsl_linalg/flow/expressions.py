@@ -1,7 +1,6 @@
 """Evaluates expressions to values, and records each linalg call."""
 
-from hlsl_linalg.flow.aggregates import scalar_of
-from hlsl_linalg.flow.effects import root_of
+from hlsl_linalg.flow.aggregates import leaves_of, scalar_of
 from hlsl_linalg.flow.facts import CallFacts, MatrixOperand
 from hlsl_linalg.flow.folding import CONTROL_ROLES
 from hlsl_linalg.flow.intrinsics import call_intrinsic
@@ -9,7 +8,7 @@ from hlsl_linalg.flow.machine import Machine, Step
 from hlsl_linalg.flow.terms import THREAD, Leaf, Operation, Origin, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.spec.resolution import Role
-from hlsl_linalg.spec.types import UINT, VOID, Matrix, Resource, Scalar
+from hlsl_linalg.spec.types import UINT, VOID, Matrix, Resource, Scalar, VectorRef
 
 
 class Expressions(Machine):
@@ -30,7 +29,7 @@ class Expressions(Machine):
             value = self.evaluate(node.operand)
             return 0 if node.type is VOID else self.aggregates.convert(value, node.operand.type, node.type)
         if isinstance(node, tree.Member | tree.Swizzle | tree.Index):
-            return self._read_shared(node) if self.is_shared(root_of(node)) else self._part(node)
+            return self._read_shared(node) if self.is_shared(tree.root_variable(node)) else self._part(node)
         if isinstance(node, tree.Assign):
             return self._assign(node)
         if isinstance(node, tree.Call):
@@ -128,6 +127,7 @@ class Expressions(Machine):
         matrices = [] if node.receiver is None else [MatrixOperand(node.receiver, self.leaf(node.receiver))]
         arguments: dict[Role, Leaf] = {}
         array = None
+        bias: tuple[Leaf, ...] = ()
         for role, argument in zip(match.roles, node.arguments, strict=True):
             if role == "memory" and not isinstance(argument.type, Resource):
                 array = self.place(argument)
@@ -135,13 +135,15 @@ class Expressions(Machine):
                 matrices.append(MatrixOperand(argument, self.leaf(argument)))
             elif role == "memory" or role == "index" or role in CONTROL_ROLES:
                 arguments[role] = self.leaf(argument)
+            elif isinstance(argument.type, VectorRef):
+                bias = leaves_of(self.aggregates.parts(self.evaluate(argument), argument.type))
             else:
                 self.evaluate(argument)
         arguments.update(match.fixed)
         if match.operation.is_static:
             matrices = []
         clock = len(self.facts.assignments)
-        facts = CallFacts(node, self.callers, {}, self.path, arguments, matrices, self.is_trusted, clock)
+        facts = CallFacts(node, self.callers, {}, self.path, arguments, matrices, self.is_trusted, clock, None, bias)
         self.facts.calls.append(facts)
         if match.access is not None:
             if array is not None and array.variable.storage == "groupshared":

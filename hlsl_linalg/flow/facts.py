@@ -40,6 +40,8 @@ class CallFacts:
     """How many of the entry's `assignments` came before it."""
     shared: SharedAccess | None = None
     """The array that it is given, if that is groupshared."""
+    bias: tuple[Leaf, ...] = ()
+    """The buffer and the offset of a `VectorRef`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -76,7 +78,7 @@ class Refusal:
     """A call that was not followed; it is the last of `calls`."""
 
     reason: str
-    """`recursion`, `depth` or `budget`."""
+    """`recursion`, `depth`, `declaration` or `budget`."""
     calls: tuple[Call, ...]
 
 

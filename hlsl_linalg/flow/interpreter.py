@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Final as Fixed
 
 from hlsl_linalg.flow.aggregates import is_followed, is_only_floats, leaves_of, part_count, part_type, scalar_of
-from hlsl_linalg.flow.effects import Variables, root_of
+from hlsl_linalg.flow.effects import Variables
 from hlsl_linalg.flow.expressions import Expressions
 from hlsl_linalg.flow.facts import EntryFacts, Refusal
 from hlsl_linalg.flow.folding import fold_calls
@@ -107,7 +107,7 @@ class Interpreter(Expressions):
         outputs: list[tuple[int, Place]] = []
         aliases: dict[Variable, Place] = {}
         for parameter, argument in zip(parameters, arguments, strict=True):
-            root = root_of(argument) if parameter.storage != "in" else None
+            root = tree.root_variable(argument) if parameter.storage != "in" else None
             place = None if root is None else self.place(argument)
             if place is None:
                 values.append(self.aggregates.convert(self.evaluate(argument), argument.type, parameter.type))
@@ -149,6 +149,8 @@ class Interpreter(Expressions):
                 self.facts.refusals.append(Refusal(reason, (*self.callers, node)))
             return self._give_up(function)
         if function.body() is None:
+            if function.uses_linalg:
+                self.facts.refusals.append(Refusal("declaration", (*self.callers, node)))
             return self._give_up(function)
         limit = self._helper_limit
         if only_computes and limit and self._statements > limit:

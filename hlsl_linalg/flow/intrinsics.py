@@ -3,11 +3,11 @@
 from typing import Final as Fixed
 
 from hlsl_linalg.flow.aggregates import is_followed, leaves_of, part_count, part_type, scalar_of
-from hlsl_linalg.flow.effects import root_of
 from hlsl_linalg.flow.machine import Machine
 from hlsl_linalg.flow.terms import GROUP, THREAD, WAVE, Leaf, Path, Unknown, Value
 from hlsl_linalg.sema import tree
-from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Resource, Scalar, Type, Vector
+from hlsl_linalg.sema.layout import leaf_count
+from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Resource, Scalar, Type
 
 _GROUP_SHARED_MEMORY: Fixed = 2
 _GROUP_SYNC: Fixed = 1
@@ -60,7 +60,7 @@ def call_intrinsic(machine: Machine, node: tree.Intrinsic) -> Value:
         return 0
     if name in _BY_COMPONENT:
         return _by_component(machine, node, values, node.arguments[-1].type, node.type)
-    if name.startswith(("Wave", "GetGroupWave", _PER_THREAD)):
+    if name.startswith(("Wave", "GetGroupWave", *_PER_THREAD)):
         return _across_lanes(machine, node, values)
     if name == "NonUniformResourceIndex":
         return values[0]
@@ -84,8 +84,8 @@ def _atomic(machine: Machine, node: tree.Intrinsic) -> Value:
         machine.change_memory(machine.leaf(node.receiver))
     elif inputs:
         target = inputs.pop(0)
-        variable, place = root_of(target), machine.place(target)
-        if place is not None and variable is not None:
+        place = machine.place(target)
+        if place is not None:
             machine.assign(place, machine.opaque(target.type), target, None)
     for argument in inputs:
         machine.evaluate(argument)
@@ -145,25 +145,30 @@ def _component(machine: Machine, node: tree.Intrinsic, values: tuple[Leaf, ...],
 def _reduce(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -> Value | None:
     algebra, aggregates, element = machine.algebra, machine.aggregates, scalar_of(node.type)
     types = [argument.type for argument in node.arguments]
-    if not values or any(isinstance(type, NumericMatrix) for type in types):
-        return None
-    if node.name == "mul" and not all(isinstance(type, Vector) for type in types):
+    if node.name == "mul" and not all(part_count(type) for type in types):
         left, right = [aggregates.convert(value, types[at], node.type) for at, value in enumerate(values)]
         return aggregates.binary("*", left, right, node.type)
-    if part_count(types[0]) and not aggregates.is_worth_splitting(values, types[0]):
+    if not values or any(part_count(type) and not aggregates.is_worth_splitting(values, type) for type in types):
         return None
-    rows = [
-        leaves_of(aggregates.parts(value, types[at]) if part_count(types[at]) else value)
-        for at, value in enumerate(values)
+    flat = [
+        [algebra.cast(leaf, scalar, element) for leaf, scalar in aggregates.flatten([value], [type], leaf_count(type))]
+        for value, type in zip(values, types, strict=True)
     ]
-    total: Leaf = int(node.name == "all")
-    for column in zip(*rows, strict=False):
-        parts = [algebra.cast(part, scalar_of(types[at]), element) for at, part in enumerate(column)]
-        if node.name in ("all", "any"):
-            total = algebra.both(total, parts[0]) if node.name == "all" else algebra.either(total, parts[0])
-        else:
-            total = algebra.binary("+", total, algebra.binary("*", parts[0], parts[-1], element), element)
-    return total
+    if node.name in ("all", "any"):
+        total: Leaf = int(node.name == "all")
+        for part in flat[0]:
+            total = algebra.both(total, part) if node.name == "all" else algebra.either(total, part)
+        return total
+    depth = types[0].columns if isinstance(types[0], NumericMatrix) else len(flat[0])
+    width = types[-1].columns if isinstance(types[-1], NumericMatrix) else 1
+    sums: list[Value] = []
+    for row in range(0, len(flat[0]), depth):
+        for column in range(width):
+            total = 0
+            for left, right in zip(flat[0][row : row + depth], flat[-1][column::width], strict=False):
+                total = algebra.binary("+", total, algebra.binary("*", left, right, element), element)
+            sums.append(total)
+    return aggregates.construct(sums, [element] * len(sums), node.type)
 
 
 def _across_lanes(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -> Value:

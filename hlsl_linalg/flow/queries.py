@@ -105,7 +105,8 @@ def load_layouts(facts: EntryFacts, matrix: Leaf) -> set[int | None]:
     """The layout of each `Load` that can supply a matrix, through casts. None stands for what cannot be traced."""
     knowledge = facts.knowledge
     found: set[int | None] = set()
-    pending, seen = [matrix], set()
+    pending = [matrix]
+    seen: set[Leaf] = set()
     while pending:
         for origin in knowledge.origins.of_raw(pending.pop()) - seen:
             seen.add(origin)

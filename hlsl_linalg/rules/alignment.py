@@ -146,8 +146,9 @@ def check_index(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, acce
             continue
         text = spell(knowledge, atom)
         index = "the index" if UNSPELLED in text else f"`{text}`"
+        step = amount(factor, access)
         which = f"{right[0]} more than a multiple of {period}" if right[0] else f"a multiple of {period}"
-        message = f"the offset steps by {amount(factor, access)}, so it is a multiple of {alignment} bytes only when {index} is {which}"
+        message = f"the offset steps by {step}, so it is aligned to {alignment} only when {index} is {which}"
         help = f"pad the step to {factor + -factor % multiple}"
         reporter.at_call("index-alignment", "note", message, facts, argument_of(facts.call, "offset"), help=help)
         return

@@ -1,6 +1,7 @@
 """Traces a varying value back to its source, through the assignments and tests that pass it on."""
 
 from dataclasses import dataclass
+from typing import Final
 
 from hlsl_linalg.flow.aggregates import leaves_of
 from hlsl_linalg.flow.effects import operands_of
@@ -10,7 +11,7 @@ from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.sema import tree
 from hlsl_linalg.source.diagnostics import Note
 
-_MOST_LINKS = 8
+_MOST_LINKS: Final = 8
 
 
 @dataclass(slots=True, eq=False)
@@ -57,7 +58,8 @@ class Chains:
         assert isinstance(value, Term)
         terms = knowledge.uniformity(path, tolerated).blame(value, level)
         links: list[tuple[str, int, int]] = []
-        wanted, used, is_declared = _mentions(node), set(), False
+        wanted, is_declared = _mentions(node), False
+        used: set[int] = set()
         for term, following in zip(terms, [*terms[1:], None], strict=True):
             while (position := self._latest(term, wanted, clock, used)) is not None:
                 used.add(position)

@@ -13,7 +13,7 @@ from hlsl_linalg.source.diagnostics import Edit, Fix
 Visits = list[tuple[EntryFacts, CallFacts]]
 
 
-def add_fixes(reporter: Reporter, program: tree.Program, entries: list[EntryFacts]) -> None:
+def add_fixes(reporter: Reporter, entries: list[EntryFacts]) -> None:
     wanted = [key for key in reporter.findings if key[0] in ("stride-too-small", "align-promise")]
     if not wanted:
         return
@@ -22,15 +22,10 @@ def add_fixes(reporter: Reporter, program: tree.Program, entries: list[EntryFact
         for facts in entry.calls:
             visits.setdefault(facts.call.name_start, []).append((entry, facts))
     for rule, start in wanted:
-        # Other shaders may use a template with other types.
-        is_template = any(facts.callers and facts.callers[-1].function.is_instance for _, facts in visits[start])
-        fix = (
-            _lower_align(reporter, visits[start])
-            if rule == "align-promise"
-            else None
-            if is_template
-            else _scale_stride(reporter, visits[start])
-        )
+        # Other shaders may use a template with other arguments.
+        if any(facts.callers and facts.callers[-1].function.is_instance for _, facts in visits[start]):
+            continue
+        fix = (_lower_align if rule == "align-promise" else _scale_stride)(reporter, visits[start])
         if fix is not None:
             reporter.findings[rule, start] = replace(reporter.findings[rule, start], fix=fix, help=fix.title)
 
@@ -40,25 +35,28 @@ def _scale_stride(reporter: Reporter, visits: Visits) -> Fix | None:
     call = visits[0][1].call
     access, node = call.match.access, argument_of(call, "stride")
     span = None if node is None else reporter.unit.editable(node.start, node.end)
-    if access is None or span is None or access.groupshared:
+    if access is None or node is None or span is None or access.groupshared:
         return None
     for _, facts in visits:
+        if facts.callers and not isinstance(node, tree.Constant):
+            # Other callers, in other shaders, may pass bytes.
+            return None
         lines = lines_of(access, facts.constants.get("layout"))
         if not lines or facts.constants["stride"] != lines[0].elements or lines[0].bytes % access.stride_multiple:
             return None
         if lines[0].count * access.element_bytes == lines[0].elements:
             # The stride would suit the other layout as it stands.
             return None
-    is_simple = (
-        span.text.isidentifier() and isinstance(node, tree.Read | tree.Constant) and _is_one_token(reporter, node)
-    )
-    text = f"{span.text if is_simple or span.text.isdigit() else f'({span.text})'} * {access.element_bytes}"
+    text = f"{span.text if _is_one_token(node) else f'({span.text})'} * {access.element_bytes}"
     return Fix(f"write `{text}`", (Edit(span, text),))
 
 
-def _is_one_token(reporter: Reporter, node: tree.Expression) -> bool:
-    """Unlike a macro for `8 + 8`."""
-    return "+" not in (text := reporter.unit.text()[node.start : node.end].strip()) and text.replace("_", "").isalnum()
+def _is_one_token(node: tree.Expression) -> bool:
+    """After macros are expanded, since one may stand for `8 + 8`."""
+    width = node.end - node.start
+    if isinstance(node, tree.Constant):
+        return width == len(node.origin.name) if node.origin else width == len(str(node.value)) <= 3
+    return isinstance(node, tree.Read)
 
 
 def _lower_align(reporter: Reporter, visits: Visits) -> Fix | None:
@@ -70,7 +68,7 @@ def _lower_align(reporter: Reporter, visits: Visits) -> Fix | None:
         known = gcd(range_at(entry, facts, facts.arguments["offset"]).multiple, facts.constants.get("align") or 0)
         align = gcd(align, max(known & -known, access.offset_multiple))
     assert match.access is not None
-    if align % match.access.align_multiple:
+    if align < 4 or align % match.access.align_multiple:
         return None
     written = argument_of(call, "align")
     if written is not None:
@@ -79,11 +77,7 @@ def _lower_align(reporter: Reporter, visits: Visits) -> Fix | None:
         extent, text = call.template_extents[-1], str(align)
     elif any(parameter.role == "align" for parameter in match.operation.parameters):
         extent, text = (call.end - 1, call.end), f", {align})"
-    elif (
-        not call.template_extents
-        and match.operation.template_parameters
-        and not any(facts.callers and facts.callers[-1].function.is_instance for _, facts in visits)
-    ):
+    elif not call.template_extents and match.operation.template_parameters:
         extent, text = (call.name_start, call.name_end), f"{match.name}<{align}>"
     else:
         return None

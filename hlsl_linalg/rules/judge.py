@@ -31,7 +31,7 @@ def judge(unit: Unit, program: Program, entries: list[EntryFacts], options: Opti
         _judge_entry(reporter, program, facts)
     for function in program.functions:
         check_discarded(reporter, function.body() or ())
-    add_fixes(reporter, program, entries)
+    add_fixes(reporter, entries)
     return list(reporter.findings.values())
 
 

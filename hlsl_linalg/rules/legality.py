@@ -3,6 +3,7 @@
 from functools import partial
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR
 from hlsl_linalg.flow.queries import trip_count
 from hlsl_linalg.flow.terms import HAS_CARRIED, HAS_COUNTER, HAS_OPAQUE, HAS_UNTRACKED, Term, cycles_around
 from hlsl_linalg.flow.witness import Search, Thread, Trial
@@ -35,10 +36,8 @@ def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts:
     }
     miss = dialect.judge_values(facts.call.match, values)
     found: tuple[Miss, Thread | None] | None = None if miss is None else (miss, None)
-    is_open = facts.constants.get("layout", 0) is None or (
-        (facts.constants.get("layout") or 0) > 1 and "stride" not in values
-    )
-    if found is None and is_open and "stride" in facts.arguments:
+    layout = facts.constants.get("layout", ROW_MAJOR)
+    if found is None and (layout is None or (layout > COLUMN_MAJOR and "stride" not in values)):
         search = Search(entry.knowledge, [facts.arguments["layout"]], [facts.path])
         found = search.find(partial(_attempt, dialect, facts))
     if found is None:

@@ -43,7 +43,11 @@ def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
         if reporter.has("recursion", call.function) or reporter.has("limit-exceeded", function):
             continue
         extent, notes, name = (call.start, call.end), reporter.caller_notes(callers), call.function.name
-        if refusal.reason == "recursion":
+        if refusal.reason == "declaration":
+            if reporter.options.stage != "lib" and not facts.entry.is_export:
+                message = f"`{name}` is declared but not defined, so what it does with linalg is not checked"
+                reporter.add("not-checked", "warning", message, extent, cause=call.function, notes=notes)
+        elif refusal.reason == "recursion":
             message = f"`{name}` calls itself, and HLSL has no recursion"
             reporter.add(
                 "recursion", "error", message, extent, cause=call.function, notes=notes, help="write it as a loop"
