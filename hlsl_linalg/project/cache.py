@@ -48,7 +48,7 @@ class Cache:
         return None
 
     def store(self, job: Job, inputs: Mapping[str, SourceFile | None], report: Report) -> None:
-        digests = {path: self._digest_of(file) for path, file in inputs.items()}
+        digests = {path: self._digest_of(path, file) for path, file in inputs.items()}
         self._write(self._key(job), {"inputs": digests, "report": report})
 
     def knows(self, fact: str) -> bool:
@@ -62,12 +62,12 @@ class Cache:
 
     def _digest_at(self, path: str) -> str:
         if path not in self._present:
-            self._present[path] = self._digest_of(self._loader.load(path))
+            self._present[path] = self._digest_of(path, self._loader.load(path))
         return self._present[path]
 
-    def _digest_of(self, file: SourceFile | None) -> str:
+    def _digest_of(self, path: str, file: SourceFile | None) -> str:
         if file is None:
-            return ""
+            return self._loader.refusal(path) or ""
         if file not in self._digests:
             self._digests[file] = _digest(f"{file.path}\0{file.text}")
         return self._digests[file]

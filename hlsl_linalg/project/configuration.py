@@ -34,6 +34,9 @@ class Layer(NamedTuple):
     files: Patterns | None = None
     """The files that it applies to, if not to all."""
 
+    def applies_to(self, path: str) -> bool:
+        return self.files is None or bool(self.files.verdict(path))
+
 
 class _OwnFile(NamedTuple):
     layers: tuple[Layer, ...] = ()
@@ -56,13 +59,13 @@ class Configuration:
         self._shader_tools.clear()
 
     def layers_for(self, path: str) -> list[Layer]:
-        """What applies to the file at an absolute path, weakest first."""
+        """Weakest first, with the overrides that do not apply to the file at this absolute path."""
         folder = os.path.dirname(path)
-        own = [layer for layer in self._own_file(folder).layers if layer.files is None or layer.files.verdict(path)]
-        return [*self._shader_tools_layers(folder), *own, Layer("command line", self._flags)]
+        return [*self._shader_tools_layers(folder), *self._own_file(folder).layers, Layer("command line", self._flags)]
 
     def settings_for(self, path: str) -> Settings:
-        settings = reduce(lambda below, layer: layer.settings.over(below), self.layers_for(path), Settings())
+        layers = [layer.settings for layer in self.layers_for(path) if layer.applies_to(path)]
+        settings = reduce(lambda below, layer: layer.over(below), layers, Settings())
         if is_header(path) and not self._flags.entries:
             # A profile would ask for an entry point, and a header need not have one.
             return settings._replace(profile=None, entries=())
@@ -135,8 +138,7 @@ def _toml_table(path: str) -> Table | None:
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        hint = "; write a path with / or in 'single quotes'" if "\\" in _line_of(error, text) else ""
-        raise UserError(f"{relative(path)}: not valid TOML: {error}{hint}") from None
+        raise UserError(f"{relative(path)}: not valid TOML: {error}{_hint(error, text)}") from None
     if not shared:
         return table
     tools = table.get("tool", {})
@@ -146,9 +148,13 @@ def _toml_table(path: str) -> Table | None:
     return ours
 
 
-def _line_of(error: Exception, text: str) -> str:
+def _hint(error: Exception, text: str) -> str:
+    """The cause of a TOML error, where it is hard to see."""
     number = re.search(r"at line (\d+)", str(error))
-    return text.split("\n")[int(number[1]) - 1] if number else ""
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    if re.search("[\u00a0\u2018\u2019\u201c\u201d]", line):
+        return "; the line holds a no-break space or a curly quote"
+    return "; write a path with / or in 'single quotes'" if "\\" in line else ""
 
 
 def _commented_json(path: str) -> Table:

@@ -99,6 +99,15 @@ class DiskLoader:
         self._keep(stamp, file)
         return file
 
+    def refusal(self, path: str) -> str | None:
+        """Why `load` gives nothing for a file that is there."""
+        if os.path.isfile(path):
+            try:
+                self.open(path)
+            except UserError as error:
+                return str(error)
+        return None
+
     def _keep(self, stamp: tuple[int, ...], file: SourceFile) -> None:
         if replaced := self._files.pop(file.path, None):
             self._kept_bytes -= len(replaced[1].text)

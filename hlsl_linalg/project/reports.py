@@ -83,7 +83,7 @@ class Reporter:
             return Report((failure(job.path, "unreadable-file", str(error)),))
         try:
             checked = self.checker.check(file, job.settings, visit)
-            report = Report.of(checked)
+            report = self._with_refusals(Report.of(checked), checked)
         except (UserError, BrokenPipeError):
             raise
         except Exception as error:
@@ -93,6 +93,20 @@ class Reporter:
         if self.cache:
             self.cache.store(job, {job.path: file, **checked.dependencies}, report)
         return report
+
+    def _with_refusals(self, report: Report, checked: Checked) -> Report:
+        """To the preprocessor, an include that cannot be read is missing. Say what is really wrong."""
+        if not any(each.rule == "missing-include" for each in report.findings):
+            return report
+        refusals = {path: self.loader.refusal(path) for path, file in checked.dependencies.items() if file is None}
+
+        def explained(finding: Finding) -> Finding:
+            for path, reason in refusals.items():
+                if reason and finding.rule == "missing-include" and os.path.basename(path) in finding.message:
+                    return finding._replace(message=f"cannot use the include {path}: {reason}", help="")
+            return finding
+
+        return report._replace(findings=tuple(map(explained, report.findings)))
 
     @property
     def checker(self) -> FileChecker:

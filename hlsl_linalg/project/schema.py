@@ -125,7 +125,14 @@ def mistakes(kind: Literal["own", "shader tools"], table: object) -> list[tuple[
             if errors[0]["type"] not in _EXPECTED
             or not any(other.startswith((f"{key}.", f"{key}[")) for other in by_key)
         ]
-    return []
+    return _misspelt_keys(table) if kind == "shader tools" else []
+
+
+def _misspelt_keys(table: Any) -> list[tuple[str, str]]:
+    """Other tools may add keys to shadertoolsconfig.json, so only one very like ours is a mistake."""
+    keys = _keys(ShaderToolsFile)
+    hints = {key: suggestion(key, keys, likeness=0.9) for key in table if key not in keys}
+    return [(key, f"unknown key{hint}") for key, hint in hints.items() if hint]
 
 
 def _key(error: ErrorDetails, value: Any) -> str:
@@ -157,7 +164,7 @@ def _explain(errors: list[ErrorDetails]) -> str:
     return f"expected {expected}, but found {str(error['input'])[:60]}"
 
 
-def _keys(table: type[_Table]) -> list[str]:
+def _keys(table: type[BaseModel]) -> list[str]:
     return [field.alias or name for name, field in table.model_fields.items()]
 
 

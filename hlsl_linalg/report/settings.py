@@ -10,7 +10,7 @@ from hlsl_linalg.project.settings import HLSL_VERSIONS, Settings
 def explain_settings(job: Job, layers: list[Layer], api: str, api_origin: str) -> Iterator[str]:
     """`api` and its origin are what holds if no layer names a revision."""
     settings = job.settings
-    origins = {row: layer.origin for layer in layers for row in _rows(layer.settings)}
+    origins = {row: layer.origin for layer in layers if layer.applies_to(job.path) for row in _rows(layer.settings)}
     origins.setdefault(("api", api), api_origin)
     complete = settings._replace(
         api=api,
@@ -21,6 +21,9 @@ def explain_settings(job: Job, layers: list[Layer], api: str, api_origin: str) -
     yield job.name
     for key, value in _rows(complete):
         yield f"  {key:<20}{value}  ({origins.get((key, value), 'default')})"
+    for layer in layers:
+        if not layer.applies_to(job.path):
+            yield f"  {'not matched':<20}{layer.origin}"
 
 
 def _default_entry(settings: Settings) -> str:

@@ -1,0 +1,122 @@
+import io
+import json
+
+import pytest
+
+from hlsl_linalg import __version__
+from hlsl_linalg.analysis import Checker
+from hlsl_linalg.cli import COMMANDS
+from tests.project.kernels import BY_STRIDE, CLEAN, FIRST_LINE, HEAD, OVERLAPPING, kernel, store
+
+
+def test_help_and_version(project):
+    assert project.run("--version") == (0, f"hlsl-linalg {__version__}\n", "")
+    overview = project.run("--help").out
+    for name in COMMANDS:
+        assert name in overview
+        assert project.run(name, "--help").out.startswith(f"Usage: hlsl-linalg {name}")
+    assert project.run("chek").status == 2
+
+
+def test_exit_status_and_summary(project):
+    project.write({"good.hlsl": CLEAN, "bad.hlsl": OVERLAPPING})
+    assert project.run("check", "good.hlsl") == (0, "Checked 1 file against API 2026-09: no problems.\n", "")
+    assert project.run("check").status == 1
+    assert project.run("check", "--exit-zero").status == 0
+    assert project.run("check", "--exit-zero", "none.hlsl").status == 2
+
+
+def test_a_pasted_dxc_command_line(project):
+    project.write({"a.hlsl": BY_STRIDE, "flags.rsp": "-Fo a.dxil /Zi\n-DSTRIDE=32"})
+    assert project.rules("-T", "cs_6_10", "-Emain", "a.hlsl", "@flags.rsp", "-HV", "2021") == ["stride-too-small"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--fromat"], "did you mean `--format`"),
+        (["--api", "2026-9"], "did you mean `2026-09`"),
+        (["--select", "stride-to-small"], "did you mean `stride-too-small`"),
+        (["--variant", "TILE"], "has no values"),
+        (["--jobs", "0"], "from 1 up"),
+        (["--config", "none.toml"], "none.toml: cannot read"),
+        (["--diff"], "cannot go with"),
+    ],
+)
+def test_a_wrong_option_names_the_cause_and_json_is_still_printed(project, arguments, words):
+    project.write({"a.hlsl": CLEAN})
+    outcome = project.run("check", "--format", "json", *arguments)
+    assert (outcome.status, outcome.out) == (2, "[]\n")
+    assert words in outcome.err
+
+
+def test_bad_paths_do_not_stop_the_others(project):
+    project.write({"binary.hlsl": b"DXBC\0\0\1", "empty/notes.txt": "", "bad.hlsl": OVERLAPPING})
+    outcome = project.run("check", "--format=json", "none.hlsl", "binary.hlsl", "empty", "*.fx", "bad.hlsl")
+    assert outcome.status == 2
+    assert [(record["shader"], record["rule"]) for record in json.loads(outcome.out)] == [
+        ("none.hlsl", "unreadable-file"),
+        ("binary.hlsl", "unreadable-file"),
+        ("empty", "no-files"),
+        ("*.fx", "no-files"),
+        ("bad.hlsl", "stride-too-small"),
+    ]
+    assert "binary.hlsl: the file holds NUL bytes" in outcome.err
+
+
+def test_an_include_that_is_no_text_is_not_called_missing(project):
+    project.write({"a.hlsl": '#include "b.h"', "b.h": "// saved without a mark".encode("utf-16-le")})
+    [record] = project.records()
+    assert "b.h: the file holds NUL bytes" in record["message"]
+
+
+def test_an_internal_error_is_that_files_alone_and_is_not_cached(project, monkeypatch):
+    project.write({"a.hlsl": CLEAN, "b.hlsl": OVERLAPPING})
+    analyse = Checker.analyse
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Checker, "analyse", lambda self, file, *a, **k: 1 / (file.text != CLEAN) and analyse(self, file, *a, **k)
+        )
+        assert project.rules() == ["internal-error", "stride-too-small"]
+        assert project.run("check").status == 2
+    assert project.rules() == ["stride-too-small"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_files_as_windows_saves_them_give_the_same_result(project, encoding):
+    text = '// Größe\n#include "Inc/Stride.h"\n' + BY_STRIDE
+    project.write({"dé jà/a.hlsl": text, "dé jà/Inc/Stride.h": "#define STRIDE 32\n"})
+    clean = project.records()
+    text = text.replace("Inc/Stride", "inc\\STRIDE").replace("\n", "\r\n").rstrip()
+    project.write({"dé jà/a.hlsl": text.encode(encoding), "dé jà/Inc/Stride.h": "#define STRIDE 32".encode(encoding)})
+    assert project.records() == clean != []
+
+
+def test_stdin_takes_the_settings_of_its_name(project, monkeypatch):
+    project.write({"src/hlsl-linalg.toml": "defines = { STRIDE = 32 }"})
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(BY_STRIDE.encode())))
+    [record] = project.records("-", "--stdin-filename", "src/new.hlsl")
+    assert (record["file"], record["line"]) == ("src/new.hlsl", FIRST_LINE)
+
+
+@pytest.fixture(params=["put.hlsli", "put.hlsl"])
+def include(project, request):
+    """An include that means nothing alone, and two shaders in which it has one mistake."""
+    user = kernel("Put(tile);", head=f'{HEAD}#include "{request.param}"\n')
+    helper = f"void Put(Tile tile) {{ {store(32)} }}\n"
+    project.write({request.param: "using dx::linalg::Matrix;\n" + helper, "a.hlsl": user, "b.hlsl": user})
+    return request.param
+
+
+def test_an_include_is_checked_through_its_shaders_and_told_once(project, include):
+    assert [(each["shader"], each["file"]) for each in project.records()] == [("a.hlsl", include), ("b.hlsl", include)]
+    *lines, summary = project.run("check", "--format", "concise").out.splitlines()
+    assert (len(lines), summary) == (1, "Checked 3 files against API 2026-09: 1 error.")
+
+
+def test_changed_files_select_the_shaders_that_they_affect(project, include):
+    project.write({"c.hlsl": OVERLAPPING, "main.h": ""})
+    assert [each["shader"] for each in project.records("--changed", include)] == ["a.hlsl", "b.hlsl"]
+    assert [each["shader"] for each in project.records("--changed", "c.hlsl")] == ["c.hlsl"]
+    assert len(project.records("--changed", "hlsl-linalg.toml")) == 3
+    assert project.run("check", "--changed", "main.h").status == 0

@@ -1,0 +1,121 @@
+import codecs
+import io
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hlsl_linalg.project.disk import decode
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.fixes import encoded_like, replace_file
+from tests.project.kernels import HEAD, NEW_STORE, OLD_STORE, kernel, store
+
+SAVED = [
+    lambda text: text.encode(),
+    lambda text: text.replace("\n", "\r\n").rstrip().encode("cp1252"),
+    lambda text: text.replace("\n", "\r\n", 3).encode("utf-8-sig"),
+    lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
+    lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+]
+PROMISE = store(offset="OFFSET", align="<512>")
+"""Its fix lowers the alignment to OFFSET."""
+
+
+def shader(statement):
+    return kernel(f"\t/* café */ {statement} // €", statement)
+
+
+@pytest.mark.parametrize("save", SAVED)
+def test_every_other_byte_stays(project, save):
+    project.write({"a.hlsl": save(shader(OLD_STORE))})
+    outcome = project.run("check", "--fix")
+    assert project.read("a.hlsl") == save(shader(NEW_STORE))
+    assert (outcome.status, outcome.out) == (0, "Checked 1 file against API 2026-09: 2 fixed, no problems left.\n")
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.sampled_from([b"x", codecs.BOM_UTF8]), st.binary())
+def test_any_bytes_survive_decoding(start, rest):
+    assert encoded_like(start + rest, decode(start + rest)[0]) == start + rest
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
+@pytest.mark.parametrize("save", SAVED[:3])
+def test_the_diff_changes_nothing_and_applies(project, save):
+    project.write({"my shaders/a.hlsl": save(shader(OLD_STORE))})
+    outcome = project.run("check", "--diff")
+    assert (outcome.status, project.read("my shaders/a.hlsl")) == (1, save(shader(OLD_STORE)))
+    patch = outcome.out.encode("utf-8", "surrogateescape")
+    subprocess.run(["git", "-c", "core.autocrlf=false", "apply"], input=patch, check=True, capture_output=True)
+    assert project.read("my shaders/a.hlsl") == save(shader(NEW_STORE))
+
+
+def test_mode_and_links_stay(project):
+    project.write({"real/a.hlsl": kernel(OLD_STORE)})
+    os.chmod("real/a.hlsl", 0o750)
+    os.symlink("real/a.hlsl", "link.hlsl")
+    project.run("check", "--fix")
+    assert project.read("real/a.hlsl") == kernel(NEW_STORE).encode()
+    assert os.path.islink("link.hlsl")
+    assert os.stat("real/a.hlsl").st_mode & 0o777 == 0o750
+    assert os.listdir("real") == ["a.hlsl"]
+
+
+def test_a_read_only_file_is_refused_and_its_finding_stays(project):
+    project.write({"a.hlsl": kernel(OLD_STORE), "b.hlsl": kernel(OLD_STORE)})
+    os.chmod("a.hlsl", 0o444)
+    outcome = project.run("check", "--fix", "--format", "concise")
+    assert outcome.status == 2
+    assert "cannot change a.hlsl: it is read-only" in outcome.err
+    assert outcome.out.startswith("a.hlsl:")
+    assert "1 fixed, 1 error left" in outcome.out
+    assert (project.read("a.hlsl"), project.read("b.hlsl")) == (kernel(OLD_STORE).encode(), kernel(NEW_STORE).encode())
+
+
+def test_an_edit_made_meanwhile_is_not_overwritten(project):
+    project.write({"a.hlsl": "newer"})
+    with pytest.raises(UserError, match="changed meanwhile"):
+        replace_file("a.hlsl", "fixed", expected="older")
+    assert project.read("a.hlsl") == b"newer"
+
+
+def test_stdin_is_fixed_to_stdout_and_the_file_is_left(project, monkeypatch):
+    project.write({"a.hlsl": "on disk"})
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(kernel(OLD_STORE).encode())))
+    assert project.run("check", "-", "--stdin-filename", "a.hlsl", "--fix").out == kernel(NEW_STORE)
+    assert project.read("a.hlsl") == b"on disk"
+
+
+@pytest.mark.parametrize(
+    ("text", "offsets", "is_fixed"),
+    [
+        (kernel(PROMISE), "128,384", True),
+        (kernel(PROMISE), "128,256", False),
+        (kernel(PROMISE), "128,512", False),
+        (kernel("#if OFFSET < 512", PROMISE, "#endif"), "128,512", True),
+        ("#if OFFSET < 512\n" + kernel(PROMISE) + "#endif\n", "128,512", True),
+    ],
+)
+@pytest.mark.parametrize("by", ["variants", "shaders"])
+def test_all_that_compile_the_text_must_agree(project, text, offsets, is_fixed, by):
+    project.write({"a.hlsli": text})
+    if by == "variants":
+        project.run("check", "--fix", "--variant", f"OFFSET={offsets}")
+    else:
+        project.write({f"{n}.hlsl": f'#define OFFSET {n}\n#include "a.hlsli"\n' for n in offsets.split(",")})
+        project.run("check", "--fix")
+    assert project.read("a.hlsli").decode() == (text.replace("<512>", "<128>") if is_fixed else text)
+
+
+def test_a_shared_include_is_fixed_once_unless_excluded(project):
+    helper = HEAD + "void Put(Tile tile) { STORE }\n"
+    user = kernel("Put(tile);", head='#include "put.hlsli"\n')
+    project.write({"put.hlsli": helper.replace("STORE", OLD_STORE), "a.hlsl": user, "b.hlsl": user})
+    project.write({"hlsl-linalg.toml": 'exclude = ["put.hlsli"]'})
+    assert project.run("check", "--fix").out.endswith(": 1 error.\n")
+    project.write({"hlsl-linalg.toml": ""})
+    assert "1 fixed" in project.run("check", "--fix").out
+    assert project.read("put.hlsli").decode() == helper.replace("STORE", NEW_STORE)

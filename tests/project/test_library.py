@@ -1,0 +1,30 @@
+import pytest
+
+import hlsl_linalg
+from tests.project.kernels import BY_STRIDE, CLEAN, FIRST_LINE
+
+
+def test_a_file_is_checked_with_its_configuration_and_flags_beat_that(project):
+    project.write({"a.hlsl": BY_STRIDE, "hlsl-linalg.toml": "defines = { STRIDE = 32 }"})
+    [finding] = hlsl_linalg.check_file(project.root / "a.hlsl")
+    assert (finding.rule, finding.place.line) == ("stride-too-small", FIRST_LINE)
+    assert hlsl_linalg.check_file("a.hlsl", flags="-T cs_6_10 -DSTRIDE=64") == []
+
+
+def test_a_text_finds_includes_beside_its_path(project):
+    project.write({"src/stride.h": "#define STRIDE 32"})
+    [finding] = hlsl_linalg.check_text('#include "stride.h"\n' + BY_STRIDE, path="src/new.hlsl")
+    assert finding.rule == "stride-too-small"
+
+
+def test_dxil_calls(project):
+    splat, store = hlsl_linalg.dxil_calls("a.hlsl", text=CLEAN)
+    assert splat.callee.startswith("dx.op.linAlgFillMatrix.")
+    assert (store.entry, store.place.line, store.operands["stride"]) == ("main", FIRST_LINE, 64)
+
+
+def test_bad_input_raises(project):
+    with pytest.raises(hlsl_linalg.UserError, match=r"none\.hlsl: cannot read"):
+        hlsl_linalg.check_file("none.hlsl")
+    with pytest.raises(hlsl_linalg.UserError, match="unknown API revision"):
+        hlsl_linalg.check_text(CLEAN, api="2025")

@@ -1,0 +1,45 @@
+import pytest
+
+from hlsl_linalg.project.variants import axis
+from tests.project.kernels import BY_STRIDE, HEAD, kernel, store
+
+
+@pytest.mark.parametrize(
+    ("word", "values"),
+    [
+        ("T=half, float,half", ("half", "float")),
+        ("T=vector<half,4>,f(1,2)", ("vector<half,4>", "f(1,2)")),
+        ("T=1<<4,1<<5", ("1<<4", "1<<5")),
+    ],
+)
+def test_values_are_split_at_commas_outside_brackets(word, values):
+    assert axis(word) == ("T", values)
+
+
+def test_a_finding_is_told_once_with_the_variants_in_which_it_holds(project):
+    project.write({"a.hlsl": BY_STRIDE})
+    [record] = project.records("--variant", "STRIDE=16,32,64", "--variant", "T=half,float")
+    assert record["message"].endswith("(with STRIDE=16 or STRIDE=32)")
+    assert record["variants"] == [f"STRIDE={stride} T={type}" for stride in (16, 32) for type in ("half", "float")]
+    assert "that of STRIDE=16 T=half" in record["notes"][-1]["message"]
+
+
+@pytest.mark.parametrize(
+    ("stride", "ending"),
+    [
+        ("32", "(in all 4 variants)"),
+        ("A + B", "(with A=16 B=16; A=16 B=32; A=32 B=16)"),
+        ("A * B / 8", "(with A=16, and B=16)"),
+    ],
+)
+def test_how_variants_are_named(project, stride, ending):
+    project.write({"a.hlsl": kernel(store(stride))})
+    [record] = project.records("--variant", "A=16,32", "--variant", "B=16,32")
+    assert record["message"].endswith(ending)
+
+
+def test_each_entry_point_is_compiled_with_its_profile(project):
+    entries = kernel(store(32), head="").replace("main", "bad") + "[numthreads(32, 1, 1)] void good() {}"
+    project.write({"a.hlsl": HEAD + entries, "hlsl-linalg.toml": 'entries = { good = "cs_6_10", bad = "cs_6_10" }'})
+    assert [(each["rule"], each["variants"]) for each in project.records()] == [("stride-too-small", ["-E bad"])]
+    assert project.rules("-E", "good") == []
