@@ -12,6 +12,7 @@ COMMANDS = {
     "header": "Write a header from the model, or hold a header or proposal against it.",
     "spec": "Print the model of the API, or the differences between revisions.",
     "explain": "Explain a rule, or list the rules.",
+    "server": "Run the language server, for editors.",
 }
 
 

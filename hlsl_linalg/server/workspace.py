@@ -1,0 +1,179 @@
+"""The open documents, and the checked shaders through which each is seen.
+
+Results are pulled: one is reused for as long as its settings and every file that it tried are unchanged.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from hlsl_linalg.analysis import Analysis
+from hlsl_linalg.project.disk import is_header
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.findings import Place, failure
+from hlsl_linalg.project.reports import Job, Report, Reporter
+from hlsl_linalg.project.settings import Settings
+from hlsl_linalg.project.variants import Variant
+from hlsl_linalg.server.files import Files, LiveConfiguration
+from hlsl_linalg.server.includers import Includers
+from hlsl_linalg.source.files import SourceFile, Span
+
+_KEPT_VARIANTS = 8
+_TRIED_INCLUDERS = 16
+_LOOKS_LIKE_A_SHADER = re.compile(r"numthreads|SV_Target|SV_TARGET")
+
+
+class Compiled(NamedTuple):
+    analysis: Analysis
+    variant: Variant
+
+
+@dataclass(slots=True, eq=False)
+class Shader:
+    """One file, checked as `check` would."""
+
+    job: Job
+    report: Report = field(default_factory=Report)
+    inputs: dict[str, SourceFile | None] = field(default_factory=dict)
+    kept: list[Compiled] = field(default_factory=list)
+    """The first few variants that use linalg."""
+    variant_count: int = 0
+
+    def keep(self, analysis: Analysis, variant: Variant) -> None:
+        self.variant_count += 1
+        if analysis.unit and len(self.kept) < _KEPT_VARIANTS:
+            self.kept.append(Compiled(analysis, variant))
+
+    def span(self, place: Place) -> Span:
+        file = next((each for each in self.inputs.values() if each and each.path == place.file), None)
+        if file is None:
+            return Span(SourceFile(place.file, ""), 0, 0)
+        starts = file.line_starts
+        return Span(file, starts[place.line - 1] + place.column - 1, starts[place.end_line - 1] + place.end_column - 1)
+
+
+@dataclass(slots=True, eq=False)
+class Document:
+    uri: str
+    version: int
+    file: SourceFile
+    includer: str | None = None
+    """The shader on disk that it is seen through; empty if none was found, None until one is looked for."""
+
+
+class Workspace:
+    def __init__(self, flags: Settings, configuration_file: str | None) -> None:
+        self.folders: list[str] = []
+        self.documents: dict[str, Document] = {}
+        """By URI, the one changed last at the end."""
+        self.files = Files()
+        self.reporter = Reporter(self.files)
+        self._configuration = LiveConfiguration(flags, configuration_file)
+        self._includers = Includers(self._configuration)
+        self._shaders: dict[str, Shader] = {}
+
+    def put(self, document: Document) -> None:
+        self.documents.pop(document.uri, None)
+        self.documents[document.uri] = document
+        self._use_documents()
+
+    def close(self, uri: str) -> None:
+        del self.documents[uri]
+        self._use_documents()
+
+    def _use_documents(self) -> None:
+        self.files.buffers = {each.file.path: each.file for each in self.documents.values()}
+        self.files.forget()
+        needed = {path for each in self.documents.values() for path in (each.file.path, each.includer)}
+        self._shaders = {path: shader for path, shader in self._shaders.items() if path in needed}
+
+    def look_at_disk(self) -> None:
+        self.files.forget()
+        self._configuration.reload_if_changed()
+
+    def look_for_includers_again(self) -> None:
+        for document in self.documents.values():
+            document.includer = document.includer or None
+
+    def shaders_of(self, document: Document) -> list[Shader]:
+        """The document itself if it is a shader; else those that include it, since alone it lacks their macros."""
+        path = document.file.path
+        if not is_header(path) and (own := self._shader(path)).report.has_entries:
+            return [own]
+        others = [self._shader(other) for other in self.files.buffers if other != path and not is_header(other)]
+        includers = [each for each in others if path in each.report.includes]
+        return (
+            [each for each in includers if each.report.has_entries]
+            or self._includer_on_disk(document)
+            or sorted(includers, key=lambda each: -len(each.report.includes))[:1]
+            or [self._shader(path)]
+        )
+
+    def all_shaders_of(self, document: Document) -> list[Job]:
+        """Every shader that compiles the document and can be found, open or not."""
+        jobs = {shader.job.path: shader.job for shader in self.shaders_of(document)}
+        if document.file.path not in jobs:
+            jobs |= {shader.job.path: shader.job for shader in self._includers_on_disk(document.file.path, None)}
+        return list(jobs.values())
+
+    def each_variant(self, shader: Shader, visit: Callable[[Compiled], object]) -> None:
+        if len(shader.kept) == shader.variant_count:
+            for compiled in shader.kept:
+                visit(compiled)
+        else:
+            self.reporter.checker.check(
+                self.files.open(shader.job.path), shader.job.settings, lambda *each: visit(Compiled(*each))
+            )
+
+    def _includer_on_disk(self, document: Document) -> list[Shader]:
+        path = document.file.path
+        if document.includer and path not in self._shader(document.includer).report.includes:
+            document.includer = None
+        if document.includer is None and (is_header(path) or not _LOOKS_LIKE_A_SHADER.search(document.file.text)):
+            found = next(self._includers_on_disk(path, _TRIED_INCLUDERS), None)
+            document.includer = found.job.path if found else ""
+        return [self._shader(document.includer)] if document.includer else []
+
+    def _includers_on_disk(self, path: str, most: int | None) -> Iterator[Shader]:
+        around = [folder for folder in self.folders if path.startswith(os.path.join(folder, ""))]
+        top = min(around, key=len, default=os.path.dirname(os.path.dirname(path)))
+        parts = []
+        for candidate in islice(self._includers.candidates(path, top), most):
+            shader = self._check(self._job(candidate))
+            if path in shader.report.includes:
+                # One without entry points may be an include itself, and need a context of its own.
+                if shader.report.has_entries:
+                    yield shader
+                else:
+                    parts.append(Shader(shader.job, shader.report))
+        yield from sorted(parts, key=lambda each: -len(each.report.includes))
+
+    def _shader(self, path: str) -> Shader:
+        job, known = self._job(path), self._shaders.get(path)
+        if known is None or known.job != job or not self.files.still_holds(known.inputs):
+            known = self._shaders[path] = self._check(job)
+        return known
+
+    def _job(self, path: str) -> Job:
+        try:
+            return Job(path, path, self._configuration.settings_for(path))
+        except UserError as error:
+            return Job(path, path, Settings(), str(error))
+
+    def _check(self, job: Job) -> Shader:
+        shader, problem = Shader(job), job.problem
+        self.files.asked = shader.inputs
+        for path in (job.path, *job.settings.devices):
+            self.files.load(path)
+        try:
+            if not problem:
+                shader.report = self.reporter.report(job, shader.keep)
+        except UserError as error:
+            problem = str(error)
+        self.files.asked = {}
+        if problem:
+            shader.report = Report((failure(job.path, "configuration", f"this file is not checked: {problem}"),))
+        return shader
