@@ -21,7 +21,7 @@ def test_matrices_do_not_convert():
           Half h = t;  // expect: matrix-conversion ".Cast<ComponentType::F16, MatrixUse::A>()"
           t = (Tile)0;  // expect: matrix-conversion "Splat"
           Pair p = (Pair)0;  // expect: matrix-conversion
-          Pair q = {h, 1};  // expect: matrix-conversion
+          Pair q = {Half::Splat(0), 1};  // expect: matrix-conversion
           Pair r = {t};  // expect: matrix-conversion "needs 2 values, not 1"
           if (t) {}  // expect: matrix-conversion
           MatrixLayoutEnum layout = 0;  // expect: matrix-conversion "enumerator"
