@@ -3,7 +3,7 @@
 A number in the place of a vector fills it.
 """
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.algebra import Algebra
 from hlsl_linalg.flow.terms import Leaf, Origin, Path, Term, Value
@@ -23,10 +23,10 @@ from hlsl_linalg.spec.types import (
     vector_of,
 )
 
-MOST_PARTS: Fixed = 256
+MOST_PARTS: Final = 256
 """Of an array of integers or matrices that is followed element by element."""
-_MOST_COMPONENTS: Fixed = 16
-_MOST_FLOATS: Fixed = 4
+_MOST_COMPONENTS: Final = 16
+_MOST_FLOATS: Final = 4
 
 
 def scalar_of(type: Type) -> Scalar:

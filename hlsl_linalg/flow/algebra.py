@@ -1,6 +1,6 @@
 """Makes terms: folds constants, and gives one object for one computation."""
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.terms import (
     HAS_LANE,
@@ -21,9 +21,9 @@ from hlsl_linalg.flow.terms import (
 from hlsl_linalg.sema import arithmetic
 from hlsl_linalg.spec.types import BOOL, UINT, Scalar
 
-_COMMUTATIVE: Fixed = frozenset(("+", "*", "&", "|", "^", "=="))
-_OPERATORS: Fixed = frozenset(("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "=="))
-_REORDERED: Fixed = frozenset((">", "<=", ">=", "!="))
+_COMMUTATIVE: Final = frozenset(("+", "*", "&", "|", "^", "=="))
+_OPERATORS: Final = frozenset(("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "=="))
+_REORDERED: Final = frozenset((">", "<=", ">=", "!="))
 
 
 class Algebra:

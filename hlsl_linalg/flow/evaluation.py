@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hlsl_linalg.flow.algebra import Algebra
-from hlsl_linalg.flow.terms import Carried, Choice, Counter, Cycle, Final, Id, Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.flow.terms import Carried, Choice, Counter, Cycle, Exit, Id, Leaf, Operation, Pick, Term, Unknown
 from hlsl_linalg.flow.trips import Test
 
 
@@ -87,8 +87,8 @@ class Evaluator:
             return term if frame.parent is None else frame.iteration
         if isinstance(term, Carried):
             return self.carried(term, frame)
-        if isinstance(term, Final):
-            return self.final(term, frame)
+        if isinstance(term, Exit):
+            return self.exit(term, frame)
         return self._pick(term, frame) if isinstance(term, Pick) else term
 
     def chosen(self, term: Choice, holds: bool, frame: Frame) -> Leaf:
@@ -115,7 +115,7 @@ class Evaluator:
             return self.value(self.simplify(term.initial), frame.parent)
         return self.value(self.simplify(term.next), frame.parent.enter(term.owner, frame.iteration - 1))
 
-    def final(self, term: Final, frame: Frame) -> Leaf:
+    def exit(self, term: Exit, frame: Frame) -> Leaf:
         cycle = term.owner
         if cycle not in frame.ends:
             frame.ends[cycle] = self._last_iteration(cycle, frame)

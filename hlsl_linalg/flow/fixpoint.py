@@ -3,7 +3,7 @@
 from typing import Generic, TypeVar
 
 from hlsl_linalg.flow.simplifier import Simplifier
-from hlsl_linalg.flow.terms import Carried, Final, Leaf, Term
+from hlsl_linalg.flow.terms import Carried, Exit, Leaf, Term
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ class Domain(Generic[T]):
         if result is not None:
             return result
         round = self._round
-        if round is not None and value.cycle is None and isinstance(value, Final):
+        if round is not None and value.cycle is None and isinstance(value, Exit):
             # An earlier nest is solved by itself, once.
             self._round = None
             result = self.transfer(value)

@@ -1,14 +1,14 @@
 """What an optimising compiler makes of each call: whether it stays, and which of its operands are constants."""
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import HAS_GROUP_ID, HAS_PLACE, Leaf, Path, Term
 from hlsl_linalg.spec.resolution import Role
 
-CONTROL_ROLES: Fixed[tuple[Role, ...]] = ("offset", "stride", "layout", "align")
-_BEYOND_THE_COMPILER: Fixed = HAS_PLACE | HAS_GROUP_ID
+CONTROL_ROLES: Final[tuple[Role, ...]] = ("offset", "stride", "layout", "align")
+_BEYOND_THE_COMPILER: Final = HAS_PLACE | HAS_GROUP_ID
 """It does not use what the group's size says of the ids."""
 
 

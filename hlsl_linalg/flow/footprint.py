@@ -1,13 +1,13 @@
 """Where the elements of a matrix lie in memory."""
 
 from dataclasses import dataclass
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.terms import Leaf, Term
 from hlsl_linalg.spec.resolution import Access
 
-ROW_MAJOR: Fixed = 0
-COLUMN_MAJOR: Fixed = 1
+ROW_MAJOR: Final = 0
+COLUMN_MAJOR: Final = 1
 
 
 @dataclass(slots=True, frozen=True)

@@ -1,11 +1,11 @@
 """An integer as a constant plus multiples of other terms, exact modulo the width of its type."""
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.terms import HAS_THREAD_INDEX, Id, Leaf, Operation, Term
 from hlsl_linalg.spec.types import BOOL
 
-_MOST_ATOMS: Fixed = 24
+_MOST_ATOMS: Final = 24
 """A longer sum stands as an atom itself, which keeps the cost linear."""
 
 
@@ -20,7 +20,7 @@ class Form:
         return Form(self.constant, {other: factor for other, factor in self.atoms.items() if other is not atom})
 
 
-_ZERO: Fixed = Form(0, {})
+_ZERO: Final = Form(0, {})
 
 
 def _signed(value: int, bits: int) -> int:

@@ -1,6 +1,6 @@
 """The thread group of an entry point, and the ids of its threads."""
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.algebra import Algebra
 from hlsl_linalg.flow.terms import (
@@ -18,9 +18,9 @@ from hlsl_linalg.sema.tree import Entry
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.types import UINT
 
-ASSUMED_WAVE_SIZE: Fixed = 32
-_LAST_GROUP: Fixed = 65534
-_MOST_THREADS: Fixed = 1024
+ASSUMED_WAVE_SIZE: Final = 32
+_LAST_GROUP: Final = 65534
+_MOST_THREADS: Final = 1024
 
 
 class Group:

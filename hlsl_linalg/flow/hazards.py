@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts, SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
@@ -25,7 +25,7 @@ from hlsl_linalg.flow.terms import (
 from hlsl_linalg.flow.witness import SAME_GROUP, Search, Thread, Trial
 from hlsl_linalg.sema.tree import Variable
 
-_FIRST_ITERATIONS: Fixed = 3
+_FIRST_ITERATIONS: Final = 3
 """With the last, these tell two or three buffers that take turns from one that does not."""
 
 Extent = tuple[int, int]

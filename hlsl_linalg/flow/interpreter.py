@@ -4,7 +4,7 @@ Each statement runs once for each chain of callers, whatever the trip counts of 
 """
 
 from dataclasses import dataclass
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.aggregates import is_followed, is_only_floats, leaves_of, part_count, part_type, scalar_of
 from hlsl_linalg.flow.effects import Variables
@@ -13,17 +13,17 @@ from hlsl_linalg.flow.facts import EntryFacts, Refusal
 from hlsl_linalg.flow.folding import fold_calls
 from hlsl_linalg.flow.machine import Place
 from hlsl_linalg.flow.state import Arrival
-from hlsl_linalg.flow.terms import THREAD, Carried, Cycle, Final, Leaf, Path, Term, Value
+from hlsl_linalg.flow.terms import THREAD, Carried, Cycle, Exit, Leaf, Path, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.tree import Function, Variable
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.types import VOID, Record, Type
 
-MOST_STATEMENTS: Fixed = 250_000
-MOST_CALL_DEPTH: Fixed = 1024
-_MOST_HELPER_STATEMENTS: Fixed = 5_000
+MOST_STATEMENTS: Final = 250_000
+MOST_CALL_DEPTH: Final = 1024
+_MOST_HELPER_STATEMENTS: Final = 5_000
 """Spent on one call of a function that only computes, after which what it calls counts as unknown."""
-_STATEMENTS_BEFORE_REUSE: Fixed = 20_000
+_STATEMENTS_BEFORE_REUSE: Final = 20_000
 """From here on, a linalg function that is called again with the same arguments is not gone through again."""
 
 
@@ -407,9 +407,9 @@ class Interpreter(Expressions):
     def _exit(self, cycle: Cycle, arrival: Arrival, inside: Path) -> Arrival:
         """An arrival from within a loop, as seen from outside it."""
         steps = arrival.path.steps(inside)
-        path = Path(inside.parent, self.aggregates.whole(_final(cycle, self.conjunction(steps))), None, True)
+        path = Path(inside.parent, self.aggregates.whole(_after(cycle, self.conjunction(steps))), None, True)
         path.sources = steps + (cycle.back.steps(inside) if cycle.back else [])
-        return Arrival(path, {variable: _final(cycle, value) for variable, value in arrival.values.items()})
+        return Arrival(path, {variable: _after(cycle, value) for variable, value in arrival.values.items()})
 
     def _opposite(self, step: Path) -> Path:
         path = Path(step.parent, self.algebra.negate(step.condition), None, True)
@@ -417,12 +417,12 @@ class Interpreter(Expressions):
         return path
 
 
-def _final(cycle: Cycle, value: Value) -> Value:
+def _after(cycle: Cycle, value: Value) -> Value:
     if isinstance(value, tuple):
-        return tuple([_final(cycle, part) for part in value])
+        return tuple([_after(cycle, part) for part in value])
     if not isinstance(value, Term) or value.cycle is not cycle:
         return value
-    return value.initial if isinstance(value, Carried) and value.next is value else Final(cycle, value)
+    return value.initial if isinstance(value, Carried) and value.next is value else Exit(cycle, value)
 
 
 def _step(path: Path, condition: Leaf, site: tree.Expression, site_holds: bool) -> Path | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import gcd
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.spec.types import BOOL, Scalar
 
@@ -30,7 +30,7 @@ class Range:
         return gcd(self.low, self.step)
 
 
-EITHER: Fixed = Range(0, 1, 1)
+EITHER: Final = Range(0, 1, 1)
 
 
 def exactly(value: int) -> Range:

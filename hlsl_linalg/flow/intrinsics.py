@@ -1,6 +1,6 @@
 """What HLSL's built-in functions and resource methods yield, and how uniform that is."""
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.aggregates import is_followed, leaves_of, part_count, part_type, scalar_of
 from hlsl_linalg.flow.machine import Machine
@@ -9,27 +9,27 @@ from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.layout import leaf_count
 from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Resource, Scalar, Type
 
-_GROUP_SHARED_MEMORY: Fixed = 2
-_GROUP_SYNC: Fixed = 1
-_BARRIERS: Fixed = {
+_GROUP_SHARED_MEMORY: Final = 2
+_GROUP_SYNC: Final = 1
+_BARRIERS: Final = {
     "GroupMemoryBarrier": False,
     "AllMemoryBarrier": False,
     "GroupMemoryBarrierWithGroupSync": True,
     "AllMemoryBarrierWithGroupSync": True,
 }
 """Those that order groupshared memory, and whether they wait for the group."""
-_BY_COMPONENT: Fixed = frozenset(
+_BY_COMPONENT: Final = frozenset(
     (
         "abs and asfloat asint asuint ceil clamp cos countbits exp exp2 firstbithigh firstbitlow floor fmod frac "
         "ldexp lerp log log10 log2 mad max min or pow rcp reversebits round rsqrt saturate select sign sin sqrt "
         "step trunc"
     ).split()
 )
-_AS_UNIFORM_AS_INPUT: Fixed = ("GetGroupWaveCount", "WaveActiveBitAnd", "WaveActiveBitOr", "WaveActiveAllEqual")
-_FROM_ONE_LANE: Fixed = frozenset(
+_AS_UNIFORM_AS_INPUT: Final = ("GetGroupWaveCount", "WaveActiveBitAnd", "WaveActiveBitOr", "WaveActiveAllEqual")
+_FROM_ONE_LANE: Final = frozenset(
     "WaveReadLaneFirst WaveReadLaneAt WaveActiveMin WaveActiveMax WaveActiveAnyTrue WaveActiveAllTrue".split()
 )
-_PER_THREAD: Fixed = (
+_PER_THREAD: Final = (
     "WavePrefix",
     "WaveMultiPrefix",
     "WaveMatch",
@@ -37,7 +37,7 @@ _PER_THREAD: Fixed = (
     "IsHelperLane",
     "DispatchRaysIndex",
 )
-_TAKES_A_TICKET: Fixed = ("Interlocked", "IncrementCounter", "DecrementCounter", "Consume")
+_TAKES_A_TICKET: Final = ("Interlocked", "IncrementCounter", "DecrementCounter", "Consume")
 
 
 def call_intrinsic(machine: Machine, node: tree.Intrinsic) -> Value:

@@ -1,7 +1,7 @@
 """The domain of sources: which matrices, or which barriers, a value can be."""
 
 from hlsl_linalg.flow.fixpoint import Domain
-from hlsl_linalg.flow.terms import Choice, Final, Leaf, Pick, Term
+from hlsl_linalg.flow.terms import Choice, Exit, Leaf, Pick, Term
 
 
 class Origins(Domain[frozenset[Leaf]]):
@@ -19,4 +19,4 @@ class Origins(Domain[frozenset[Leaf]]):
             return self.join(self.of(term.if_true), self.of(term.if_false))
         if isinstance(term, Pick):
             return frozenset([origin for item in term.items for origin in self.of(item)])
-        return self.of_raw(term.value) if isinstance(term, Final) else frozenset((term,))
+        return self.of_raw(term.value) if isinstance(term, Exit) else frozenset((term,))

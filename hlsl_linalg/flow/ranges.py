@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from math import gcd
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow import intervals
 from hlsl_linalg.flow.fixpoint import Domain
 from hlsl_linalg.flow.forms import Form, combine
 from hlsl_linalg.flow.intervals import EITHER, Range, anything, exactly, wrap
 from hlsl_linalg.flow.simplifier import Simplifier
-from hlsl_linalg.flow.terms import Carried, Choice, Counter, Final, Id, Leaf, Operation, Pick, Term, Unknown, conjuncts
+from hlsl_linalg.flow.terms import Carried, Choice, Counter, Exit, Id, Leaf, Operation, Pick, Term, Unknown, conjuncts
 from hlsl_linalg.spec.types import DOUBLE, UINT
 
-_ANY_FLOAT: Fixed = anything(DOUBLE)
-_NARROWING_DEPTH: Fixed = 40
+_ANY_FLOAT: Final = anything(DOUBLE)
+_NARROWING_DEPTH: Final = 40
 """How far below a value the guards of its path are still applied."""
-_MOST_NARROWED_ATOMS: Fixed = 4
+_MOST_NARROWED_ATOMS: Final = 4
 
 
 class Ranges(Domain[Range]):
@@ -68,7 +68,7 @@ class Ranges(Domain[Range]):
             if not condition.step:
                 return self.of(term.if_true if condition.low else term.if_false)
             return intervals.join(self.of(term.if_true), self.of(term.if_false))
-        if isinstance(term, Final):
+        if isinstance(term, Exit):
             return self.general().of_raw(term.value)
         if isinstance(term, Pick):
             index = self.of(term.index)

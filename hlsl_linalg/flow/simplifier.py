@@ -4,7 +4,7 @@ What a loop leaves alone becomes its initial value, what it steps evenly becomes
 a short constant loop leaves behind is written out.
 """
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.algebra import Algebra
 from hlsl_linalg.flow.evaluation import Evaluator, Frame, Undecided
@@ -14,7 +14,7 @@ from hlsl_linalg.flow.terms import (
     Carried,
     Choice,
     Cycle,
-    Final,
+    Exit,
     Leaf,
     Operation,
     Term,
@@ -24,7 +24,7 @@ from hlsl_linalg.flow.terms import (
 from hlsl_linalg.flow.trips import Test, test_of
 from hlsl_linalg.spec.types import BOOL, UINT
 
-_UNROLLING_STEPS: Fixed = 2_000
+_UNROLLING_STEPS: Final = 2_000
 
 
 class Simplifier(Evaluator):
@@ -55,7 +55,7 @@ class Simplifier(Evaluator):
             self.steps_left = steps
 
     def last_iteration(self, cycle: Cycle) -> int | None:
-        last = self.final(Final(cycle, cycle.counter), self.root)
+        last = self.exit(Exit(cycle, cycle.counter), self.root)
         return last if isinstance(last, int) else None
 
     def compute(self, term: Term, frame: Frame) -> Leaf:
@@ -116,17 +116,17 @@ class Simplifier(Evaluator):
                 )
         return None
 
-    def final(self, term: Final, frame: Frame) -> Leaf:
+    def exit(self, term: Exit, frame: Frame) -> Leaf:
         cycle, value = term.owner, self.simplify(term.value)
         if not isinstance(value, Term) or value.cycle is not cycle:
             return self.value(value, frame)
         if frame.parent is not None:
-            return Evaluator.final(self, term, frame)
+            return Evaluator.exit(self, term, frame)
         if cycle in self._too_long and value.flags & HAS_CARRIED:
             return term
         steps, self.steps_left = self.steps_left, _UNROLLING_STEPS
         try:
-            return Evaluator.final(self, term, frame)
+            return Evaluator.exit(self, term, frame)
         except Undecided:
             self._too_long.add(cycle)
             return term

@@ -1,6 +1,6 @@
 """Finds run-time values under which a set of branches all go the way that a path needs."""
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import Leaf, Operation, Pick, Term, Unknown
@@ -8,8 +8,8 @@ from hlsl_linalg.sema import arithmetic
 
 Inputs = dict[Unknown, int | float]
 
-_MOST_ATTEMPTS: Fixed = 1_500
-_MOST_CONSTANTS: Fixed = 12
+_MOST_ATTEMPTS: Final = 1_500
+_MOST_CONSTANTS: Final = 12
 
 
 class _Problem:

@@ -1,14 +1,14 @@
 """Writes terms in the words of the shader."""
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import Carried, Choice, Counter, Cycle, Final, Id, Leaf, Operation, Term, Unknown
+from hlsl_linalg.flow.terms import Carried, Choice, Counter, Cycle, Exit, Id, Leaf, Operation, Term, Unknown
 from hlsl_linalg.spec.types import Scalar
 
-_DEPTH: Fixed = 4
-_LONGEST: Fixed = 80
-UNSPELLED: Fixed = "..."
+_DEPTH: Final = 4
+_LONGEST: Final = 80
+UNSPELLED: Final = "..."
 
 
 def spell(knowledge: Knowledge, value: Leaf) -> str:
@@ -45,7 +45,7 @@ def _atom(knowledge: Knowledge, term: Term, depth: int) -> str:
         return _counter_name(knowledge, term.owner)
     if isinstance(term, Carried):
         return term.variable.name
-    if isinstance(term, Final) and isinstance(term.value, Carried):
+    if isinstance(term, Exit) and isinstance(term.value, Carried):
         return term.value.variable.name
     if isinstance(term, Unknown):
         return _unknown(knowledge, term, depth)

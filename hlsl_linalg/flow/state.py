@@ -4,7 +4,7 @@ There is one store. A branch notes what it overwrites and takes that back, so it
 """
 
 from dataclasses import dataclass
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.flow.aggregates import Aggregates
 from hlsl_linalg.flow.algebra import Algebra
@@ -13,9 +13,9 @@ from hlsl_linalg.flow.terms import Leaf, Path, Term, Value
 from hlsl_linalg.sema.tree import Expression, Variable
 from hlsl_linalg.spec.types import UINT
 
-LAST_SYNC: Fixed = Variable(0, 0, "", UINT, "local")
+LAST_SYNC: Final = Variable(0, 0, "", UINT, "local")
 """Holds a token for the latest barrier that ordered groupshared memory for the whole group, or 0."""
-LAST_FENCE: Fixed = Variable(0, 0, "", UINT, "local")
+LAST_FENCE: Final = Variable(0, 0, "", UINT, "local")
 """Holds the latest that did so at least for the wave."""
 
 

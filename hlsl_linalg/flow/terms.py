@@ -1,36 +1,36 @@
 """The interpreter's values: each scalar is a number, or a term that says how it is computed.
 
 Terms form a graph whose leaves are ids, loop counters and unknowns. Branches show as `Choice`, and loops as `Carried`
-and `Final`, so one pass over the program is enough. The domains read this graph on demand.
+and `Exit`, so one pass over the program is enough. The domains read this graph on demand.
 """
 
 from __future__ import annotations
 
-from typing import Final as Fixed
+from typing import Final
 
 from hlsl_linalg.sema.tree import Expression, LinalgCall, Loop, Variable
 from hlsl_linalg.spec.types import UINT, Scalar
 
 # How uniform a value is. `BY_IDIOM` is wave-uniform provided that waves are consecutive runs of thread indices.
-GROUP: Fixed = 0
-WAVE: Fixed = 1
-BY_IDIOM: Fixed = 2
-THREAD: Fixed = 3
+GROUP: Final = 0
+WAVE: Final = 1
+BY_IDIOM: Final = 2
+THREAD: Final = 3
 
 # What a term is made of.
-HAS_PLACE: Fixed = 1
+HAS_PLACE: Final = 1
 """The thread's place in its group, or the wave size."""
-HAS_THREAD_INDEX: Fixed = 2
-HAS_LANE: Fixed = 4
+HAS_THREAD_INDEX: Final = 2
+HAS_LANE: Final = 4
 """Something that may differ from lane to lane."""
-HAS_GROUP_ID: Fixed = 8
-HAS_COUNTER: Fixed = 16
-HAS_UNKNOWN: Fixed = 32
-HAS_CARRIED: Fixed = 64
+HAS_GROUP_ID: Final = 8
+HAS_COUNTER: Final = 16
+HAS_UNKNOWN: Final = 32
+HAS_CARRIED: Final = 64
 """A value that a loop carries, which may hide any of the others."""
-HAS_UNTRACKED: Fixed = 128
+HAS_UNTRACKED: Final = 128
 """A value that is settled but was not computed, so a branch on it is not free to go either way."""
-HAS_OPAQUE: Fixed = 256
+HAS_OPAQUE: Final = 256
 """Code that could not be typed."""
 
 
@@ -204,7 +204,7 @@ class Carried(Term):
         return self.initial, self.next
 
 
-class Final(Term):
+class Exit(Term):
     """What `value` is in the iteration that leaves a loop."""
 
     __slots__ = ("owner", "value")

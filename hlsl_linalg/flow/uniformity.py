@@ -13,7 +13,7 @@ from hlsl_linalg.flow.terms import (
     WAVE,
     Carried,
     Choice,
-    Final,
+    Exit,
     Id,
     Leaf,
     Operation,
@@ -53,7 +53,7 @@ class Uniformity(Domain[int]):
             return GROUP
         if isinstance(term, Unknown):
             return self._unknown(term)
-        if isinstance(term, Final):
+        if isinstance(term, Exit):
             general = self._general or self
             return max(general.of_raw(term.value), general.of_raw(term.owner.again))
         level = term.level if isinstance(term, Id) else self._highest(term.inputs())
@@ -103,7 +103,7 @@ class Uniformity(Domain[int]):
         chain.append(term)
         if isinstance(term, Unknown) and term.level >= level:
             return True
-        owner = (self._general or self) if isinstance(term, Carried | Final) else self
+        owner = (self._general or self) if isinstance(term, Carried | Exit) else self
         inputs = [self.simplifier.simplify(each) for each in self._causes.get(term, term.inputs())]
         guilty = [each for each in inputs if isinstance(each, Term) and owner.of(each) >= level]
         for each in guilty:

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from heapq import heappop, heappush
-from typing import Final as Fixed
-from typing import TypeVar
+from typing import Final, TypeVar
 
 from hlsl_linalg.flow.evaluation import Evaluator, Frame, Undecided
 from hlsl_linalg.flow.knowledge import Knowledge
@@ -24,7 +23,7 @@ from hlsl_linalg.flow.terms import (
     HAS_UNTRACKED,
     Choice,
     Cycle,
-    Final,
+    Exit,
     Id,
     Leaf,
     Operation,
@@ -37,17 +36,17 @@ from hlsl_linalg.flow.trips import Test
 
 T = TypeVar("T")
 
-MOST_TRIALS_FOR_AN_ENTRY: Fixed = 200_000
-_MOST_TRIALS: Fixed = 500
-_MOST_STEPS: Fixed = 4_000
-_ALL_VALUES_UP_TO: Fixed = 64
-_LONGEST_OPEN_LOOP: Fixed = 128
-_SAMPLES: Fixed = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
+MOST_TRIALS_FOR_AN_ENTRY: Final = 200_000
+_MOST_TRIALS: Final = 500
+_MOST_STEPS: Final = 4_000
+_ALL_VALUES_UP_TO: Final = 64
+_LONGEST_OPEN_LOOP: Final = 128
+_SAMPLES: Final = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
 
 # How far apart two threads of a trial are.
-SAME_THREAD: Fixed = 0
-SAME_GROUP: Fixed = 1
-ANY_GROUP: Fixed = 2
+SAME_THREAD: Final = 0
+SAME_GROUP: Final = 1
+ANY_GROUP: Final = 2
 
 
 class Search:
@@ -261,8 +260,8 @@ class Thread(Evaluator):
             raise Undecided
         return self.trial.decide(condition, False, False)
 
-    def final(self, term: Final, frame: Frame) -> Leaf:
-        value = Evaluator.final(self, term, frame)
+    def exit(self, term: Exit, frame: Frame) -> Leaf:
+        value = Evaluator.exit(self, term, frame)
         self.exits[term.owner] = frame.ends[term.owner]
         return value
 

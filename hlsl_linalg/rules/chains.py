@@ -6,7 +6,7 @@ from typing import Final
 from hlsl_linalg.flow.aggregates import leaves_of
 from hlsl_linalg.flow.effects import operands_of
 from hlsl_linalg.flow.facts import Assignment, EntryFacts
-from hlsl_linalg.flow.terms import Choice, Final, Id, Leaf, Path, Term, Unknown
+from hlsl_linalg.flow.terms import Choice, Exit, Id, Leaf, Path, Term, Unknown
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.sema import tree
 from hlsl_linalg.source.diagnostics import Note
@@ -69,7 +69,7 @@ class Chains:
                 wanted = _mentions(assignment.source)
             test = self._deciding_test(term, following, tolerated)
             if test is not None:
-                what = "how often the loop runs" if isinstance(term, Final) else "which value is assigned"
+                what = "how often the loop runs" if isinstance(term, Exit) else "which value is assigned"
                 links.append((f"{what} depends on this test", test.start, test.end))
                 wanted = _mentions(test)
         source = terms[-1]
@@ -98,7 +98,7 @@ class Chains:
             if term.branch.site is not None:
                 return term.branch.site
             steps = [term.branch]
-        elif isinstance(term, Final) and following is knowledge.simplify(term.owner.again) and term.owner.back:
+        elif isinstance(term, Exit) and following is knowledge.simplify(term.owner.again) and term.owner.back:
             steps = [step for step in term.owner.back.steps() if step.cycle is term.owner]
         step = knowledge.written_test(steps, tolerated)[1]
         return None if step is None else step.site
