@@ -1,15 +1,16 @@
 """The differences between what one text declares and what another does."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from hlsl_linalg.drift.declarations import Declarations, Overload, Part
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import Span
 
+RULE: Final = "api-drift"
+
 
 class Difference(NamedTuple):
-    rule: str
     message: str
     span: Span
 
@@ -43,13 +44,15 @@ class Comparison:
         for overload, counterpart in pairs:
             in_same_file = counterpart.span.file is overload.span.file
             notes = (Note(f"as {self._authority} has it", counterpart.span),) if in_same_file else ()
-            found += [
-                Diagnostic(d.rule, "error", d.message, d.span, notes) for d in self._between(overload, counterpart)
-            ]
+            found += [Diagnostic(RULE, "error", d.message, d.span, notes) for d in self._between(overload, counterpart)]
         others = [*self._extras(pairs), *self._types(), *self._enumerators()]
         if absences_at is not None:
             others += self._absences(pairs, absences_at, all_types)
-        return found + [Diagnostic(each.rule, "error", each.message, each.span) for each in others]
+        return found + [Diagnostic(RULE, "error", each.message, each.span) for each in others]
+
+    def constraint_notes(self) -> list[Diagnostic]:
+        differences = (each for pair in self._pairs() for each in self._constraints(*pair))
+        return [Diagnostic(RULE, "note", each.message, each.span) for each in differences]
 
     def _pairs(self) -> list[tuple[Overload, Overload]]:
         """Each overload with the most similar one of its name, the surest pairs first."""
@@ -74,26 +77,30 @@ class Comparison:
 
     def _between(self, ours: Overload, theirs: Overload) -> Iterator[Difference]:
         name, there = f"`{ours.name}`", f"in {self._authority}"
-        for rule, noun, mine, yours in (
-            ("template-parameters-differ", "template parameters", ours.template_parameters, theirs.template_parameters),
-            ("parameters-differ", "parameters", ours.parameters, theirs.parameters),
+        for noun, mine, yours in (
+            ("template parameters", ours.template_parameters, theirs.template_parameters),
+            ("parameters", ours.parameters, theirs.parameters),
         ):
             if _keys(mine) != _keys(yours):
                 lists = [f"`{_listed(parts)}`" if parts else "none" for parts in (mine, yours)]
-                span = next((a.span for a, b in zip(mine, yours, strict=False) if a.key != b.key), ours.span)
-                yield Difference(rule, f"the {noun} of {name} are {lists[0]}, but {lists[1]} {there}", span)
+                span = next((a.span for i, a in enumerate(mine) if [a.key] != _keys(yours)[i : i + 1]), ours.span)
+                yield Difference(f"the {noun} of {name} are {lists[0]}, but {lists[1]} {there}", span)
                 continue
             for a, b in zip(mine, yours, strict=True):
                 if (a.default and a.default.key) != (b.default and b.default.key):
                     values = [f"`{part.default.shown}`" if part.default else "absent" for part in (a, b)]
                     message = f"the default of `{a.shown}` in {name} is {values[0]}, but {values[1]} {there}"
-                    yield Difference("default-differs", message, a.span)
+                    yield Difference(message, a.span)
         if ours.result.key != theirs.result.key:
             message = f"{name} returns `{ours.result.shown}`, but `{theirs.result.shown}` {there}"
-            yield Difference("result-differs", message, ours.result.span)
+            yield Difference(message, ours.result.span)
         for specifier in sorted(ours.specifiers ^ theirs.specifiers):
             state = f"is `{specifier}`, but not" if specifier in ours.specifiers else f"is not `{specifier}`, but is"
-            yield Difference("attribute-differs", f"{name} {state} {there}", ours.span)
+            yield Difference(f"{name} {state} {there}", ours.span)
+        yield from self._constraints(ours, theirs)
+
+    def _constraints(self, ours: Overload, theirs: Overload) -> Iterator[Difference]:
+        name, there = f"`{ours.name}`", f"in {self._authority}"
         extra = [part for part in ours.constraints if part.key not in _keys(theirs.constraints)]
         lacking = [part for part in theirs.constraints if part.key not in _keys(ours.constraints)]
         if extra or lacking:
@@ -101,20 +108,20 @@ class Comparison:
             message = f"{name} does not require {wanted}, but does {there}"
             if extra:
                 message = f"{name} requires {here}, but {wanted or 'does not'} {there}"
-            yield Difference("constraint-differs", message, extra[0].span if extra else ours.span)
+            yield Difference(message, extra[0].span if extra else ours.span)
 
     def _extras(self, pairs: list[tuple[Overload, Overload]]) -> Iterator[Difference]:
         for overload in self._subject.overloads:
             if all(overload is not paired for paired, _ in pairs):
-                yield Difference("extra-overload", f"{_title(overload)} is not in {self._authority}", overload.span)
+                yield Difference(f"{_title(overload)} is not in {self._authority}", overload.span)
 
     def _types(self) -> Iterator[Difference]:
         for name, ours in self._subject.types.items():
             theirs = self._reference.types.get(name)
             if theirs is None:
-                yield Difference("type-differs", f"`{name}` is not in {self._authority}", ours.span)
+                yield Difference(f"`{name}` is not in {self._authority}", ours.span)
             elif ours.key != theirs.key:
-                yield Difference("type-differs", f"`{ours.shown}` is `{theirs.shown}` in {self._authority}", ours.span)
+                yield Difference(f"`{ours.shown}` is `{theirs.shown}` in {self._authority}", ours.span)
 
     def _enumerators(self) -> Iterator[Difference]:
         for name, (span, ours) in self._subject.enumerations.items():
@@ -124,7 +131,7 @@ class Comparison:
                 # A value that is no plain number cannot be compared.
                 if values[0] != values[1] and ("absent" in values or "None" not in values):
                     message = f"`{name}::{word}` is {values[0]}, but {values[1]} in {self._authority}"
-                    yield Difference("enumerator-differs", message, ours[word].span if word in ours else span)
+                    yield Difference(message, ours[word].span if word in ours else span)
 
     def _absences(self, pairs: list[tuple[Overload, Overload]], start: Span, all_types: bool) -> Iterator[Difference]:
         for overload in self._reference.overloads:
@@ -132,8 +139,8 @@ class Comparison:
                 siblings = [each for each in self._subject.overloads if each.owner == overload.owner]
                 near = min(siblings, key=lambda each: each.name != overload.name, default=None)
                 message = f"{_title(overload)} is missing, but is in {self._authority}"
-                yield Difference("missing-overload", message, near.span if near else start)
+                yield Difference(message, near.span if near else start)
         ours = {*self._subject.types, *self._subject.enumerations}
         for name in (*self._reference.types, *self._reference.enumerations):
             if all_types and name not in ours:
-                yield Difference("type-differs", f"`{name}` is missing, but is in {self._authority}", start)
+                yield Difference(f"`{name}` is missing, but is in {self._authority}", start)

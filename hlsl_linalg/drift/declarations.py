@@ -15,7 +15,6 @@ from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.frontend import Frontend
 from hlsl_linalg.syntax.unit import Unit
 
-INVALID: Final = "invalid-hlsl"
 _MATRIX_PARAMETERS: Final = ("$component", "$rows", "$columns", "$use", "$scope")
 _GLUED_ANGLES: Final = r">>(?=\s*(?:::|\{|;))"
 
@@ -66,7 +65,7 @@ def read(
         if glued[1]:
             span = in_document(Span(written, *glued.span()), document)
             message = "HLSL 2021 reads `>>` as a shift, not as the end of two templates"
-            found.problems.append(Diagnostic(INVALID, "error", message, span, help="write `> >`"))
+            found.problems.append(Diagnostic("syntax", "error", message, span, help="write `> >`"))
     repaired = re.sub(_GLUED_ANGLES, "> >", text)
     repaired += ";" * repaired.rstrip().endswith(")")
     options = Options(defines=(("SIZE_TYPE", "int"),))
@@ -103,8 +102,9 @@ class _Reader:
                 if name == "dx" and not path:
                     self._found.last_line = self._document.position(self._span(declaration).end)[0]
                 self.items(declaration.items, self._base, (*path, name) if name else path)
-            case nodes.Broken(message=message):
-                self._found.problems.append(Diagnostic(INVALID, "error", message, self._span(declaration)))
+            # A snippet may leave its namespaces open; that is the fault without words.
+            case nodes.Broken(message=message, words=words) if words or not self._is_snippet:
+                self._found.problems.append(Diagnostic("syntax", "error", message, self._span(declaration)))
             case nodes.Enum() if path == ("dxil",):
                 self._dxil_codes = self._values(declaration)
             case nodes.Struct(members=tuple()):
@@ -128,7 +128,7 @@ class _Reader:
         key = "::".join((*path, Speller(positions).qualified((name,))))
         if key in self._defined:
             message = f"`{Speller().qualified((name,))}` is defined a second time"
-            self._found.problems.append(Diagnostic(INVALID, "error", message, self._span(name)))
+            self._found.problems.append(Diagnostic("syntax", "error", message, self._span(name)))
         self._defined.add(key)
         if "linalg" not in path and "__detail" not in path:
             return

@@ -43,7 +43,9 @@ class Proposal:
         annex = read(self.text_of(header), self._file, self._loader)
         comparison = Comparison(annex, modelled(revision, "annex"), f"API {revision.name}")
         found = comparison.diagnostics(absences_at=self._start_of(header), all_types=header is self.annex)
-        found += annex.problems + self._against_dxc(annex, revision, {each.span for each in found})
+        # Where the model already knows that spec and compiler part ways, that is worth a note.
+        known = Comparison(annex, modelled(revision, "implementation"), "DXC's header").constraint_notes()
+        found += annex.problems + [note for note in known if all(note.span != each.span for each in found)]
         # A proposal without an annex spreads the helpers and enumerations over its snippets.
         reference = annex
         if header is not self.annex:
@@ -51,12 +53,10 @@ class Proposal:
             reference = replace(annex, types=expected.types | annex.types, enumerations=expected.enumerations)
         examples = []
         for block in self._blocks:
-            if block is header:
-                continue
             text = self.text_of(block)
-            snippet = read(text, self._file, self._loader, annex.matrix_parameters) if _is_api(text, annex) else None
-            if snippet is None:
+            if block is header or not _is_api(text, annex):
                 continue
+            snippet = read(text, self._file, self._loader, annex.matrix_parameters)
             if snippet.examples or re.search(r"using\s+namespace\s+dx::linalg", text):
                 examples.append(block.lines)
             elif snippet.overloads or snippet.types or snippet.enumerations or "template" in text:
@@ -68,17 +68,6 @@ class Proposal:
         if annex.examples:
             found += self._check([range(annex.last_line + 1, header.lines.stop)], revision)
         return found
-
-    def _against_dxc(self, annex: Declarations, revision: Revision, reported: set[Span]) -> list[Diagnostic]:
-        """Where the model already knows that spec and compiler part ways, that is worth a note."""
-        differences = Comparison(annex, modelled(revision, "implementation"), "DXC's header").diagnostics(
-            absences_at=None
-        )
-        return [
-            replace(d, severity="note")
-            for d in differences
-            if d.rule == "constraint-differs" and d.span not in reported
-        ]
 
     def _check(self, stretches: list[range], revision: Revision) -> list[Diagnostic]:
         """Examples build on each other, so they make one shader. Each needs an entry point for the flow rules."""

@@ -11,6 +11,7 @@ from typing import Final
 from hlsl_linalg.emit.dxil import LoweredCall, spell_control
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.spec.wording import counted
 
 _RULE: Final = "dxil-mismatch"
 _CALL: Final = r"(?m)^[^;\r\n]*?\bcall\b[^@\r\n]*@(?P<call>(?P<callee>dx\.op\.linAlg[\w.]+)\((?P<operands>[^;\r\n]*)\))"
@@ -76,7 +77,7 @@ def _difference(lowered: LoweredCall, found: _Instruction) -> str | None:
     if found.callee != call.callee:
         return f"the callee is `{found.callee}`"
     if len(found.operands) != 1 + len(call.operands):
-        return f"it has {len(found.operands) - 1} operands after the opcode, not {len(call.operands)}"
+        return f"it has {counted(len(found.operands) - 1, 'operand')} after the opcode, not {len(call.operands)}"
     if found.operands[0] != call.opcode & 0xFFFFFFFF:
         return f"its opcode is not {call.opcode}"
     for operand, actual in zip(call.operands, found.operands[1:], strict=True):

@@ -96,7 +96,10 @@ def api_reference(revision: Revision) -> str:
 
 
 def _entry(revision: Revision, operation: Operation) -> list[str]:
-    clauses = [f"{c.describe()} ({either((_SOURCES[s] for s in c.imposed_by), 'and')})" for c in operation.constraints]
+    clauses = []
+    for each in operation.constraints:
+        sources = either((_SOURCES[source] for source in each.imposed_by), "and")
+        clauses.append(f"{each.describe()} ({sources}{'' if each.is_checked else ', which lags: not checked'})")
     clauses += operation.access.describe() if operation.access else []
     bullets = [*(f"- {clause}" for clause in clauses), ""] if clauses else []
     return [

@@ -387,19 +387,17 @@ class Matrix {
   }
 
   /// Reads a matrix from a groupshared array, which has no bounds check.
-  /// The offset and stride count matrix components; the offset is a multiple of
-  /// 4 bytes, the stride of 4; the layout is RowMajor or ColMajor.
+  /// `T` is the matrix's element type or a 32-bit integer or packed type, or a
+  /// vector of that; the offset and stride count matrix components; the offset
+  /// is a multiple of 4 bytes, the stride of 4; the layout is RowMajor or
+  /// ColMajor.
   template <typename T, SIZE_TYPE Size>
   [[nodiscard]] static
   typename hlsl::enable_if<
       (hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
                      ElementType>::value ||
-       hlsl::is_same<typename hlsl::strip_vector_type<T>::type, int>::value ||
-       hlsl::is_same<typename hlsl::strip_vector_type<T>::type, uint>::value ||
        hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
-                     uint8_t4_packed>::value ||
-       hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
-                     int8_t4_packed>::value),
+                     uint8_t4_packed>::value),
       Matrix>::type
   Load(groupshared T Arr[Size], uint StartIdx, uint Stride,
        MatrixLayoutEnum Layout) {
@@ -453,18 +451,16 @@ class Matrix {
   }
 
   /// Writes the matrix to a groupshared array, which has no bounds check.
-  /// The offset and stride count matrix components; the offset is a multiple of
-  /// 4 bytes, the stride of 4; the layout is RowMajor or ColMajor.
+  /// `T` is the matrix's element type or a 32-bit integer or packed type, or a
+  /// vector of that; the offset and stride count matrix components; the offset
+  /// is a multiple of 4 bytes, the stride of 4; the layout is RowMajor or
+  /// ColMajor.
   template <typename T, SIZE_TYPE Size>
   typename hlsl::enable_if<
       (hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
                      ElementType>::value ||
-       hlsl::is_same<typename hlsl::strip_vector_type<T>::type, int>::value ||
-       hlsl::is_same<typename hlsl::strip_vector_type<T>::type, uint>::value ||
        hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
-                     uint8_t4_packed>::value ||
-       hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
-                     int8_t4_packed>::value),
+                     uint8_t4_packed>::value),
       void>::type
   Store(groupshared T Arr[Size], uint StartIdx, uint Stride,
         MatrixLayoutEnum Layout) {

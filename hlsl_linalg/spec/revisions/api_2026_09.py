@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.spec.constraints import AlignMultiple, ArrayHolds, Carries, HasComponent, ScopeIs
 from hlsl_linalg.spec.revisions.api_2026_08 import REVISION as NEIGHBOUR
 from hlsl_linalg.spec.revisions.functions import INPUT_HAS_COMPONENT
-from hlsl_linalg.spec.revisions.notation import HEADER, SPEC, VALIDATOR, Draft, align, component_of
+from hlsl_linalg.spec.revisions.notation import HEADER, VALIDATOR, Draft, align, component_of
 from hlsl_linalg.spec.terms import apply
 
 _draft = Draft(NEIGHBOUR)
@@ -23,16 +23,10 @@ _draft.change_access(*_ON_BUFFERS, offset_multiple=4, stride_multiple=4, direct3
 _draft.change_access("load-array", "store-array", *_ARRAY_ACCUMULATES, offset_multiple=4, stride_multiple=4)
 _draft.change_access("load-buffer", "load-rw-buffer", constant_layout=False)
 
-# Any array of 32-bit integers holds any matrix.
-_draft.constrain(
-    "load-array",
-    "store-array",
-    without=ArrayHolds,
-    adding=(
-        ArrayHolds.model_construct(accepts=("element", "32-bit integer"), imposed_by=HEADER + VALIDATOR),
-        ArrayHolds.model_construct(accepts=("element", "integer"), imposed_by=SPEC),
-    ),
-)
+# Any array of 32-bit integers holds any matrix, though the header still has the narrower test of 2026-08.
+for _key in ("load-array", "store-array"):
+    _in_header, *_others = _draft.operations[_key].constraints
+    _draft.change(_key, constraints=(_in_header.model_copy(update={"is_checked": False}), *_others))
 
 # Accumulating into an array converts nothing, and is open to ThreadGroup matrices.
 for _key in _ARRAY_ACCUMULATES:
