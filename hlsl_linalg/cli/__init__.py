@@ -17,7 +17,7 @@ COMMANDS = {
 
 
 def main() -> None:
-    # Analyses are large graphs that die all at once; frequent collections would only walk them again and again.
+    # Each analysis is collected when it ends. Collections before that would only walk what is still in use.
     gc.set_threshold(100_000, 10, 10)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

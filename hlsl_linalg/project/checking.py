@@ -1,5 +1,6 @@
 """One file and its settings give the final diagnostics. The command, the library and the server all come here."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
@@ -74,6 +75,9 @@ class FileChecker:
             found.append(_at_levels(suppressions.apply(diagnostics), settings))
             if visit:
                 visit(analysis, variant)
+            # An analysis is a web of cycles. Collected now, it is walked once, while the processor still has it.
+            del analysis
+            gc.collect(0)
         for merged in merge(found):
             self._add(merged, file, variants, checked)
         doubts = revision.doubts if checked.uses_linalg else []
