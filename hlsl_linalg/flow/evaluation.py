@@ -43,7 +43,7 @@ class Evaluator:
     def tests(self, cycle: Cycle) -> list[Test]:
         raise NotImplementedError
 
-    def goes_on(self, condition: Term) -> bool:
+    def goes_on(self, condition: Term, iteration: int) -> bool:
         """Whether a loop goes round again, when its test does not come out constant."""
         raise Undecided
 
@@ -145,7 +145,7 @@ class Evaluator:
                 raise Undecided
             for condition in rest:
                 outcome = self.value(condition, frame)
-                if not (self.goes_on(outcome) if isinstance(outcome, Term) else outcome):
+                if not (self.goes_on(outcome, iteration) if isinstance(outcome, Term) else outcome):
                     return iteration
             iteration += 1
         return end or 0

@@ -27,6 +27,7 @@ from hlsl_linalg.sema.tree import Variable
 
 _FIRST_ITERATIONS: Final = 3
 """With the last, these tell two or three buffers that take turns from one that does not."""
+_LONG_LOOP: Final = 64
 
 Extent = tuple[int, int]
 """Bytes, the second past the end."""
@@ -103,10 +104,8 @@ class _Finder:
             last = self._last_iteration(second, cycle) - (cycle is carrier)
             if last < 0:
                 return None
-            iterations = [
-                *range(min(last + 1, _FIRST_ITERATIONS)),
-                *([last] if _FIRST_ITERATIONS <= last < 1 << 24 else []),
-            ]
+            iterations = list(range(min(last + 1, _FIRST_ITERATIONS)))
+            iterations += [last] if _FIRST_ITERATIONS <= last < _LONG_LOOP else []
             one.iterations[cycle] = iterations[trial.choose(len(iterations))]
             two.iterations[cycle] = one.iterations[cycle] + (cycle is carrier)
             if cycle is carrier:

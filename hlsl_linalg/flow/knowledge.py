@@ -1,5 +1,7 @@
 """The domains of one entry point, and what they say on a given path. Everything is worked out on first use."""
 
+from itertools import pairwise
+
 from hlsl_linalg.flow.algebra import Algebra
 from hlsl_linalg.flow.forms import Forms
 from hlsl_linalg.flow.group import Group
@@ -7,7 +9,7 @@ from hlsl_linalg.flow.lanes import Lanes
 from hlsl_linalg.flow.origins import Origins
 from hlsl_linalg.flow.ranges import Ranges
 from hlsl_linalg.flow.simplifier import Simplifier
-from hlsl_linalg.flow.terms import GROUP, THREAD, Leaf, Path, Term
+from hlsl_linalg.flow.terms import GROUP, THREAD, Leaf, Path, Term, conjuncts
 from hlsl_linalg.flow.uniformity import Uniformity
 
 
@@ -21,8 +23,8 @@ class Knowledge:
         self.simplifier = Simplifier(algebra, self.forms)
         self.ranges = Ranges(self.simplifier)
         self.origins = Origins(self.simplifier)
-        self.trials = 0
-        """How many the searches for witnesses have made."""
+        self.search_steps = 0
+        """The work that the searches for witnesses have done."""
         self._lanes: Lanes | None = None
         self._on_path: dict[Path, Ranges | None] = {}
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
@@ -41,7 +43,9 @@ class Knowledge:
         return self._on_path[path]
 
     def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
-        ranges = self.ranges_on(path) or self.ranges
+        return self._uniformity(self.ranges_on(path) or self.ranges, tolerated)
+
+    def _uniformity(self, ranges: Ranges, tolerated: int) -> Uniformity:
         if (ranges, tolerated) not in self._uniformities:
             self._lanes = self._lanes or Lanes(self.group, self.ranges)
             general = None if ranges is self.ranges else self.uniformity(None, tolerated)
@@ -55,8 +59,20 @@ class Knowledge:
             return GROUP
         level = self.uniformity(None, tolerated).of(value)
         if level > tolerated:
-            level = min(level, self.uniformity(path, tolerated).of(value))
+            level = min(level, self._level_where(value, self.ranges_on(path) or self.ranges, tolerated))
         return GROUP if level < THREAD and self.group.most_waves == 1 else level
+
+    def _level_where(self, value: Term, ranges: Ranges, tolerated: int) -> int:
+        """Each part of `a && b` matters only where those before it hold."""
+        parts = conjuncts(value)
+        level = self._uniformity(ranges, tolerated).of(parts[0])
+        for before, part in pairwise(parts):
+            narrowed = ranges.assuming(before)
+            if narrowed is None or level == THREAD:
+                break
+            ranges = narrowed
+            level = max(level, self._uniformity(ranges, tolerated).of(part))
+        return level
 
     def varying_test(self, path: Path, tolerated: int) -> tuple[int, Path | None]:
         """How uniformly threads reach a point and, if worse than `tolerated`, the outermost test that makes it so."""

@@ -94,6 +94,7 @@ class _Solver:
         settled = [each for each in problem.conditions if unknown in each[2] and not set(each[2]).intersection(rest)]
         for candidate in candidates[unknown]:
             self._attempts -= 1
+            self._knowledge.search_steps += 1
             if self._attempts < 0:
                 return False
             self.inputs[unknown] = candidate

@@ -36,9 +36,14 @@ from hlsl_linalg.flow.trips import Test
 
 T = TypeVar("T")
 
-MOST_TRIALS_FOR_AN_ENTRY: Final = 200_000
-_MOST_TRIALS: Final = 500
-_MOST_STEPS: Final = 4_000
+MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
+_MOST_STEPS_FOR_A_SEARCH: Final = 20_000
+_LEAST_TRIALS: Final = 16
+_MOST_STEPS_IN_LOOPS: Final = 3_000
+"""For one thread of one trial."""
+_STEPS_OF_A_TRIAL: Final = 20
+"""What setting one up is worth."""
+_MOST_GUESSED_ITERATIONS: Final = 8
 _ALL_VALUES_UP_TO: Final = 64
 _LONGEST_OPEN_LOOP: Final = 128
 _SAMPLES: Final = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
@@ -61,16 +66,19 @@ class Search:
     def find(self, attempt: Callable[[Trial], T | None]) -> T | None:
         """Run trials, those nearest to all zeros first, until one gives a result whose path can be taken."""
         queue: list[tuple[int, tuple[int, ...]]] = [(0, ())]
-        for _ in range(_MOST_TRIALS):
-            if not queue or self.knowledge.trials >= MOST_TRIALS_FOR_AN_ENTRY:
+        knowledge, trials = self.knowledge, 0
+        limit = knowledge.search_steps + _MOST_STEPS_FOR_A_SEARCH
+        while queue and (knowledge.search_steps < limit or trials < _LEAST_TRIALS):
+            if knowledge.search_steps >= MOST_STEPS_FOR_AN_ENTRY:
                 break
-            self.knowledge.trials += 1
+            trials += 1
             cost, script = heappop(queue)
             trial = Trial(self, script)
             try:
                 result = attempt(trial)
             except Undecided:
                 result = None
+            knowledge.search_steps += _STEPS_OF_A_TRIAL + sum([thread.steps_taken() for thread in trial.threads])
             if result is not None and trial.confirm():
                 return result
             if script and script[-1] + 1 < trial.counts[len(script) - 1]:
@@ -95,7 +103,7 @@ class Search:
                 is_open = symbol.cycle is not None and last >= 1 << 24
                 ends = [] if is_open or symbol.cycle is None else [last]
                 last = _LONGEST_OPEN_LOOP if is_open else last
-                values = [0, 1, *ends, *_SAMPLES, *sorted(self._hints(symbol)), *[end - 1 for end in ends]]
+                values = [0, 1, 2, *ends, *_SAMPLES, *sorted(self._hints(symbol)), *[end - 1 for end in ends]]
             self._candidates[symbol] = [value for value in dict.fromkeys(values) if 0 <= value <= last]
         return self._candidates[symbol]
 
@@ -127,7 +135,7 @@ class Search:
 
 def spread(count: int) -> list[int]:
     """The numbers below `count`, with the likeliest to go wrong first."""
-    return [0, 1, count - 1, *range(2, count - 1)] if count > 2 else list(range(count))
+    return [0, 1, 2, count - 1, *range(3, count - 1)] if count > 3 else list(range(count))
 
 
 class Trial:
@@ -140,6 +148,7 @@ class Trial:
         """What each symbol is, for each thread that has its own."""
         self.decisions: dict[Term, bool] = {}
         self.inputs: Inputs = {}
+        self.threads: list[Thread] = []
 
     def choose(self, count: int) -> int:
         if count <= 1:
@@ -149,7 +158,8 @@ class Trial:
 
     def thread(self, number: int = 0, apart: int = SAME_THREAD) -> Thread:
         """Each thread picks its own iterations, and as many ids of its own as `apart` allows."""
-        return Thread(self, number, apart)
+        self.threads.append(Thread(self, number, apart))
+        return self.threads[-1]
 
     def decide(self, condition: Leaf, preferred: bool, is_needed: bool) -> bool:
         """Which way a branch goes. Only if the preferred way `is_needed` is the other one never tried."""
@@ -189,7 +199,7 @@ class Thread(Evaluator):
         self.knowledge = trial.search.knowledge
         Evaluator.__init__(self, self.knowledge.algebra)
         self.trial = trial
-        self.steps_left = _MOST_STEPS
+        self.steps_left = _MOST_STEPS_IN_LOOPS
         self._number = number
         self._apart = apart
         self.iterations: dict[Cycle, int] = {}
@@ -206,6 +216,9 @@ class Thread(Evaluator):
         self.relevant_branches: list[tuple[Path, bool]] = []
         self.guesses_trip_counts = True
         self._naming = True
+
+    def steps_taken(self) -> int:
+        return _MOST_STEPS_IN_LOOPS - self.steps_left + len(self.root.values)
 
     def simplify(self, value: Leaf) -> Leaf:
         return self.knowledge.simplify(value)
@@ -255,8 +268,8 @@ class Thread(Evaluator):
                     self.open_cycles.append(cycle)
         return True
 
-    def goes_on(self, condition: Term) -> bool:
-        if not self.guesses_trip_counts:
+    def goes_on(self, condition: Term, iteration: int) -> bool:
+        if not self.guesses_trip_counts or iteration > _MOST_GUESSED_ITERATIONS:
             raise Undecided
         return self.trial.decide(condition, False, False)
 

@@ -58,13 +58,13 @@ class Chains:
         assert isinstance(value, Term)
         terms = knowledge.uniformity(path, tolerated).blame(value, level)
         links: list[tuple[str, int, int]] = []
-        wanted, is_declared = _mentions(node), False
+        wanted, is_declared, is_named = _mentions(node), False, False
         used: set[int] = set()
         for term, following in zip(terms, [*terms[1:], None], strict=True):
             while (position := self._latest(term, wanted, clock, used)) is not None:
                 used.add(position)
                 assignment, clock = self._facts.assignments[position], position
-                is_declared = assignment.source is None
+                is_declared, is_named = assignment.source is None, following is None
                 links.append((self._describe(assignment, term), assignment.start, assignment.end))
                 wanted = _mentions(assignment.source)
             test = self._deciding_test(term, following, tolerated)
@@ -74,7 +74,7 @@ class Chains:
                 wanted = _mentions(test)
         source = terms[-1]
         name = source.name if isinstance(source, Id) else source.label if isinstance(source, Unknown) else ""
-        uses = links[: len(links) - is_declared]
+        uses = links[: len(links) - is_named]
         if not is_declared and isinstance(source, Unknown) and source.site is not None:
             links.append((f"it comes from this `{name}`", source.site.start, source.site.end))
         shown = links if len(links) <= _MOST_LINKS else links[: _MOST_LINKS // 2] + links[-_MOST_LINKS // 2 :]

@@ -2,7 +2,7 @@
 
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.flow.interpreter import MOST_CALL_DEPTH, MOST_STATEMENTS
-from hlsl_linalg.flow.witness import MOST_TRIALS_FOR_AN_ENTRY
+from hlsl_linalg.flow.witness import MOST_STEPS_FOR_AN_ENTRY
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.spec.types import SCOPES
 
@@ -55,8 +55,8 @@ def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
         else:
             message = f"calls are nested more than {MOST_CALL_DEPTH:,} deep here, so `{name}` is not checked"
             reporter.add("limit-exceeded", "error", message, extent, cause=function, notes=notes)
-    if facts.knowledge.trials >= MOST_TRIALS_FOR_AN_ENTRY:
-        _out_of_budget(reporter, facts, f"its suspicious calls took more than {MOST_TRIALS_FOR_AN_ENTRY:,} trial runs")
+    if facts.knowledge.search_steps >= MOST_STEPS_FOR_AN_ENTRY:
+        _out_of_budget(reporter, facts, f"its suspicious calls took more than {MOST_STEPS_FOR_AN_ENTRY:,} steps to try")
 
 
 def _out_of_budget(reporter: Reporter, facts: EntryFacts, reason: str) -> None:

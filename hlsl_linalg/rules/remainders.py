@@ -31,13 +31,13 @@ def find_remainder(knowledge: Knowledge, facts: CallFacts, value: Leaf, multiple
     values = ranges.of(value)
     if values.multiple % multiple == 0:
         return None
-    if not values.step:
-        return Remainder(values.low, None)
+    if not isinstance(value, Term):
+        return Remainder(value, None)
     is_always_wrong = _is_never_multiple(values, multiple)
     if not is_always_wrong and _is_up_to_the_host(knowledge, ranges, value, multiple):
         return None
     found = Search(knowledge, [value], [facts.path]).find(partial(_attempt, facts, value, multiple))
-    return Remainder(value, None) if found is None and is_always_wrong else found
+    return Remainder(value if values.step else values.low, None) if found is None and is_always_wrong else found
 
 
 def _is_never_multiple(values: Range, multiple: int) -> bool:

@@ -1,0 +1,141 @@
+import pytest
+
+from tests.flow.kernels import check, notes
+
+HERE = " // expect: missing-barrier\n"
+
+
+def load(offset="0", array="Tiles"):
+    return f"\nacc = Acc::Load({array}, {offset}, 16, Row);"
+
+
+def fill(offset="0"):
+    return f"for (uint i = tid; i < 256; i += 128) Tiles[{offset} + i] = 1;"
+
+
+@pytest.mark.parametrize(
+    ("barrier", "orders"),
+    [
+        ("GroupMemoryBarrierWithGroupSync();", True),
+        ("AllMemoryBarrierWithGroupSync();", True),
+        ("Barrier(ALL_MEMORY, DEVICE_SCOPE | GROUP_SYNC);", True),
+        ("Barrier(GROUP_SHARED_MEMORY | UAV_MEMORY, GROUP_SCOPE | GROUP_SYNC);", True),
+        ("if (Flag) Sync(); else Sync();", True),
+        ("for (uint k = 0; k < 2; ++k) Sync();", True),
+        ("if (Flag) Sync(); if (!Flag) Sync();", True),
+        ("", False),
+        ("GroupMemoryBarrier();", False),
+        ("DeviceMemoryBarrierWithGroupSync();", False),
+        ("Barrier(GROUP_SHARED_MEMORY, GROUP_SCOPE);", False),
+        ("Barrier(Out, GROUP_SCOPE | GROUP_SYNC);", False),
+        ("if (Flag) Sync();", False),
+        ("for (uint k = 0; k < Count; ++k) Sync();", False),
+    ],
+)
+def test_what_orders_groupshared_memory(barrier, orders):
+    mark = "" if orders else HERE
+    check(fill() + barrier + load() + mark)
+    check(f"acc.Store(Tiles, wave * 256, 16, Row);{mark} {barrier} Log[tid] = Tiles[1023 - tid * 8];")
+
+
+def test_a_wave_needs_no_sync_for_its_own_data():
+    own = "for (uint i = lane; i < 256; i += 32) Tiles[wave * 256 + i] = 1;"
+    check(own + "GroupMemoryBarrier();" + load("wave * 256"))
+    check(own + load("wave * 256") + HERE)
+    check(
+        own
+        + "GroupMemoryBarrier();"
+        + load("(wave ^ 1) * 256")
+        + ' // expect: missing-barrier "waits for no other wave"'
+    )
+    check("Tiles[tid / 32 * 256 + tid % 32] = 1; AllMemoryBarrier();" + load("wave * 256"))
+    check("acc.Store(Tiles, wave * 256, 16, Row); GroupMemoryBarrier(); Log[tid] = Tiles[wave * 256 + lane];")
+    check("Tiles[tid] = 1; GroupMemoryBarrier();" + load(), threads="32, 1, 1")
+    check("if (wave == 0) { Tiles[lane] = 1; GroupMemoryBarrier();" + load() + "}")
+    check("for (uint k = 0; k < Count; ++k) {" + own + "GroupMemoryBarrier();" + load("wave * 256") + "}")
+
+
+def test_atomics_and_compound_assignments():
+    counts = """
+        groupshared int Counts[256];
+        using Sums = Matrix<ComponentType::I32, 16, 16, MatrixUse::Accumulator, MatrixScope::Wave>;
+        """
+    check("InterlockedAdd(Counts[tid], 1);\nSums s = Sums::Load(Counts, 0, 16, Row);" + HERE, counts)
+    check("acc.InterlockedAccumulate(Tile, 0, 16, Row);" + HERE + "Tile[tid] *= 2;")
+
+
+def test_disjoint_parts_do_not_conflict():
+    check(fill("256") + load() + load("512"))
+    check(fill("256") + load("32") + HERE)
+    check("if (tid == 127) Tiles[tid + 129] = 1;" + load())
+    check("if (tid == 127) Tiles[tid + 128] = 1;" + load() + HERE)
+    check("Tiles[tid / 8 * 64 + 32 + tid % 8] = 1;\nacc = Acc::Load(Tiles, 0, 64, Row);")
+    check("acc.Store(Tiles, 0, 16, Row); Log[tid] = Tiles[256 + tid];")
+    shared = "struct Stage { float a[256]; float b[256]; }; groupshared Stage S;"
+    check("S.b[tid] = 1;" + load(array="S.a"), shared)
+    check("S.b[tid] = 1;" + load(array="S.b") + HERE, shared)
+
+
+def test_unknown_addresses():
+    check(fill("Base * 256") + load("Mode * 256"))
+    check(fill("Base * 256") + load("(Base ^ 1) * 256"))
+    check(fill("Base * 256") + load("Base * 256") + HERE)
+    check("Tile[Base + tid] = 1;" + load(array="Tile") + HERE)
+    check("Tiles[Table[tid]] = 1;" + load() + HERE)
+    check("Tiles[256 + Table[tid] % 256] = 1;" + load())
+    elements = "for (uint i = 0; i < acc.Length(); ++i) { uint2 at = acc.GetCoordinate(i); Tiles[256 + at.x * 16 + at.y] = 1; }"
+    check(elements + load("256") + HERE)
+    check(elements + load())
+
+
+def test_paths_that_exclude_each_other():
+    check(f"if (Flag) {{ {fill()} }} if (!Flag) {{ {load()} }}")
+    check(f"if (Flag) {{ {fill()} }} if (Flag) Sync(); {load()}")
+    check(f"if (Flag) {{ {fill()} return; }} {load()}")
+    check(f"if (wave == 0) {{ Tiles[lane] = 1; }} if (wave == 1) {{ {load()}{HERE} }}")
+
+
+@pytest.mark.parametrize("count", ["Count", "8", "1000000"])
+@pytest.mark.parametrize(
+    ("start", "now", "following", "step"),
+    [
+        ("", "k % 2 * 256", "(k + 1) % 2 * 256", ""),
+        ("uint s = 0;", "s * 256", "(s ^ 1) * 256", "s ^= 1;"),
+        ("int s = 0;", "s * 256", "(1 - s) * 256", "s = 1 - s;"),
+        ("bool s = false;", "(s ? 256 : 0)", "(s ? 0 : 256)", "s = !s;"),
+        ("uint a = 0, b = 256;", "a", "b", "uint t = a; a = b; b = t;"),
+        ("uint s = 0;", "s * 256", "(s + 1) % 3 * 256", "if (++s == 3) s = 0;"),
+    ],
+)
+def test_double_buffering(count, start, now, following, step):
+    def loop(*parts):
+        return f"{start} {fill()} Sync(); for (uint k = 0; k < {count}; ++k) {{ {' '.join(parts)} {step} }}"
+
+    prefetch = f"if (k + 1 < {count}) {{ {fill(following)} }}"
+    check(loop(prefetch, load(now), "Sync();"))
+    check(loop(load(now), fill(following), "Sync();"))
+    check(loop(fill(now), "Sync();", load(now)))
+    check(loop(prefetch, load(now), HERE))
+    check(loop(load(now), HERE, fill(following)))
+    check(loop(fill(following), "Sync();", load(following), HERE, fill(following)))
+
+
+def test_refills():
+    body = f"for (uint k = 0; k < Count; ++k) {{ {fill()} Sync(); {load()}"
+    check(body + ' // expect: missing-barrier "refilled on the next iteration"\n}')
+    check(body + "Sync(); }")
+    check(body + "if (k + 1 < Count) Sync(); }")
+    check(body + "break; }")
+    check(body + "}", threads="32, 1, 1")
+    check(f"for (uint k = 0; k < 4; ++k) {{ {fill('k * 256')} Sync(); {load('k * 256')} }}")
+    check(f"for (uint k = 0; k < 4; ++k) {{ if (k == 0) {{ {fill()} }} Sync(); {load()} }}")
+    check(f"for (uint k = 0; k < 4; ++k) {{ if (k) Sync(); {fill()} Sync(); {load()} }}")
+    check(f"for (uint j = 0; j < 2; ++j) {{ {fill()} Sync(); for (uint k = 0; k < 4; ++k) {load()}{HERE} }}")
+
+
+def test_one_missing_barrier_gives_one_diagnostic():
+    [found] = check(
+        "Put(tid); Tile[tid] = 1; DeviceMemoryBarrierWithGroupSync();" + load() + HERE + load(array="Tile"),
+        "void Put(uint at) { Tiles[at] = 1; }",
+    ).diagnostics
+    assert [text for _, text in notes(found)] == ["Tiles[at]", "Put(tid)", "DeviceMemoryBarrierWithGroupSync()", "Load"]
