@@ -24,7 +24,7 @@ class Parsed:
         self.unit = unit
         """None when the shader does not use linalg, or cannot be read at all."""
         self.diagnostics = diagnostics
-        """The preprocessor's. Without a unit, only those that leave it open whether the shader uses linalg."""
+        """The preprocessor's. Where no file mentions linalg, only those that tell of text that could not be read."""
         self.dependencies = dependencies
         """Every path that was tried for an include, with what was found there."""
 
@@ -52,14 +52,14 @@ class Frontend:
             fragment = self._preprocessor.run(file, options, search)
         except Refusal as refusal:
             return Parsed(None, [refusal.diagnostic], search.tried)
+        diagnostics = _without_cascade(fragment.diagnostics)
         if not always and not fragment.mentions_linalg:
-            return Parsed(None, _missing_includes(fragment.diagnostics), search.tried)
+            return Parsed(None, diagnostics, search.tried)
         if self._parser is None:
             # Imported here so that a tree without linalg never pays for tree-sitter.
             from hlsl_linalg.syntax.parse.parser import Parser
 
             self._parser = Parser()
-        diagnostics = _without_cascade(fragment.diagnostics)
         return Parsed(self._parser.unit(fragment, diagnostics, options.hlsl_version), diagnostics, search.tried)
 
     def _rule_out(self, file: SourceFile, options: Options, search: IncludeSearch) -> list[Diagnostic] | None:
@@ -73,11 +73,7 @@ class Frontend:
         files = [found for found in search.tried.values() if found is not None]
         if fragment.mentions_linalg or any(map(self._scanner.mentions, files)):
             return None
-        return _missing_includes(fragment.diagnostics)
-
-
-def _missing_includes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    return _without_cascade([diagnostic for diagnostic in diagnostics if diagnostic.rule == "missing-include"])
+        return _without_cascade([found for found in fragment.diagnostics if found.rule == "missing-include"])
 
 
 def _without_cascade(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

@@ -6,11 +6,13 @@ FILE_CHARACTERS: Final = 8_000_000
 UNIT_CHARACTERS: Final = 16_000_000
 """Of a shader with everything that it includes, after macro expansion."""
 INCLUDE_DEPTH: Final = 200
-INCLUSIONS: Final = 100_000
-CALL_TOKENS: Final = 500_000
+INCLUSIONS: Final = 50_000
+CALL_TOKENS: Final = 250_000
 """Tokens read and made in expanding one macro call, with the calls inside it."""
-EXPANSION_TOKENS: Final = 2_000_000
+EXPANSION_TOKENS: Final = 1_000_000
 """The same for a whole shader."""
+DECLARATION_TOKENS: Final = 1_000_000
+"""In one declaration or one function body."""
 NESTING: Final = 1_000
 """Brackets, braces, template arguments or macro arguments inside each other. DXC stops at 256."""
 TREE_DEPTH: Final = 12_000

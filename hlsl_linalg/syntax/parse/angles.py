@@ -48,7 +48,7 @@ class Angles:
             raise nested_too_deeply("template arguments", draft.starts[word], draft.ends[word])
         marks, stop = self._scan(word + 1, kind == UNKNOWN, depth)
         if not marks:
-            if is_type or (kind == TYPE and before not in (".", "::")):
+            if is_type or (kind == TYPE and may_declare and before != "::"):
                 raise draft.expected(stop, "`>`")
             return []
         following = tokens[stop + 1]

@@ -1,18 +1,15 @@
 """Normalises declarations: takes out what the grammar lacks, and enters each name as a type, a value or a function."""
 
-from typing import Final
 
 from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Expression, Identifier, Name
+from hlsl_linalg.syntax.parse.decoration_normaliser import DecorationNormaliser
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody
-from hlsl_linalg.syntax.parse.expression_normaliser import ExpressionNormaliser
-from hlsl_linalg.syntax.parse.keywords import MODIFIERS, TAGS
+from hlsl_linalg.syntax.parse.keywords import TAGS
 from hlsl_linalg.syntax.parse.names import CALLABLE, TYPE, VALUE, Names
 
-_UNRECORDED: Final = frozenset(["typename", "unorm", "snorm"])
 
-
-class DeclarationNormaliser(ExpressionNormaliser):
+class DeclarationNormaliser(DecorationNormaliser):
     def __init__(self, draft: Draft, names: Names, body_ends: dict[int, int]) -> None:
         super().__init__(draft, names)
         self.is_local = False
@@ -36,13 +33,13 @@ class DeclarationNormaliser(ExpressionNormaliser):
         if token in ("_Static_assert", "static_assert"):
             return self._static_assert(index)
         modifiers: list[str] = []
-        first = self._modifiers(index, modifiers)
+        first = self.modifiers(index, modifiers)
         if self.tokens[first] in ("cbuffer", "tbuffer"):
             return self._constant_buffer(first)
         kind = VALUE
         if self.tokens[first] == "typedef":
             kind = TYPE
-            first = self._modifiers(first + 1, modifiers)
+            first = self.modifiers(first + 1, modifiers)
         is_template, self._is_template = self._is_template, False
         if self.tokens[first] in TAGS and self._defines_tag(first):
             after = self._enum(first) if self.tokens[first] == "enum" else self._struct(first)
@@ -82,37 +79,10 @@ class DeclarationNormaliser(ExpressionNormaliser):
                 return draft.require(index, closer)
             index += 1
 
-    def attributes(self, index: int) -> tuple[int, tuple[Attribute, ...]]:
-        """Blank each `[name(arguments)]` and `[[name(arguments)]]`."""
-        tokens = self.tokens
-        draft = self.draft
-        first = index
-        found = []
-        while tokens[index] == "[":
-            is_double = tokens[index + 1] == "["
-            index += is_double
-            while True:
-                name = index = index + 1
-                while tokens[index].isidentifier() and tokens[index + 1] == "::":
-                    index += 2
-                if not tokens[index].isidentifier():
-                    raise draft.expected(index, "the name of an attribute")
-                text = "".join(tokens[name : index + 1])
-                index, arguments = self._attribute_arguments(index + 1)
-                found.append(Attribute(draft.starts[name], draft.ends[index - 1], text, arguments))
-                if tokens[index] != ",":
-                    break
-            index = draft.require(index, "]")
-            if is_double:
-                index = draft.require(index, "]")
-        if index > first:
-            draft.blank(first, index)
-        return index, tuple(found)
-
     def typed_name(self, index: int, closer: str) -> int:
         """The declaration in a condition."""
         modifiers: list[str] = []
-        first, after = self._type_name(self._modifiers(index, modifiers))
+        first, after = self._type_name(self.modifiers(index, modifiers))
         return self.declarators(first, after, modifiers, VALUE, closer)
 
     def _supply_semicolon(self, after: int) -> int:
@@ -125,36 +95,6 @@ class DeclarationNormaliser(ExpressionNormaliser):
         draft.statements[fault.start] = (Broken(fault.start, fault.end, fault.message, frozenset()),)
         return after
 
-    def _attribute_arguments(self, index: int) -> tuple[int, tuple[Expression, ...]]:
-        if self.tokens[index] != "(":
-            return index, ()
-        if self.tokens[index + 1] == ")":
-            return index + 2, ()
-        arguments: list[Expression] = []
-        while not arguments or self.tokens[index] == ",":
-            first, index = index + 1, self._argument_end(index + 1, ")")
-            arguments.append(self.island(first, index))
-        return self.draft.require(index, ")"), tuple(arguments)
-
-    def _argument_end(self, index: int, closer: str) -> int:
-        """The `,` or the `closer` after an attribute's argument or a template parameter's default."""
-        tokens = self.tokens
-        while tokens[index] not in (",", closer, ";", "", "{", "}", "]"):
-            if tokens[index] in ("(", "["):
-                index = self.draft.closer(index, tokens[index], ")" if tokens[index] == "(" else "]")
-            elif tokens[index + 1] == "<" and tokens[index].isidentifier():
-                index = [index, *self.angles.arguments(index, False, False, 1)][-1]
-            index += 1
-        return index
-
-    def _modifiers(self, index: int, modifiers: list[str]) -> int:
-        while self.tokens[index] in MODIFIERS and self.is_modifier(index):
-            if self.tokens[index] not in _UNRECORDED:
-                modifiers.append(self.tokens[index])
-            self.draft.blank(index, index + 1)
-            index += 1
-        return index
-
     def _type_name(self, first: int) -> tuple[int, int]:
         if self.tokens[first] in TAGS:
             self.draft.blank(first, first + 1)
@@ -164,26 +104,19 @@ class DeclarationNormaliser(ExpressionNormaliser):
         return first, self.name(first, True, True)
 
     def _type_suffix(self, first: int, index: int, modifiers: list[str]) -> int:
-        index = self._modifiers(self._trailing_attributes(index), modifiers)
+        index = self.modifiers(self.trailing_attributes(index), modifiers)
         if modifiers:
             self.draft.modifiers[self.draft.starts[first]] = frozenset(modifiers)
         return index
-
-    def _trailing_attributes(self, index: int) -> int:
-        return self.attributes(index)[0] if self.tokens[index] == "[" == self.tokens[index + 1] else index
 
     def _declarator_name(self, index: int, is_template: bool) -> int:
         tokens = self.tokens
         if tokens[index] == ":" and tokens[index + 1][:1].isalnum():
             return index
-        if tokens[index + 1] == "<" and not is_template and self._is_annotation(index + 1) and self.starts_name(index):
+        if tokens[index + 1] == "<" and not is_template and self.is_annotation(index + 1) and self.starts_name(index):
             self.draft.fill(index, index + 1, b"x")
             return index + 1
         return self.name(index, True, True)
-
-    def _is_annotation(self, index: int) -> bool:
-        tokens = self.tokens
-        return (tokens[index + 1] == ">" and tokens[index + 2] != "::") or tokens[index + 3] in ("=", ";")
 
     def _declare(self, name: Expression, kind: int) -> None:
         """Names with `::` or template arguments declare nothing new."""
@@ -199,9 +132,9 @@ class DeclarationNormaliser(ExpressionNormaliser):
         draft = self.draft
         while tokens[index] == "[" and tokens[index + 1] != "[":
             index = draft.require(index + 1 if tokens[index + 1] == "]" else self.expression(index + 1, False), "]")
-        index = self._annotations(name, index)
+        index = self.annotations(name, index)
         if tokens[index] == "=" and tokens[index + 1] != "sampler_state":
-            return self._annotations(name, self.expression(index + 1, False))
+            return self.annotations(name, self.expression(index + 1, False))
         block = index + 2 if tokens[index] == "=" else index
         if tokens[block] == "{" and may_have_state:
             after = draft.closer(block, "{", "}") + 1
@@ -209,43 +142,6 @@ class DeclarationNormaliser(ExpressionNormaliser):
                 draft.blank(index, after)
                 return after
         return index
-
-    def _annotations(self, name: int, index: int) -> int:
-        """Blank semantics, `register`, `packoffset`, payload qualifiers, bit widths and `<annotations>`."""
-        tokens = self.tokens
-        draft = self.draft
-        while True:
-            first = index = self._trailing_attributes(index)
-            if tokens[index] == "<" and self._is_annotation(index):
-                while tokens[index + 1] != ">" or tokens[index] not in ("<", ";"):
-                    index += 1
-                    if index >= draft.count:
-                        raise draft.expected(first + 1, "`>`")
-                index += 2
-            elif tokens[index] != ":":
-                return index
-            elif tokens[index + 1] in ("register", "packoffset", "read", "write") and tokens[index + 2] == "(":
-                index = draft.closer(index + 2, "(", ")") + 1
-            elif name != index and self.starts_name(index + 1) and tokens[index + 2] not in ("::", "+", "-", "*", "("):
-                draft.semantics[draft.starts[name]] = tokens[index + 1]
-                index += 2
-            elif tokens[index - 1] == ")" or not self.names.owners:
-                raise draft.expected(index + 1, "a semantic")
-            else:
-                return self._bit_width(name, index)
-            draft.blank(first, index)
-
-    def _bit_width(self, name: int, colon: int) -> int:
-        draft = self.draft
-        after = self._argument_end(colon + 1, ")")
-        width = self.island(colon + 1, after)
-        draft.blank(colon, after)
-        if name == colon:
-            name += 1
-            draft.replace(name, after, b"x")
-            draft.folded[draft.starts[name]] = Identifier(draft.starts[colon], draft.starts[colon], "")
-        draft.bit_widths[draft.starts[name]] = width
-        return after
 
     def _function(self, node: Expression, name: int, index: int) -> int:
         tokens = self.tokens
@@ -265,14 +161,14 @@ class DeclarationNormaliser(ExpressionNormaliser):
         if isinstance(array, ArrayOf):
             draft.result_dimensions[draft.starts[name]] = array.dimensions
             draft.blank(first, index)
-        index = self._annotations(name, self._modifiers(index, []))
+        index = self.annotations(name, self.modifiers(index, []))
         if tokens[index] == "{":
             after = draft.closer(index, "{", "}") + 1
             start = draft.starts[index]
             end = self._body_ends.get(start, draft.ends[after - 1])
             text = draft.text[start:end]
             body = draft.bodies[draft.starts[name]] = ScopedBody(start, end, text, words_in(text))
-            body.owners, body.locals = names.owners, names.locals()
+            body.owners, body.locals = names.owners, names.locals_among(body.words)
             draft.replace(index, after, b";")
             index = after
         names.scopes.pop()
@@ -281,7 +177,7 @@ class DeclarationNormaliser(ExpressionNormaliser):
 
     def _parameter(self, index: int) -> int:
         modifiers: list[str] = []
-        index = self._modifiers(self.attributes(self._modifiers(index, modifiers))[0], modifiers)
+        index = self.modifiers(self.attributes(self.modifiers(index, modifiers))[0], modifiers)
         first, index = self._type_name(index)
         name = index = self._type_suffix(first, index, modifiers)
         if self.starts_name(name):
@@ -322,27 +218,27 @@ class DeclarationNormaliser(ExpressionNormaliser):
             index += 1
         else:
             kind = VALUE
-            index = self._modifiers(self._type_name(self._modifiers(index, []))[1], [])
+            index = self.modifiers(self._type_name(self.modifiers(index, []))[1], [])
         if self.starts_name(index):
             self.names.declare_local(tokens[index], kind)
             index = self.name(index)
         if tokens[index] == "=":
-            first, index = index + 1, self._argument_end(index + 1, ">")
+            first, index = index + 1, self.argument_end(index + 1, ">")
             self.draft.fold(first, index, self.island(first, index))
         return index
 
     def _using(self, index: int) -> int:
         tokens = self.tokens
         first = index + 1 + (tokens[index + 1] == "namespace")
-        first = self._modifiers(first, [])
+        first = self.modifiers(first, [])
         after = self.name(first, is_type=True)
         node = self.node(first, after)
-        after = self._trailing_attributes(after)
+        after = self.trailing_attributes(after)
         if tokens[after] == "=" and first == index + 1:
             target, end = self.type(after + 1)
             self.draft.fold(after + 1, end, target)
             self._declare(node, TYPE)
-            after = self._trailing_attributes(end)
+            after = self.trailing_attributes(end)
         elif isinstance(node, Name) and tokens[index + 1] != "namespace":
             self._declare(Identifier(0, 0, node.parts[-1].text), self.kind(node))
         return self.draft.require(after, ";")
@@ -361,7 +257,7 @@ class DeclarationNormaliser(ExpressionNormaliser):
 
     def _constant_buffer(self, first: int) -> int:
         """The grammar's own rule fails on `register`, so only the braces are left."""
-        index = self._annotations(first, self._declarator_name(first + 1, False))
+        index = self.annotations(first, self._declarator_name(first + 1, False))
         self.draft.blank(first, index)
         return self.members(index)
 
@@ -423,7 +319,7 @@ class DeclarationNormaliser(ExpressionNormaliser):
             names.ledger.declared[f"{tokens[name]}::{tokens[index]}"] = VALUE
             if not is_scoped:
                 self._declare(Identifier(0, 0, tokens[index]), VALUE)
-            index = self._trailing_attributes(self.name(index))
+            index = self.trailing_attributes(self.name(index))
             if tokens[index] == "=":
                 index = self.expression(index + 1, False)
             if tokens[index] != "}":

@@ -5,8 +5,9 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import Final
 
-from hlsl_linalg.syntax.faults import Fault
+from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import TOKEN
+from hlsl_linalg.syntax.limits import DECLARATION_TOKENS
 from hlsl_linalg.syntax.nodes import Attribute, Body, Expression, Statement
 
 _NON_ASCII: Final = re.compile(r"[^ -~\n\t]")
@@ -27,7 +28,9 @@ class Draft:
     def __init__(self, text: str, masked: str) -> None:
         """`masked` is the text without what is not to be parsed now."""
         self.text = text
-        pieces = TOKEN.split(masked)
+        pieces = TOKEN.split(masked, DECLARATION_TOKENS + 1)
+        if len(pieces) // 2 > DECLARATION_TOKENS:
+            raise past_limit(f"this declaration or body has more than {DECLARATION_TOKENS:,} tokens", 0, 1)
         offsets = list(accumulate(map(len, pieces)))
         self.count = len(pieces) // 2
         self.tokens: list[str] = pieces[1::2] + [""] * _LOOKAHEAD
@@ -35,6 +38,7 @@ class Draft:
         self.ends = offsets[1::2] + [len(masked)] * _LOOKAHEAD
         self._original = (masked if masked.isascii() else _NON_ASCII.sub(_ascii, masked)).encode()
         self.normalised = bytearray(self._original)
+        self._closers: dict[int, int] = {}
 
         self.folded: dict[int, Expression] = {}
         """What a placeholder identifier stands for."""
@@ -95,6 +99,7 @@ class Draft:
         self.starts.insert(index + 1, self.starts[index] + 1)
         self.ends.insert(index, self.ends[index] - 1)
         self.count += 1
+        self._closers.clear()
 
     def index_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
@@ -122,11 +127,16 @@ class Draft:
     def closer(self, index: int, opening: str, closing: str) -> int:
         """The token that closes the bracket at `index`."""
         tokens = self.tokens
-        depth = 0
+        if index in self._closers:
+            return self._closers[index]
+        opened = []
         while index < self.count and (opening == "{" or tokens[index] != ";"):
-            depth += (tokens[index] == opening) - (tokens[index] == closing)
-            if depth == 0:
-                return index
+            if tokens[index] == opening:
+                opened.append(index)
+            elif tokens[index] == closing:
+                self._closers[opened.pop()] = index
+                if not opened:
+                    return index
             index += 1
         raise self.expected(index, f"`{closing}`")
 

@@ -30,10 +30,11 @@ _CLOSING: Final = 6
 _DOT: Final = 7
 _COMMA: Final = 8
 _END: Final = 9
+_ASSIGNMENTS: Final = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
 _ROLES: Final = {
     token: role
     for role, tokens in (
-        (_INFIX, "* / % & | ^ && || << >> < > <= >= == != = += -= *= /= %= &= |= ^= <<= >>="),
+        (_INFIX, " ".join(["* / % & | ^ && || << >> < > <= >= == !=", *_ASSIGNMENTS])),
         (_SIGN, "+ -"),
         (_PREFIX, "! ~"),
         (_STEP, "++ --"),
@@ -121,6 +122,8 @@ class ExpressionNormaliser:
                     break
                 if token == "<":
                     draft.normalised[draft.starts[index]] = ord(">")
+                elif token in _ASSIGNMENTS and tokens[index - 1][0].isdigit():
+                    raise draft.fault(index - 1, "a number cannot be assigned to")
                 elif role == _COMMA and opened and opened[-1] in groups:
                     groups[opened[-1]] = True
                 has_operand = False

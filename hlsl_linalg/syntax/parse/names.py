@@ -1,7 +1,7 @@
 """Which names are types, values or functions: as much of name lookup as parsing needs.
 
-A name is entered twice: as `owner::name`, under the namespace or struct directly around it, and bare. The bare entry
-answers where only real lookup could follow the way, as through `using`, an alias or a base.
+A name is entered twice: as `owner::name`, under the namespace or struct directly around it, and without an owner,
+`.name` for a value. The latter answers where only real lookup could follow, as through `using`, an alias or a base.
 """
 
 import re
@@ -23,12 +23,13 @@ _TYPES: Final = """
 """
 _API_TYPES: Final = """
     Matrix VectorRef InterpretedVector ComponentEnum MatrixUseEnum MatrixScopeEnum MatrixLayoutEnum ComponentTypeTraits
-    TypeTraits enable_if is_same is_arithmetic is_signed is_vector is_arithmetic_vector strip_vector_type type Type
+    TypeTraits enable_if is_same is_arithmetic is_signed is_vector is_arithmetic_vector strip_vector_type
 """
 _API_FUNCTIONS: Final = """
     Load Store Cast Splat Accumulate InterlockedAccumulate MultiplyAccumulate Multiply MultiplyAdd OuterProduct Convert
     MakeInterpretedVector
 """
+_TRAIT_RESULTS: Final = ("type", "Type")
 _BUILTIN: Final = dict.fromkeys(_TYPES.split(), TYPE)
 _API: Final = dict.fromkeys(_API_TYPES.split(), TYPE) | dict.fromkeys(_API_FUNCTIONS.split(), CALLABLE)
 
@@ -70,21 +71,24 @@ class Names:
 
     def declare_member(self, name: str, kind: int) -> None:
         declared = self.ledger.declared
-        declared[f"{self.owners[-1] if self.owners else ''}::{name}"] = declared[name] = kind
+        declared[f"{self.owners[-1] if self.owners else ''}::{name}"] = kind
+        declared["." + name if kind == VALUE else name] = kind
 
     def declare_local(self, name: str, kind: int) -> None:
         self.scopes[-1][name] = kind
 
-    def locals(self) -> tuple[tuple[str, int], ...]:
-        return tuple([entry for scope in self.scopes for entry in scope.items()])
+    def locals_among(self, words: frozenset[str]) -> tuple[tuple[str, int], ...]:
+        return tuple([(name, scope[name]) for scope in self.scopes for name in sorted(scope.keys() & words)])
 
     def kind(self, name: str, qualifier: str | None) -> int:
         """`qualifier` is the word before `::`; empty for the global namespace; and `.` for a member of a value."""
         if qualifier is None:
             return self._unqualified(name)
         if qualifier == ".":
-            return CALLABLE if _API.get(name) == CALLABLE else self.entry(name)
-        return self.entry(f"{qualifier}::{name}") or _API.get(name) or self.entry(name)
+            return CALLABLE if _API.get(name) == CALLABLE else self._anywhere(name)
+        if kind := self.entry(f"{qualifier}::{name}") or _API.get(name, UNKNOWN):
+            return kind
+        return TYPE if name in _TRAIT_RESULTS else self._anywhere(name)
 
     def _unqualified(self, name: str) -> int:
         for scope in reversed(self.scopes):
@@ -95,7 +99,12 @@ class Names:
                 return kind
         if kind := self.entry("::" + name) or _BUILTIN.get(name, UNKNOWN) or _API.get(name, UNKNOWN):
             return kind
-        return TYPE if _NUMERIC.fullmatch(name) else self.entry(name)
+        return TYPE if _NUMERIC.fullmatch(name) else self._anywhere(name)
+
+    def _anywhere(self, name: str) -> int:
+        """Unknown when it names a value in one place and something else in another."""
+        value, other = self.entry("." + name), self.entry(name)
+        return UNKNOWN if value and other else value or other
 
     def entry(self, key: str) -> int:
         kind = self.ledger.declared.get(key)

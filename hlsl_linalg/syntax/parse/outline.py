@@ -5,7 +5,7 @@ from typing import Final
 
 from hlsl_linalg.syntax.lexing import QUOTED
 
-_ANNOTATION: Final = r"<\s*+(?:\w++\s++\w++\s*+=(?:[^;\"{}]++|\"[^\"\n]*+\"|\{[^{}]*+\})*+;\s*+)+>"
+_ANNOTATION: Final = r"<\s*+(?:\w++\s++\w++\s*+=(?:[^;\"{}<]++|\"[^\"\n]*+\"|\{[^{}]*+\})*+;\s*+)+>"
 _MARK: Final = re.compile(rf"[;{{]|{QUOTED}|{_ANNOTATION}")
 _NAMESPACE: Final = re.compile(r"\bnamespace\b\s*([\w$]*)\s*\Z")
 _TECHNIQUE: Final = re.compile(r"\s*(?:technique(?:1[01])?|Technique)\b")

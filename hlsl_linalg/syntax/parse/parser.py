@@ -32,8 +32,8 @@ class _Items:
 class Parser:
     def __init__(self) -> None:
         self._includes: Cache[Fragment, _Items] = Cache(6_000_000)
-        self._items: Cache[tuple[str, Owners], Tree] = Cache(1_500_000)
-        self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(200_000)
+        self._items: Cache[tuple[str, Owners], Tree] = Cache(700_000)
+        self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(120_000)
 
     def unit(self, fragment: Fragment, diagnostics: list[Diagnostic], hlsl_version: int) -> ParsedUnit:
         table: Table = {SHIFT_CLOSES_TEMPLATES: int(hlsl_version > 2021)}
@@ -117,7 +117,9 @@ class Parser:
             if tree is None or not tree.ledger.holds_in(table):
                 masked, body_ends = without_bodies(text, entry.start, entry.end, pairs)
                 tree = parse_item(key[0], masked, body_ends, table, owners)
-                self._items.put(key, tree, len(key[0]) + 100)
+                # A body is kept as text, which is far lighter than nodes.
+                in_bodies = sum([after - opening for opening, after in body_ends.items()])
+                self._items.put(key, tree, len(key[0]) - in_bodies * 3 // 4 + 50)
             table.update(tree.ledger.declared)
             if ledger is not None:
                 ledger.extend(tree.ledger)

@@ -42,7 +42,8 @@ class Recovery:
         draft = self._draft
         tokens = draft.tokens
         indent = indentation(draft.text, draft.starts[first])
-        is_for = "for" in tokens[first : first + 8]
+        head = tokens[first : first + 8]
+        keyword = next((token for token in head if token in ("if", "for", "do", ";")), "")
         braces = parentheses = 0
         for index in range(first, draft.count):
             token = tokens[index]
@@ -52,11 +53,11 @@ class Recovery:
                 parentheses += 1 if token == "(" else -1
             elif token in ("{", "}"):
                 braces += 1 if token == "{" else -1
-            if braces > 0 or index < noticed or tokens[index + 1] == "else":
+            if braces > 0 or index < noticed or (keyword == "if" and tokens[index + 1] == "else"):
                 continue
-            if token == ";" and not (is_for and parentheses > 0):
+            if token == ";" and not (keyword == "for" and parentheses > 0):
                 return index + 1
-            if token == "}" and tokens[index + 1] not in (";", ",", ")", "while"):
+            if token == "}" and tokens[index + 1] not in (";", ",", ")", "while" if keyword == "do" else ";"):
                 return index + 1
         return draft.count
 

@@ -18,6 +18,7 @@ class StatementNormaliser(DeclarationNormaliser):
         super().__init__(draft, names, body_ends)
         self._rejected = list(rejected)
         self._recovery = Recovery(draft)
+        self._has_labels = False
         self._declared_at = self._branch_at = -1
         """The first tokens of the latest declaration, and of the latest branch without braces."""
 
@@ -91,11 +92,12 @@ class StatementNormaliser(DeclarationNormaliser):
         if token in ("break", "continue", "discard"):
             return draft.require(index + 1, ";")
         if token in ("case", "default"):
+            self._has_labels = True
             return draft.require(index + 1 if token == "default" else self.expression(index + 1, False), ":")
         if token == "else":
             raise draft.fault(index, "this `else` has no `if`")
         after = self._simple(index, ";")
-        if token in TAGS or self._declared_at == self._branch_at == index:
+        if (token in TAGS and self._has_labels) or self._declared_at == self._branch_at == index:
             # The grammar has no place for a type's definition after a label, or a declaration as a branch.
             start = draft.starts[index]
             draft.statements[start] = read_declarations(draft, start, draft.ends[after - 1])

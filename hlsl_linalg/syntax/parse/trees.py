@@ -39,11 +39,11 @@ def _parse(
 ) -> Tree:
     rejected: list[Fault] = []
     while True:
-        draft = Draft(text, masked)
         names = Names(table, owners, dict(local or ()))
-        normaliser = StatementNormaliser(draft, names, body_ends, rejected)
-        reader = StatementReader(draft, 0)
         try:
+            draft = Draft(text, masked)
+            normaliser = StatementNormaliser(draft, names, body_ends, rejected)
+            reader = StatementReader(draft, 0)
             if local is not None:
                 normaliser.body()
                 block = reader.block(parse_tree(bytes(draft.normalised)).children[0], 0)

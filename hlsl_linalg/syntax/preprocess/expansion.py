@@ -193,7 +193,7 @@ class Expander:
                         source = _Input(piece, self._active, None)
                         expanded[number] = self._expand(source, reader, depth + 1, in_directive)
                     piece = expanded[number]
-                self._spend(len(piece), call.anchor)
+                self._spend(sum([1 + len(part.text) // 32 for part in piece]), call.anchor)
             else:
                 piece = [Token(token.text, token.start, token.end, spaced, call)]
             if piece:

@@ -41,7 +41,11 @@ class _Place:
         part = self.part
         if isinstance(part, Copied):
             return part.start + max(start - self.start, 0), part.start + min(end - self.start, len(part.text))
-        sites = [token.site for token in self.tokens(start, end)] or [(part.start, part.end)]
+        tokens = self.tokens(start, end)
+        goes_beyond = start < self.start or end > self.start + len(part.text)
+        if not tokens or (goes_beyond and len(tokens) == len(part.tokens)):
+            return part.start, part.end
+        sites = [token.site for token in tokens]
         return min([site[0] for site in sites]), max([site[1] for site in sites])
 
     def current(self, macro: Macro) -> Macro:
@@ -71,11 +75,12 @@ def editable(root: Fragment, start: int, end: int) -> Span | None:
     first, last = _Place(root, start), _Place(root, end - 1)
     low, high = first.extent(start, end)[0], last.extent(start, end)[1]
     lines = first.fragment.lines
-    if last.path != first.path or "#" in lines.text[low:high].replace("#INF", ""):
+    source = lines.text[low:high]
+    if last.path != first.path or "#" in source.replace("#INF", "") or not _is_balanced(source):
         return None
     for place in (first, last):
         if isinstance(place.part, Expanded):
-            made = [token for token in place.part.tokens if token.site[0] < high and token.site[1] > low]
+            made = [token for token in place.part.tokens if low <= token.site[0] and token.site[1] <= high]
             if len(made) != len(place.tokens(start, end)) or _is_quoted_or_pasted(place.part, low, high):
                 return None
     uses = [fragment for fragment, _ in _inclusions(root, lines.file, 0) if _offsets_in(fragment, low)]
@@ -88,6 +93,12 @@ def offsets(root: Fragment, file: SourceFile, offset: int) -> list[int]:
         for fragment, start in _inclusions(root, file, 0)
         for found in _offsets_in(fragment, fragment.lines.offset(offset))
     ]
+
+
+def _is_balanced(source: str) -> bool:
+    """False for the `a) + b` of `SAME(a) + b`, which is written in two pieces."""
+    depths = list(accumulate([(character == "(") - (character == ")") for character in source], initial=0))
+    return min(depths) == depths[-1] == 0
 
 
 def _is_quoted_or_pasted(part: Expanded, low: int, high: int) -> bool:

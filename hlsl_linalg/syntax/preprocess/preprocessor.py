@@ -47,7 +47,7 @@ class Preprocessor:
             _require_text(file)
             lines = Lines(file)
             # A shader is read again only for its next variant, so it need not stay as long as a header.
-            self._lines.put(file, lines, (len(file.text) + 500) * (4 - 3 * is_included))
+            self._lines.put(file, lines, (len(file.text) + 500) * (1 if is_included else 16))
         return lines
 
 
