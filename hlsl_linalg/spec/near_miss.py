@@ -26,10 +26,8 @@ def explain(dialect: Dialect, request: Request, attempts: list[Attempt]) -> Miss
     miss = nearest.problems[0].miss
     if miss.rule == "groupshared-type":
         miss = _with_array_types(dialect, request, miss)
-    elif miss.rule == "argument-count":
-        miss = _as_wide_load(dialect, request, nearest.operation) or miss
     else:
-        miss = _as_swapped(dialect, request) or miss
+        miss = _as_wide_load(dialect, request, nearest.operation) or _as_swapped(dialect, request) or miss
     return _with_other_revisions(dialect, request, miss)
 
 
