@@ -9,6 +9,7 @@ from importlib import import_module
 COMMANDS = {
     "check": "Diagnose shader files and folders.",
     "dxil": "Show the DXIL calls that each entry point should lower to.",
+    "requirements": "Show what each entry point needs of a device and its host, and what it costs.",
     "header": "Write a header from the model, or hold a header or proposal against it.",
     "spec": "Print the model of the API, or the differences between revisions.",
     "explain": "Explain a rule, or list the rules.",

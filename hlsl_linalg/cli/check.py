@@ -9,14 +9,14 @@ from typing import Annotated
 import typer
 
 from hlsl_linalg.cli.console import Progress, complain, terminal_of, write_bytes, write_lines
-from hlsl_linalg.cli.shaders import Shaders, Word, Words, option, reads_shaders
+from hlsl_linalg.cli.shaders import Devices, Shaders, Word, Words, option, reads_shaders
 from hlsl_linalg.project.batch import Scheduler, affected_by, check_together
 from hlsl_linalg.project.disk import read_bytes, relative
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.fixes import Fixer, encoded_like, replace_file
 from hlsl_linalg.project.reports import Job, Result
 from hlsl_linalg.project.rule_pages import rules
-from hlsl_linalg.project.settings import Settings, revision
+from hlsl_linalg.project.settings import Settings, devices, revision
 from hlsl_linalg.report.run import Run, counted
 from hlsl_linalg.report.terminal import Terminal
 
@@ -38,6 +38,7 @@ def check(
     format: Annotated[str, option("--format", "FORMAT", f"{', '.join(FORMATS)}. [default: full]")] = "full",
     select: Annotated[Words, option("--select", "RULE,...", "Report only these rules.")] = None,
     ignore: Annotated[Words, option("--ignore", "RULE,...", "Do not report these rules.")] = None,
+    device: Devices = None,
     migrate_to: Annotated[Word, option("--migrate-to", "REVISION", "Report calls whose meaning changes there.")] = None,
     fix: Annotated[bool, option("--fix", None, "Apply the fixes that are certain.")] = False,
     diff: Annotated[bool, option("--diff", None, "Print what --fix would change, and change nothing.")] = False,
@@ -60,6 +61,7 @@ def check(
     if diff and format in _DOCUMENTS:
         raise UserError(f"`--diff` prints a diff, so it cannot go with `--format {format}`, which lists the fixes too")
     shaders.flags = Settings(
+        devices=devices(device),
         select=rules(select) if select else None,
         levels=tuple((rule, "off") for rule in rules(ignore or ())),
         migrate_to=migrate_to and revision(migrate_to),

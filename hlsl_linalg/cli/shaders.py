@@ -124,6 +124,9 @@ def option(name: str, metavar: str | None, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, show_default=False)
 
 
+Devices = Annotated[Words, option("--device", "DEVICE", "Judge for this device: tier1, or a .json or .toml profile.")]
+
+
 def _shaders(
     paths: Annotated[
         Words, typer.Argument(metavar="PATH", help="Files, folders and globs; - is stdin. [default: .]")

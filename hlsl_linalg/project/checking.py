@@ -1,14 +1,16 @@
 """One file and its settings give the final diagnostics. The command, the library and the server all come here."""
 
+from __future__ import annotations
+
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from hlsl_linalg.analysis import Analysis, Checker
 from hlsl_linalg.project.disk import is_header
 from hlsl_linalg.project.revision import RevisionFinder
-from hlsl_linalg.project.settings import GAVE_UP, Settings
+from hlsl_linalg.project.settings import DEVICE_RULES, GAVE_UP, Settings
 from hlsl_linalg.project.suppressions import Suppressions
 from hlsl_linalg.project.variants import (
     MAX_VARIANTS,
@@ -22,6 +24,9 @@ from hlsl_linalg.project.variants import (
 from hlsl_linalg.source.diagnostics import Diagnostic, Severity
 from hlsl_linalg.source.files import Loader, SourceFile, Span
 from hlsl_linalg.syntax.frontend import Frontend
+
+if TYPE_CHECKING:
+    from hlsl_linalg.requirements.device import Device
 
 Visitor = Callable[[Analysis, Variant], object]
 Position = tuple[str, int]
@@ -48,6 +53,7 @@ class FileChecker:
     """Keep one for many files, so that what they include is parsed once. It reads only through its loader."""
 
     def __init__(self, loader: Loader, *, references: bool = False) -> None:
+        self._loader = loader
         self._checker = Checker(loader)
         self._frontend = Frontend(loader)
         self._revisions = RevisionFinder(loader)
@@ -60,7 +66,10 @@ class FileChecker:
         if variant_count(settings) > MAX_VARIANTS:
             checked.diagnostics = _at_levels([_too_many_variants(file, settings)], settings)
             return checked
-        variants = variants_of(settings, checked.api)
+        devices = self._devices(settings, checked)
+        if devices:
+            settings = settings._replace(levels=(("d3d-alignment", "warning"), *settings.levels))
+        variants = variants_of(settings, checked.api, tuple(sorted({n for each in devices for n in each.wave_sizes})))
         suppressions = Suppressions()
         found = []
         gave_up = False
@@ -71,7 +80,7 @@ class FileChecker:
             checked.has_entries |= bool(analysis.entries)
             gave_up |= any(diagnostic.rule in GAVE_UP for diagnostic in analysis.diagnostics)
             suppressions.read([file, *filter(None, analysis.dependencies.values())])
-            diagnostics = analysis.diagnostics + _migration(analysis, settings)
+            diagnostics = analysis.diagnostics + _migration(analysis, settings) + _on_devices(analysis, devices)
             found.append(_at_levels(suppressions.apply(diagnostics), settings))
             if visit:
                 visit(analysis, variant)
@@ -87,6 +96,15 @@ class FileChecker:
         checked.needed_suppressions = [suppression.name for suppression in suppressions.needed]
         checked.diagnostics.sort(key=lambda each: (each.span.file.path, each.span.start, each.rule))
         return checked
+
+    def _devices(self, settings: Settings, checked: Checked) -> list[Device]:
+        if not settings.devices:
+            return []
+        from hlsl_linalg.project.devices import load_devices
+
+        devices, files = load_devices(settings.devices, self._loader)
+        checked.dependencies |= files
+        return devices
 
     def compiled(self, file: SourceFile, variants: Iterable[Variant], positions: Iterable[Position]) -> set[Position]:
         """Those of the positions that the preprocessor lets through in any of the variants."""
@@ -144,6 +162,14 @@ def _migration(analysis: Analysis, settings: Settings) -> list[Diagnostic]:
     return migration_diagnostics(analysis, settings.migrate_to)
 
 
+def _on_devices(analysis: Analysis, devices: list[Device]) -> list[Diagnostic]:
+    if not devices or not analysis.entries:
+        return []
+    from hlsl_linalg.requirements.diagnostics import device_diagnostics
+
+    return device_diagnostics(analysis, devices)
+
+
 def _too_many_variants(file: SourceFile, settings: Settings) -> Diagnostic:
     message = f"this file has {variant_count(settings):,} variants, but the limit is {MAX_VARIANTS:,}"
     way_out = "give each file only the macros that it reads, with `[[overrides]]`"
@@ -161,4 +187,5 @@ def _at_levels(diagnostics: Iterable[Diagnostic], settings: Settings) -> list[Di
 
 def _can_fire(rule: str, settings: Settings) -> bool:
     waits_for_option = rule in ("changed-meaning", "migration-blocker") and settings.migrate_to is None
+    waits_for_option |= rule in DEVICE_RULES and not settings.devices
     return settings.reports(rule) and rule != "unused-suppression" and not waits_for_option

@@ -13,6 +13,7 @@ from hlsl_linalg.project.dxc import meaningful_options
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.reports import Report
+from hlsl_linalg.project.settings import devices as named_devices
 from hlsl_linalg.project.settings import dxc_settings, revision
 from hlsl_linalg.source.files import SourceFile
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 Flags = str | Sequence[str]
+Devices = Path | Sequence[Path]
 
 
 class DxilCall(NamedTuple):
@@ -35,14 +37,16 @@ class DxilCall(NamedTuple):
     """The control operands under DXC's names; None where the value is not one constant."""
 
 
-def check_file(path: Path, *, flags: Flags = (), api: str | None = None) -> list[Finding]:
+def check_file(path: Path, *, flags: Flags = (), api: str | None = None, devices: Devices = ()) -> list[Finding]:
     """The findings of a shader, in order of place. `flags` is a DXC command line."""
-    return _findings(_check(path, None, flags, api))
+    return _findings(_check(path, None, flags, api, devices))
 
 
-def check_text(text: str, *, path: Path = "shader.hlsl", flags: Flags = (), api: str | None = None) -> list[Finding]:
+def check_text(
+    text: str, *, path: Path = "shader.hlsl", flags: Flags = (), api: str | None = None, devices: Devices = ()
+) -> list[Finding]:
     """The findings of `text`, as if it were saved at `path`."""
-    return _findings(_check(path, text, flags, api))
+    return _findings(_check(path, text, flags, api, devices))
 
 
 def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: str | None = None) -> list[DxilCall]:
@@ -56,13 +60,16 @@ def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: s
             place, call = Place.of(each.span), each.call
             calls.append(DxilCall(each.entry, variant.name, place, call.callee, call.opcode, each.controls))
 
-    _check(path, text, flags, api, visit)
+    _check(path, text, flags, api, (), visit)
     return calls
 
 
-def _check(path: Path, text: str | None, flags: Flags, api: str | None, visit: Visitor | None = None) -> Checked:
+def _check(
+    path: Path, text: str | None, flags: Flags, api: str | None, devices: Devices, visit: Visitor | None = None
+) -> Checked:
     path = os.path.abspath(path)
     given = dxc_settings(meaningful_options(flags), os.getcwd())._replace(api=api and revision(api))
+    given = given._replace(devices=named_devices([devices] if isinstance(devices, str | os.PathLike) else devices))
     loader = DiskLoader()
     if text is not None:
         loader.buffers[path] = SourceFile(path, text.removeprefix("\ufeff"))

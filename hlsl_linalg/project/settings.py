@@ -12,6 +12,15 @@ from hlsl_linalg.spec.revisions import REVISION_NAMES
 HLSL_VERSIONS = {"2016": 2016, "2017": 2017, "2018": 2018, "2021": 2021, "202x": 2029}
 GAVE_UP = ("syntax", "not-checked", "missing-include", "limit-exceeded", "too-many-variants")
 """Rules that say that other rules had no chance. Selecting those others does not hide these."""
+DEVICE_RULES = (
+    "unsupported-type",
+    "unsupported-shape",
+    "unsupported-wave-size",
+    "unsupported-group-size",
+    "unsupported-transpose",
+    "emulated-layout",
+)
+"""Rules that fire only when a device is given."""
 _OLDEST_MINOR = {"cs": 0, "ps": 0, "vs": 0, "gs": 0, "hs": 0, "ds": 0, "ms": 5, "as": 5, "lib": 1}
 
 
@@ -81,6 +90,11 @@ def absolute(path: str, folder: str) -> str:
 
 def device(word: str, folder: str) -> str:
     return absolute(word, folder) if word.lower().endswith((".json", ".toml")) else word
+
+
+def devices(words: Iterable[str | os.PathLike[str]] | None) -> tuple[str, ...]:
+    """Devices as a command line or a program names them."""
+    return tuple(device(os.fspath(word), os.getcwd()) for word in words or ())
 
 
 def revision(word: str) -> str:

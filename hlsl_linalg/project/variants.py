@@ -45,13 +45,14 @@ def variant_count(settings: Settings) -> int:
     return prod(len(values) for _, values in settings.variants) * max(1, len(settings.entries))
 
 
-def variants_of(settings: Settings, api: str) -> list[Variant]:
+def variants_of(settings: Settings, api: str, wave_sizes: tuple[int, ...] = ()) -> list[Variant]:
     base = Options(
         api=api,
         include_dirs=settings.include_dirs,
         virtual_roots=settings.virtual_roots,
         hlsl_version=settings.hlsl_version or 2021,
         enable_16bit_types=bool(settings.enable_16bit_types),
+        wave_sizes=wave_sizes,
     )
     axes = [[(name, value) for value in values] for name, values in settings.variants]
     fixed = tuple(define for define in settings.defines if define[0] not in dict(settings.variants))

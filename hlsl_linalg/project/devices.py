@@ -1,0 +1,63 @@
+"""Reads device profiles. Imported only when a device is named."""
+
+import json
+import os
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, Final
+
+from hlsl_linalg.project.disk import read_text, relative
+from hlsl_linalg.project.errors import UserError, suggestion
+from hlsl_linalg.requirements.device import TIER1, Device
+from hlsl_linalg.source.files import Loader, SourceFile
+
+_BUILT_IN: Final = {TIER1.name: TIER1}
+_MOST_MISTAKES: Final = 10
+
+
+def load_devices(words: Sequence[str], loader: Loader) -> tuple[list[Device], dict[str, SourceFile]]:
+    """The devices that built-in names and absolute paths stand for, and the files read. Mistakes raise `UserError`."""
+    devices: dict[str, Device] = {}
+    files: dict[str, SourceFile] = {}
+    for word in words:
+        if word.lower().endswith((".json", ".toml")):
+            # A loader keeps quiet about why it has no file, which reading it plainly brings out.
+            file = files[word] = loader.load(word) or SourceFile(word, read_text(word))
+            devices[word] = _parse(word, file.text)
+        elif word in _BUILT_IN:
+            devices[word] = _BUILT_IN[word]
+        else:
+            hint = suggestion(word, _BUILT_IN) or f"; name a .json or .toml profile, or {' or '.join(_BUILT_IN)}"
+            raise UserError(f"unknown device `{word}`{hint}")
+    names = Counter(device.name for device in devices.values())
+    return [each if names[each.name] == 1 else replace(each, name=relative(w)) for w, each in devices.items()], files
+
+
+@lru_cache(64)
+def _parse(path: str, text: str) -> Device:
+    from pydantic import ValidationError
+
+    from hlsl_linalg.project.device_schema import Profile, mistakes
+
+    stem, suffix = os.path.splitext(os.path.basename(path))
+    language = "TOML" if suffix.lower() == ".toml" else "JSON"
+    try:
+        table = tomllib.loads(text) if language == "TOML" else json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{relative(path)}: not valid {language}: {error}") from None
+    try:
+        return Profile.model_validate(table).device(stem)
+    except ValidationError as invalid:
+        found = list(mistakes(invalid))
+        more = [f"and {len(found) - _MOST_MISTAKES} more mistakes"] if len(found) > _MOST_MISTAKES else []
+        raise UserError("\n".join(f"{relative(path)}: {each}" for each in found[:_MOST_MISTAKES] + more)) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the key `{key}` stands twice in one object")
+    return dict(pairs)

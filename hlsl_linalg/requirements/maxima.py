@@ -1,0 +1,96 @@
+"""The greatest value of an offset, over all waves and iterations, in terms of what only the host knows."""
+
+from typing import Final
+
+from hlsl_linalg.flow.facts import EntryFacts
+from hlsl_linalg.flow.forms import Form, combine
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.queries import trip_count
+from hlsl_linalg.flow.ranges import Ranges
+from hlsl_linalg.flow.terms import Choice, Counter, Id, Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.spec.types import UINT
+
+_GUARDED_BELOW: Final = 1 << 15
+"""An id, counter or unknown that stays below this is held there by the source, not by its type or by Direct3D."""
+
+
+def sum_of(knowledge: Knowledge, form: Form) -> Leaf:
+    algebra = knowledge.algebra
+    total: Leaf = 0
+    for atom, factor in form.atoms.items():
+        total = algebra.binary("+", total, algebra.binary("*", atom, UINT.wrap(factor), UINT), UINT)
+    return algebra.binary("+", total, UINT.wrap(form.constant), UINT)
+
+
+class Maxima:
+    """On one path. A value is closed if the source alone says how large it gets."""
+
+    def __init__(self, facts: EntryFacts, ranges: Ranges) -> None:
+        self.knowledge = facts.knowledge
+        self._facts = facts
+        self._ranges = ranges
+        self._closed: dict[Term, bool] = {}
+        self._open: dict[Term, Form] = {}
+
+    def form(self, value: Leaf) -> Form:
+        return self.knowledge.forms.of(self.knowledge.simplify(value))
+
+    def of(self, form: Form) -> Form:
+        """Never too small, provided that nothing wraps around."""
+        closed = Form(form.constant, {atom: n for atom, n in form.atoms.items() if self._is_closed(atom)})
+        result = Form(self._highest(closed), {})
+        for atom, factor in form.atoms.items():
+            if atom not in closed.atoms:
+                if atom not in self._open:
+                    self._open[atom] = self._of_open(atom) or Form(0, {atom: 1})
+                result = combine(result, self._open[atom] if factor > 0 else Form(0, {atom: 1}), factor, 64)
+        return result
+
+    def _highest(self, form: Form) -> int:
+        """A guard on a sum bounds a multiple of that sum better than the ranges of its parts do."""
+        ranges = self._ranges
+        highest = ranges.of_form(form).high
+        for term, limit in ranges.limits().items():
+            guarded = self.knowledge.forms.of(term)
+            atom, factor = next(iter(guarded.atoms.items()), (term, 1))
+            times = form.atoms.get(atom, 0) // factor
+            if times > 0:
+                highest = min(highest, times * limit.high + ranges.of_form(combine(form, guarded, -times, 64)).high)
+        return highest
+
+    def _of_open(self, atom: Term) -> Form | None:
+        algebra = self.knowledge.algebra
+        if isinstance(atom, Counter):
+            for test in self.knowledge.simplifier.tests(atom.owner):
+                start = self.form(test.moving).without(atom)
+                if test.slope > 0 and test.relation in ("<", "<=") and atom.owner.node.tests_first and not start.atoms:
+                    room = combine(
+                        self.of(self.form(test.bound)), Form(start.constant + (test.relation == "<"), {}), -1, 64
+                    )
+                    return self.form(algebra.binary("/", sum_of(self.knowledge, room), test.slope, UINT))
+        if not isinstance(atom, Operation) or atom.operator not in ("*", "|"):
+            return None
+        low, high = sorted(map(self._ranges.of, atom.operands), key=lambda each: each.high)
+        if atom.operator == "|" and low.high >= high.multiple & -high.multiple:
+            return None
+        left, right = (sum_of(self.knowledge, self.of(self.form(each))) for each in atom.operands)
+        return self.form(algebra.binary("*" if atom.operator == "*" else "+", left, right, UINT))
+
+    def _is_closed(self, value: Leaf) -> bool:
+        if not isinstance(value, Term):
+            return True
+        if value not in self._closed:
+            self._closed[value] = self._decide(value)
+        return self._closed[value]
+
+    def _decide(self, term: Term) -> bool:
+        if isinstance(term, Id | Counter | Unknown):
+            has_trips = isinstance(term, Counter) and trip_count(self._facts, term.owner) is not None
+            return has_trips or self._ranges.of(term).high < _GUARDED_BELOW
+        if isinstance(term, Choice | Pick):
+            return all(map(self._is_closed, term.inputs()[1:]))
+        if not isinstance(term, Operation):
+            return False
+        if term.operator in ("%", "&"):
+            return self._is_closed(term.operands[1]) and self._ranges.of(term).high < _GUARDED_BELOW
+        return (any if term.operator == "min" else all)(map(self._is_closed, term.operands))

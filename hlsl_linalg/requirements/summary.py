@@ -1,0 +1,101 @@
+"""Everything that the `requirements` command says about one compilation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Final
+
+from hlsl_linalg.analysis import Analysis
+from hlsl_linalg.flow.facts import EntryFacts
+from hlsl_linalg.flow.queries import groupshared_variables
+from hlsl_linalg.requirements import psv0, rdat
+from hlsl_linalg.requirements.buffers import Buffer, buffers_of
+from hlsl_linalg.requirements.collection import Usage
+from hlsl_linalg.requirements.demands import Demand, demands_of
+from hlsl_linalg.requirements.device import TIER1, Device
+from hlsl_linalg.requirements.functions import Kept, kept_functions
+from hlsl_linalg.requirements.liveness import Peak, peaks
+from hlsl_linalg.requirements.matching import Verdict, judge
+from hlsl_linalg.requirements.queries import Query, queries_for
+from hlsl_linalg.requirements.records import FEATURE_BIT, Record, merge
+from hlsl_linalg.requirements.traffic import SharedTile, Traffic, innermost_traffic, shared_tiles
+from hlsl_linalg.sema.layout import size_of
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.dialect import dialect_for
+
+_USUAL_WAVE_SIZES: Final = (16, 32, 64)
+_STAGES_WITH_PSV0: Final = (None, "compute", "pixel", "vertex", "geometry", "hull", "domain", "mesh", "amplification")
+
+
+@dataclass(slots=True)
+class Footprint:
+    """Estimates, from the source alone."""
+
+    peaks: list[Peak]
+    groupshared: dict[str, int]
+    traffic: list[Traffic]
+    shared_tiles: list[SharedTile]
+
+
+@dataclass(slots=True)
+class FunctionSummary:
+    function: Kept
+    records: list[Record]
+    tier1: Verdict
+    verdicts: list[Verdict]
+    queries: list[Query]
+    feature_flags: int = 0
+    block: psv0.Block | None = None
+    """None in a library, and where the compiler writes no records."""
+    properties: list[int] | None = None
+    """In a library, its rows of RDAT's property table."""
+    buffers: list[Buffer] = field(default_factory=list)
+    demands: list[Demand] = field(default_factory=list)
+    footprint: Footprint | None = None
+
+
+@dataclass(slots=True)
+class Summary:
+    functions: list[FunctionSummary]
+    tables: rdat.Tables
+    is_written: bool
+    """Whether this revision's compiler puts the feature bit and the records in the container."""
+    is_complete: bool
+
+
+def summarise(analysis: Analysis, devices: Sequence[Device], *, is_complete: bool) -> Summary:
+    """`is_complete` is False if the analysis may have missed calls. Entry points without facts use no linalg."""
+    options = analysis.options
+    is_written = dialect_for(options.api, options.native_16bit).revision.writes_usage_records
+    summary = Summary([], rdat.Tables(), is_written, is_complete)
+    functions = kept_functions(analysis.entries, options)
+    if analysis.program and not analysis.entries:
+        functions = [Kept.root(entry, Usage(), None) for entry in analysis.program.entries]
+    for function in functions:
+        entry, usage = function.entry, function.usage
+        tier1, *verdicts = (judge(entry, usage, device, is_complete=is_complete) for device in (TIER1, *devices))
+        each = FunctionSummary(function, merge(usage.uses), tier1, verdicts, queries_for(entry, usage.uses, tier1))
+        if is_written:
+            each.feature_flags = FEATURE_BIT if usage.calls else 0
+            if options.stage == "lib" or entry.is_export or entry.stage not in _STAGES_WITH_PSV0:
+                each.properties = summary.tables.add_function(each.records)
+            else:
+                each.block = psv0.block_of(each.records)
+        if function.facts and usage.calls:
+            each.buffers, each.demands = buffers_of(function.facts), demands_of(function.facts)
+            each.footprint = _footprint(function.facts, options)
+        summary.functions.append(each)
+    return summary
+
+
+def _footprint(facts: EntryFacts, options: Options) -> Footprint:
+    group = facts.knowledge.group
+    is_chosen = facts.entry.wave_sizes or options.wave_sizes
+    groupshared: dict[str, int] = {}
+    for variable in groupshared_variables(facts):
+        groupshared[variable.name] = groupshared.get(variable.name, 0) + size_of(variable.type, options.native_16bit)
+    return Footprint(
+        peaks(facts, list(group.wave_sizes if is_chosen else _USUAL_WAVE_SIZES)),
+        groupshared,
+        innermost_traffic(facts),
+        shared_tiles(facts, group.wave_sizes[0]),
+    )
