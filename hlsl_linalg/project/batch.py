@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from time import perf_counter
+from time import process_time
 
 from hlsl_linalg.project.configuration import FILE_NAMES
 from hlsl_linalg.project.disk import is_header
@@ -98,10 +98,10 @@ class Scheduler:
         # Workers would not see unsaved text.
         count = 1 if self._reporter.loader.buffers else self._workers or min(_cores(), _MOST_WORKERS)
         times: deque[float] = deque(maxlen=_SAMPLE)
-        began = perf_counter()
+        began = process_time()
         for done, job in enumerate(jobs):
             left = len(jobs) - done
-            is_long = perf_counter() - began > _WORTH_SHARING_SECONDS / 2
+            is_long = process_time() - began > _WORTH_SHARING_SECONDS / 2
             pays = is_long and _seconds_each(times) * left > _WORTH_SHARING_SECONDS
             if count > 1 and left > 1 and (self._workers or pays):
                 from hlsl_linalg.project.workers import in_workers
@@ -109,9 +109,9 @@ class Scheduler:
                 cache = self._reporter.cache
                 yield from in_workers(jobs[done:], count, cache.folder if cache else None)
                 return
-            started = perf_counter()
+            started = process_time()
             yield job, self._reporter.report(job)
-            times.append(perf_counter() - started)
+            times.append(process_time() - started)
 
 
 def _seconds_each(times: Collection[float]) -> float:
