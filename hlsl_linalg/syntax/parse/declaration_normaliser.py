@@ -1,6 +1,5 @@
 """Normalises declarations: takes out what the grammar lacks, and enters each name as a type, a value or a function."""
 
-
 from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Expression, Identifier, Name
 from hlsl_linalg.syntax.parse.decoration_normaliser import DecorationNormaliser

@@ -126,7 +126,7 @@ def _offsets_in(fragment: Fragment, offset: int) -> list[int]:
                 for token, at in placed
                 if token.call is None and token.start <= offset < token.end
             ]
-            return spelled or _innermost_call(placed, offset)
+            return spelled or _innermost_call(placed, offset) or [start + bool(placed)]
     return []
 
 
