@@ -37,9 +37,9 @@ class Actions:
         first, last = selection.line, file.position(selection.end)[0]
         here = [each for each in self._shown if each.span.line <= last and file.position(each.span.end)[0] >= first]
         actions = []
-        agreed = self._agreed() if any(each.finding.edits for each in here) else set()
+        agreed = self._agreed([each.finding for each in here])
         for shown in here:
-            if shown.finding.edits and shown.finding in agreed:
+            if shown.finding in agreed:
                 edits = [Edit(shown.shader.span(place), text) for place, text in shown.finding.edits]
                 actions.append(self._quick_fix(shown, shown.finding.fix_title, edits, is_preferred=True))
         suppressions = {title: (shown, edit) for shown in here for title, edit in _suppressions(shown)}
@@ -50,7 +50,7 @@ class Actions:
         if not any(each.finding.edits for each in self._shown):
             return []
         file, files = self._document.file, self._workspace.files
-        jobs, buffers = self._workspace.all_shaders_of(self._document), dict(files.buffers)
+        jobs, buffers = [job for job, _ in self._with_a_say({file.path})], dict(files.buffers)
         real = os.path.realpath(file.path)
         fixer = Fixer(self._workspace.reporter, lambda path: os.path.realpath(path) == real)
         try:
@@ -70,11 +70,18 @@ class Actions:
     def _results(self, jobs: list[Job]) -> list[Result]:
         return [(job, self._workspace.reporter.report(job)) for job in jobs]
 
-    def _agreed(self) -> set[Finding]:
-        """The findings, without the fixes that another shader in view of the document disputes."""
+    def _with_a_say(self, edited: set[str]) -> list[Result]:
+        """The shaders that must agree to a change of these files."""
         results = [(shader.job, shader.report) for shader in self._workspace.shaders_of(self._document)]
+        for path in edited - {job.path for job, _ in results}:
+            results += self._workspace.other_includers(path, results)
+        return results
+
+    def _agreed(self, findings: list[Finding]) -> set[Finding]:
+        """Those that keep their fixes."""
+        results = self._with_a_say({place.file for finding in findings for place, _ in finding.edits})
         agreed = Fixer(self._workspace.reporter, lambda _: True).agreed(results)
-        return {finding for _, report in agreed for finding in report.findings}
+        return {finding for _, report in agreed for finding in report.findings if finding.edits}
 
     def _quick_fix(self, shown: Shown, title: str, edits: list[Edit], is_preferred: bool = False) -> lsp.CodeAction:
         return lsp.CodeAction(

@@ -9,7 +9,7 @@ from hlsl_linalg.project.findings import Finding
 from hlsl_linalg.server.files import name_of
 from hlsl_linalg.server.includers import INCLUDE
 from hlsl_linalg.server.positions import Positions
-from hlsl_linalg.server.workspace import Shader
+from hlsl_linalg.server.shaders import Shader
 from hlsl_linalg.source.files import SourceFile, Span
 
 SOURCE = "hlsl-linalg"

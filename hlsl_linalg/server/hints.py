@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.sema.tree import Constant, LinalgCall
 from hlsl_linalg.server.positions import Positions
-from hlsl_linalg.server.workspace import Compiled
+from hlsl_linalg.server.shaders import Compiled
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import InterpretedVector, Matrix, Type, Vector

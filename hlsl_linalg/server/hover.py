@@ -47,9 +47,15 @@ def _readings(meanings: Meanings) -> list[str]:
     if overloads := meanings.overloads():
         return [paragraphs(block([label(each)]), documentation(each.operation)) for each in overloads]
     typed = [_typed_name(each, meanings.dialect) for each in meanings.references if each.kind != "member"]
-    built_in = [each.name for each in meanings.references if each.kind == "type" and each.definition is None]
+    built_in = [each.name for each in meanings.references if each.kind == "type" and _is_built_in(each)]
     summaries = [type.summary for type in map(api_header(meanings.dialect.api).types.get, built_in) if type]
     return [paragraphs(text, *summaries[:1]) for text in typed if text] or summaries
+
+
+def _is_built_in(reference: Reference) -> bool:
+    """A `using` declaration gives such a type a definition too."""
+    is_holder = reference.type.name == reference.name and not isinstance(reference.type, types.Record)
+    return reference.definition is None or is_holder
 
 
 def _typed_name(reference: Reference, dialect: Dialect) -> str:

@@ -56,8 +56,7 @@ def serve(flags: Settings, configuration_file: str | None) -> None:
 def _handle(protocol: JsonRPCProtocol, message: Message, refusal: JsonRpcException | None) -> None:
     if refusal is None and message.get("method") != lsp.CANCEL_REQUEST:
         try:
-            if "jsonrpc" in message:
-                protocol.handle_message(protocol.structure_message(message))
+            protocol.handle_message(protocol.structure_message(message))
         except JsonRpcException as error:
             refusal = error
     if refusal is not None and "id" in message and "method" in message:
@@ -83,7 +82,7 @@ class _Inbox:
         return data
 
     def handle_message(self, message: object) -> None:
-        if isinstance(message, dict):
+        if isinstance(message, dict) and "jsonrpc" in message:
             self._arriving.put(message)
 
     def wait(self, seconds: float) -> None:

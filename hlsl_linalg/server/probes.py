@@ -10,7 +10,7 @@ from hlsl_linalg.sema.program import build_program
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.server.cursor import Cursor, Name
 from hlsl_linalg.server.files import Files
-from hlsl_linalg.server.workspace import Compiled
+from hlsl_linalg.server.shaders import Compiled
 from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.spec.dialect import Dialect, dialect_for
 from hlsl_linalg.spec.types import LAYOUT_ENUM, Type

@@ -18,8 +18,9 @@ from hlsl_linalg.server.meanings import Meanings
 from hlsl_linalg.server.overloads import questions_for
 from hlsl_linalg.server.positions import Positions
 from hlsl_linalg.server.probes import Prober
+from hlsl_linalg.server.shaders import Compiled
 from hlsl_linalg.server.signatures import as_markup, signature_help
-from hlsl_linalg.server.workspace import Compiled, Document, Workspace
+from hlsl_linalg.server.workspace import Document, Workspace
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.spec.dialect import dialect_for
 

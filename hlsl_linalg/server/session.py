@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -17,11 +17,11 @@ from hlsl_linalg.server import actions, diagnostics
 from hlsl_linalg.server.generated import generated_folder
 from hlsl_linalg.server.positions import Positions, path_of
 from hlsl_linalg.server.questions import Questions
-from hlsl_linalg.server.workspace import Document, Shader, Workspace
+from hlsl_linalg.server.shaders import Shader
+from hlsl_linalg.server.workspace import Document, Workspace
 from hlsl_linalg.source.files import SourceFile
 
 SHOW_DXIL = "hlsl-linalg.showDxil"
-_SOURCE_ACTION = lsp.CodeActionKind.Source.value
 
 
 class Session:
@@ -53,7 +53,7 @@ class Session:
         self._on(lsp.INITIALIZE, self._initialize)
         self._on(lsp.SHUTDOWN, lambda _: self._shut_down())
         self._on(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, lambda _: self._read_folders())
-        kinds = lsp.CodeActionOptions([actions.QUICK_FIX, actions.FIX_ALL, _SOURCE_ACTION])
+        kinds = lsp.CodeActionOptions([actions.QUICK_FIX, actions.FIX_ALL])
         requests: dict[str, tuple[Callable[[Document, Any], object], object]] = {
             lsp.TEXT_DOCUMENT_HOVER: (questions.hover, None),
             lsp.TEXT_DOCUMENT_DEFINITION: (questions.definition, None),
@@ -66,7 +66,7 @@ class Session:
             self._on_request(method, answer, options)
 
         @self.server.command(SHOW_DXIL)
-        def show_dxil(*uris: object) -> str:
+        def show_dxil(*uris: str) -> str:
             return self._show_dxil(str(uris[0]) if uris else next(reversed(self._workspace.documents), ""))
 
     def _on(self, method: str, handler: Callable[[Any], object], options: object = None) -> None:
@@ -163,26 +163,22 @@ class Session:
             params = lsp.PublishDiagnosticsParams(document.uri, found, document.version)
             self.server.text_document_publish_diagnostics(params)
 
-    def _code_actions(self, document: Document, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-        return list(self._wanted_actions(document, params.range, params.context))
-
-    def _wanted_actions(
-        self, document: Document, range: lsp.Range, context: lsp.CodeActionContext
-    ) -> Iterator[lsp.CodeAction]:
+    def _code_actions(self, document: Document, params: lsp.CodeActionParams) -> list[lsp.CodeAction | lsp.Command]:
         def wants(kind: str) -> bool:
-            if context.only:
-                return any(f"{kind}.".startswith(f"{getattr(each, 'value', each)}.") for each in context.only)
+            if only := params.context.only:
+                return any(f"{kind}.".startswith(f"{getattr(each, 'value', each)}.") for each in only)
             # An editor asks by itself at each move of the cursor, and then shows only quick fixes.
-            return kind == actions.QUICK_FIX or context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
+            return kind == actions.QUICK_FIX or params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
 
         offered = actions.Actions(self._workspace, document, self._positions)
+        found: list[lsp.CodeAction | lsp.Command] = []
         if wants(actions.QUICK_FIX):
-            yield from offered.quick_fixes(self._positions.span(document.file, range))
+            found += offered.quick_fixes(self._positions.span(document.file, params.range))
         if wants(actions.FIX_ALL):
-            yield from offered.fix_all()
-        if wants(_SOURCE_ACTION) and self._questions.variants(document):
-            title = "Show the expected DXIL"
-            yield lsp.CodeAction(title, _SOURCE_ACTION, command=lsp.Command(title, SHOW_DXIL, arguments=[document.uri]))
+            found += offered.fix_all()
+        if wants(SHOW_DXIL) and self._questions.variants(document):
+            found.append(lsp.Command("Show the expected DXIL", SHOW_DXIL, arguments=[document.uri]))
+        return found
 
     def _show_dxil(self, uri: str) -> str:
         """Have the editor open the listing, if it can, and give it the text."""

@@ -6,53 +6,22 @@ Results are pulled: one is reused for as long as its settings and every file tha
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import chain, islice
 
-from hlsl_linalg.analysis import Analysis
 from hlsl_linalg.project.disk import is_header
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.findings import Place, failure
-from hlsl_linalg.project.reports import Job, Report, Reporter
+from hlsl_linalg.project.findings import failure
+from hlsl_linalg.project.reports import Job, Report, Reporter, Result
 from hlsl_linalg.project.settings import Settings
-from hlsl_linalg.project.variants import Variant
+from hlsl_linalg.server.carrying import carried_findings
 from hlsl_linalg.server.files import Files, LiveConfiguration
 from hlsl_linalg.server.includers import Includers
-from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.server.shaders import Compiled, Shader
+from hlsl_linalg.source.files import SourceFile
 
-_KEPT_VARIANTS = 8
 _TRIED_INCLUDERS = 16
 _LOOKS_LIKE_A_SHADER = re.compile(r"numthreads|SV_Target|SV_TARGET")
-
-
-class Compiled(NamedTuple):
-    analysis: Analysis
-    variant: Variant
-
-
-@dataclass(slots=True, eq=False)
-class Shader:
-    """One file, checked as `check` would."""
-
-    job: Job
-    report: Report = field(default_factory=Report)
-    inputs: dict[str, SourceFile | None] = field(default_factory=dict)
-    kept: list[Compiled] = field(default_factory=list)
-    """The first few variants that use linalg."""
-    variant_count: int = 0
-
-    def keep(self, analysis: Analysis, variant: Variant) -> None:
-        self.variant_count += 1
-        if analysis.unit and len(self.kept) < _KEPT_VARIANTS:
-            self.kept.append(Compiled(analysis, variant))
-
-    def span(self, place: Place) -> Span:
-        file = next((each for each in self.inputs.values() if each and each.path == place.file), None)
-        if file is None:
-            return Span(SourceFile(place.file, ""), 0, 0)
-        starts = file.line_starts
-        return Span(file, starts[place.line - 1] + place.column - 1, starts[place.end_line - 1] + place.end_column - 1)
 
 
 @dataclass(slots=True, eq=False)
@@ -112,12 +81,21 @@ class Workspace:
             or [self._shader(path)]
         )
 
-    def all_shaders_of(self, document: Document) -> list[Job]:
-        """Every shader that compiles the document and can be found, open or not."""
-        jobs = {shader.job.path: shader.job for shader in self.shaders_of(document)}
-        if document.file.path not in jobs:
-            jobs |= {shader.job.path: shader.job for shader in self._includers_on_disk(document.file.path, None)}
-        return list(jobs.values())
+    def other_includers(self, path: str, known: list[Result]) -> list[Result]:
+        """The further shaders that compile a file, open or not. Each has a say in a fix to it."""
+        opened = (self._shader(other) for other in self.files.buffers if not is_header(other))
+        found = {
+            shader.job.path: (shader.job, shader.report)
+            for shader in chain(self._includers_on_disk(path, None), opened)
+            if path in shader.report.includes
+        }
+        parts = {part for _, report in (*known, *found.values()) for part in report.includes}
+        seen = {job.path for job, _ in known}
+        return [
+            (job, each)
+            for job, each in found.values()
+            if job.path not in seen and (each.has_entries or job.path not in parts)
+        ]
 
     def each_variant(self, shader: Shader, visit: Callable[[Compiled], object]) -> None:
         if len(shader.kept) == shader.variant_count:
@@ -153,9 +131,12 @@ class Workspace:
 
     def _shader(self, path: str) -> Shader:
         job, known = self._job(path), self._shaders.get(path)
-        if known is None or known.job != job or not self.files.still_holds(known.inputs):
-            known = self._shaders[path] = self._check(job)
-        return known
+        if known and known.job == job and self.files.still_holds(known.inputs):
+            return known
+        shader = self._shaders[path] = self._check(job)
+        if known and known.job == job and (carried := carried_findings(known, shader)):
+            shader.report = shader.report._replace(findings=(*shader.report.findings, *carried))
+        return shader
 
     def _job(self, path: str) -> Job:
         try:

@@ -1,0 +1,204 @@
+"""Times the language server over its real protocol, beside DXC when given one, and prints Markdown table rows.
+
+Times are wall times, from sending a message to reading its answer. Every edit makes text that was never seen before.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import timing
+import workloads
+
+PAUSE_SECONDS = 0.02
+"""Between timed edits. The quickest typist leaves more."""
+WARM_UP = 3
+FRESH_NUMBERS = itertools.count(100_000)
+
+
+class Editor:
+    """Starts a server, and opens one kernel in it with the flags of its first line."""
+
+    def __init__(self, command: str, shader: Path, folder: Path) -> None:
+        configuration = folder / "hlsl-linalg.toml"
+        configuration.write_text(f'api = "2026-08"\nflags = {json.dumps(timing.flags_of(shader))}\n')
+        started = time.perf_counter()
+        self._process = subprocess.Popen(
+            [command, "server", "--config", str(configuration)], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self._document = {"uri": shader.resolve().as_uri()}
+        self._version = 0
+        self._text = shader.read_text()
+        # The edited line declares a variable in the function of the last linalg store, which is analysed in full.
+        last_store = list(re.finditer(r"(?m)^.*(?:MatrixLayout::|Multiply).*\);$", self._text))[-1]
+        self._line = self._text.count("\n", 0, last_store.end()) + 1
+        lines = self._text.splitlines(keepends=True)
+        lines.insert(self._line, "\n")
+        self._text = "".join(lines)
+        self.request("initialize", {"capabilities": {}})
+        self._send({"method": "initialized", "params": {}})
+        opened = {**self._document, "languageId": "hlsl", "version": 0, "text": self._text}
+        self._send({"method": "textDocument/didOpen", "params": {"textDocument": opened}})
+        self._expect_clean()
+        self.start_seconds = time.perf_counter() - started
+
+    def _send(self, message: dict[str, Any]) -> None:
+        assert self._process.stdin is not None
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self._process.stdin.flush()
+
+    def _receive(self) -> Any:
+        stream = self._process.stdout
+        assert stream is not None
+        headers = b"".join(itertools.takewhile(bytes.strip, iter(stream.readline, b"")))
+        length = re.search(rb"Content-Length: (\d+)", headers)
+        if length is None:
+            raise SystemExit("the server has stopped")
+        return json.loads(stream.read(int(length[1])))
+
+    def _expect_clean(self) -> None:
+        while (published := self._receive()["params"])["version"] != self._version:
+            pass
+        if any(each["severity"] < 3 for each in published["diagnostics"]):
+            raise SystemExit(f"unexpected diagnostics: {published}")
+
+    def request(self, method: str, params: dict[str, Any] | None) -> Any:
+        self._send({"id": 1, "method": method, "params": params})
+        while "id" not in (message := self._receive()):
+            pass
+        return message["result"]
+
+    def _write_line(self, text: str) -> None:
+        self._version += 1
+        line = {"start": {"line": self._line, "character": 0}, "end": {"line": self._line, "character": 1000}}
+        document = {**self._document, "version": self._version}
+        changes = [{"range": line, "text": text}]
+        self._send(
+            {"method": "textDocument/didChange", "params": {"textDocument": document, "contentChanges": changes}}
+        )
+
+    def edit(self) -> float:
+        started = time.perf_counter()
+        self._write_line(f"    uint typed = {next(FRESH_NUMBERS)};")
+        self._expect_clean()
+        return time.perf_counter() - started
+
+    def _ask(self, method: str, line: int, character: int) -> float:
+        started = time.perf_counter()
+        if not self.request(
+            method, {"textDocument": self._document, "position": {"line": line, "character": character}}
+        ):
+            raise SystemExit(f"no answer to {method} at line {line + 1} of {self._document['uri']}")
+        return time.perf_counter() - started
+
+    def hover(self, pattern: str) -> float:
+        """After an edit, where this pattern last matches."""
+        self.edit()
+        before = self._text[: list(re.finditer(pattern, self._text))[-1].start()]
+        return self._ask("textDocument/hover", before.count("\n"), len(before.rpartition("\n")[2]))
+
+    def complete(self) -> float:
+        """From the keystroke that ends a half-typed line to the list of a matrix's members."""
+        matrix = "Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixScope::Wave>"
+        text = f"    using namespace dx::linalg; {matrix} typed{next(FRESH_NUMBERS)}, m; m."
+        started = time.perf_counter()
+        self._write_line(text)
+        self._ask("textDocument/completion", self._line, len(text))
+        return time.perf_counter() - started
+
+    def mebibytes(self) -> float:
+        """Resident now, as `ps` tells."""
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._process.pid)])) / 1024
+
+    def close(self) -> None:
+        self.request("shutdown", None)
+        self._process.communicate(b"")
+
+
+def timed(action: Callable[[], float], count: int) -> list[float]:
+    times = []
+    for _ in range(WARM_UP + count):
+        time.sleep(PAUSE_SECONDS)
+        times.append(action())
+    return times[WARM_UP:]
+
+
+def row(work: str, times: list[float], beside: str = " | ", target: str = "") -> None:
+    median, p95 = statistics.median(times), sorted(times)[int(len(times) * 0.95)]
+    print(f"| {work} | {median * 1000:,.1f} ms | {p95 * 1000:,.1f} ms | {beside} | {target} |", flush=True)
+
+
+def measure(arguments: argparse.Namespace, name: str, shaders: list[Path], folder: Path, target: str) -> None:
+    """The ratio is the median over the shaders of an edit's median time to that shader's compile time."""
+    times: dict[str, list[float]] = defaultdict(list)
+    compiles, ratios = [], []
+    count = max(arguments.edits // len(shaders), 1)
+    for shader in shaders:
+        editor = Editor(arguments.command, shader, folder)
+        edits = timed(editor.edit, count)
+        times["edit"] += edits
+        times["start to first diagnostics"].append(editor.start_seconds)
+        for work, action in {
+            "hover on a call": partial(editor.hover, r"(?<=::)Load\b|\bMultiply(?:Add|Accumulate)?[<(]"),
+            "hover on a type": partial(editor.hover, r"\b(?:MatrixLayout|ComponentType)::"),
+            "keystroke to completion": editor.complete,
+        }.items():
+            times[work] += timed(action, max(count // 5, 1))
+        editor.close()
+        if arguments.dxc:
+            compiles.append(timing.median_seconds(timing.dxc_command(arguments, shader), 5))
+            ratios.append(statistics.median(edits) / compiles[-1])
+    beside = f"{statistics.median(compiles) * 1000:,.0f} ms | {statistics.median(ratios):.3f}" if compiles else " | "
+    row(f"{name}: edit to diagnostics", times.pop("edit"), beside, target)
+    for work, taken in times.items():
+        row(f"{name}: {work}", taken)
+
+
+def memory(arguments: argparse.Namespace, name: str, shader: Path, folder: Path) -> None:
+    editor = Editor(arguments.command, shader, folder)
+    sizes = [editor.mebibytes()]
+    for _ in range(5):
+        for _ in range(1000):
+            editor.edit()
+        sizes.append(editor.mebibytes())
+    editor.close()
+    print(f"| {name} | {' | '.join(f'{size:.0f} MiB' for size in sizes)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("times", "memory"))
+    parser.add_argument("--edits", type=int, default=400, help="how many are timed for each row")
+    parser.add_argument("--command", default=shutil.which("hlsl-linalg", path=Path(sys.executable).parent))
+    timing.add_dxc_options(parser)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["HLSL_LINALG_CACHE_DIR"] = str(folder / "cache")
+        engine = workloads.engine_kernel(folder)
+        if arguments.only != "memory":
+            print("| work | median | 95th percentile | DXC's CPU time | ratio | target |\n|---|---|---|---|---|---|")
+            measure(arguments, "kernels", sorted(workloads.KERNELS.glob("*.hlsl")), folder, "0.333")
+            measure(arguments, "behind 20,000 lines", [engine], folder, "0.1")
+        if arguments.only != "times":
+            print("\n| resident memory after edits | 0 | 1,000 | 2,000 | 3,000 | 4,000 | 5,000 |\n" + "|---" * 7 + "|")
+            memory(arguments, "a kernel", workloads.KERNELS / "gemm_naive.hlsl", folder)
+            memory(arguments, "behind 20,000 lines", engine, folder)
+
+
+if __name__ == "__main__":
+    main()

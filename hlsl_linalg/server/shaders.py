@@ -1,0 +1,44 @@
+"""A checked shader, with what requests need of its analysis."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hlsl_linalg.analysis import Analysis
+from hlsl_linalg.project.findings import Place
+from hlsl_linalg.project.reports import Job, Report
+from hlsl_linalg.project.variants import Variant
+from hlsl_linalg.source.files import SourceFile, Span
+
+_KEPT_VARIANTS = 8
+
+
+class Compiled(NamedTuple):
+    analysis: Analysis
+    variant: Variant
+
+
+@dataclass(slots=True, eq=False)
+class Shader:
+    """One file, checked as `check` would."""
+
+    job: Job
+    report: Report = field(default_factory=Report)
+    inputs: dict[str, SourceFile | None] = field(default_factory=dict)
+    kept: list[Compiled] = field(default_factory=list)
+    """The first few variants that use linalg."""
+    variant_count: int = 0
+
+    def keep(self, analysis: Analysis, variant: Variant) -> None:
+        self.variant_count += 1
+        if analysis.unit and len(self.kept) < _KEPT_VARIANTS:
+            self.kept.append(Compiled(analysis, variant))
+
+    def file(self, path: str) -> SourceFile | None:
+        return next((each for each in self.inputs.values() if each and each.path == path), None)
+
+    def span(self, place: Place) -> Span:
+        file = self.file(place.file)
+        if file is None:
+            return Span(SourceFile(place.file, ""), 0, 0)
+        starts = file.line_starts
+        return Span(file, starts[place.line - 1] + place.column - 1, starts[place.end_line - 1] + place.end_column - 1)
