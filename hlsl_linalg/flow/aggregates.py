@@ -27,6 +27,8 @@ MOST_PARTS: Final = 256
 """Of an array of integers or matrices that is followed element by element."""
 _MOST_COMPONENTS: Final = 16
 _MOST_FLOATS: Final = 4
+_LONGEST_TABLE: Final = 1024
+"""Of any array or vector that is filled with constants one by one."""
 
 
 def scalar_of(type: Type) -> Scalar:
@@ -127,7 +129,8 @@ class Aggregates:
     def with_element(self, value: Value, type: Type, index: Leaf, new: Value) -> Value:
         if isinstance(type, Scalar):
             return new
-        is_kept = is_followed(type) or (isinstance(value, tuple) and not isinstance(index, Term))
+        is_table = isinstance(value, tuple) or (not isinstance(new, Term) and 0 < part_count(type) <= _LONGEST_TABLE)
+        is_kept = is_followed(type) or (is_table and not isinstance(index, Term))
         if not is_kept or (isinstance(index, Term) and is_only_floats(type)):
             return self.algebra.derived("with", (self.whole(value), index, self.whole(new)))
         parts = list(self.parts(value, type))

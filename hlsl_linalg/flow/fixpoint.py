@@ -1,11 +1,14 @@
 """Computes a property of terms on demand, and iterates where a loop makes the graph of terms cyclic."""
 
-from typing import Generic, TypeVar
+from typing import Final, Generic, TypeVar
 
 from hlsl_linalg.flow.simplifier import Simplifier
 from hlsl_linalg.flow.terms import Carried, Exit, Leaf, Term
 
 T = TypeVar("T")
+
+_GROWTHS_BEFORE_WIDENING: Final = 2
+"""Enough for an index that takes two or three values in turn to settle."""
 
 
 class _Round(Generic[T]):
@@ -14,6 +17,7 @@ class _Round(Generic[T]):
     def __init__(self) -> None:
         self.assumed: dict[Term, T] = {}
         self.results: dict[Term, T] = {}
+        self.growths: dict[Term, int] = {}
         self.provisional: list[Term] = []
         self.has_changed = True
 
@@ -82,11 +86,15 @@ class Domain(Generic[T]):
     def _assume(self, term: Carried, initial: T, round: _Round[T]) -> T:
         assumed = round.assumed.get(term, initial)
         if not self.covers(assumed, initial):
-            assumed = self.widen(assumed, initial, term)
+            assumed = self._grow(assumed, initial, term, round)
         self._known[term] = assumed
         round.provisional.append(term)
         result = round.results[term] = self.join(initial, self.of_raw(term.next))
         if not self.covers(assumed, result):
-            assumed, round.has_changed = self.widen(assumed, result, term), True
+            assumed, round.has_changed = self._grow(assumed, result, term, round), True
         round.assumed[term] = assumed
         return assumed
+
+    def _grow(self, old: T, new: T, term: Term, round: _Round[T]) -> T:
+        growths = round.growths[term] = round.growths.get(term, 0) + 1
+        return self.join(old, new) if growths <= _GROWTHS_BEFORE_WIDENING else self.widen(old, new, term)

@@ -1,50 +1,59 @@
-"""What an optimising compiler makes of each call: whether it stays, and which of its operands are constants."""
+"""What an optimising compiler makes of each call: whether it stays, and which of its operands are constants.
+
+It knows less than the value domain does, so it is asked only where that has found a dead path or a constant.
+"""
 
 from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.intervals import Range, anything
 from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import HAS_GROUP_ID, HAS_PLACE, Leaf, Path, Term
+from hlsl_linalg.flow.ranges import PathRanges, Ranges
+from hlsl_linalg.flow.terms import Id, Leaf, Term, Unknown
 from hlsl_linalg.spec.resolution import Role
 
 CONTROL_ROLES: Final[tuple[Role, ...]] = ("offset", "stride", "layout", "align")
-_BEYOND_THE_COMPILER: Final = HAS_PLACE | HAS_GROUP_ID
-"""It does not use what the group's size says of the ids."""
+
+
+class _CompilersRanges(Ranges):
+    """It takes no account of the group's size, or of what the built-in functions can yield."""
+
+    def source(self, term: Id | Unknown, ranges: Ranges) -> Range:
+        return anything(term.type)
 
 
 def fold_calls(facts: EntryFacts) -> None:
     knowledge = facts.knowledge
-    dead: dict[Path, bool] = {}
-    facts.calls = [call for call in facts.calls if not _is_dead(knowledge, call.path, dead)]
+    compiler = PathRanges(_CompilersRanges(knowledge.simplifier))
+    facts.calls = [call for call in facts.calls if knowledge.ranges_on(call.path) or compiler.on(call.path)]
     for call in facts.calls:
         for role in CONTROL_ROLES:
             if role in call.arguments:
-                call.constants[role] = _constant(knowledge, call, call.arguments[role])
+                call.constants[role] = _constant(knowledge, compiler, call, call.arguments[role])
+    if facts.escaped:
+        _merge_visits(facts.calls)
 
 
-def _is_dead(knowledge: Knowledge, path: Path | None, dead: dict[Path, bool]) -> bool:
-    if path is None or knowledge.ranges_on(path) is not None:
-        return False
-    if path not in dead:
-        condition = knowledge.simplify(path.condition)
-        if _is_dead(knowledge, path.parent, dead) or condition == 0:
-            dead[path] = True
-        elif isinstance(condition, Term) and not condition.flags & _BEYOND_THE_COMPILER:
-            dead[path] = knowledge.ranges_on(path.parent) is not None
-        else:
-            opposite = knowledge.algebra.negate(condition)
-            dead[path] = any(knowledge.simplify(step.condition) is opposite for step in path.steps())
-    return dead[path]
-
-
-def _constant(knowledge: Knowledge, call: CallFacts, value: Leaf) -> int | None:
+def _constant(knowledge: Knowledge, compiler: PathRanges, call: CallFacts, value: Leaf) -> int | None:
     value = knowledge.simplify(value)
     if not isinstance(value, Term):
         return int(value)
-    form = knowledge.forms.of(value)
-    if not form.atoms:
-        return value.type.wrap(form.constant)
-    if value.flags & _BEYOND_THE_COMPILER:
+    ranges = knowledge.ranges_on(call.path)
+    if ranges is not None and ranges.of(value).step:
         return None
-    values = (knowledge.ranges_on(call.path) or knowledge.ranges).of(value)
+    values = (compiler.on(call.path) or compiler.general).of(value)
     return None if values.step else values.low
+
+
+def _merge_visits(calls: list[CallFacts]) -> None:
+    """A function that is not inlined has one body for all its callers."""
+    bodies: dict[tuple[object, ...], list[CallFacts]] = {}
+    for call in calls:
+        kept = [at for at, caller in enumerate(call.callers) if caller.function.is_noinline]
+        if kept:
+            bodies.setdefault((call.call, *call.callers[kept[-1] + 1 :]), []).append(call)
+    for visits in bodies.values():
+        for role in visits[0].constants:
+            if len({visit.constants[role] for visit in visits}) > 1:
+                for visit in visits:
+                    visit.constants[role] = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts, SharedAccess
@@ -63,15 +64,18 @@ class _Finder:
         for access in self._positions:
             for barrier in self._barriers(access) if access.call is None else ():
                 after.setdefault((access.variable, access.kind, barrier), []).append(access)
+        hulls: dict[tuple[Variable, str, Leaf], Extent] = {}
         hazards = []
         for access in self._positions:
             if access.call is not None:
                 kind = "write" if access.kind == "load" else "read"
-                others = {
-                    other
-                    for barrier in self._barriers(access)
-                    for other in after.get((access.variable, kind, barrier), ())
-                }
+                others: set[SharedAccess] = set()
+                for key in [(access.variable, kind, barrier) for barrier in self._barriers(access)]:
+                    if key in after and key not in hulls:
+                        extents = [self._extent(other, {}) for other in after[key]]
+                        hulls[key] = min([low for low, _ in extents]), max([high for _, high in extents])
+                    if key in after and _overlap(hulls[key], self._extent(access, {})):
+                        others.update(after[key])
                 hazard = self._hazard_of(access, sorted(others, key=self._positions.__getitem__))
                 if hazard is not None:
                     hazards.append(hazard)
@@ -82,11 +86,13 @@ class _Finder:
         return {_original(token) for token in self._knowledge.origins.of_raw(access.last_sync)}
 
     def _hazard_of(self, operation: SharedAccess, others: list[SharedAccess]) -> Hazard | None:
-        others = [other for other in others if _overlap(self._extent(operation, {}), self._extent(other, {}))]
-        pairs = [(other, operation) for other in others] if operation.kind == "load" else []
-        if operation.kind != "load" or self._knowledge.group.most_waves > 1:
-            pairs += [(operation, other) for other in others]
-        for first, second in pairs:
+        is_load = operation.kind == "load"
+        # Whether the operation comes second. A refill is no hazard in a group of one wave.
+        orders = [False] if not is_load else [True, False] if self._knowledge.group.most_waves > 1 else [True]
+        for is_second, other in product(orders, others):
+            if not _overlap(self._extent(operation, {}), self._extent(other, {})):
+                continue
+            first, second = (other, operation) if is_second else (operation, other)
             shared = _shared_cycles(first, second)
             if shared or self._positions[first] < self._positions[second]:
                 search = Search(self._knowledge, [first.start, second.start], [first.path, second.path])

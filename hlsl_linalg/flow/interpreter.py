@@ -19,7 +19,8 @@ from hlsl_linalg.sema.tree import Function, Variable
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.types import VOID, Record, Type
 
-MOST_STATEMENTS: Final = 250_000
+MOST_STATEMENTS: Final = 120_000
+"""In functions that have been gone through before."""
 MOST_CALL_DEPTH: Final = 1024
 _MOST_HELPER_STATEMENTS: Final = 5_000
 """Spent on one call of a function that only computes, after which what it calls counts as unknown."""
@@ -46,6 +47,7 @@ class Activation:
     returns: list[Arrival]
     breaks: Target | None = None
     continues: Target | None = None
+    is_repeat: bool = False
 
 
 def interpret(entry: tree.Entry, options: Options, *, is_called: bool = True) -> EntryFacts:
@@ -66,6 +68,7 @@ class Interpreter(Expressions):
         self._activation = _activate(entry.function)
         self._active: set[Function] = set()
         self._statements = 0
+        self._repeated = 0
         self._helper_limit = 0
         self._discards = 0
         self._outcomes: dict[tuple[object, ...], list[Value]] = {}
@@ -194,6 +197,7 @@ class Interpreter(Expressions):
         parameters, body = _parameters(function), function.body() or ()
         outer, path, discards, was_trusted = self._activation, self.path, self._discards, self.is_trusted
         self._activation = activation = _activate(function)
+        activation.is_repeat = function in self.facts.functions
         self._active.add(function)
         self.facts.functions.add(function)
         self.is_trusted = was_trusted and not function.is_damaged
@@ -222,8 +226,10 @@ class Interpreter(Expressions):
 
     def _block(self, block: tree.Block) -> None:
         self._statements += len(block)
-        if self._statements > MOST_STATEMENTS:
-            raise OutOfBudget
+        if self._activation.is_repeat:
+            self._repeated += len(block) + 1
+            if self._repeated > MOST_STATEMENTS:
+                raise OutOfBudget
         for statement in block:
             if isinstance(statement, tree.Declare):
                 variable = statement.variable

@@ -7,7 +7,7 @@ from hlsl_linalg.flow.forms import Forms
 from hlsl_linalg.flow.group import Group
 from hlsl_linalg.flow.lanes import Lanes
 from hlsl_linalg.flow.origins import Origins
-from hlsl_linalg.flow.ranges import Ranges
+from hlsl_linalg.flow.ranges import PathRanges, Ranges
 from hlsl_linalg.flow.simplifier import Simplifier
 from hlsl_linalg.flow.terms import GROUP, THREAD, Leaf, Path, Term, conjuncts
 from hlsl_linalg.flow.uniformity import Uniformity
@@ -26,7 +26,7 @@ class Knowledge:
         self.search_steps = 0
         """The work that the searches for witnesses have done."""
         self._lanes: Lanes | None = None
-        self._on_path: dict[Path, Ranges | None] = {}
+        self._paths = PathRanges(self.ranges)
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
         self._offenders: dict[tuple[Path, int], tuple[tuple[int, Path], ...]] = {}
 
@@ -35,12 +35,7 @@ class Knowledge:
 
     def ranges_on(self, path: Path | None) -> Ranges | None:
         """None if no thread can take the path."""
-        if path is None:
-            return self.ranges
-        if path not in self._on_path:
-            before = self.ranges_on(path.parent)
-            self._on_path[path] = None if before is None else before.assuming(self.simplify(path.condition))
-        return self._on_path[path]
+        return self._paths.on(path)
 
     def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
         return self._uniformity(self.ranges_on(path) or self.ranges, tolerated)

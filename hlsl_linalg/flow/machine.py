@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from hlsl_linalg.flow.aggregates import leaves_of, part_count, part_type, scalar_of
+from hlsl_linalg.flow.aggregates import part_count, part_type, scalar_of
 from hlsl_linalg.flow.effects import Effects
 from hlsl_linalg.flow.facts import Assignment, EntryFacts, SharedAccess, SharedKind
 from hlsl_linalg.flow.group import Group
@@ -15,7 +15,7 @@ from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.source.options import Options
-from hlsl_linalg.spec.types import UINT, NumericMatrix, Record, Resource, Type
+from hlsl_linalg.spec.types import UINT, NumericMatrix, Record, Resource, Type, vector_of
 
 
 @dataclass(slots=True, eq=False)
@@ -160,10 +160,12 @@ class Machine(State):
                 return old
         if not step.lanes:
             return aggregates.with_element(old, type, step.index, new)
-        if isinstance(type, NumericMatrix):
-            return self.algebra.derived("with", leaves_of((old, new)))
+        source = vector_of(scalar_of(type), len(step.lanes))
         for position, lane in enumerate(step.lanes):
-            part = new if len(step.lanes) == 1 else aggregates.part(new, type, position)
+            part = new if len(step.lanes) == 1 else aggregates.part(new, source, position)
+            if isinstance(type, NumericMatrix):
+                lane, column = divmod(lane, type.columns)
+                part = aggregates.with_element(aggregates.part(old, type, lane), part_type(type, 0), column, part)
             old = aggregates.with_element(old, type, lane, part)
         return old
 

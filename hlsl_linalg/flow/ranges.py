@@ -10,7 +10,20 @@ from hlsl_linalg.flow.fixpoint import Domain
 from hlsl_linalg.flow.forms import Form, combine
 from hlsl_linalg.flow.intervals import EITHER, Range, anything, exactly, wrap
 from hlsl_linalg.flow.simplifier import Simplifier
-from hlsl_linalg.flow.terms import Carried, Choice, Counter, Exit, Id, Leaf, Operation, Pick, Term, Unknown, conjuncts
+from hlsl_linalg.flow.terms import (
+    Carried,
+    Choice,
+    Counter,
+    Exit,
+    Id,
+    Leaf,
+    Operation,
+    Path,
+    Pick,
+    Term,
+    Unknown,
+    conjuncts,
+)
 from hlsl_linalg.spec.types import DOUBLE, UINT
 
 _ANY_FLOAT: Final = anything(DOUBLE)
@@ -54,13 +67,8 @@ class Ranges(Domain[Range]):
             return _ANY_FLOAT
         if isinstance(term, Operation):
             return self._operation(term)
-        if isinstance(term, Unknown):
-            if term.mirror is not None:
-                return self.general().of_raw(term.mirror)
-            return anything(term.type) if term.high is None else Range(0, term.high, 1)
-        if isinstance(term, Id):
-            own = Range(term.low, term.high, 1)
-            return own if term.definition is None else intervals.meet(own, self.of(term.definition)) or own
+        if isinstance(term, Unknown | Id):
+            return self.general().source(term, self)
         if isinstance(term, Counter):
             return self._counter(term)
         if isinstance(term, Choice):
@@ -78,6 +86,14 @@ class Ranges(Domain[Range]):
                 joined = intervals.join(joined, item)
             return joined
         return anything(term.type)
+
+    def source(self, term: Id | Unknown, ranges: Ranges) -> Range:
+        if isinstance(term, Id):
+            own = Range(term.low, term.high, 1)
+            return own if term.definition is None else intervals.meet(own, ranges.of(term.definition)) or own
+        if term.mirror is not None:
+            return self.of_raw(term.mirror)
+        return anything(term.type) if term.high is None else Range(0, term.high, 1)
 
     def _operation(self, term: Operation) -> Range:
         operator, type, forms = term.operator, term.type, self.simplifier.forms
@@ -218,6 +234,21 @@ class Narrowed(Ranges):
         value = term if iteration is None or iteration.step else self.simplifier.in_iteration(term, iteration.low)
         result = self._general.of(term) if value is term else self.of(value)
         return intervals.meet(result, self._limits.get(term, result)) or result
+
+
+class PathRanges:
+    def __init__(self, general: Ranges) -> None:
+        self.general = general
+        self._known: dict[Path, Ranges | None] = {}
+
+    def on(self, path: Path | None) -> Ranges | None:
+        """None if no thread can take the path."""
+        if path is None:
+            return self.general
+        if path not in self._known:
+            before = self.on(path.parent)
+            self._known[path] = before and before.assuming(self.general.simplifier.simplify(path.condition))
+        return self._known[path]
 
 
 def _alone(value: Leaf) -> Form:

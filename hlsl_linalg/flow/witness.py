@@ -189,6 +189,7 @@ class Trial:
         return None if gap.atoms else gap.constant < 0
 
     def confirm(self) -> bool:
+        self.search.knowledge.search_steps += _STEPS_OF_A_TRIAL * len(self.decisions)
         inputs = solve(self.search.knowledge, self.decisions)
         self.inputs = inputs or {}
         return inputs is not None

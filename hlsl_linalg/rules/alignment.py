@@ -125,9 +125,8 @@ def check_direct3d(
         padded = lines[0].bytes + -lines[0].bytes % multiple
         if found.value < padded and lines[0].count > 1:
             message += f"; a {lines[0].noun}'s padding to {padded} bytes may overwrite the next"
-    severity: Severity = "warning" if reporter.options.wave_sizes else "note"
     help = f"until the two agree, keep the {role} a multiple of {multiple} bytes"
-    _report(reporter, "d3d-alignment", severity, message, facts, role, found, help)
+    _report(reporter, "d3d-alignment", "note", message, facts, role, found, help)
 
 
 def check_index(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> None:

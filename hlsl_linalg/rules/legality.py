@@ -31,8 +31,12 @@ def check_matrices(reporter: Reporter, dialect: Dialect, program: Program, facts
 
 def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts: CallFacts) -> bool:
     """Whether the layout is legal, and the stride legal with it."""
+    # Offline linking inlines an exported function before anything is validated.
+    is_final = not (entry.entry.is_export and (reporter.options.profile or "").endswith("_x"))
     values = {
-        role: value for role, value in facts.constants.items() if value is not None or _is_run_time(entry, facts, role)
+        role: value
+        for role, value in facts.constants.items()
+        if value is not None or (is_final and _is_run_time(entry, facts, role))
     }
     miss = dialect.judge_values(facts.call.match, values)
     found: tuple[Miss, Thread | None] | None = None if miss is None else (miss, None)

@@ -10,19 +10,21 @@ from hlsl_linalg.spec.types import SCOPES
 def check_stage(reporter: Reporter, facts: EntryFacts) -> bool:
     """Whether the entry's stage allows all its calls."""
     entry = facts.entry
-    calls = [] if entry.stage in (None, "compute") else [each for each in facts.calls if each.call.match.compute_only]
+    allows_all = entry.stage == "compute" or (entry.stage is None and not entry.is_export)
+    calls = [] if allows_all else [each for each in facts.calls if each.call.match.compute_only]
     if not calls:
         return True
     function, match = entry.function, calls[0].call.match
     scope = SCOPES[match.owner.scope if match.owner else match.scope]
-    article = "an" if (entry.stage or " ")[0] in "aeiou" else "a"
+    stage = entry.stage
+    what = f"{'an' if stage[0] in 'aeiou' else 'a'} {stage} shader" if stage else "exported, so it has no stage"
     reporter.at_call(
         "shader-stage",
         "error",
-        f"{scope} matrices work only in compute shaders, but `{function.name}` is {article} {entry.stage} shader",
+        f"{scope} matrices work only in compute shaders, but `{function.name}` is {what}",
         calls[0],
         cause=function,
-        notes=[reporter.note("the entry point is declared here", function.start, function.end)],
+        notes=[reporter.note(f"`{function.name}` is declared here", function.start, function.end)],
         help="use Thread-scope matrices, which every stage has",
     )
     for each in calls[1:]:
@@ -35,9 +37,7 @@ def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
     function = facts.entry.function
     for refusal in facts.refusals:
         if refusal.reason == "budget":
-            _out_of_budget(
-                reporter, facts, f"it runs more than {MOST_STATEMENTS:,} statements with its calls written out"
-            )
+            _out_of_budget(reporter, facts, f"writing out its calls repeats more than {MOST_STATEMENTS:,} statements")
             continue
         call, callers = refusal.calls[-1], refusal.calls[:-1]
         if reporter.has("recursion", call.function) or reporter.has("limit-exceeded", function):

@@ -216,7 +216,6 @@ def test_direct3d_still_demands_more():
     narrow = "using Narrow = Matrix<ComponentType::F32, 16, 5, MatrixUse::Accumulator, MatrixScope::Wave>;"
     check('Narrow::Splat(0.0f).Store(Out, 0, 20, Row); // expect: d3d-alignment "padding"', narrow, api="2026-09")
     assert [each.severity for each in run(store("64"), api="2026-09").diagnostics] == ["note"]
-    assert [each.severity for each in run(store("64"), api="2026-09", wave_sizes=(32,)).diagnostics] == ["warning"]
 
 
 def test_an_index_times_an_odd_size():

@@ -83,7 +83,8 @@ def test_unknown_addresses():
     check("Tile[Base + tid] = 1;" + load(array="Tile") + HERE)
     check("Tiles[Table[tid]] = 1;" + load() + HERE)
     check("Tiles[256 + Table[tid] % 256] = 1;" + load())
-    elements = "for (uint i = 0; i < acc.Length(); ++i) { uint2 at = acc.GetCoordinate(i); Tiles[256 + at.x * 16 + at.y] = 1; }"
+    elements = "for (uint i = 0; i < acc.Length(); ++i) {"
+    elements += "uint2 at = acc.GetCoordinate(i); Tiles[256 + at.x * 16 + at.y] = 1; }"
     check(elements + load("256") + HERE)
     check(elements + load())
 

@@ -204,7 +204,11 @@ def test_one_test_gives_one_diagnostic():
     assert [text for _, text in notes(found)] == ["lane", "lane == 0", "Store"]
     check(f"if (tid & 1) acc = Acc::Splat(1.0f); // expect: divergent-call\n{PUT}")
     check(
-        "uint at = tid * 128;\nacc.Store(Out, at, 64, Row); // expect: divergent-argument\nacc.Store(Out, at + 128, 64, Row);"
+        """
+        uint at = tid * 128;
+        acc.Store(Out, at, 64, Row); // expect: divergent-argument
+        acc.Store(Out, at + 128, 64, Row);
+        """
     )
 
 
@@ -232,7 +236,7 @@ def test_the_choice_among_matrices():
 
 def test_resources_layouts_and_threads():
     check(
-        "RWByteAddressBuffer to = ResourceDescriptorHeap[tid];\nacc.Store(to, 0, 64, Row); // expect: divergent-argument"
+        "RWByteAddressBuffer to = ResourceDescriptorHeap[tid]; acc.Store(to, 0, 64, Row); // expect: divergent-argument"
     )
     check("RWByteAddressBuffer to = ResourceDescriptorHeap[wave]; acc.Store(to, 0, 64, Row);")
     check("acc.Store(Tile, 0, 16, tid & 1 ? Row : Col); // expect: divergent-argument")

@@ -1,0 +1,84 @@
+"""The analysis against concrete runs: its ranges hold every real value, and every witness really happens."""
+
+from random import Random
+
+import pytest
+
+from hlsl_linalg.flow.queries import range_at
+from hlsl_linalg.flow.terms import BY_IDIOM, WAVE, cycles_around
+from hlsl_linalg.rules.remainders import find_remainder
+from tests.flow.kernels import run
+from tests.flow.programs import HELPER, NUMBERS, THREADS, WAVE_SIZE, random_program
+
+
+def analyse(program):
+    """The entry's facts, and those of each call by its number."""
+    analysis = run(program.hlsl, HELPER, threads=f"{THREADS}, 1, 1")
+    [entry] = analysis.entries
+    assert not analysis.program.diagnostics
+    starts = sorted(call.start for call in analysis.program.linalg_calls if call.match.name == "Store")
+    return entry, {starts.index(each.call.start): each for each in entry.calls if each.call.match.name == "Store"}
+
+
+def random_inputs(random):
+    return {name: random.choice((*NUMBERS, random.getrandbits(32))) for name in ("Base", "Count")}
+
+
+def check_values(program, entry, calls, random):
+    for _ in range(12):
+        group, thread = random.choice((0, 1, 2, 3, 65534, random.randrange(65535))), random.randrange(THREADS)
+        for number, _, offset in program.run(group, thread, random_inputs(random)):
+            facts = calls[number]
+            assert entry.knowledge.ranges_on(facts.path) is not None
+            assert offset in range_at(entry, facts, facts.arguments["offset"])
+            assert offset in entry.knowledge.ranges.of_raw(facts.arguments["offset"])
+            assert facts.constants["offset"] in (None, offset)
+
+
+def check_uniformity(program, entry, calls, random):
+    knowledge, inputs = entry.knowledge, random_inputs(random)
+    group, first = random.randrange(4), random.choice((0, WAVE_SIZE))
+    runs = [program.run(group, first + lane, inputs) for lane in (0, 1, 2, 7, 16, 31)]
+    for number, facts in calls.items():
+        level, _ = knowledge.varying_test(facts.path, WAVE)
+        if max(level, knowledge.level(facts.arguments["offset"], facts.path, WAVE)) <= BY_IDIOM:
+            assert len({tuple(call for call in each if call[0] == number) for each in runs}) == 1
+
+
+def replay(program, number, facts, thread, inputs):
+    """The offset of the one execution of a call that a witness names."""
+    group = thread.knowledge.group
+    index = thread.place(group.wave) * WAVE_SIZE + thread.place(group.lane)
+    iterations = tuple(thread.iterations[cycle] for cycle in cycles_around(facts.path.cycle))
+    calls = program.run(thread.place(group.group_id(0)), index, inputs)
+    [offset] = [offset for *where, offset in calls if where == [number, iterations]]
+    return offset
+
+
+def check_witnesses(program, entry, calls, random):
+    count = 0
+    for number, facts in calls.items():
+        found = find_remainder(entry.knowledge, facts, facts.arguments["offset"], 128)
+        if found is None or found.thread is None:
+            continue
+        count += 1
+        # The values that the witness leaves open must not matter.
+        inputs = random_inputs(random) | {each.label: value for each, value in found.thread.trial.inputs.items()}
+        threads = [found.thread] if found.earlier is None else [found.earlier, found.thread]
+        offsets = [replay(program, number, facts, thread, inputs) for thread in threads]
+        assert any(offset % 128 for offset in offsets)
+        assert not isinstance(found.value, int) or found.value == offsets[-1]
+    return count
+
+
+def check_seed(seed):
+    program, random = random_program(seed), Random(seed)
+    entry, calls = analyse(program)
+    check_values(program, entry, calls, random)
+    check_uniformity(program, entry, calls, random)
+    return check_witnesses(program, entry, calls, random)
+
+
+@pytest.mark.parametrize("first", range(0, 120, 30))
+def test_against_concrete_runs(first):
+    assert sum(check_seed(seed) for seed in range(first, first + 30)) >= 10
