@@ -276,7 +276,7 @@ class Namespace(Statement):
 
     name: str
     items: tuple[Item, ...]
-    outline: object = None
+    outline: object | None = None
     """Where sema keeps what it has worked out from the items alone."""
 
 
