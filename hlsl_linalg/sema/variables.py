@@ -5,7 +5,8 @@ from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.layout import leaf_count
 from hlsl_linalg.sema.numeric import concrete
 from hlsl_linalg.sema.tree import Storage, Unknown
-from hlsl_linalg.spec.types import Array, Type, array_of
+from hlsl_linalg.spec.resolution import Miss, Request
+from hlsl_linalg.spec.types import COMPONENT_ENUM, Array, InterpretedVector, Type, Value, array_of
 from hlsl_linalg.syntax import nodes
 
 
@@ -31,6 +32,8 @@ def declare_variable(
         value = _initial_value(context, node.initializer, type)
         if type is builtins.AUTO or (isinstance(type, Array) and not type.length):
             type = value.type
+    if isinstance(type, InterpretedVector) and (value is None or isinstance(value, tree.Construct | tree.Convert)):
+        _check_interpretation(context, type, node.type)
     if type.holds_matrix and storage == "groupshared":
         refuse_storage(context, "in groupshared memory", node.name)
     elif type.holds_matrix and storage == "uniform":
@@ -47,6 +50,16 @@ def declare_variable(
     if storage == "static":
         variable.initializer = value
     return variable, value
+
+
+def _check_interpretation(context: Context, type: InterpretedVector, node: nodes.Node) -> None:
+    """One that is filled by hand must obey the rule of the function that otherwise makes it."""
+    component = Value(COMPONENT_ENUM, type.component)
+    request = Request("MakeInterpretedVector", None, False, (component,), (type.data,), (False,))
+    outcome = context.compilation.dialect.resolve(request)
+    miss = outcome if isinstance(outcome, Miss) else outcome.flaw
+    if miss is not None:
+        context.fail(miss.rule, miss.message, node, miss.help)
 
 
 def _initial_value(context: Context, node: nodes.Expression, type: Type) -> tree.Expression:

@@ -1,5 +1,7 @@
 """One mistake gives one diagnostic, and only where it touches linalg."""
 
+import pytest
+
 from tests.shaders import PRELUDE, expect
 
 TILES = PRELUDE + (
@@ -51,6 +53,18 @@ def test_matrices_have_no_operators():
           a = transpose(a);  // expect: matrix-operator "Cast"
         }
     """)
+
+
+@pytest.mark.parametrize("api", ["2026-09", "2026-08", "preview-2605"])
+def test_an_interpreted_vector_made_by_hand_is_checked_once(api):
+    source = """
+        void F(Matrix<ComponentType::I8, 4, 16, MatrixUse::A, MatrixScope::Thread> weights, float4 x) {
+          InterpretedVector<float, 4, ComponentType::I8> wrong = {x};  // expect: vector-interpretation
+          InterpretedVector<uint, 4, ComponentType::I8> right = {asuint(x)};
+          Out.Store(0, MultiplyAdd<int>(weights, wrong, (int4)0) + MultiplyAdd<int>(weights, right, (int4)0));
+        }
+    """
+    check(source, api=api)
 
 
 def test_where_a_matrix_may_live():
