@@ -12,6 +12,7 @@ from hlsl_linalg.flow.terms import (
     Cycle,
     Leaf,
     Operation,
+    Origin,
     Path,
     Pick,
     Term,
@@ -153,7 +154,9 @@ class Algebra:
     def pick(self, index: Leaf, items: tuple[Leaf, ...], type: Scalar) -> Leaf:
         if not isinstance(index, Term):
             return items[int(index)] if 0 <= index < len(items) else self.untracked(type)
-        if all(same(item, items[0]) for item in items):
+        # One call in a loop makes many matrices.
+        is_made = isinstance(items[0], Origin) and items[0].call is not None
+        if not is_made and all(same(item, items[0]) for item in items):
             return items[0]
         key = ("pick", index, items, type)
         term = self._known.get(key)

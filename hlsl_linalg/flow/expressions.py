@@ -8,7 +8,7 @@ from hlsl_linalg.flow.machine import Machine, Step
 from hlsl_linalg.flow.terms import THREAD, Leaf, Operation, Origin, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.spec.resolution import Role
-from hlsl_linalg.spec.types import UINT, VOID, Matrix, Resource, Scalar, VectorRef
+from hlsl_linalg.spec.types import SCOPE_THREAD, UINT, VOID, Matrix, Resource, Scalar, VectorRef
 
 
 class Expressions(Machine):
@@ -58,6 +58,7 @@ class Expressions(Machine):
             place = self.place(operand)
             if place is not None and place.variable.storage != "groupshared" and not place.variable.is_const:
                 self.assign(place, self.opaque(operand.type), operand, None)
+        self.forget_effects()
         return self.opaque(node.type)
 
     def _read_shared(self, node: tree.Expression) -> Value:
@@ -153,6 +154,14 @@ class Expressions(Machine):
                 self.change_memory(arguments.get("memory"))
         return self._result(facts)
 
+    def _renew(self, facts: CallFacts) -> None:
+        """Tell a matrix that the whole scope has changed from its earlier copies. `Set` leaves it what it was."""
+        match, receiver = facts.call.match, facts.call.receiver
+        if match.mutates_owner and match.scope != SCOPE_THREAD and isinstance(receiver, tree.Read):
+            old = facts.matrices[0].value
+            if isinstance(old, Origin) and old.unassigned is None:
+                self.write(receiver.variable, Origin(facts.call))
+
     def _result(self, facts: CallFacts) -> Value:
         node, algebra = facts.call, self.algebra
         match = node.match
@@ -162,6 +171,7 @@ class Expressions(Machine):
             origin.source = facts.matrices[0].value if len(facts.matrices) == 1 else None
             return origin
         if node.type is VOID:
+            self._renew(facts)
             return 0
         label = f"{match.name}()"
         if match.owner is None or not match.operation.may_diverge:

@@ -60,6 +60,8 @@ class SharedAccess:
     last_fence: Leaf
     """Equal when no barrier on groupshared memory at all does."""
     call: CallFacts | None = None
+    sealed: tuple[int, int] | None = None
+    """If a barrier that waits for the group is sure to follow: how many accesses precede it, and loops surround it."""
 
 
 @dataclass(slots=True, eq=False)

@@ -24,6 +24,7 @@ from hlsl_linalg.flow.terms import (
     same,
 )
 from hlsl_linalg.flow.witness import SAME_GROUP, Search, Thread, Trial
+from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.sema.tree import Variable
 
 _FIRST_ITERATIONS: Final = 3
@@ -62,8 +63,10 @@ class _Finder:
     def find(self) -> list[Hazard]:
         after: dict[tuple[Variable, str, Leaf], list[SharedAccess]] = {}
         for access in self._positions:
-            for barrier in self._barriers(access) if access.call is None else ():
-                after.setdefault((access.variable, access.kind, barrier), []).append(access)
+            # In a loop, a `Store` can be the refill.
+            kind = "write" if access.kind == "store" and access.path.cycle else access.kind
+            for barrier in self._barriers(access) if kind in ("read", "write") else ():
+                after.setdefault((access.variable, kind, barrier), []).append(access)
         hulls: dict[tuple[Variable, str, Leaf], Extent] = {}
         hazards = []
         for access in self._positions:
@@ -90,21 +93,25 @@ class _Finder:
         # Whether the operation comes second. A refill is no hazard in a group of one wave.
         orders = [False] if not is_load else [True, False] if self._knowledge.group.most_waves > 1 else [True]
         for is_second, other in product(orders, others):
-            if not _overlap(self._extent(operation, {}), self._extent(other, {})):
+            if (is_second and other.call) or not _overlap(self._extent(operation, {}), self._extent(other, {})):
                 continue
             first, second = (other, operation) if is_second else (operation, other)
             shared = _shared_cycles(first, second)
-            if shared or self._positions[first] < self._positions[second]:
+            end, depth = first.sealed or (self._positions[second] + 1, 0)
+            follows = self._positions[first] < self._positions[second] and other.call is None
+            carriers: list[Cycle | None] = [None] if follows else []
+            carriers += reversed(shared[depth:])
+            if carriers and self._positions[second] < end:
                 search = Search(self._knowledge, [first.start, second.start], [first.path, second.path])
-                hazard = search.find(partial(self._attempt, first, second, shared))
+                hazard = search.find(partial(self._attempt, first, second, shared, carriers))
                 if hazard is not None:
                     return hazard
         return None
 
-    def _attempt(self, first: SharedAccess, second: SharedAccess, shared: list[Cycle], trial: Trial) -> Hazard | None:
+    def _attempt(
+        self, first: SharedAccess, second: SharedAccess, shared: list[Cycle], carriers: list[Cycle | None], trial: Trial
+    ) -> Hazard | None:
         one, two = trial.thread(0), trial.thread(1, SAME_GROUP)
-        carriers: list[Cycle | None] = [None] if self._positions[first] < self._positions[second] else []
-        carriers += reversed(shared)
         carrier = carriers[trial.choose(len(carriers))]
         for cycle in shared:
             last = self._last_iteration(second, cycle) - (cycle is carrier)
@@ -127,7 +134,7 @@ class _Finder:
         is_fenced = not same(one.get(first.last_fence), two.get(second.last_fence))
         if (is_fenced or first.kind == "load") and not self._pick_two_waves(trial, one, (first, second), limits):
             return None
-        meets = self._meet(first, one, second, two) if first.call else self._meet(second, two, first, one)
+        meets = self._meet(first, one, second, two) or self._meet(second, two, first, one)
         if meets and one.reaches(first.path) and two.reaches(second.path):
             return Hazard(first, second, (one, two), carrier, is_fenced, _original(barrier))
         return None
@@ -171,28 +178,35 @@ class _Finder:
         return start.low + offset.low * unit, start.high + min(offset.high * unit + span, access.size)
 
     def _meet(self, operation: SharedAccess, wave: Thread, other: SharedAccess, thread: Thread) -> bool:
-        """Whether an ordinary access lies within the matrix, whatever the unknown values are."""
+        """Whether another access starts within a matrix, whatever the unknown values are."""
         knowledge, call = self._knowledge, operation.call
-        assert call is not None and call.call.match.access is not None
-        forms, access = knowledge.forms, call.call.match.access
-        offset, stride = wave.get(call.arguments["offset"]), wave.get(call.arguments["stride"])
-        base = combine(forms.of(wave.get(operation.start)), forms.of(offset), access.unit_bytes, 32)
-        distance = combine(forms.of(thread.get(other.start)), base, -1, 32)
-        if distance.atoms and not base.atoms and self._is_scatter(other):
+        if call is None or call.call.match.access is None:
+            return False
+        access, size = call.call.match.access, 1 if other.call else other.size
+        base, stride = self._address(operation, wave), wave.get(call.arguments["stride"])
+        distance = combine(self._address(other, thread), base, -1, 32)
+        if distance.atoms and not base.atoms and other.call is None and self._is_scatter(other):
             distance = Form(distance.constant, {})
         gap = knowledge.ranges.of_form(distance)
         pitch = stride * access.unit_bytes if isinstance(stride, int) else 0
         layouts = lines_of(access, wave.get(call.arguments["layout"]))
         for lines in layouts:
             if gap.step:
-                fills_array = offset == 0 and lines.span(pitch) >= operation.size and operation.start == 0
+                fills_array = not base.atoms and not base.constant and lines.span(pitch) >= size_of(other.variable.type)
                 is_inside = fills_array or (gap.low >= 0 and gap.high < lines.span(pitch))
             else:
-                line = min(max((gap.low + other.size - 1) // pitch, 0), lines.count - 1) if pitch else 0
-                is_inside = _overlap((gap.low, gap.low + other.size), (line * pitch, line * pitch + lines.bytes))
+                line = min(max((gap.low + size - 1) // pitch, 0), lines.count - 1) if pitch else 0
+                is_inside = _overlap((gap.low, gap.low + size), (line * pitch, line * pitch + lines.bytes))
             if not is_inside:
                 return False
         return bool(layouts)
+
+    def _address(self, access: SharedAccess, thread: Thread) -> Form:
+        forms, call = self._knowledge.forms, access.call
+        start = forms.of(thread.get(access.start))
+        if call is None or call.call.match.access is None:
+            return start
+        return combine(start, forms.of(thread.get(call.arguments["offset"])), call.call.match.access.unit_bytes, 32)
 
     def _is_scatter(self, access: SharedAccess) -> bool:
         """Whether all that is unknown in its address is data of the thread's own, which may well be 0."""

@@ -241,8 +241,6 @@ class Interpreter(Expressions):
                     self.log(variable, value, variable.start, variable.end, statement.value)
             elif isinstance(statement, tree.Evaluate):
                 self.evaluate(statement.expression)
-                if isinstance(statement.expression, tree.Opaque):
-                    self.forget_effects()
             elif isinstance(statement, tree.If):
                 self._if(statement)
             elif isinstance(statement, tree.Loop):

@@ -46,6 +46,8 @@ class Machine(State):
         """The groupshared memory that parameters refer to."""
         self.side_effects = 0
         """Counts what makes a second call of a function differ from the first."""
+        self._unsealed: list[SharedAccess] = []
+        self._statics: list[Variable] = []
         self._versions: dict[object, int] = {}
         self.knows_statics = True
 
@@ -62,6 +64,8 @@ class Machine(State):
     def initial_value(self, variable: Variable) -> Value:
         if variable.storage == "uniform":
             return self.algebra.unknown(variable, variable.name, (), scalar_of(variable.type))
+        if variable.storage == "static" and not variable.is_const:
+            self._statics.append(variable)
         if variable.storage != "static" or not (variable.is_const or self.knows_statics):
             return self.algebra.opaque(scalar_of(variable.type), None)
         if variable.initializer is None:
@@ -78,7 +82,7 @@ class Machine(State):
         """After code that we cannot see, which may have assigned statics or passed a barrier."""
         self.knows_statics = False
         self.side_effects += 1
-        for variable in [each for each in self.store if each.storage == "static" and not each.is_const]:
+        for variable in self._statics[:]:
             self.write(variable, self.opaque(variable.type))
         self.write(LAST_SYNC, self.opaque(UINT))
         self.write(LAST_FENCE, self.opaque(UINT))
@@ -90,6 +94,9 @@ class Machine(State):
         self.write(LAST_FENCE, token)
         if syncs:
             self.write(LAST_SYNC, token)
+            cycle = self.path.cycle
+            while self._unsealed and self._unsealed[-1].path.continues(self.path):
+                self._unsealed.pop().sealed = len(self.facts.shared_accesses), cycle.depth if cycle else 0
 
     def is_shared(self, variable: Variable | None) -> bool:
         return variable is not None and (variable.storage == "groupshared" or variable in self.aliases)
@@ -211,6 +218,7 @@ class Machine(State):
         access = SharedAccess(kind, place.variable, start, size, node, self.callers, self.path, sync, fence)
         if self.is_trusted:
             self.facts.shared_accesses.append(access)
+            self._unsealed.append(access)
         return access
 
 

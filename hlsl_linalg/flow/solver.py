@@ -1,5 +1,6 @@
-"""Finds run-time values under which a set of branches all go the way that a path needs."""
+"""Finds run-time values under which a set of branches all go the way that a path needs, by trying likely ones."""
 
+from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.flow.knowledge import Knowledge
@@ -7,104 +8,133 @@ from hlsl_linalg.flow.terms import Leaf, Operation, Pick, Term, Unknown
 from hlsl_linalg.sema import arithmetic
 
 Inputs = dict[Unknown, int | float]
+Decisions = dict[Term, bool]
 
-_MOST_ATTEMPTS: Final = 1_500
+_MOST_ATTEMPTS: Final = 400
 _MOST_CONSTANTS: Final = 12
+_LARGE: Final = 1 << 30
+"""An unknown is this large only if the shader compares with such a value, so that `count + 15` does not wrap."""
+
+
+@dataclass(slots=True, eq=False)
+class _Demand:
+    condition: Term
+    outcome: bool
+    unknowns: set[Unknown]
 
 
 class _Problem:
     """Conditions that share unknowns with each other, and with no others."""
 
     def __init__(self) -> None:
-        self.conditions: list[tuple[Term, bool, list[Unknown]]] = []
+        self.demands: list[_Demand] = []
         self.unknowns: dict[Unknown, None] = {}
         self.constants: dict[int | float, None] = {}
 
+    def survey(self, value: Leaf, seen: set[Term]) -> None:
+        if not isinstance(value, Term):
+            if abs(value) < _LARGE:
+                self.constants[abs(value)] = None
+        elif isinstance(value, Unknown):
+            self.unknowns[value] = None
+        elif value not in seen:
+            seen.add(value)
+            if isinstance(value, Operation) and value.operator in ("<<", ">>") and isinstance(value.operands[1], int):
+                self.constants[1 << (value.operands[1] % value.type.bits)] = None
+            for each in value.inputs():
+                if isinstance(value, Operation) and value.operator in ("<", "==") and not isinstance(each, Term):
+                    self.constants[abs(each)] = None
+                self.survey(each, seen)
 
-def solve(knowledge: Knowledge, decisions: dict[Term, bool]) -> Inputs | None:
-    problems: dict[Unknown, _Problem] = {}
-    for condition, outcome in decisions.items():
-        problem = _Problem()
-        _survey(condition, problem, set())
-        problem.conditions.append((condition, outcome, list(problem.unknowns)))
-        for other in dict.fromkeys([problems[each] for each in problem.unknowns if each in problems]):
-            problem.conditions += other.conditions
-            problem.unknowns = other.unknowns | problem.unknowns
-            problem.constants.update(other.constants)
-        problems.update(dict.fromkeys(problem.unknowns, problem))
-    solver = _Solver(knowledge)
-    for problem in dict.fromkeys(problems.values()):
-        if not solver.solve(problem):
-            return None
-    return solver.inputs
+    def numbers(self) -> list[int | float]:
+        constants = list(self.constants)[:_MOST_CONSTANTS]
+        near = sorted({abs(each + shift) for each in constants for shift in (0, 1, -1)})
+        products = sorted({one * other + shift for one in constants for other in constants for shift in (0, one)})
+        products = [each for each in products if each < _LARGE]
+        return list(dict.fromkeys([0, 1, 2, *near, 3, 64, 1024, *products[:32], 1 << 20]))
 
 
 def unknowns_in(condition: Term) -> list[Unknown]:
     problem = _Problem()
-    _survey(condition, problem, set())
+    problem.survey(condition, set())
     return list(problem.unknowns)
 
 
-def _survey(value: Leaf, problem: _Problem, seen: set[Term]) -> None:
-    if not isinstance(value, Term):
-        problem.constants[value] = None
-    elif isinstance(value, Unknown):
-        problem.unknowns[value] = None
-    elif value not in seen:
-        seen.add(value)
-        if isinstance(value, Operation) and value.operator in ("<<", ">>") and isinstance(value.operands[1], int):
-            problem.constants[1 << (value.operands[1] % value.type.bits)] = None
-        for each in value.inputs():
-            _survey(each, problem, seen)
+def _problems(decisions: Decisions) -> list[_Problem]:
+    problems: dict[Unknown, _Problem] = {}
+    for condition, outcome in decisions.items():
+        problem = _Problem()
+        problem.survey(condition, set())
+        problem.demands.append(_Demand(condition, outcome, set(problem.unknowns)))
+        for other in dict.fromkeys([problems[each] for each in problem.unknowns if each in problems]):
+            problem.demands += other.demands
+            problem.unknowns = other.unknowns | problem.unknowns
+            problem.constants.update(other.constants)
+        problems.update(dict.fromkeys(problem.unknowns, problem))
+    return list(dict.fromkeys(problems.values()))
 
 
-class _Solver:
+class Solver:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._attempts = 0
         self.inputs: Inputs = {}
+        self.conflict: Decisions = {}
+        """After a failure, the decisions that stood in the way."""
 
-    def solve(self, problem: _Problem) -> bool:
-        constants = list(problem.constants)[:_MOST_CONSTANTS]
-        near = [abs(each) + shift for each in constants for shift in (0, 1, -1)]
-        products = [abs(one * other) + shift for one in constants for other in constants for shift in (0, abs(one))]
-        numbers = [0, 1, 2, *sorted(near), 3, 4, 64, 1024, *sorted(products)[:48], 1 << 20, *[-each for each in near]]
-        candidates = {}
-        for unknown in problem.unknowns:
-            values = [arithmetic.convert(number, unknown.type) for number in numbers]
-            if not unknown.type.is_float:
-                allowed = self._knowledge.ranges.of(unknown)
-                values = [each for each in [*values, allowed.low] if int(each) in allowed]
-            candidates[unknown] = list(dict.fromkeys(values))
-        self._attempts = _MOST_ATTEMPTS
-        if self._assign(problem, list(problem.unknowns), candidates):
+    def solve(self, decisions: Decisions) -> bool:
+        return all(self._solve(problem) for problem in _problems(decisions))
+
+    def _solve(self, problem: _Problem) -> bool:
+        numbers, unknowns = problem.numbers(), list(problem.unknowns)
+        candidates = [self._candidates(unknown, numbers) for unknown in unknowns]
+        # Each condition is tried as soon as its last unknown has a value.
+        positions = {unknown: at for at, unknown in enumerate(unknowns)}
+        settled: list[list[_Demand]] = [[] for _ in unknowns]
+        for demand in problem.demands:
+            settled[max([positions[unknown] for unknown in demand.unknowns])].append(demand)
+        self._attempts, self.conflict = _MOST_ATTEMPTS, {}
+        if self._assign(unknowns, candidates, settled, 0):
             return True
         # Sums and products of many unknowns are beyond trying one at a time.
-        for number in numbers:
-            self.inputs.update({unknown: arithmetic.convert(number, unknown.type) for unknown in problem.unknowns})
-            is_allowed = all(self.inputs[unknown] in candidates[unknown] for unknown in problem.unknowns)
-            if is_allowed and all(self._value(each[0], {}) == each[1] for each in problem.conditions):
+        for rank in range(min([len(each) for each in candidates]) if len(unknowns) > 2 else 0):
+            self.inputs.update({unknown: candidates[at][rank] for at, unknown in enumerate(unknowns)})
+            if self._hold(problem.demands):
                 return True
         return False
 
-    def _assign(self, problem: _Problem, pending: list[Unknown], candidates: dict[Unknown, list[int | float]]) -> bool:
-        if not pending:
+    def _candidates(self, unknown: Unknown, numbers: list[int | float]) -> list[int | float]:
+        negatives = [-number for number in numbers[:_MOST_CONSTANTS]] if unknown.type.is_signed else []
+        values = [arithmetic.convert(number, unknown.type) for number in numbers + negatives]
+        if not unknown.type.is_float:
+            allowed = self._knowledge.ranges.of(unknown)
+            values = [each for each in [*values, allowed.low] if int(each) in allowed]
+        return list(dict.fromkeys(values))
+
+    def _assign(
+        self, unknowns: list[Unknown], candidates: list[list[int | float]], settled: list[list[_Demand]], position: int
+    ) -> bool:
+        if position == len(unknowns):
             return True
-        unknown, rest = pending[0], pending[1:]
-        settled = [each for each in problem.conditions if unknown in each[2] and not set(each[2]).intersection(rest)]
-        for candidate in candidates[unknown]:
+        for candidate in candidates[position]:
             self._attempts -= 1
-            self._knowledge.search_steps += 1
             if self._attempts < 0:
                 return False
-            self.inputs[unknown] = candidate
-            if self._hold(settled) and self._assign(problem, rest, candidates):
+            self.inputs[unknowns[position]] = candidate
+            if self._hold(settled[position]) and self._assign(unknowns, candidates, settled, position + 1):
                 return True
         return False
 
-    def _hold(self, conditions: list[tuple[Term, bool, list[Unknown]]]) -> bool:
+    def _hold(self, demands: list[_Demand]) -> bool:
         known: dict[Term, Leaf] = {}
-        return all(self._value(condition, known) == outcome for condition, outcome, _ in conditions)
+        for at, demand in enumerate(demands):
+            if self._value(demand.condition, known) != demand.outcome:
+                # It is the likeliest to fail next time too, and trying it first keeps the conflict small.
+                demands.insert(0, demands.pop(at))
+                self.conflict[demand.condition] = demand.outcome
+                self._knowledge.search_steps += len(known)
+                return False
+        return True
 
     def _value(self, value: Leaf, known: dict[Term, Leaf]) -> Leaf:
         if not isinstance(value, Term):
@@ -115,8 +145,6 @@ class _Solver:
             algebra, inputs = self._knowledge.algebra, tuple([self._value(each, known) for each in value.inputs()])
             if isinstance(value, Operation):
                 known[value] = algebra.reapply(value, inputs)
-            elif isinstance(value, Pick):
-                known[value] = algebra.pick(inputs[0], inputs[1:], value.type)
             else:
-                known[value] = value
+                known[value] = algebra.pick(inputs[0], inputs[1:], value.type) if isinstance(value, Pick) else value
         return known[value]

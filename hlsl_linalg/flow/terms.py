@@ -252,6 +252,12 @@ class Path:
         self.sources: list[Path] = []
         """The steps that this one sums up, where paths met or left a loop."""
 
+    def continues(self, start: Path) -> bool:
+        step = self
+        while step.depth > start.depth and step.parent is not None:
+            step = step.parent
+        return step is start
+
     def steps(self, start: Path | None = None) -> list[Path]:
         """The steps after `start`, in order."""
         found: list[Path] = []

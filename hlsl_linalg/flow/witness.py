@@ -12,7 +12,7 @@ from typing import Final, TypeVar
 
 from hlsl_linalg.flow.evaluation import Evaluator, Frame, Undecided
 from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.solver import Inputs, solve
+from hlsl_linalg.flow.solver import Decisions, Inputs, Solver
 from hlsl_linalg.flow.terms import (
     GROUP,
     HAS_CARRIED,
@@ -37,13 +37,13 @@ from hlsl_linalg.flow.trips import Test
 T = TypeVar("T")
 
 MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
-_MOST_STEPS_FOR_A_SEARCH: Final = 20_000
+_MOST_STEPS_FOR_A_SEARCH: Final = 12_000
 _LEAST_TRIALS: Final = 16
 _MOST_STEPS_IN_LOOPS: Final = 3_000
 """For one thread of one trial."""
 _STEPS_OF_A_TRIAL: Final = 20
 """What setting one up is worth."""
-_MOST_GUESSED_ITERATIONS: Final = 8
+_MOST_GUESSED_ITERATIONS: Final = 4
 _ALL_VALUES_UP_TO: Final = 64
 _LONGEST_OPEN_LOOP: Final = 128
 _SAMPLES: Final = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
@@ -55,13 +55,25 @@ ANY_GROUP: Final = 2
 
 
 class Search:
-    """`subjects` and `paths` hint at which of a symbol's many values are worth trying."""
+    """`subjects` and `paths` hint at which of a symbol's many values are worth trying.
 
-    def __init__(self, knowledge: Knowledge, subjects: list[Leaf], paths: list[Path]) -> None:
+    Of two values that a branch chooses between, the one that alone `is_suspect` is tried first.
+    """
+
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        subjects: list[Leaf],
+        paths: list[Path],
+        is_suspect: Callable[[Leaf], bool] | None = None,
+    ) -> None:
         self.knowledge = knowledge
+        self.is_suspect = is_suspect
         self._subjects = subjects
         self._paths = paths
         self._candidates: dict[Term, list[int]] = {}
+        self.conflicts: dict[Term, list[Decisions]] = {}
+        """The sets of decisions for which no inputs were found, under each of their conditions."""
 
     def find(self, attempt: Callable[[Trial], T | None]) -> T | None:
         """Run trials, those nearest to all zeros first, until one gives a result whose path can be taken."""
@@ -81,7 +93,7 @@ class Search:
             knowledge.search_steps += _STEPS_OF_A_TRIAL + sum([thread.steps_taken() for thread in trial.threads])
             if result is not None and trial.confirm():
                 return result
-            if script and script[-1] + 1 < trial.counts[len(script) - 1]:
+            if 0 < len(script) <= len(trial.counts) and script[-1] + 1 < trial.counts[len(script) - 1]:
                 further = (script[-1] + 1).bit_length() - script[-1].bit_length()
                 heappush(queue, (cost + further, (*script[:-1], script[-1] + 1)))
             for position in range(len(script), len(trial.counts)):
@@ -146,7 +158,7 @@ class Trial:
         """How many options each choice so far had."""
         self.numbers: dict[tuple[Term, int], int] = {}
         """What each symbol is, for each thread that has its own."""
-        self.decisions: dict[Term, bool] = {}
+        self.decisions: Decisions = {}
         self.inputs: Inputs = {}
         self.threads: list[Thread] = []
 
@@ -178,6 +190,9 @@ class Trial:
                 raise Undecided
             forced = self._without_wrapping(condition)
             self.decisions[condition] = forced if forced is not None else preferred == (is_needed or not self.choose(2))
+            for conflict in self.search.conflicts.get(condition, ()):
+                if conflict.items() <= self.decisions.items():
+                    raise Undecided
         return self.decisions[condition]
 
     def _without_wrapping(self, condition: Term) -> bool | None:
@@ -190,9 +205,13 @@ class Trial:
 
     def confirm(self) -> bool:
         self.search.knowledge.search_steps += _STEPS_OF_A_TRIAL * len(self.decisions)
-        inputs = solve(self.search.knowledge, self.decisions)
-        self.inputs = inputs or {}
-        return inputs is not None
+        solver = Solver(self.search.knowledge)
+        if solver.solve(self.decisions):
+            self.inputs = solver.inputs
+            return True
+        for condition in solver.conflict:
+            self.search.conflicts.setdefault(condition, []).append(solver.conflict)
+        return False
 
 
 class Thread(Evaluator):
@@ -257,6 +276,7 @@ class Thread(Evaluator):
             return True
         assert frame.parent is not None
         end, rest = self.plan(cycle, frame.parent)
+        is_open = any(isinstance(test.bound, Term) and test.bound.flags & HAS_GROUP_ID for test in self.tests(cycle))
         if end is not None and end < frame.iteration:
             return False
         for condition in rest:
@@ -265,8 +285,9 @@ class Thread(Evaluator):
                 outcome = self.value(condition, frame.parent.enter(cycle, iteration))
                 if not self.trial.decide(outcome, True, True):
                     return False
-                if varies and isinstance(outcome, Term) and cycle not in self.open_cycles:
-                    self.open_cycles.append(cycle)
+                is_open = is_open or (varies and isinstance(outcome, Term))
+        if is_open:
+            self.open_cycles.append(cycle)
         return True
 
     def goes_on(self, condition: Term, iteration: int) -> bool:
@@ -282,7 +303,9 @@ class Thread(Evaluator):
     def choose(self, term: Choice, condition: Term, frame: Frame) -> Leaf:
         if term.branch is None:
             raise Undecided
-        return self.chosen(term, self.trial.decide(condition, False, False), frame)
+        is_suspect = self.trial.search.is_suspect
+        preferred = is_suspect is not None and is_suspect(term.if_true) and not is_suspect(term.if_false)
+        return self.chosen(term, self.trial.decide(condition, preferred, False), frame)
 
     def chosen(self, term: Choice, holds: bool, frame: Frame) -> Leaf:
         if term.branch is not None:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.facts import EntryFacts
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.hazards import Hazard, find_hazards
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.scenes import path_notes, scene
@@ -11,19 +11,21 @@ from hlsl_linalg.source.diagnostics import Note
 RULE: Final = "missing-barrier"
 
 
-def check_barriers(reporter: Reporter, facts: EntryFacts) -> None:
+def check_barriers(reporter: Reporter, facts: EntryFacts, ignored: set[CallFacts]) -> None:
     causes: dict[object, int] = {}
     for hazard in find_hazards(facts):
         operation = hazard.first.call or hazard.second.call
         assert operation is not None
+        if operation in ignored:
+            continue
         call = operation.call
         # One barrier would serve all that follow the same earlier one, and touch memory in the same direction.
         key = hazard.barrier, call.match.access is not None and call.match.access.kind == "load"
         cause = causes.setdefault(key, call.name_start)
-        if not reporter.has(RULE, cause) and not reporter.has(RULE, call.name_start):
-            _report(reporter, facts, hazard)
-        elif reporter.has(RULE, cause):
+        if reporter.has(RULE, cause):
             reporter.also(RULE, cause, f"this `{call.match.name}` lacks one too", call.name_start, call.name_end)
+        else:
+            _report(reporter, facts, hazard)
 
 
 def _report(reporter: Reporter, facts: EntryFacts, hazard: Hazard) -> None:
@@ -43,7 +45,7 @@ def _report(reporter: Reporter, facts: EntryFacts, hazard: Hazard) -> None:
         deed, place = "is read here", f"after the {name}"
     lack = "the barrier between them waits for no other wave" if hazard.is_fenced else "no barrier lies between them"
     thread = hazard.threads[other is second]
-    when = scene(thread)
+    when = scene(thread, is_brief=True)
     notes = [reporter.note(f"{array} {deed}{', ' + when if when else ''}", other.node.start, other.node.end)]
     notes += [*reporter.caller_notes(other.callers), *_weak_barriers(reporter, facts, hazard)]
     notes += path_notes(reporter, hazard.threads[1])

@@ -15,6 +15,7 @@ from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes
 from hlsl_linalg.spec.resolution import Access
 
+RULE: Final = "groupshared-bounds"
 _LONGEST_PERIOD: Final = 16
 
 
@@ -74,7 +75,7 @@ def check_bounds(
     reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, array: SharedAccess
 ) -> None:
     ranges, unit = knowledge.ranges_on(facts.path), access.unit_bytes
-    if ranges is None or not array.size or reporter.has("groupshared-bounds", facts.call.name_start):
+    if ranges is None or not array.size or reporter.has_seen(RULE, facts):
         return
     offset, stride, layout = [knowledge.simplify(facts.arguments[role]) for role in ("offset", "stride", "layout")]
     spans = [lines.span(ranges.of(stride).high * unit) for lines in lines_of(access, layout)]
@@ -91,14 +92,19 @@ def check_bounds(
 
 def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedAccess, found: _Overrun) -> None:
     variable, unit = array.variable, access.unit_bytes
-    name = variable.name
+    name, call = variable.name, facts.call
+    cause = variable, found.end
+    if reporter.has(RULE, cause):
+        reporter.also(RULE, cause, f"this `{call.match.name}` reaches as far", call.name_start, call.name_end)
+        return
     start = found.offset // unit
     if start >= 1 << 31:
         clause = f"the offset is {start - (1 << 32)}, which wraps around and lies outside `{name}`"
     else:
         geometry = f"offset {start}, stride {found.stride // unit}"
         clause = f"the matrix ends at byte {found.end} ({geometry}), but `{name}` has only {array.size} bytes"
-    label, help = "", f"make `{name}` at least {found.end} bytes" if start < 1 << 31 else ""
+    room = (array.size - found.lines.span(found.stride)) // unit
+    label, help = "", f"enlarge `{name}`" + (f", or keep the offset within 0..{room}" if room >= 0 else "")
     blamed = argument_of(facts.call, "offset" if found.lines.span(found.stride) <= array.size else "stride")
     if found.lines.span(found.lines.bytes) > array.size:
         blamed = argument_of(facts.call, "memory")
@@ -106,11 +112,12 @@ def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedA
         label, help = "in groupshared memory this counts elements, not bytes", f"divide it by {unit}"
     declaration = reporter.note(f"`{name}` is declared here as `{variable.type.name}`", variable.start, variable.end)
     reporter.at_call(
-        "groupshared-bounds",
+        RULE,
         "error",
         in_scene(found.thread, clause),
         facts,
         blamed,
+        cause=cause,
         notes=[declaration, *path_notes(reporter, found.thread)],
         label=label,
         help=help,

@@ -6,7 +6,7 @@ from typing import Final
 from hlsl_linalg.flow.aggregates import leaves_of
 from hlsl_linalg.flow.effects import operands_of
 from hlsl_linalg.flow.facts import Assignment, EntryFacts
-from hlsl_linalg.flow.terms import Choice, Exit, Id, Leaf, Path, Term, Unknown
+from hlsl_linalg.flow.terms import HAS_PLACE, Choice, Exit, Id, Leaf, Operation, Path, Term, Unknown
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.sema import tree
 from hlsl_linalg.source.diagnostics import Note
@@ -57,6 +57,9 @@ class Chains:
         value = knowledge.simplify(value)
         assert isinstance(value, Term)
         terms = knowledge.uniformity(path, tolerated).blame(value, level)
+        # What is uniform only within a wave, such as `tid / 32`, ends the blame; its id is still the source.
+        while isinstance(terms[-1], Operation) and terms[-1].flags & HAS_PLACE:
+            terms.append(next(each for each in terms[-1].operands if isinstance(each, Term) and each.flags & HAS_PLACE))
         links: list[tuple[str, int, int]] = []
         wanted, is_declared, is_named = _mentions(node), False, False
         used: set[int] = set()
@@ -105,7 +108,7 @@ class Chains:
 
     def _describe(self, assignment: Assignment, term: Term) -> str:
         variable = assignment.variable
-        if assignment.source is None:
+        if assignment.source is None or (isinstance(term, Id) and isinstance(assignment.source, tree.Intrinsic)):
             return f"it comes from `{variable.name}`" + (f", which holds {term.name}" if isinstance(term, Id) else "")
         if variable.name.endswith("()"):
             return f"`{variable.name[:-2]}` returns it here"

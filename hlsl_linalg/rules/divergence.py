@@ -40,6 +40,8 @@ class Divergence:
         self._facts = facts
         self._chains: Chains | None = None
         self._divergent: set[LinalgCall | None] = set()
+        self.scattered: set[CallFacts] = set()
+        """The calls whose arguments vary, so that which memory they touch has no meaning."""
 
     def check(self, facts: CallFacts) -> None:
         scope, knowledge = facts.call.match.scope, self._facts.knowledge
@@ -102,6 +104,7 @@ class Divergence:
 
     def _report_argument(self, facts: CallFacts, noun: str, chain: Chain, node: Expression | None, level: int) -> None:
         reporter, call = self._reporter, facts.call
+        self.scattered.add(facts)
         cause = chain.first_link or call.name_start
         if reporter.has("divergent-argument", cause):
             message = f"the {noun} of this `{call.match.name}` differs for the same reason"

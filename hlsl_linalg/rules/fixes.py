@@ -76,7 +76,8 @@ def _lower_align(reporter: Reporter, visits: Visits) -> Fix | None:
     elif match.align_is_written:
         extent, text = call.template_extents[-1], str(align)
     elif any(parameter.role == "align" for parameter in match.operation.parameters):
-        extent, text = (call.end - 1, call.end), f", {align})"
+        last = reporter.unit.editable(call.arguments[-1].start, call.arguments[-1].end)
+        extent, text = (call.arguments[-1].start, call.arguments[-1].end), f"{last.text if last else ''}, {align}"
     elif not call.template_extents and match.operation.template_parameters:
         extent, text = (call.name_start, call.name_end), f"{match.name}<{align}>"
     else:

@@ -1,17 +1,18 @@
 """uninitialized-matrix."""
 
 from functools import partial
+from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, MatrixOperand
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import Leaf, Origin, Term
 from hlsl_linalg.flow.witness import Search, Thread, Trial
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.rules.scenes import path_notes, scene
 from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.spec.types import Matrix
 
-RULE = "uninitialized-matrix"
+RULE: Final = "uninitialized-matrix"
 
 
 def _lacking(value: Leaf) -> Variable | None:
@@ -43,11 +44,16 @@ class Initialization:
             if blanks and isinstance(value, Term):
                 self._check_operand(facts, operand, value, blanks)
 
+    def _may_be_blank(self, value: Leaf) -> bool:
+        return any(_lacking(each) for each in self._knowledge.origins.of(value))
+
     def _check_operand(self, facts: CallFacts, operand: MatrixOperand, value: Term, blanks: list[Leaf]) -> None:
         variable = _lacking(value)
         found: tuple[Variable, Thread | None] | None = None if variable is None else (variable, None)
         if found is None or facts.path.parent is not None:
-            found = Search(self._knowledge, [value], [facts.path]).find(partial(_attempt, facts, value))
+            found = Search(self._knowledge, [value], [facts.path], self._may_be_blank).find(
+                partial(_attempt, facts, value)
+            )
         if found is None:
             return
         for blank in blanks:
@@ -62,7 +68,8 @@ class Initialization:
             reporter.also(RULE, cause, f"this `{call.match.name}` reads it too", call.name_start, call.name_end)
             return
         subject = reporter.quote(operand.expression, "a matrix")
-        clause = in_scene(thread, f"`{call.match.name}` reads {subject} before anything is assigned to it")
+        when = scene(thread)
+        clause = f"`{call.match.name}` reads {subject} before anything is assigned to it{', ' if when else ''}{when}"
         if variable.storage == "out":
             origin, help = (
                 f"`{variable.name}` is an `out` parameter, so it starts unassigned",

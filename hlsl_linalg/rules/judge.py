@@ -66,7 +66,7 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
         initialization.check(facts)
     if is_stage_right:
         check_partial_wave(reporter, entry, running)
-    check_barriers(reporter, entry)
+    check_barriers(reporter, entry, divergence.scattered)
     check_refusals(reporter, entry)
 
 

@@ -10,6 +10,7 @@ from hlsl_linalg.flow.terms import Leaf
 from hlsl_linalg.flow.witness import Search, Thread, Trial
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.alignment import amount
+from hlsl_linalg.rules.remainders import is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes
 from hlsl_linalg.sema.layout import size_of
@@ -43,21 +44,21 @@ def check_overlap(
     """Whether the rows or columns keep clear of each other, as far as anything shows."""
     ranges, stride = knowledge.ranges_on(facts.path) or knowledge.ranges, knowledge.simplify(facts.arguments["stride"])
     strides = ranges.of(stride)
-    if strides.low * access.unit_bytes >= max([lines.bytes for lines in options]):
+    longest = max([lines.bytes for lines in options])
+    if strides.low * access.unit_bytes >= longest:
         return True
     layout = knowledge.simplify(facts.arguments["layout"])
     lines = _overlapping(access, layout, strides)
     found: tuple[Lines, Range, Thread | None] | None = None if lines is None else (lines, strides, None)
-    if found is None and (strides.step or len(options) > 1):
+    can_be_long = any(
+        is_free(knowledge, atom) and factor * ranges.of(atom).high * access.unit_bytes >= longest
+        for atom, factor in knowledge.forms.of(stride).atoms.items()
+    )
+    if found is None and not can_be_long and (strides.step or len(options) > 1):
         found = Search(knowledge, [stride, layout], [facts.path]).find(partial(_attempt, facts, access))
     if found is not None:
         _report(reporter, facts, access, *found)
     return found is None
-
-
-def counts_elements(access: Access, lines: Lines, stride: int) -> bool:
-    """Whether a stride looks like the elements of a line, given where bytes are meant."""
-    return not access.groupshared and access.element_bytes > 1 and stride >= lines.elements
 
 
 def _report(
@@ -74,7 +75,9 @@ def _report(
     elif stride * access.unit_bytes == lines.count * access.element_bytes:
         other = "ColMajor" if lines.noun == "row" else "RowMajor"
         label, help = f"this stride suits {other}", f"{help}, or use {other}"
-    elif counts_elements(access, lines, stride):
+    elif not access.groupshared and stride > lines.elements and stride % lines.elements == 0:
+        label = f"this stride suits elements of {stride // lines.elements} bytes, not {access.element_bytes}"
+    elif not access.groupshared and stride >= lines.elements:
         label, help = "a buffer's stride counts bytes, not elements", f"multiply it by {access.element_bytes}"
     elif access.groupshared and stride * _packing(facts, access) >= least:
         label = "this stride counts the matrix's components, not the array's elements"

@@ -10,7 +10,7 @@ from hlsl_linalg.flow.intervals import Range, wrap
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.ranges import Ranges
 from hlsl_linalg.flow.terms import HAS_UNKNOWN, HAS_UNTRACKED, Leaf, Operation, Term, Unknown
-from hlsl_linalg.flow.witness import ANY_GROUP, SAME_THREAD, Search, Thread, Trial
+from hlsl_linalg.flow.witness import ANY_GROUP, SAME_GROUP, SAME_THREAD, Search, Thread, Trial
 from hlsl_linalg.spec.types import UINT
 
 
@@ -36,8 +36,13 @@ def find_remainder(knowledge: Knowledge, facts: CallFacts, value: Leaf, multiple
     is_always_wrong = _is_never_multiple(values, multiple)
     if not is_always_wrong and _is_up_to_the_host(knowledge, ranges, value, multiple):
         return None
-    found = Search(knowledge, [value], [facts.path]).find(partial(_attempt, facts, value, multiple))
+    search = Search(knowledge, [value], [facts.path], partial(_may_be_no_multiple, knowledge, multiple))
+    found = search.find(partial(_attempt, facts, value, multiple))
     return Remainder(value if values.step else values.low, None) if found is None and is_always_wrong else found
+
+
+def _may_be_no_multiple(knowledge: Knowledge, multiple: int, value: Leaf) -> bool:
+    return knowledge.ranges.of(value).multiple % multiple != 0
 
 
 def _is_never_multiple(values: Range, multiple: int) -> bool:
@@ -83,7 +88,8 @@ def _attempt(facts: CallFacts, value: Leaf, multiple: int, trial: Trial) -> Rema
         return Remainder(result, thread) if thread.reaches(facts.path) else None
     if not isinstance(result, Term) or not trial.counts or not trial.choose(2):
         return None
-    later = trial.thread(1, (SAME_THREAD, ANY_GROUP)[trial.choose(2)] if thread.iterations else ANY_GROUP)
+    distances = (SAME_THREAD, SAME_GROUP, ANY_GROUP) if thread.iterations else (SAME_GROUP, ANY_GROUP)
+    later = trial.thread(1, distances[trial.choose(len(distances))])
     second = later.get(value)
     gap: Form = knowledge.forms.difference(second, result)
     gaps = wrap(knowledge.ranges.of_form(gap), UINT)

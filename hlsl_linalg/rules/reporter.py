@@ -25,9 +25,14 @@ class Reporter:
         self.options = options
         self.findings: dict[tuple[str, object], Diagnostic] = {}
         """By rule and cause."""
+        self._calls: set[tuple[str, int]] = set()
 
     def has(self, rule: str, cause: object) -> bool:
         return (rule, cause) in self.findings
+
+    def has_seen(self, rule: str, facts: CallFacts) -> bool:
+        """Whether the text of a call has had this rule, through any caller."""
+        return (rule, facts.call.name_start) in self._calls
 
     def note(self, message: str, start: int, end: int) -> Note:
         return Note(message, self.unit.locate(start, end)[0])
@@ -76,6 +81,9 @@ class Reporter:
     ) -> None:
         """Report at an argument, or at the operation's name. Without a `cause`, each call is a mistake of its own."""
         call = facts.call
+        if self.has_seen(rule, facts):
+            return
+        self._calls.add((rule, call.name_start))
         extent = (call.name_start, call.name_end) if blamed is None else (blamed.start, blamed.end)
         lines = {self.unit.locate(*extent)[0].line}
         context = []

@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.flow.evaluation import Undecided
 from hlsl_linalg.flow.solver import unknowns_in
 from hlsl_linalg.flow.spelling import UNSPELLED, loop_variables, spell
-from hlsl_linalg.flow.terms import Cycle, Id, Term
+from hlsl_linalg.flow.terms import HAS_GROUP_ID, HAS_LANE, Cycle, Id, Term
 from hlsl_linalg.flow.witness import Thread
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.sema import tree
@@ -16,24 +16,29 @@ _ORDINALS: Final = ("first", "second", "third", "fourth", "fifth", "sixth", "sev
 _MOST_PHRASES: Final = 3
 
 
-def ordinal(index: int) -> str:
+def _ordinal(index: int) -> str:
     if index < len(_ORDINALS):
         return _ORDINALS[index]
     number = index + 1
     return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
 
 
-def scene(thread: Thread | None) -> str:
-    """Such as "on the second iteration (k = 1) in wave 3"; empty if it happens every time."""
+def scene(thread: Thread | None, *, is_brief: bool = False) -> str:
+    """Such as "on the second iteration (k = 1) in wave 3"; empty if it happens every time.
+
+    Ids and iterations that are 0 are left out unless they all are, and even then if it `is_brief`.
+    """
     if thread is None:
         return ""
+    group = thread.knowledge.group
+    named = [symbol for symbol in thread.ids if symbol.flags & (HAS_GROUP_ID | HAS_LANE) or symbol is group.wave]
     loops = [cycle for cycle, iteration in thread.iterations.items() if iteration]
-    ids = [symbol for symbol, value in thread.ids.items() if value and symbol is not thread.knowledge.group.size]
-    if not loops and not ids:
+    ids = [symbol for symbol in named if thread.ids[symbol]]
+    if not loops and not ids and not is_brief:
         loops = [cycle for cycle in thread.iterations if cycle in thread.relevant][-1:]
-        ids = [symbol for symbol in thread.ids if symbol in thread.relevant and symbol.low != symbol.high]
-    phrases = [_iterations(thread, loops), *[_id(thread, symbol) for symbol in ids[:_MOST_PHRASES]]]
-    return " ".join([phrase for phrase in [*phrases, _wave_size(thread, ids), _inputs(thread)] if phrase])
+        ids = [symbol for symbol in named if symbol in thread.relevant and symbol.low != symbol.high]
+    phrases = [_iterations(thread, loops), *_ids(thread, ids), _wave_size(thread, ids), _inputs(thread)]
+    return " ".join([phrase for phrase in phrases if phrase])
 
 
 def in_scene(thread: Thread | None, clause: str) -> str:
@@ -54,21 +59,24 @@ def _iterations(thread: Thread, loops: list[Cycle]) -> str:
                 values.append(f"{carried.variable.name} = {value}")
     if len(loops) > 1 and len(values) == len(loops):
         return f"on the iteration with {' and '.join(values)}"
-    counts = " of the ".join([ordinal(thread.iterations[cycle]) + " iteration" for cycle in reversed(loops)])
+    counts = " of the ".join([_ordinal(thread.iterations[cycle]) + " iteration" for cycle in reversed(loops)])
     return f"on the {counts} ({', '.join(values)})" if values else f"on the {counts}"
 
 
-def _id(thread: Thread, symbol: Id) -> str:
-    group, value = thread.knowledge.group, thread.ids[symbol]
-    if symbol is group.wave or symbol is group.lane:
-        return f"in {'wave' if symbol is group.wave else 'lane'} {value}"
-    return "" if symbol is group.size else f"for {symbol.name} = {value}"
+def _ids(thread: Thread, ids: list[Id]) -> list[str]:
+    group = thread.knowledge.group
+    nouns = {group.lane: "lane", group.wave: "wave"}
+    places = [f"{noun} {thread.ids[symbol]}" for symbol, noun in nouns.items() if symbol in ids]
+    others = [f"{symbol.name} = {thread.ids[symbol]}" for symbol in ids if symbol not in nouns][:_MOST_PHRASES]
+    return ["in " + " of ".join(places) if places else "", "for " + " and ".join(others) if others else ""]
 
 
 def _wave_size(thread: Thread, ids: list[Id]) -> str:
     group = thread.knowledge.group
-    matters = group.size in thread.ids or (group.wave in ids and (len(group.wave_sizes) > 1 or group.is_assumed))
-    return f"at a wave size of {thread.place(group.size)}" if matters else ""
+    is_open = len(group.wave_sizes) > 1 or group.is_assumed
+    is_used = group.wave in ids or (group.size in thread.relevant and group.size in thread.ids)
+    is_other = thread.trial.numbers.get((group.size, 0), group.size.low) != group.size.low
+    return f"at a wave size of {thread.place(group.size)}" if is_open and (is_used or is_other) else ""
 
 
 def _inputs(thread: Thread) -> str:
@@ -88,7 +96,7 @@ def path_notes(reporter: Reporter, thread: Thread | None) -> list[Note]:
     notes = []
     for step, is_taken in reversed(thread.relevant_branches):
         site = step.site
-        if site is None or (not is_taken and step.parent is not None and step.sources):
+        if site is None:
             continue
         holds = is_taken == step.site_holds
         if isinstance(site, tree.Binary) and site.operator == "case":

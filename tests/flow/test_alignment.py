@@ -36,6 +36,7 @@ def store(offset, setup="", stride="64"):
         ("uint at = Base; for (uint k = 0; k < Count; ++k, at += 96)", "at", "lie 96 bytes apart"),
         ("uint first = Log[0]; for (uint k = 0; k < 4; ++k)", "first + k * 32", "apart"),
         ("for (uint k = Base; k < Count; ++k)", "k * 64", "apart"),
+        ("", "Log[0] + wave * 64", "in wave 0 and in wave 1 lie 64 bytes apart"),
         ("", "Base + gid.x * 64", "SV_GroupID.x = 1"),
         ("", "Flag ? 132 : 0", "when `Flag` is true"),
         ("", "select(Scale > 0.5, 0u, 4u)", "4 bytes"),

@@ -134,6 +134,13 @@ def test_refills():
     check(f"for (uint j = 0; j < 2; ++j) {{ {fill()} Sync(); for (uint k = 0; k < 4; ++k) {load()}{HERE} }}")
 
 
+def test_a_store_can_be_the_refill():
+    start = "for (uint k = 0; k < Count; ++k) { acc.Store(Tiles, wave * 256, 16, Row); Sync();"
+    check(start + load("(wave ^ 1) * 256") + HERE + "}")
+    check(start + load("(wave ^ 1) * 256") + "Sync(); }")
+    check(start + load("wave * 256") + "}")
+
+
 def test_one_missing_barrier_gives_one_diagnostic():
     [found] = check(
         "Put(tid); Tile[tid] = 1; DeviceMemoryBarrierWithGroupSync();" + load() + HERE + load(array="Tile"),

@@ -48,6 +48,7 @@ def test_a_matrix_leaves_its_array(setup, offset, words):
         ("for (uint k = wave; k < 4; k += GetGroupWaveCount())", "k * 256"),
         ("for (uint i = 0; i < 4; ++i) for (uint j = 0; j < 4 - i; ++j)", "(i + j) * 256"),
         ("for (uint k = 0; k < Count; ++k)", "k * 1024"),
+        ("for (uint k = 0; k < gid.x; ++k)", "k * 256"),
         ("for (uint k = 0; k < min(Count, 8u); ++k)", "k * 256"),
         ("for (uint k = 0; k < 8 && Table[k]; ++k)", "k * 256"),
         ("for (uint k = 0; k < Count; ++k)", "min(k, 7u) * 256"),

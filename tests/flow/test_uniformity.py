@@ -231,6 +231,11 @@ def test_the_choice_among_matrices():
     check(f"{other} both[lane & 1].Store(Out, 0, 64, Row); // expect: divergent-argument")
     check(f"{other} for (uint i = 0; i < acc.Length(); ++i) acc = other;\n{PUT} // expect: divergent-argument")
     check(f"{other} both[wave & 1].Store(Out, 0, 64, Row); if (tid & 1) acc = other; acc = other; {PUT}")
+    filled = "Acc all[2]; for (uint k = 0; k < 2; ++k) all[k] = Acc::Load(In, k * 1024, 64, Row);"
+    check(f"{filled} all[tid & 1].Store(Out, 0, 64, Row); // expect: divergent-argument")
+    changed = "Acc copy = acc; copy.Accumulate(acc.Cast<ComponentType::F32, MatrixUse::A>());"
+    check(f"{changed} if (tid & 1) acc = copy;\n{PUT} // expect: divergent-argument")
+    check(f"for (uint i = 0; i < acc.Length(); ++i) {{ Acc copy = acc; copy.Set(i, 0); acc = copy; }} {PUT}")
     check(f"if (tid & 1) Double(acc); {PUT}", "void Double(inout Acc m) { m.Set(0, m.Get(0) * 2); }")
 
 

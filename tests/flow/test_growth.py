@@ -1,0 +1,53 @@
+"""Large and deep shaders take work in proportion to their size, or say that they were not checked."""
+
+import pytest
+
+from hlsl_linalg.flow import interpreter, witness
+from hlsl_linalg.rules import reach
+from tests.flow.kernels import check, run
+
+
+def put(offset):
+    return f"acc.Store(Out, {offset}, 64, Row);"
+
+
+def chain(depth, body):
+    functions = [f"void f{n + 1}(Acc acc, uint at) {{ {body.replace('@', f'f{n}')} }}" for n in range(depth)]
+    return "\n".join([f"void f0(Acc acc, uint at) {{ {put('at')} }}", *functions])
+
+
+def test_a_long_expression():
+    check(put(" + ".join(f"Table[{n}] * 128" for n in range(5000)) + " + 4") + " // expect: offset-alignment")
+
+
+def test_a_long_chain_of_branches():
+    branches = " else ".join(f"if (Mode == {n}) at = {n * 128 + (n == 900)};" for n in range(1000))
+    check(f'uint at = 0; {branches}\n{put("at")} // expect: offset-alignment "when `Mode` is 900"')
+
+
+def test_deeply_nested_loops():
+    loops = "".join(
+        f"for (uint k{n} = 0; k{n} < 1000; ++k{n}) {{ at += 128; if (Table[k{n}]) at *= 2;" for n in range(40)
+    )
+    check(f"uint at = 0; {loops} {put('at')} {'}' * 40} {put('at')}")
+
+
+def test_calls_that_double_are_not_all_written_out(monkeypatch):
+    monkeypatch.setattr(interpreter, "_STATEMENTS_BEFORE_REUSE", 100)
+    assert run("f40(acc, 0);", chain(40, "@(acc, at); @(acc, at + 128);")).diagnostics == []
+    helpers = "uint g0(uint x) { return x * x; }" + "".join(
+        f"uint g{n + 1}(uint x) {{ return g{n}(g{n}(x)); }}" for n in range(40)
+    )
+    check(put("g40(gid.x) * 128"), helpers)
+
+
+@pytest.mark.parametrize(("limit", "rule"), [("MOST_STATEMENTS", "not-checked"), ("MOST_CALL_DEPTH", "limit-exceeded")])
+def test_a_spent_budget_is_reported(monkeypatch, limit, rule):
+    monkeypatch.setattr(interpreter, limit, 5)
+    assert [each.rule for each in run("f8(acc, 0);", chain(8, "@(acc, at); @(acc, at);")).diagnostics] == [rule]
+
+
+def test_searches_that_run_out_are_reported(monkeypatch):
+    for module in (witness, reach):
+        monkeypatch.setattr(module, "MOST_STEPS_FOR_AN_ENTRY", 1)
+    assert [each.rule for each in run(put("gid.x * 4")).diagnostics] == ["not-checked"]

@@ -1,0 +1,36 @@
+from hlsl_linalg.flow import queries
+from hlsl_linalg.flow.terms import WAVE
+from tests.flow.kernels import run
+
+
+def last_call(body):
+    [entry] = run(body).entries
+    return entry, entry.calls[-1]
+
+
+def test_an_offset_as_numbers_and_text():
+    entry, call = last_call("for (uint k = 0; k < 4; ++k) acc.Store(Out, wave * 4096 + k * 1024 + 256, 64, Row);")
+    text = "GetGroupWaveIndex() * 4096 + k * 1024 + 256"
+    assert queries.quantity(entry, call, "offset") == queries.Quantity(text, 256, 15616, 256, WAVE)
+    assert queries.memory_of(entry, call) == "Out"
+
+
+def test_what_the_host_must_supply():
+    entry, call = last_call("acc.Store(Out, Base + gid.y * 16 * Pitch + Table[2] * 32, Pitch, Row);")
+    assert queries.demands(entry, call, "offset", 128) == {"Base": 128, "Pitch": 8, "Table[2]": 4}
+    assert queries.demands(entry, call, "stride", 16) == {"Pitch": 16}
+
+
+def test_loops_and_groupshared_variables():
+    entry, call = last_call(
+        """
+        Tile[0] = 0;
+        for (uint i = 0; i < Count; ++i) for (uint j = 9; j > 0; j -= 3) {
+          uint k = 0;
+          do acc.Store(Tiles, 0, 16, Row); while (++k < 5);
+        }
+        """
+    )
+    assert [trips for _, trips in queries.loops(entry, call)] == [None, 3, 5]
+    assert [each.name for each in queries.groupshared_variables(entry)] == ["Tile", "Tiles"]
+    assert queries.memory_of(entry, call) == "Tiles"
