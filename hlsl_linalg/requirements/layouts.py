@@ -5,6 +5,8 @@ from functools import cached_property
 
 from hlsl_linalg.flow.aggregates import leaves_of
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.intervals import Range
+from hlsl_linalg.flow.queries import trip_count
 from hlsl_linalg.flow.terms import Carried, Choice, Counter, Exit, Leaf, Operation, Origin, Pick, Term
 from hlsl_linalg.requirements.records import Load
 from hlsl_linalg.sema.tree import Function, Variable
@@ -21,7 +23,7 @@ class _Sources:
     """What some values can be, through branches, loops and arrays."""
 
     def __init__(self, facts: EntryFacts, values: Iterable[Leaf]) -> None:
-        self._knowledge = facts.knowledge
+        self._facts = facts
         self.origins: dict[Origin, None] = {}
         self.is_traced = True
         self.is_indexed = False
@@ -37,18 +39,15 @@ class _Sources:
                 pending += reversed(self._inputs(value))
 
     def _inputs(self, value: Leaf) -> tuple[Leaf, ...]:
-        knowledge = self._knowledge
         if isinstance(value, Pick):
-            if self._folds(value, value.index):
-                indices = knowledge.ranges.of(knowledge.simplify(value.index))
-                return tuple(item for index, item in enumerate(value.items) if index in indices)
-            return value.items
+            indices = self._note_index(value, value.index)
+            return tuple(item for index, item in enumerate(value.items) if indices is None or index in indices)
         if isinstance(value, Choice):
             if value.branch is None:
-                self._folds(value, value.condition)
+                self._note_index(value, value.condition)
             return value.if_true, value.if_false
         if isinstance(value, Exit):
-            written_out = knowledge.simplify(value)
+            written_out = self._facts.knowledge.simplify(value)
             return (value.value if written_out is value else written_out,)
         if isinstance(value, Carried):
             return value.initial, value.next
@@ -58,24 +57,28 @@ class _Sources:
             self.is_traced = False
         return ()
 
-    def _folds(self, access: Term, index: Term) -> bool:
+    def _note_index(self, access: Term, index: Term) -> Range | None:
         self.is_indexed = True
-        if _is_constant_once_unrolled(self._knowledge.simplify(index)):
-            return True
-        self.in_memory.append(access)
-        return False
+        values = _once_unrolled(self._facts, self._facts.knowledge.simplify(index))
+        if values is None:
+            self.in_memory.append(access)
+        return values
 
 
-def _is_constant_once_unrolled(index: Leaf) -> bool:
+def _once_unrolled(facts: EntryFacts, index: Leaf) -> Range | None:
+    """The constants that an index becomes when `[unroll]` loops are written out; None if it stays a variable."""
+    counters: dict[Term, Range] = {}
     pending, seen = [index], set()
     while pending:
         part = pending.pop()
         if isinstance(part, Operation):
             pending += [] if part in seen else part.operands
             seen.add(part)
-        elif isinstance(part, Term) and not (isinstance(part, Counter) and part.owner.node.unrolled):
-            return False
-    return True
+        elif isinstance(part, Counter) and part.owner.node.unrolled and (trips := trip_count(facts, part.owner)):
+            counters[part] = Range(0, trips - 1, 1)
+        elif isinstance(part, Term):
+            return None
+    return facts.knowledge.ranges.given(counters).of(index)
 
 
 class Tracer:

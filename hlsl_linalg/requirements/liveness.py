@@ -6,7 +6,7 @@ Variables are the unit: an array or struct is live as a whole, from its first as
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from hlsl_linalg.flow.effects import operands_of
@@ -79,7 +79,8 @@ class _Fork:
 
     blocks: list[list[_Step | _Fork]]
     repeats: bool
-    carried: set[Holder] | None = field(default=None)
+    carried: set[Holder] | None = None
+    """Of a loop: what an iteration reads before it assigns it."""
 
 
 def _live_before(
@@ -115,6 +116,7 @@ class _Inliner:
         self._callers: tuple[tree.Call, ...] = ()
         self._places: dict[tree.Variable, _Place] = {}
         self._result: _Place | None = None
+        self._returned: tree.Variable | None = None
         self._steps: list[_Step | _Fork] = []
         self._count = 0
 
@@ -131,7 +133,10 @@ class _Inliner:
     def _statement(self, statement: tree.Statement) -> None:
         if isinstance(statement, tree.Declare) and statement.variable.type.holds_matrix:
             variable = statement.variable
-            place = self._places[variable] = _Place(Holder(variable.name, _matrices(variable.type)), True)
+            # What is built only to be returned into an array or struct has its room there.
+            is_part = variable is self._returned and not (self._result and self._result.is_whole)
+            own = _Place(Holder(variable.name, _matrices(variable.type)), True)
+            place = self._places[variable] = self._result if is_part and self._result else own
             self._steps.append(_Step(self._count, [], place, None))
             if statement.value is not None:
                 self._assign(place, statement.value)
@@ -203,11 +208,14 @@ class _Inliner:
                 place = self._place(argument)
                 bound[parameter] = _Place(holders[0], bool(place and place.is_whole and parameter.storage != "in"))
         self._places |= bound
-        outer = self._callers, self._result
+        body = function.body() or ()
+        last = body[-1].value if isinstance(body[-1], tree.Jump) else None
+        outer = self._callers, self._result, self._returned
         self._callers, self._result = (*self._callers, node), into
-        body = self._block(function.body() or ())
-        self._steps += body
-        self._callers, self._result = outer
+        self._returned = last.variable if isinstance(last, tree.Read) else None
+        for statement in body:
+            self._statement(statement)
+        self._callers, self._result, self._returned = outer
         return [into.holder] if into else []
 
 

@@ -1,5 +1,6 @@
 """The greatest value of an offset, over all waves and iterations, in terms of what only the host knows."""
 
+from collections.abc import Iterator
 from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts
@@ -37,6 +38,11 @@ class Maxima:
 
     def of(self, form: Form) -> Form:
         """Never too small, provided that nothing wraps around."""
+        for guarded, times, highest in self._guards(form):
+            if highest < _GUARDED_BELOW and not all(map(self._is_closed, guarded.atoms)):
+                rest = combine(form, guarded, -times, 64)
+                if rest.atoms.keys().isdisjoint(guarded.atoms):
+                    return self.of(Form(rest.constant + times * highest, rest.atoms))
         closed = Form(form.constant, {atom: n for atom, n in form.atoms.items() if self._is_closed(atom)})
         result = Form(self._highest(closed), {})
         for atom, factor in form.atoms.items():
@@ -48,15 +54,17 @@ class Maxima:
 
     def _highest(self, form: Form) -> int:
         """A guard on a sum bounds a multiple of that sum better than the ranges of its parts do."""
-        ranges = self._ranges
-        highest = ranges.of_form(form).high
-        for term, limit in ranges.limits().items():
+        of_form = self._ranges.of_form
+        bounds = (n * highest + of_form(combine(form, each, -n, 64)).high for each, n, highest in self._guards(form))
+        return min([of_form(form).high, *bounds])
+
+    def _guards(self, form: Form) -> Iterator[tuple[Form, int, int]]:
+        """Each sum that the path limits, with how often it seems to go into `form`, and its limit."""
+        for term, limit in self._ranges.limits().items():
             guarded = self.knowledge.forms.of(term)
             atom, factor = next(iter(guarded.atoms.items()), (term, 1))
-            times = form.atoms.get(atom, 0) // factor
-            if times > 0:
-                highest = min(highest, times * limit.high + ranges.of_form(combine(form, guarded, -times, 64)).high)
-        return highest
+            if (times := form.atoms.get(atom, 0) // factor) > 0:
+                yield guarded, times, limit.high
 
     def _of_open(self, atom: Term) -> Form | None:
         algebra = self.knowledge.algebra

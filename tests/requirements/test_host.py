@@ -1,0 +1,69 @@
+"""What the host has to provide."""
+
+import pytest
+
+from tests.requirements.reports import main
+
+LOAD = "TileA::Load(In, {}, 32, ROWS);"
+
+
+@pytest.mark.parametrize(
+    ("body", "alignment", "size"),
+    [
+        ("TileA::Load(In, 128, 64, ROWS);", 128, 128 + 15 * 64 + 32),
+        ("WAVE(I8, 4, 6, A)::Load(In, 0, 16, MatrixLayout::ColMajor);", 128, 96),
+        ("TileA::Load<256>(In, 0, 32, ROWS);", 256, 512),
+        ("InterlockedAccumulate(Out, 64, (float3)1);", 64, 80),
+        ("for (uint i = 0; i < 4; i++)" + LOAD.format("i * 512 + GetGroupWaveIndex() * 2048"), 128, 4096),
+        ("for (uint i = GetGroupWaveIndex(); i < 5; i += GetGroupWaveCount())" + LOAD.format("i * 512"), 128, 2560),
+        ("if (group.x < 3)" + LOAD.format("group.x * 512"), 128, 1536),
+        (LOAD.format("(n ? 1024 : 0) + group.x % 4 * 128"), 128, 1920),
+        ("if (id > 100)" + LOAD.format(8192) + LOAD.format(0), 128, 512),
+        (LOAD.format(0) + LOAD.format("group.x * 512"), 128, ["SV_GroupID.x * 512 + 512"]),
+        (LOAD.format(1024) + LOAD.format("base"), 128, ["1536", "base + 512"]),
+        ("for (uint i = 0; i < n; i++)" + LOAD.format("i * 512"), 128, ["n * 512"]),
+        ("TileA::Load(In, 0, pitch, ROWS);", 128, ["pitch * 15 + 32"]),
+        ("OPTIMAL(F16);", 128, ["sizeof(MulOptimal 16x16 F16)"]),
+    ],
+)
+def test_buffers(body, alignment, size):
+    [buffer] = main(body)["buffers"]
+    assert (buffer["alignment"], buffer["least_size"] or buffer["size_formulas"]) == (alignment, size)
+
+
+def test_each_buffer_that_a_call_may_touch_is_listed():
+    body = """ByteAddressBuffer source = In; if (n) source = ResourceDescriptorHeap[base];
+        VectorRef<ComponentType::I8, 16> bias = {Biases, 6};
+        MultiplyAdd<half>(Weights::Load<ROWS>(source, 0, 32), x, bias);"""
+    found = main(body, before="ByteAddressBuffer Biases;")["buffers"]
+    assert [(each["name"], each["alignment"], each["least_size"]) for each in found] == [
+        ("In", 128, 512),
+        ("ResourceDescriptorHeap[base]", 128, 512),
+        ("Biases", 1, 22),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("TileA::Load(In, base + group.y * 16 * pitch, pitch, ROWS);", {"base": 128, "pitch": 16}),
+        ("TileA::Load(In, base * 2 + group.y * pitch * 2, pitch * 2, ROWS);", {"base": 64, "pitch": 64}),
+        (LOAD.format("base * 128 + (n << 7) + ((pitch + 127) & ~127)"), {}),
+        (LOAD.format("base + 4"), {"base + 4": 128}),
+        (LOAD.format("n ? base : pitch * 4"), {"base": 128, "pitch": 32}),
+        (LOAD.format("n * pitch"), {"(n * pitch)": 128}),
+        (LOAD.format("n * pitch") + LOAD.format("pitch"), {"pitch": 128}),
+        ("for (uint at = base; at < n; at += pitch)" + LOAD.format("at"), {"base": 128, "pitch": 128}),
+        (LOAD.format("WaveReadLaneFirst(In.Load(id * 4))"), {"In.Load(SV_GroupIndex * 4)": 128}),
+        ("InterlockedAccumulate(Out, base, x);", {"base": 64}),
+        ("TileA::Load(tile, base, pitch, ROWS);", {"base": 2, "pitch": 2}),
+    ],
+)
+def test_run_time_values(body, expected):
+    found = main(body, before="groupshared half tile[1024];")["values"]
+    assert {each["value"]: each["multiple_of"] for each in found} == expected
+
+
+def test_a_stored_stride_has_to_span_a_row():
+    [value] = main("Sum::Splat(0).Store(Out, 0, pitch * 4, ROWS);")["values"]
+    assert (value["value"], value["multiple_of"], value["at_least"]) == ("pitch", 4, 16)
