@@ -69,7 +69,8 @@ def _is_word(text: str) -> bool:
 def read_cursor(file: SourceFile, offset: int, templates: Container[str]) -> Cursor | None:
     """None in a comment, a string or a directive. A `<` after one of `templates` is never a comparison."""
     word = word_at(file, offset)
-    code = _NOT_CODE.sub(lambda match: " " * len(match[0]), file.text[: word.start] + "@")
+    before = re.sub(r"\r(?!\n)", "\n", file.text[: word.start])
+    code = _NOT_CODE.sub(lambda match: " " * len(match[0]), before + "@")
     if not code.endswith("@"):
         return None
     scan = _Scan(code, templates)

@@ -56,7 +56,7 @@ class Hints:
                 padding_left=form.startswith(" "),
             )
             for (offset, form), readings in sorted(self._readings.items())
-            if len(readings) <= _MOST_READINGS
+            if len(readings) <= _MOST_READINGS and list(readings) != ["= 0 B"]
         ]
 
 

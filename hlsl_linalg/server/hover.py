@@ -100,14 +100,18 @@ def _call(call: LinalgCall, meanings: Meanings) -> str:
         dxil = [_dxil(each.call, each.controls) for each in lowered_calls(meanings.unit, entries)]
     else:
         dxil = [_dxil(each, {operand.name: operand.constant for operand in each.operands}) for each in match.calls]
+    memory = []
+    if access:
+        memory = [
+            section("Here", (line for each in reached for line in _values(*each, access))),
+            section("The host must guarantee", (line for each in reached for line in _duties(*each, access))),
+            "" if reached else "No entry point reaches this call, so its values are not known.",
+        ]
+    # Editors cut a hover short, so what is particular to this call comes first.
     return paragraphs(
         block([label(Overload(match.operation, binding, True), is_resolved=True)]),
+        *memory,
         documentation(match.operation),
-        section("Here", (line for each in reached for line in _values(*each, access))) if access else "",
-        section("The host must guarantee", (line for each in reached for line in _duties(*each, access)))
-        if access
-        else "",
-        "No entry point reaches this call, so its values are not known." if access and not reached else "",
         block(dict.fromkeys(dxil), "llvm") if dxil else "It needs no DXIL.",
     )
 

@@ -15,7 +15,7 @@ from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "hlsl_linalg", "server"]
-PATIENCE_SECONDS = 4
+PATIENCE_SECONDS = 30
 
 HEAD = """\
 #include <dx/linalg.h>

@@ -1,7 +1,5 @@
 """Diagnostics of unsaved text, of includes, and after changes on disk."""
 
-import os
-
 import pytest
 from lsprotocol import types as lsp
 
@@ -46,12 +44,14 @@ def test_positions(editor, ending, start):
 
 @pytest.mark.parametrize(
     "uri",
-    ["file:///c%3A/Shaders/a%20b.hlsl", "file:///C:/Shaders/a.hlsl", "file://host/share/a.hlsl", "untitled:Untitled-1"],
+    [
+        "file:///c%3A/Shaders/a%20b.hlsl",
+        "file:///C:/Shaders/a.hlsl",
+        "file://localhost/share/a.hlsl",
+        "untitled:Untitled-1",
+    ],
 )
 def test_answers_under_the_editors_own_uri(editor, uri):
-    # A UNC path is only a name here: the document is in memory, and no such host is reached outside Windows.
-    if uri.startswith("file://host") and os.name == "nt":
-        pytest.skip("Windows would look for the host")
     editor.open(kernel("Write(sum, 16);", before=f"void Write(Sum sum, uint pitch) {{ {store('pitch')} }}"), uri)
     [found] = editor.diagnostics(uri)
     assert {each.location.uri for each in found.related_information} == {uri}

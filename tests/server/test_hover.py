@@ -95,6 +95,7 @@ def test_hover_tells_variants_and_instances_apart(editor):
         ("2026-09", "a.Store(Shared, group.x % 2 * 512«× 2 B», 32«= 64 B», MatrixLayout::RowMajor);"),  # noqa: RUF001
         ("2026-09", "sum.MultiplyAccumulate(a, b)«16×32 · 32×8 → 16×8»;"),  # noqa: RUF001
         ("2026-09", "Weights w; vector<half, 32> x = 1; Multiply<half>(w, x)«8×32 · 32 → 8»;"),  # noqa: RUF001
+        ("2026-09", "a.Store(Shared, 0, 32«= 64 B», MatrixLayout::RowMajor);"),
         ("2026-09", "WRITE(sum);"),
     ],
 )
