@@ -45,7 +45,7 @@ def declare_variable(
     elif is_const and value is not None and isinstance(value.type, Unknown) and not type.is_linalg:
         # It may well be a constant, so its uses must not be blamed for being none.
         variable.type = value.type
-    if len(reports) > earlier and type.is_linalg and isinstance(value, tree.Opaque) and not value.type.is_linalg:
+    if len(reports) > earlier and type.is_linalg and not isinstance(value, tree.LinalgCall | tree.Call):
         context.compilation.suspects[variable] = earlier
     if storage == "static":
         variable.initializer = value
