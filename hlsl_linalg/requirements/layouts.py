@@ -84,6 +84,8 @@ def _once_unrolled(facts: EntryFacts, index: Leaf) -> Range | None:
 class Tracer:
     def __init__(self, facts: EntryFacts) -> None:
         self._facts = facts
+        self._holders: dict[Leaf, list[int]] = {}
+        """For each access, those of `_arrays` that it can be to."""
 
     def trace(self, multiply: CallFacts) -> tuple[tuple[Load, ...], bool]:
         """The loads, and whether they are all that can supply the matrix."""
@@ -116,11 +118,12 @@ class Tracer:
 
     def _ever_stored(self, accesses: list[Leaf]) -> list[Origin]:
         """All that was ever put in the arrays that are accessed so, overwritten or not."""
-        found: list[Origin] = []
         for access in accesses:
-            held = {origin for origin in _Sources(self._facts, [access]).origins if origin.call}
-            found += [origin for stored in self._arrays if held and held <= stored.keys() for origin in stored]
-        return found
+            if access not in self._holders:
+                held = {origin for origin in _Sources(self._facts, [access]).origins if origin.call}
+                self._holders[access] = [at for at, stored in enumerate(self._arrays) if held and held <= stored.keys()]
+        arrays = {at for access in accesses for at in self._holders[access]}
+        return [origin for at in sorted(arrays) for origin in self._arrays[at]]
 
     @cached_property
     def _arrays(self) -> list[dict[Origin, None]]:
