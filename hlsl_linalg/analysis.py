@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import Loader, SourceFile
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.syntax.frontend import Frontend
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from hlsl_linalg.syntax.unit import Unit
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Analysis:
     """All that is known of one shader. `unit` and `program` are None when nothing in it mentions linalg."""
 

@@ -18,8 +18,8 @@ COMMANDS = {
 
 
 def main() -> None:
-    # Each analysis is collected when it ends. Collections before that would only walk what is still in use.
-    gc.set_threshold(100_000, 10, 10)
+    # Each analysis is collected before the next. Other collections would only walk what is still in use.
+    gc.set_threshold(1_000_000, 10, 10)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

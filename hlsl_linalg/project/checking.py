@@ -58,6 +58,7 @@ class FileChecker:
         self._frontend = Frontend(loader)
         self._revisions = RevisionFinder(loader)
         self._references = references
+        self._has_garbage = False
 
     def check(self, file: SourceFile, settings: Settings, visit: Visitor | None = None) -> Checked:
         """`visit` is shown each variant's analysis, which is not kept."""
@@ -74,6 +75,9 @@ class FileChecker:
         found = []
         gave_up = False
         for variant in variants:
+            if self._has_garbage:
+                # The last analysis is a web of cycles. Collected now, it is walked once, and a lone one never.
+                gc.collect(0)
             analysis = self._checker.analyse(file, variant.options, references=self._references)
             checked.dependencies |= analysis.dependencies
             checked.uses_linalg |= analysis.unit is not None
@@ -84,9 +88,8 @@ class FileChecker:
             found.append(_at_levels(suppressions.apply(diagnostics), settings))
             if visit:
                 visit(analysis, variant)
-            # An analysis is a web of cycles. Collected now, it is walked once, while the processor still has it.
+            self._has_garbage = analysis.unit is not None
             del analysis
-            gc.collect(0)
         for merged in merge(found):
             self._add(merged, file, variants, checked)
         doubts = revision.doubts if checked.uses_linalg else []

@@ -67,6 +67,7 @@ class DiskLoader:
         """Unsaved texts by absolute path, which stand in for what is on disk."""
         self._files: dict[str, tuple[tuple[int, ...], SourceFile]] = {}
         self._kept_bytes = 0
+        self._round = 0
         self._listings: dict[str, tuple[int, dict[str, str]]] = {}
 
     def open(self, path: str) -> SourceFile:
@@ -88,7 +89,7 @@ class DiskLoader:
             return self.load(respelt) if respelt and respelt != path else None
         if not stat.S_ISREG(status.st_mode):
             return None
-        stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        stamp = (self._round, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
         kept = self._files.get(path)
         if kept and kept[0] == stamp:
             return kept[1]
@@ -98,6 +99,11 @@ class DiskLoader:
             return None
         self._keep(stamp, file)
         return file
+
+    def reread(self) -> None:
+        """Read every file once more, since time stamps miss a change made within the same few milliseconds."""
+        self._round += 1
+        self._listings.clear()
 
     def refusal(self, path: str) -> str | None:
         """Why `load` gives nothing for a file that is there."""

@@ -1,8 +1,9 @@
-"""The functions that `hlsl_linalg` exports. They heed configuration files as the command does, and keep no cache."""
+"""The functions that `hlsl_linalg` exports. They heed configuration files as the command does."""
 
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 Flags = str | Sequence[str]
 Devices = Path | Sequence[Path]
+
+# One checker serves every call, so that an include whose text is unchanged is parsed once.
+_LOADER = DiskLoader()
+_CHECKER = FileChecker(_LOADER)
+_LOCK = threading.Lock()
 
 
 class DxilCall(NamedTuple):
@@ -70,14 +76,14 @@ def _check(
     path = os.path.abspath(path)
     given = dxc_settings(meaningful_options(flags), os.getcwd())._replace(api=api and revision(api))
     given = given._replace(devices=named_devices([devices] if isinstance(devices, str | os.PathLike) else devices))
-    loader = DiskLoader()
-    if text is not None:
-        loader.buffers[path] = SourceFile(path, text.removeprefix("\ufeff"))
-    try:
-        file = loader.open(path)
-    except UserError as error:
-        raise UserError(f"{relative(path)}: {error}") from None
-    return FileChecker(loader).check(file, Configuration(given).settings_for(path), visit)
+    with _LOCK:
+        _LOADER.reread()
+        _LOADER.buffers = {} if text is None else {path: SourceFile(path, text.removeprefix("\ufeff"))}
+        try:
+            file = _LOADER.open(path)
+        except UserError as error:
+            raise UserError(f"{relative(path)}: {error}") from None
+        return _CHECKER.check(file, Configuration(given).settings_for(path), visit)
 
 
 def _findings(checked: Checked) -> list[Finding]:

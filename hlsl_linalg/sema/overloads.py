@@ -1,7 +1,5 @@
 """Chooses among the user's functions, and explains the nearest miss when none fits."""
 
-from dataclasses import dataclass
-
 from hlsl_linalg.sema import conversions, expressions, functions, templates, tree
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.deduction import Dependent, as_base, deduce
@@ -9,11 +7,12 @@ from hlsl_linalg.sema.functions import Signature
 from hlsl_linalg.sema.numeric import concrete
 from hlsl_linalg.sema.scopes import Argument, Symbol
 from hlsl_linalg.sema.tree import Unknown
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import LITERAL_INT, Value
 from hlsl_linalg.syntax import nodes
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Site:
     """A call, with its arguments typed."""
 
@@ -25,7 +24,7 @@ class Site:
     arguments: tuple[tree.Expression, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Rejection:
     """Why one candidate does not fit. One that got further is the better guess at what was meant."""
 

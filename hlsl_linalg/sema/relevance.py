@@ -3,9 +3,9 @@
 Every answer errs on the safe side. Names are compared as plain words, whatever their namespace.
 """
 
-from dataclasses import dataclass
 from typing import Final
 
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.syntax import nodes
 
@@ -29,7 +29,7 @@ _IMPURE_WORDS: Final = frozenset(
 )
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class _Entry:
     position: int
     item: nodes.Item

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.sema.tree import Variable
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import Enumeration, Record, Scalar, Type, Value
 from hlsl_linalg.syntax import nodes
 
@@ -15,7 +15,7 @@ MATRIX_BASE: Final = "<base>"
 """The first field of a struct that derives from a Matrix."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Trail:
     """The use that made a template be instantiated, and the uses that led to it."""
 
@@ -95,12 +95,12 @@ class Members(Type):
         self.members = members
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class FieldName:
     index: int
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Overloads:
     """The functions that a name may mean."""
 

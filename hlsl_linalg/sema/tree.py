@@ -7,10 +7,11 @@ constants are folded. Any expression may have an `Unknown` type.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Match
 from hlsl_linalg.spec.types import Matrix, Type
 
@@ -29,7 +30,7 @@ class Unknown(Type):
         """A mistake in the shader, rather than a gap in our understanding."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Variable:
     """A variable or parameter; its extent is its name. A `groupshared` parameter refers to its argument."""
 
@@ -46,14 +47,14 @@ class Variable:
     """The value of a `const` scalar that is known while compiling. Reads of it are folded."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Expression:
     start: int
     end: int
     type: Type
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Constant(Expression):
     """A scalar or an enumerator, already wrapped to its type; a `bool` is 0 or 1."""
 
@@ -62,14 +63,14 @@ class Constant(Expression):
     """The named constant that was read."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Read(Expression):
     """A variable, as a value or as the root of a place that is assigned."""
 
     variable: Variable
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Member(Expression):
     """A field of a `Record`. A member of a `ConstantBuffer<T>` is one too: the variable has the type `T`."""
 
@@ -77,7 +78,7 @@ class Member(Expression):
     index: int
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Swizzle(Expression):
     """Components of a scalar, a vector or, counted row by row, a `NumericMatrix`."""
 
@@ -85,7 +86,7 @@ class Swizzle(Expression):
     lanes: tuple[int, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Index(Expression):
     """An element of an array, vector, `NumericMatrix`, buffer, texture or descriptor heap."""
 
@@ -93,14 +94,14 @@ class Index(Expression):
     index: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Unary(Expression):
     operator: str
     """`-`, `~` or `!`."""
     operand: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Binary(Expression):
     """Arithmetic or a comparison, component by component. Both operands have one type."""
 
@@ -109,7 +110,7 @@ class Binary(Expression):
     right: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Logical(Expression):
     """`&&` or `||` of two `bool`s; the right one runs only when needed."""
 
@@ -118,20 +119,20 @@ class Logical(Expression):
     right: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Conditional(Expression):
     condition: Expression
     if_true: Expression
     if_false: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Comma(Expression):
     left: Expression
     right: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Assign(Expression):
     """`=`, a compound assignment, `++` or `--`.
 
@@ -145,21 +146,21 @@ class Assign(Expression):
     yields_old: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Convert(Expression):
     """To `type`: a lone scalar fills every component; anything else is flattened, cut short and converted."""
 
     operand: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Construct(Expression):
     """A constructor or initialiser list: the parts are flattened, and converted to the components of `type`."""
 
     parts: tuple[Expression, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Call(Expression):
     """A call of the user's function, default arguments included.
 
@@ -172,7 +173,7 @@ class Call(Expression):
     arguments: tuple[Expression, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Intrinsic(Expression):
     """A built-in function, or a method of the resource `receiver`."""
 
@@ -183,7 +184,7 @@ class Intrinsic(Expression):
     """The arguments that it assigns. An atomic's destination is not among them."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class LinalgCall(Expression):
     match: Match
     receiver: Expression | None
@@ -194,7 +195,7 @@ class LinalgCall(Expression):
     template_extents: tuple[tuple[int, int], ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Opaque(Expression):
     """What could not be typed, or was an error. It may have assigned its operands; its value is never to blame."""
 
@@ -213,19 +214,19 @@ def is_groupshared(place: Expression) -> bool:
     return variable is not None and variable.storage == "groupshared"
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Statement:
     start: int
     end: int
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Declare(Statement):
     variable: Variable
     value: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Evaluate(Statement):
     """An expression whose value is dropped. An explicit `(void)` shows as a `Convert`."""
 
@@ -236,14 +237,14 @@ Block = tuple[Statement, ...]
 """Nested braces are flattened, since variables are objects."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class If(Statement):
     condition: Expression
     then: Block
     otherwise: Block
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Loop(Statement):
     """A `for` loop's initialisers stand before it."""
 
@@ -254,7 +255,7 @@ class Loop(Statement):
     unrolled: bool
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Case:
     """Control falls from one case into the next."""
 
@@ -263,20 +264,20 @@ class Case:
     body: Block
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Switch(Statement):
     value: Expression
     cases: tuple[Case, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Jump(Statement):
     keyword: str
     """`break`, `continue`, `discard` or `return`."""
     value: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Function:
     """A function, method or instance of a template; its extent is its name."""
 
@@ -308,7 +309,7 @@ class Function:
         return self.typed_body
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Entry:
     """An entry point, or a function that a library exports."""
 
@@ -323,7 +324,7 @@ class Entry:
     wave_size_extent: tuple[int, int] = (0, 0)
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Reference:
     """A name in the source and what it means, for editors. A declaration refers to itself."""
 
@@ -338,7 +339,7 @@ class Reference:
     """None for what is built in."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Program:
     entries: list[Entry] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)

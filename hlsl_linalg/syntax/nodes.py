@@ -10,10 +10,10 @@ Parentheses leave no node, but belong to the extent of the expression around the
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from hlsl_linalg.source.structs import struct
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Node:
     start: int
     end: int
@@ -27,27 +27,27 @@ class Statement(Node):
     __slots__ = ()
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Literal(Expression):
     text: str
     """A number, `true`, `false`, or a character or string with its quotes; never signed."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Identifier(Expression):
     """A single word, `this` and `auto` included."""
 
     text: str
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class NamePart(Node):
     text: str
     """A word, or an operator's name without spaces, such as `operator[]`."""
     arguments: tuple[Expression, ...] | None
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Name(Expression):
     """A name with `::` or template arguments."""
 
@@ -55,7 +55,7 @@ class Name(Expression):
     rooted: bool
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class ArrayOf(Expression):
     """A type such as `float[4][2]` in a cast, an alias or a template argument."""
 
@@ -63,24 +63,24 @@ class ArrayOf(Expression):
     dimensions: tuple[Expression | None, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Decltype(Expression):
     operand: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Sizeof(Expression):
     operand: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Unary(Expression):
     operator: str
     operand: Expression
     postfix: bool
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Binary(Expression):
     """Arithmetic, comparison, `&&`, `||` or the comma."""
 
@@ -89,7 +89,7 @@ class Binary(Expression):
     right: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Assignment(Expression):
     operator: str
     """`=`, `+=` and so on."""
@@ -97,20 +97,20 @@ class Assignment(Expression):
     value: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Conditional(Expression):
     condition: Expression
     if_true: Expression
     if_false: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Cast(Expression):
     type: Expression
     operand: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Call(Expression):
     """A call, or a constructor such as `float2(a, b)`."""
 
@@ -118,7 +118,7 @@ class Call(Expression):
     arguments: tuple[Expression, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Member(Expression):
     base: Expression
     member: NamePart
@@ -126,18 +126,18 @@ class Member(Expression):
     """`Base` in `value.Base::member`."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Subscript(Expression):
     base: Expression
     index: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class InitializerList(Expression):
     elements: tuple[Expression, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Attribute(Node):
     """`[numthreads(8, 8, 1)]` or `[[nodiscard]]`, with the name as written."""
 
@@ -145,7 +145,7 @@ class Attribute(Node):
     arguments: tuple[Expression, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class TemplateParameter(Node):
     name: str
     """Empty when the parameter has no name."""
@@ -158,7 +158,7 @@ TemplateHeads = tuple[tuple[TemplateParameter, ...], ...]
 """Each `template <...>` before a declaration, outermost first."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Variable(Statement):
     """One declarator of a variable, field or parameter. Its extent begins at the type."""
 
@@ -176,7 +176,7 @@ class Variable(Statement):
     templates: TemplateHeads
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Body(Node):
     """A function's braces, which `Unit.body` parses when they are needed."""
 
@@ -185,7 +185,7 @@ class Body(Node):
     """Every identifier between the braces."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Function(Statement):
     name: NamePart
     """It has arguments in an explicit specialisation."""
@@ -200,7 +200,7 @@ class Function(Statement):
     semantic: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Alias(Statement):
     """`using` or one declarator of a `typedef`."""
 
@@ -209,7 +209,7 @@ class Alias(Statement):
     templates: TemplateHeads
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Struct(Statement):
     """A `struct`, `class` or `interface`.
 
@@ -225,13 +225,13 @@ class Struct(Statement):
     templates: TemplateHeads
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Enumerator(Node):
     name: str
     value: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Enum(Statement):
     name: NamePart
     """Made up, as for a struct, when the enumeration has none."""
@@ -240,26 +240,26 @@ class Enum(Statement):
     enumerators: tuple[Enumerator, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Using(Statement):
     name: Identifier | Name
     is_namespace: bool
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class ConstantBuffer(Statement):
     """A `cbuffer` or `tbuffer`."""
 
     members: tuple[Statement, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class StaticAssert(Statement):
     condition: Expression
     message: str
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Item:
     """What stands up to one `;` or `}` at namespace scope."""
 
@@ -270,7 +270,7 @@ class Item:
     """Every identifier in it, bodies and nested items included."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Namespace(Statement):
     """A namespace; or, with an empty name, a run of items that is reused as a whole, such as an included file."""
 
@@ -280,7 +280,7 @@ class Namespace(Statement):
     """Where sema keeps what it has worked out from the items alone."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Broken(Statement):
     """A declaration or statement that does not parse. Its extent is the place to underline."""
 
@@ -291,17 +291,17 @@ class Broken(Statement):
     """Or `limit-exceeded`."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Block(Statement):
     statements: tuple[Statement, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class ExpressionStatement(Statement):
     expression: Expression
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class If(Statement):
     declarations: tuple[Statement, ...]
     """The variable of `if (int n = f())`; the condition is then its name."""
@@ -310,7 +310,7 @@ class If(Statement):
     otherwise: Statement | None
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Loop(Statement):
     """`for`, `while` or `do`."""
 
@@ -322,20 +322,20 @@ class Loop(Statement):
     attributes: tuple[Attribute, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Case(Node):
     value: Expression | None
     """None for `default`."""
     statements: tuple[Statement, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Switch(Statement):
     value: Expression
     cases: tuple[Case, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Jump(Statement):
     keyword: str
     """`break`, `continue`, `discard` or `return`."""

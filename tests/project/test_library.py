@@ -28,3 +28,10 @@ def test_bad_input_raises(project):
         hlsl_linalg.check_file("none.hlsl")
     with pytest.raises(hlsl_linalg.UserError, match="unknown API revision"):
         hlsl_linalg.check_text(CLEAN, api="2025")
+
+
+def test_an_include_rewritten_at_once_is_seen(tmp_path):
+    shader = '#include <dx/linalg.h>\n#include "stride.hlsli"\n#if STRIDE != 64\n#error wrong\n#endif\n'
+    for stride in (64, 32, 64, 16):
+        (tmp_path / "stride.hlsli").write_text(f"#define STRIDE {stride}\n")
+        assert bool(hlsl_linalg.check_text(shader, path=tmp_path / "main.hlsl")) == (stride != 64)
