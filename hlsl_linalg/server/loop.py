@@ -26,6 +26,7 @@ Message = dict[str, Any]
 _POLL_SECONDS = 1.0
 _ASKED_AFTER_EVERY_EDIT = (lsp.TEXT_DOCUMENT_INLAY_HINT, lsp.TEXT_DOCUMENT_CODE_ACTION)
 _YOUNG_OBJECTS = 20_000
+_YOUNG_COLLECTIONS = 4
 _SWEEPS_TO_A_FULL_ONE = 16
 
 
@@ -44,6 +45,7 @@ def serve(flags: Settings, configuration_file: str | None) -> None:
             _handle(protocol, message, inbox.reason_to_drop(message))
         elif session.has_work:
             session.work()
+            sweeper.sweep()
         elif monotonic() >= next_poll:
             # Not every editor watches files, and none watches outside its workspace.
             session.look_at_disk()
@@ -114,13 +116,16 @@ def _parameter(message: Message, *keys: str) -> object:
 
 
 class _Sweeper:
-    """Collects garbage between keystrokes, before the interpreter would in the middle of one."""
+    """Collects garbage after an answer has gone out, before the interpreter would in the middle of the next."""
 
     def __init__(self) -> None:
         self._sweeps = 0
         gc.freeze()
 
     def sweep(self) -> None:
-        if gc.get_count()[0] > _YOUNG_OBJECTS:
+        # The checker collects the youngest generation itself, so the interpreter may never get to the older ones,
+        # where the analyses that we kept lie once they are replaced.
+        objects, collections, _ = gc.get_count()
+        if objects > _YOUNG_OBJECTS or collections >= _YOUNG_COLLECTIONS:
             self._sweeps += 1
             gc.collect(1 if self._sweeps % _SWEEPS_TO_A_FULL_ONE else 2)

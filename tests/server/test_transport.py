@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 
 from tests.server.editor import COMMAND, environment, kernel, store
 
@@ -63,3 +64,25 @@ def test_a_burst_of_messages(tmp_path):
 def test_ends_when_the_editor_goes_away(tmp_path):
     ended = subprocess.run(COMMAND, input=b"", capture_output=True, env=environment(tmp_path), timeout=30)
     assert (ended.returncode, ended.stdout, ended.stderr) == (1, b"", b"")
+
+
+def test_replaced_analyses_are_freed(tmp_path):
+    """The server runs under a script that counts the analyses alive at its end."""
+    script = (
+        "import gc, sys; from hlsl_linalg.cli import run; from hlsl_linalg.sema.tree import Program; gc.disable();"
+        "run(['server']); print(sum(type(each) is Program for each in gc.get_objects()), file=sys.stderr)"
+    )
+    opened = {**DOCUMENT, "languageId": "hlsl", "version": 0, "text": kernel()}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    edits = 200
+    with subprocess.Popen([sys.executable, "-c", script], env=environment(tmp_path), **pipes) as server:
+        for message in (
+            {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+            {"method": "textDocument/didOpen", "params": {"textDocument": opened}},
+            *(change(version, kernel(store(32 * version))) for version in range(1, edits)),
+        ):
+            server.stdin.write(framed(message))
+            server.stdin.flush()
+            read_message(server.stdout)
+        _, alive = server.communicate(b"")
+    assert 0 < int(alive) < edits / 4
