@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
 from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts, SharedAccess
@@ -12,6 +11,7 @@ from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.forms import Form, combine
 from hlsl_linalg.flow.intervals import Range, exactly
 from hlsl_linalg.flow.terms import (
+    GROUP,
     HAS_OPAQUE,
     HAS_UNKNOWN,
     THREAD,
@@ -26,10 +26,17 @@ from hlsl_linalg.flow.terms import (
 from hlsl_linalg.flow.witness import SAME_GROUP, Search, Thread, Trial
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.sema.tree import Variable
+from hlsl_linalg.spec.types import SCOPE_WAVE
 
 _FIRST_ITERATIONS: Final = 3
 """With the last, these tell two or three buffers that take turns from one that does not."""
 _LONG_LOOP: Final = 64
+_CONFLICTS: Final[dict[str, tuple[tuple[str, bool], ...]]] = {
+    "load": (("write", True), ("accumulate", True), ("store", True), ("write", False), ("store", False)),
+    "store": (("read", False),),
+    "accumulate": (("read", False), ("write", True)),
+}
+"""For each matrix operation, the kinds of access that it conflicts with, and whether they come first."""
 
 Extent = tuple[int, int]
 """Bytes, the second past the end."""
@@ -39,6 +46,8 @@ Extent = tuple[int, int]
 class Hazard:
     first: SharedAccess
     second: SharedAccess
+    operation: SharedAccess
+    """The one of the two that is to be reported, which is a matrix operation."""
     threads: tuple[Thread, Thread]
     carrier: Cycle | None
     """The loop that goes round between the two."""
@@ -59,54 +68,68 @@ class _Finder:
         self._knowledge = facts.knowledge
         self._positions = {access: at for at, access in enumerate(facts.shared_accesses) if access.variable in arrays}
         self._extents: dict[tuple[object, ...], Extent] = {}
+        self._after: dict[tuple[Variable, str, Leaf], list[SharedAccess]] = {}
+        self._hulls: dict[tuple[Variable, str, Leaf], Extent] = {}
 
     def find(self) -> list[Hazard]:
-        after: dict[tuple[Variable, str, Leaf], list[SharedAccess]] = {}
         for access in self._positions:
-            # In a loop, a `Store` can be the refill.
-            kind = "write" if access.kind == "store" and access.path.cycle else access.kind
-            for barrier in self._barriers(access) if kind in ("read", "write") else ():
-                after.setdefault((access.variable, kind, barrier), []).append(access)
-        hulls: dict[tuple[Variable, str, Leaf], Extent] = {}
-        hazards = []
-        for access in self._positions:
-            if access.call is not None:
-                kind = "write" if access.kind == "load" else "read"
-                others: set[SharedAccess] = set()
-                for key in [(access.variable, kind, barrier) for barrier in self._barriers(access)]:
-                    if key in after and key not in hulls:
-                        extents = [self._extent(other, {}) for other in after[key]]
-                        hulls[key] = min([low for low, _ in extents]), max([high for _, high in extents])
-                    if key in after and _overlap(hulls[key], self._extent(access, {})):
-                        others.update(after[key])
-                hazard = self._hazard_of(access, sorted(others, key=self._positions.__getitem__))
-                if hazard is not None:
-                    hazards.append(hazard)
-        return hazards
+            for barrier in self._barriers(access):
+                self._after.setdefault((access.variable, access.kind, barrier), []).append(access)
+        hazards = [self._hazard_of(access) for access in self._positions if access.call is not None]
+        return [hazard for hazard in hazards if hazard is not None]
 
     def _barriers(self, access: SharedAccess) -> set[Leaf]:
         """Those that may be the last before it."""
         return {_original(token) for token in self._knowledge.origins.of_raw(access.last_sync)}
 
-    def _hazard_of(self, operation: SharedAccess, others: list[SharedAccess]) -> Hazard | None:
-        is_load = operation.kind == "load"
-        # Whether the operation comes second. A refill is no hazard in a group of one wave.
-        orders = [False] if not is_load else [True, False] if self._knowledge.group.most_waves > 1 else [True]
-        for is_second, other in product(orders, others):
-            if (is_second and other.call) or not _overlap(self._extent(operation, {}), self._extent(other, {})):
-                continue
-            first, second = (other, operation) if is_second else (operation, other)
-            shared = _shared_cycles(first, second)
-            end, depth = first.sealed or (self._positions[second] + 1, 0)
-            follows = self._positions[first] < self._positions[second] and other.call is None
-            carriers: list[Cycle | None] = [None] if follows else []
-            carriers += reversed(shared[depth:])
-            if carriers and self._positions[second] < end:
-                search = Search(self._knowledge, [first.start, second.start], [first.path, second.path])
-                hazard = search.find(partial(self._attempt, first, second, shared, carriers))
+    def _neighbours(self, operation: SharedAccess, kind: str) -> list[SharedAccess]:
+        """The accesses of a kind that may follow the same barrier as an operation, and lie near it."""
+        found: set[SharedAccess] = set()
+        for key in [(operation.variable, kind, barrier) for barrier in self._barriers(operation)]:
+            if key in self._after and key not in self._hulls:
+                extents = [self._extent(other, {}) for other in self._after[key]]
+                self._hulls[key] = min([low for low, _ in extents]), max([high for _, high in extents])
+            if key in self._after and _overlap(self._hulls[key], self._extent(operation, {})):
+                found.update(self._after[key])
+        return sorted(found, key=self._positions.__getitem__)
+
+    def _hazard_of(self, operation: SharedAccess) -> Hazard | None:
+        for kind, comes_first in _CONFLICTS[operation.kind]:
+            for other in self._neighbours(operation, kind):
+                hazard = self._between(other, operation) if comes_first else self._between(operation, other)
                 if hazard is not None:
+                    hazard.operation = operation
                     return hazard
         return None
+
+    def _between(self, first: SharedAccess, second: SharedAccess) -> Hazard | None:
+        if not _overlap(self._extent(first, {}), self._extent(second, {})):
+            return None
+        if _needs_two_waves(first, second) and (
+            self._knowledge.group.most_waves <= 1 or self._is_shared_work(first, second)
+        ):
+            return None
+        shared = _shared_cycles(first, second)
+        end, depth = first.sealed or (self._positions[second] + 1, 0)
+        # Loading a matrix and storing it back is no refill.
+        follows = self._positions[first] < self._positions[second] and (first.kind, second.kind) != ("load", "store")
+        carriers: list[Cycle | None] = [None] if follows else []
+        carriers += reversed(shared[depth:])
+        if not carriers or self._positions[second] >= end:
+            return None
+        search = Search(self._knowledge, [first.start, second.start], [first.path, second.path])
+        return search.find(partial(self._attempt, first, second, shared, carriers))
+
+    def _is_shared_work(self, first: SharedAccess, second: SharedAccess) -> bool:
+        """Whether two matrix operations tell no waves apart: the group makes them together, or all store alike."""
+        if first.call is None or second.call is None:
+            return False
+        if any(call.call.match.scope != SCOPE_WAVE for call in (first.call, second.call)):
+            return first.kind != "load"
+        if first.kind != "store":
+            return False
+        level = self._knowledge.level(first.call.arguments["offset"], first.path, GROUP)
+        return max(level, self._knowledge.varying_test(first.path, GROUP)[0]) == GROUP
 
     def _attempt(
         self, first: SharedAccess, second: SharedAccess, shared: list[Cycle], carriers: list[Cycle | None], trial: Trial
@@ -132,11 +155,13 @@ class _Finder:
         if not _overlap(self._extent(first, limits[0]), self._extent(second, limits[1])):
             return None
         is_fenced = not same(one.get(first.last_fence), two.get(second.last_fence))
-        if (is_fenced or first.kind == "load") and not self._pick_two_waves(trial, one, (first, second), limits):
+        if (is_fenced or _needs_two_waves(first, second)) and not self._pick_two_waves(
+            trial, one, (first, second), limits
+        ):
             return None
         meets = self._meet(first, one, second, two) or self._meet(second, two, first, one)
         if meets and one.reaches(first.path) and two.reaches(second.path):
-            return Hazard(first, second, (one, two), carrier, is_fenced, _original(barrier))
+            return Hazard(first, second, first, (one, two), carrier, is_fenced, _original(barrier))
         return None
 
     def _last_iteration(self, access: SharedAccess, cycle: Cycle) -> int:
@@ -215,6 +240,11 @@ class _Finder:
             atom for atom in knowledge.forms.of(knowledge.simplify(access.start)).atoms if atom.flags & HAS_UNKNOWN
         ]
         return all(isinstance(atom, Unknown) and knowledge.level(atom, None, WAVE) == THREAD for atom in atoms)
+
+
+def _needs_two_waves(first: SharedAccess, second: SharedAccess) -> bool:
+    """Within a wave, a load is complete before what follows, and so is any matrix operation before the next."""
+    return first.kind == "load" or (first.call is not None and second.call is not None)
 
 
 def _original(token: Leaf) -> Leaf:

@@ -14,12 +14,10 @@ from hlsl_linalg.flow.terms import (
     Cycle,
     Leaf,
     Operation,
-    Origin,
     Term,
     Unknown,
-    cycles_around,
 )
-from hlsl_linalg.sema.tree import Loop, Variable
+from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.spec.resolution import Role
 
 
@@ -85,11 +83,6 @@ def trip_count(facts: EntryFacts, cycle: Cycle) -> int | None:
     return None if last is None else last + (not cycle.node.tests_first)
 
 
-def loops(facts: EntryFacts, call: CallFacts) -> list[tuple[Loop, int | None]]:
-    """The loops around a call, in its callers too, outermost first, with their trip counts."""
-    return [(cycle.node, trip_count(facts, cycle)) for cycle in cycles_around(call.path.cycle)]
-
-
 def memory_of(facts: EntryFacts, call: CallFacts) -> str | None:
     """The name of the buffer or groupshared variable that a call touches."""
     if call.shared is not None:
@@ -99,22 +92,3 @@ def memory_of(facts: EntryFacts, call: CallFacts) -> str | None:
 
 def groupshared_variables(facts: EntryFacts) -> list[Variable]:
     return list(dict.fromkeys([access.variable for access in facts.shared_accesses]))
-
-
-def load_layouts(facts: EntryFacts, matrix: Leaf) -> set[int | None]:
-    """The layout of each `Load` that can supply a matrix, through casts. None stands for what cannot be traced."""
-    knowledge = facts.knowledge
-    found: set[int | None] = set()
-    pending = [matrix]
-    seen: set[Leaf] = set()
-    while pending:
-        for origin in knowledge.origins.of_raw(pending.pop()) - seen:
-            seen.add(origin)
-            if not isinstance(origin, Origin) or origin.unassigned or origin in facts.escaped:
-                found.add(None)
-            elif origin.layout is not None:
-                layout = knowledge.simplify(origin.layout)
-                found.add(layout if isinstance(layout, int) else None)
-            elif origin.source is not None:
-                pending.append(origin.source)
-    return found

@@ -14,13 +14,13 @@ RULE: Final = "missing-barrier"
 def check_barriers(reporter: Reporter, facts: EntryFacts, ignored: set[CallFacts]) -> None:
     causes: dict[object, int] = {}
     for hazard in find_hazards(facts):
-        operation = hazard.first.call or hazard.second.call
+        operation = hazard.operation.call
         assert operation is not None
-        if operation in ignored:
+        if hazard.first.call in ignored or hazard.second.call in ignored:
             continue
         call = operation.call
         # One barrier would serve all that follow the same earlier one, and touch memory in the same direction.
-        key = hazard.barrier, call.match.access is not None and call.match.access.kind == "load"
+        key = hazard.barrier, hazard.operation.kind == "load"
         cause = causes.setdefault(key, call.name_start)
         if reporter.has(RULE, cause):
             reporter.also(RULE, cause, f"this `{call.match.name}` lacks one too", call.name_start, call.name_end)
@@ -30,12 +30,12 @@ def check_barriers(reporter: Reporter, facts: EntryFacts, ignored: set[CallFacts
 
 def _report(reporter: Reporter, facts: EntryFacts, hazard: Hazard) -> None:
     first, second = hazard.first, hazard.second
-    operation, other = (first.call, second) if first.call else (second.call, first)
+    operation, other = hazard.operation.call, second if hazard.operation is first else first
     assert operation is not None
     name, array = f"`{operation.call.match.name}`", f"`{first.variable.name}`"
     later = " on the next iteration" if hazard.carrier else ""
-    if first.kind == "write":
-        message = f"{name} may read {array} before the writes to it have landed"
+    if other is first:
+        message = f"{name} may reach {array} before the writes to it have landed"
         deed, place = f"is written here{' on the iteration before' if hazard.carrier else ''}", f"before the {name}"
     elif first.kind == "load":
         message = f"{array} is refilled{later} while other waves may still be in this {name}"

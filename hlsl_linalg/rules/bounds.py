@@ -73,14 +73,15 @@ def _comes_back(thread: Thread, cycle: Cycle, facts: CallFacts, access: Access) 
 
 def check_bounds(
     reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, array: SharedAccess
-) -> None:
+) -> bool:
+    """Whether the matrix stays within its array, as far as anything shows."""
     ranges, unit = knowledge.ranges_on(facts.path), access.unit_bytes
-    if ranges is None or not array.size or reporter.has_seen(RULE, facts):
-        return
+    if ranges is None or not array.size:
+        return True
     offset, stride, layout = [knowledge.simplify(facts.arguments[role]) for role in ("offset", "stride", "layout")]
     spans = [lines.span(ranges.of(stride).high * unit) for lines in lines_of(access, layout)]
     if ranges.of(offset).high * unit + max(spans, default=0) <= array.size:
-        return
+        return True
     if any(isinstance(each, Term) for each in (offset, stride, layout)):
         search = Search(knowledge, [offset, stride], [facts.path])
         found = search.find(partial(_attempt, facts, access, array.size))
@@ -88,6 +89,7 @@ def check_bounds(
         found = _least_reach(ranges, access, offset, stride, layout)
     if found is not None:
         _report(reporter, facts, access, array, found)
+    return found is None
 
 
 def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedAccess, found: _Overrun) -> None:

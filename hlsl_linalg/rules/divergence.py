@@ -40,19 +40,18 @@ class Divergence:
         self._facts = facts
         self._chains: Chains | None = None
         self._divergent: set[LinalgCall | None] = set()
-        self.scattered: set[CallFacts] = set()
-        """The calls whose arguments vary, so that which memory they touch has no meaning."""
 
-    def check(self, facts: CallFacts) -> None:
+    def check(self, facts: CallFacts) -> bool:
+        """False if the memory that the call touches varies, so that judging it further has no meaning."""
         scope, knowledge = facts.call.match.scope, self._facts.knowledge
         if scope == SCOPE_THREAD:
-            return
+            return True
         tolerated = WAVE if scope == SCOPE_WAVE else GROUP
         level, step = knowledge.varying_test(facts.path, tolerated)
         if step is not None:
             if level == THREAD or scope != SCOPE_WAVE:
                 self._report_call(facts, step, tolerated, level)
-                return
+                return True
             self._report_idiom(facts, step.condition, step.site, step.parent)
         for noun, value, node in _operands(facts):
             level = knowledge.level(value, facts.path, tolerated)
@@ -62,7 +61,8 @@ class Divergence:
                 self._report_argument(
                     facts, noun, self._trace(facts, value, node, facts.path, tolerated, level), node, level
                 )
-                return
+                return noun not in ("offset", "stride")
+        return True
 
     def _trace(
         self, facts: CallFacts, value: Leaf, node: Expression | None, path: Path | None, tolerated: int, level: int
@@ -104,7 +104,6 @@ class Divergence:
 
     def _report_argument(self, facts: CallFacts, noun: str, chain: Chain, node: Expression | None, level: int) -> None:
         reporter, call = self._reporter, facts.call
-        self.scattered.add(facts)
         cause = chain.first_link or call.name_start
         if reporter.has("divergent-argument", cause):
             message = f"the {noun} of this `{call.match.name}` differs for the same reason"

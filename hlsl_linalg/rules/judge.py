@@ -51,6 +51,7 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
     is_stage_right = check_stage(reporter, entry)
     divergence, initialization = Divergence(reporter, entry), Initialization(reporter, knowledge)
     running = []
+    astray: set[CallFacts] = set()
     for facts in entry.calls:
         access = facts.call.match.access
         if not check_matrices(reporter, dialect, program, facts) or not facts.is_trusted:
@@ -59,18 +60,20 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
         if knowledge.ranges_on(facts.path) is None:
             continue
         running.append(facts)
-        if access is not None and is_legal:
-            _judge_access(reporter, knowledge, facts, access)
-        if is_stage_right:
-            divergence.check(facts)
+        has_one_place = not is_stage_right or divergence.check(facts)
+        if access is not None and not (
+            is_legal and has_one_place and _judge_access(reporter, knowledge, facts, access)
+        ):
+            astray.add(facts)
         initialization.check(facts)
     if is_stage_right:
         check_partial_wave(reporter, entry, running)
-    check_barriers(reporter, entry, divergence.scattered)
+    check_barriers(reporter, entry, astray)
     check_refusals(reporter, entry)
 
 
-def _judge_access(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> None:
+def _judge_access(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> bool:
+    """False if it leaves its groupshared array."""
     is_aligned = alignment.check_minimum(reporter, knowledge, facts, access, "offset")
     if is_aligned:
         alignment.check_index(reporter, knowledge, facts, access)
@@ -85,5 +88,4 @@ def _judge_access(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, ac
         alignment.check_direct3d(reporter, knowledge, facts, access, "offset", lines)
     if is_aligned and is_spaced:
         alignment.check_direct3d(reporter, knowledge, facts, access, "stride", lines)
-    if facts.shared is not None and lines:
-        check_bounds(reporter, knowledge, facts, access, facts.shared)
+    return facts.shared is None or not lines or check_bounds(reporter, knowledge, facts, access, facts.shared)

@@ -1,7 +1,8 @@
 """shader-stage, and the calls that could not be followed: recursion, limit-exceeded and not-checked."""
 
 from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.interpreter import MOST_CALL_DEPTH, MOST_STATEMENTS
+from hlsl_linalg.flow.interpreter import MOST_CALL_DEPTH
+from hlsl_linalg.flow.statements import MOST_STATEMENTS
 from hlsl_linalg.flow.witness import MOST_STEPS_FOR_AN_ENTRY
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.spec.types import SCOPES

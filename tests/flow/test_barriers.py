@@ -141,6 +141,24 @@ def test_a_store_can_be_the_refill():
     check(start + load("wave * 256") + "}")
 
 
+def test_waves_that_meet_in_matrix_operations():
+    add = "\nacc.InterlockedAccumulate(Tiles, 0, 16, Row);"
+    check(fill() + add + HERE)
+    check(add + load() + HERE)
+    check(fill() + "Sync();" + add + add + "Sync();" + load())
+    check(add + load(), threads="32, 1, 1")
+    check("acc.Store(Tiles, wave * 256, 16, Row);" + load("(wave ^ 1) * 256") + HERE)
+    check("if (wave == 0) acc.Store(Tiles, 0, 16, Row);" + load() + HERE)
+    check("acc.Store(Tiles, wave * 256, 16, Row);" + load("wave * 256"))
+    check(load() + "acc.Store(Tiles, wave * 256, 16, Row);")
+    check("GroupAcc::Splat(0.0f).Store(Tile, 0, 16, Row); GroupAcc all = GroupAcc::Load(Tile, 0, 16, Row);")
+
+
+def test_a_varying_or_stray_offset_is_the_one_mistake():
+    check(fill("256") + load("lane * 256") + " // expect: divergent-argument")
+    check("Tiles[1000 + tid % 8] = 1;" + load("896") + " // expect: groupshared-bounds")
+
+
 def test_one_missing_barrier_gives_one_diagnostic():
     [found] = check(
         "Put(tid); Tile[tid] = 1; DeviceMemoryBarrierWithGroupSync();" + load() + HERE + load(array="Tile"),

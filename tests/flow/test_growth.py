@@ -2,7 +2,7 @@
 
 import pytest
 
-from hlsl_linalg.flow import interpreter, witness
+from hlsl_linalg.flow import interpreter, statements, witness
 from hlsl_linalg.rules import reach
 from tests.flow.kernels import check, run
 
@@ -41,9 +41,12 @@ def test_calls_that_double_are_not_all_written_out(monkeypatch):
     check(put("g40(gid.x) * 128"), helpers)
 
 
-@pytest.mark.parametrize(("limit", "rule"), [("MOST_STATEMENTS", "not-checked"), ("MOST_CALL_DEPTH", "limit-exceeded")])
-def test_a_spent_budget_is_reported(monkeypatch, limit, rule):
-    monkeypatch.setattr(interpreter, limit, 5)
+@pytest.mark.parametrize(
+    ("module", "limit", "rule"),
+    [(statements, "MOST_STATEMENTS", "not-checked"), (interpreter, "MOST_CALL_DEPTH", "limit-exceeded")],
+)
+def test_a_spent_budget_is_reported(monkeypatch, module, limit, rule):
+    monkeypatch.setattr(module, limit, 5)
     assert [each.rule for each in run("f8(acc, 0);", chain(8, "@(acc, at); @(acc, at);")).diagnostics] == [rule]
 
 

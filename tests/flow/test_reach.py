@@ -102,6 +102,13 @@ def test_what_cannot_be_read_is_never_to_blame():
     assert "offset-alignment" in rules("if (Mystery()) acc.Store(Out, 4, 64, Row);")
 
 
+def test_a_callee_that_never_returns():
+    body = (
+        "for (uint k = 0; k < 4; ++k) { Tile[tid] = 0; if (k == 2) Spin(); Sync(); acc = Acc::Load(Tile, 0, 16, Row); }"
+    )
+    assert rules(body, "void Spin() { for (;;) { if (Flag) Sync(); } }") == {"missing-barrier"}
+
+
 def test_calls_that_cannot_be_followed():
     check("Again(acc);", f"void Again(Acc acc) {{ {PUT}\n Again(acc); }} // expect: recursion")
     check("Log[0] = Fact(Count);", "uint Fact(uint n) { return n ? n * Fact(n - 1) : 1; }")
