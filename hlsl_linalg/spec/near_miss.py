@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
@@ -61,27 +60,27 @@ def _absent(dialect: Dialect, request: Request) -> Miss:
 def _with_array_types(dialect: Dialect, request: Request, miss: Miss) -> Miss:
     array = request.arguments[0]
     assert isinstance(array, Array) and request.owner is not None
-    if request.template_arguments and dialect.fitting(replace(request, template_arguments=())):
+    if request.template_arguments and dialect.fitting(request._replace(template_arguments=())):
         message = f"a target component applies only to an array of `uint8_t4_packed`, not of `{array.element}`"
         return Miss("template-arguments", message, "drop the template argument", None, 0)
     if isinstance(array.element, Array):
-        return replace(miss, help="declare the array with one dimension")
+        return miss._replace(help="declare the array with one dimension")
     if dialect.scalars.is_disabled(request.owner.component) or strip_vector(array.element) is types.WIDE_HALF:
-        return replace(miss, help=ENABLE_16BIT)
+        return miss._replace(help=ENABLE_16BIT)
 
     def fits(element: Type) -> bool:
-        return bool(dialect.fitting(replace(request, arguments=(types.array_of(element, 0), *request.arguments[1:]))))
+        return bool(dialect.fitting(request._replace(arguments=(types.array_of(element, 0), *request.arguments[1:]))))
 
     if isinstance(array.element, Vector) and fits(array.element.element):
-        return replace(miss, help=f"declare it as an array of plain `{array.element.element}`")
+        return miss._replace(help=f"declare it as an array of plain `{array.element.element}`")
     own = dialect.scalars.element_type(request.owner.component)
     candidates = (own, *(s for s in (*ARITHMETIC_TYPES, *PACKED_TYPES) if dialect.native_16bit or s.bits != 16))
     names = dict.fromkeys(f"`{scalar}`" for scalar in candidates if fits(scalar))
-    return replace(miss, help=f"declare its elements as {either(names)}") if names else miss
+    return miss._replace(help=f"declare its elements as {either(names)}") if names else miss
 
 
 def _as_swapped(dialect: Dialect, request: Request) -> Miss | None:
-    if len(request.arguments) != 2 or not dialect.fitting(replace(request, arguments=request.arguments[::-1])):
+    if len(request.arguments) != 2 or not dialect.fitting(request._replace(arguments=request.arguments[::-1])):
         return None
     first, second = request.arguments
     if not isinstance(second, Matrix):
@@ -97,7 +96,7 @@ def _as_wide_load(dialect: Dialect, request: Request, operation: Operation) -> M
     if operation.owner != "thread" or request.owner is None or request.arguments[3:4] != (types.LAYOUT_ENUM,):
         return None
     wide = types.matrix_of(request.owner.component, 16, 16, request.owner.use, types.SCOPE_WAVE)
-    for attempt in dialect.fitting(replace(request, owner=wide)):
+    for attempt in dialect.fitting(request._replace(owner=wide)):
         rewrite = _rewrite(dialect, request, attempt.operation, operation, "Make the layout a template argument")
         if rewrite is not None:
             message = "a Thread matrix's `Load` takes its layout as a template argument"
@@ -161,9 +160,9 @@ def _with_other_revisions(dialect: Dialect, request: Request, miss: Miss) -> Mis
     ours = next((operation for operation in dialect.revision.operations if operation.key == theirs.key), None)
     if ours is None and miss.rule == "argument-type":
         message = f"{dialect.api} has no `{request.name}` for these arguments; it is in {revisions}"
-        return replace(miss, rule="other-revision", message=message, help="use `MultiplyAdd` with a zero bias")
+        return miss._replace(rule="other-revision", message=message, help="use `MultiplyAdd` with a zero bias")
     if ours is None or [p.name for p in ours.parameters] == [p.name for p in theirs.parameters]:
-        return replace(miss, help="; ".join(filter(None, (miss.help, f"the call is right in {revisions}"))))
+        return miss._replace(help="; ".join(filter(None, (miss.help, f"the call is right in {revisions}"))))
     if ours.parameters[0].name != theirs.parameters[0].name:
         difference = f"{ours.parameters[0].noun} comes first"
     elif any(parameter.role == "align" for parameter in ours.parameters):
@@ -172,7 +171,7 @@ def _with_other_revisions(dialect: Dialect, request: Request, miss: Miss) -> Mis
         difference = "`Align` is a template argument"
     rewrite = _rewrite(dialect, request, theirs, ours, f"Rewrite the call for {dialect.api}")
     if rewrite is None:
-        return replace(miss, help=f"{miss.help}; the call is right in {revisions}")
+        return miss._replace(help=f"{miss.help}; the call is right in {revisions}")
     message = f"this is `{request.name}` as written for {revisions}: in {dialect.api} {difference}"
     form = call_form(ours)
     if any(parameter.role == "align" for parameter in ours.template_parameters[: len(rewrite.template_arguments)]):

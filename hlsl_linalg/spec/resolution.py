@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import Matrix, Type, Value
 
 if TYPE_CHECKING:
@@ -14,8 +14,7 @@ Role = Literal["memory", "offset", "stride", "layout", "align", "index", "value"
 """What an argument is for."""
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(NamedTuple):
     """A call of a linalg function or Matrix member, by its types. All of them are known."""
 
     name: str
@@ -28,8 +27,7 @@ class Request:
     """For each argument, whether it lies in groupshared memory."""
 
 
-@dataclass(frozen=True, slots=True)
-class Rewrite:
+class Rewrite(NamedTuple):
     """A mechanical repair of a call. Each piece is new text, or the position of an old argument to keep.
 
     An argument that becomes a template argument has to be a constant expression, or the repair does not apply.
@@ -43,8 +41,7 @@ class Rewrite:
 Piece = str | tuple[Literal["argument", "template"], int]
 
 
-@dataclass(frozen=True, slots=True)
-class Miss:
+class Miss(NamedTuple):
     """An error, and the argument or template argument to underline, if one is to blame."""
 
     rule: str
@@ -55,8 +52,7 @@ class Miss:
     rewrite: Rewrite | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Access:
+class Access(NamedTuple):
     """How an operation touches memory."""
 
     kind: Literal["load", "store", "accumulate"]
@@ -76,8 +72,7 @@ class Access:
     """The offset and stride multiples of the draft's Direct3D section, where they exceed HLSL's own."""
 
 
-@dataclass(frozen=True, slots=True)
-class Operand:
+class Operand(NamedTuple):
     """An operand of a DXIL call, under DXC's name."""
 
     name: str
@@ -91,8 +86,7 @@ class Operand:
     """The position of that argument. Without either, a matrix is the object, and a vector the converted bias."""
 
 
-@dataclass(frozen=True, slots=True)
-class DxilCall:
+class DxilCall(NamedTuple):
     operation: str
     """Such as `MatrixLoadFromDescriptor`."""
     callee: str
@@ -103,7 +97,7 @@ class DxilCall:
     operands: tuple[Operand, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@struct
 class Match:
     """A call that types. Equal requests share one."""
 
