@@ -141,14 +141,14 @@ class Session:
         document = self._workspace.documents[self._pending.pop()]
         try:
             self._publish(document)
+            if self._hints_are_stale and not self._pending:
+                self._hints_are_stale = False
+                if self._client_can("workspace.inlay_hint.refresh_support"):
+                    self.server.workspace_inlay_hint_refresh(None)
         except BrokenPipeError:
             raise
         except Exception:
             logging.getLogger(__name__).exception("internal error on %s", document.uri)
-        if self._hints_are_stale and not self._pending:
-            self._hints_are_stale = False
-            if self._client_can("workspace.inlay_hint.refresh_support"):
-                self.server.workspace_inlay_hint_refresh(None)
 
     def _publish(self, document: Document) -> None:
         shaders = self._workspace.shaders_of(document)

@@ -147,8 +147,7 @@ class Workspace:
     def _check(self, job: Job) -> Shader:
         shader, problem = Shader(job), job.problem
         self.files.asked = shader.inputs
-        for path in (job.path, *job.settings.devices):
-            self.files.load(path)
+        self.files.load(job.path)
         try:
             if not problem:
                 shader.report = self.reporter.report(job, shader.keep)

@@ -3,7 +3,7 @@
 import pytest
 from lsprotocol import types as lsp
 
-from tests.server.editor import HEAD, kernel, store
+from tests.server.editor import HEAD, ROOT, kernel, store
 
 OVERLAP = ["stride-too-small"]
 WRITER = f"void Write(Sum sum) {{\n  {store('STRIDE')}\n}}\n"
@@ -152,6 +152,19 @@ def test_follows_the_configuration(editor):
         {"hlsl-linalg.toml": None, "shadertoolsconfig.json": '{"hlsl.preprocessorDefinitions": {"STRIDE": 32}}'}
     )
     editor.await_rules([], "deep/main.hlsl")
+
+
+def test_follows_a_device_profile(editor, project):
+    files = {"hlsl-linalg.toml": 'devices = ["gpu.toml"]', "main.hlsl": kernel("sum.MultiplyAccumulate(a, b);")}
+    editor.write(files)
+    editor.open()
+    assert editor.rules() == ["configuration"]
+    profile = {"gpu.toml": (ROOT / "examples" / "made-up-gpu.toml").read_text()}
+    project.write(files | profile)
+    expected = project.rules("main.hlsl")
+    assert expected
+    editor.write(profile)
+    editor.await_rules(expected)
 
 
 HALF_TYPED = ["sum.", "sum.Store(Out, ", "if (", "for (uint i = 0;", "A c = A::", "Matrix<", "{", "}", '"', "uint x ="]
