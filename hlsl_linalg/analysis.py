@@ -52,8 +52,11 @@ class Checker:
         from hlsl_linalg.sema.program import build_program
 
         analysis.program = program = build_program(parsed.unit, options, references=references)
-        analysis.entries = [interpret(entry, options) for entry in program.entries]
-        findings = judge(parsed.unit, program, analysis.entries, options)
+        findings = []
+        # Past a limit, the interpreter would only run into the same code again.
+        if not any(diagnostic.rule == "limit-exceeded" for diagnostic in program.diagnostics):
+            analysis.entries = [interpret(entry, options) for entry in program.entries]
+            findings = judge(parsed.unit, program, analysis.entries, options)
         analysis.diagnostics = _without_echoes(analysis.diagnostics + program.diagnostics + findings)
         return analysis
 

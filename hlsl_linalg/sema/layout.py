@@ -1,6 +1,10 @@
 """How a type flattens into scalars, and how many bytes it takes."""
 
+from typing import Final
+
 from hlsl_linalg.spec.types import Array, Enumeration, NumericMatrix, Record, Scalar, Type, Vector
+
+MAX_LEAVES: Final = 1 << 20
 
 
 def leaves(type: Type) -> list[Type]:

@@ -6,6 +6,7 @@ from hlsl_linalg.sema import api, builtins, declarations, expressions, templates
 from hlsl_linalg.sema.constants import integer_constant
 from hlsl_linalg.sema.context import Context, suggestion
 from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent, Pattern
+from hlsl_linalg.sema.layout import MAX_LEAVES, leaf_count
 from hlsl_linalg.sema.relevance import BUILTIN_PREFIX
 from hlsl_linalg.sema.scopes import (
     ANYWHERE,
@@ -229,6 +230,14 @@ def type_or_value(context: Context, node: nodes.Expression) -> Type | Template |
     return expressions.as_value(context, meaning, node)
 
 
+def _within_limit(context: Context, type: Type, node: nodes.Node | None) -> Type:
+    """Bindless arrays may be of any length; other types are taken apart value by value."""
+    is_bindless = isinstance(type, types.Array) and isinstance(type.element, types.Resource)
+    if node is None or is_bindless or leaf_count(type) <= MAX_LEAVES:
+        return type
+    return context.fail("limit-exceeded", f"this type holds more than {MAX_LEAVES:,} values", node)
+
+
 def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expression | None, ...]) -> Type:
     for dimension in reversed(dimensions):
         length: int | Unknown = 0
@@ -246,5 +255,5 @@ def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expres
         if isinstance(type, Dependent):
             type = Pattern(builtins.ARRAY, (type, Value(types.INT, length)))
         elif not isinstance(type, Unknown):
-            type = types.array_of(type, length)
+            type = _within_limit(context, types.array_of(type, length), dimension)
     return type

@@ -1,5 +1,7 @@
 """Structs and enumerations."""
 
+from typing import Final
+
 from hlsl_linalg.sema import declarations, expressions, names
 from hlsl_linalg.sema.constants import integer_constant
 from hlsl_linalg.sema.context import Context
@@ -18,6 +20,8 @@ from hlsl_linalg.sema.scopes import (
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.spec.types import INT, Array, Field, Matrix, Scalar, Type, Value
 from hlsl_linalg.syntax import nodes
+
+MAX_NESTED_STRUCTS: Final = 4096
 
 
 def open_struct(
@@ -42,6 +46,7 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
             fields.append(Field(MATRIX_BASE, base))
         elif isinstance(base, Struct):
             fields += base.fields
+            struct.nested_count += base.nested_count
             is_parameter = isinstance(written, nodes.Identifier) and written.text in outer.scope.symbols
             struct.has_dependent_base |= bool(struct.arguments) and (is_parameter or bool(base.arguments))
     context = Context(outer.compilation, struct.scope, outer.base)
@@ -51,7 +56,7 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
         if symbol and isinstance(member, nodes.Variable) and "static" not in member.modifiers:
             symbol.meaning = FieldName(len(fields))
             fields.append(_field(context, struct, member))
-    struct.fields = fields
+    struct.fields, struct.is_complete = fields, True
     if struct.word in outer.compilation.relevance.linalg_names:
         for member in members:
             if isinstance(member, nodes.StaticAssert):
@@ -62,8 +67,17 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
 
 def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
     type = names.with_dimensions(context, names.resolve_type(context, node.type), node.dimensions)
-    if _contains(type, struct):
-        type = context.doubt(f"`{struct.name}` contains itself", node)
+    element = type
+    while isinstance(element, Array):
+        element = element.element
+    if isinstance(element, Struct):
+        struct.nested_count += element.nested_count
+        if not element.is_complete:
+            type = context.doubt(f"`{element.name}` contains itself", node)
+        elif element.nested_count > MAX_NESTED_STRUCTS:
+            type = Unknown()
+        elif struct.nested_count > MAX_NESTED_STRUCTS:
+            type = context.fail("limit-exceeded", f"`{struct.name}` nests over {MAX_NESTED_STRUCTS:,} structs", node)
     width = _constant(context, node.bit_width, "a bit-field's width") if node.bit_width else 0
     context.refer(node.name, "variable", node.name.text, type, None, None)
     return Field(node.name.text, type, node.semantic, width if isinstance(width, int) else 0)
@@ -76,12 +90,6 @@ def _constant(context: Context, node: nodes.Expression, purpose: str) -> int | U
 def check_assertion(context: Context, node: nodes.StaticAssert) -> None:
     if _constant(context, node.condition, "an assertion") == 0:
         context.fail("static-assert", f"this assertion fails: {node.message}".rstrip(": "), node.condition)
-
-
-def _contains(type: Type, struct: Struct) -> bool:
-    if isinstance(type, Array):
-        return _contains(type.element, struct)
-    return type is struct or (isinstance(type, Struct) and any(_contains(f.type, struct) for f in type.fields))
 
 
 def define_enumeration(outer: Context, node: nodes.Enum) -> None:

@@ -67,6 +67,9 @@ class Struct(Record):
         """The name without template arguments."""
         self.bases: list[Type] = []
         self.has_dependent_base = False
+        self.is_complete = False
+        self.nested_count = 1
+        """Itself and the structs in its fields, at any depth."""
 
     def derives_from(self, other: Type) -> bool:
         return any(base is other or (isinstance(base, Struct) and base.derives_from(other)) for base in self.bases)

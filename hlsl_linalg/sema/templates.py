@@ -121,7 +121,7 @@ def enter(
     compilation, trail = context.compilation, context.step(name, given, node)
     compilation.instance_count += 1
     if trail.depth > MAX_DEPTH or compilation.instance_count > MAX_INSTANCES:
-        limit = f"nest more than {MAX_DEPTH} deep" if trail.depth > MAX_DEPTH else f"number more than {MAX_INSTANCES}"
+        limit = f"nest over {MAX_DEPTH:,} deep" if trail.depth > MAX_DEPTH else f"number over {MAX_INSTANCES:,}"
         help = "end the recursion with a specialisation"
         if compilation.instance_count <= 2 * MAX_INSTANCES:
             strict = Context(compilation, context.scope, context.base)

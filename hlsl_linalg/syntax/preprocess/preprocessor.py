@@ -67,7 +67,7 @@ class _Shader(Session):
     def include(self, file: SourceFile, outer: Folders, start: int, end: int) -> Included:
         if len(self._open) > INCLUDE_DEPTH:
             if file in self._open:
-                raise past_limit(f"`{file.path}` includes itself without end: it needs an include guard", start, end)
+                raise past_limit("this file ends up including itself without end: it needs an include guard", start, end)
             raise past_limit(f"includes are nested more than {INCLUDE_DEPTH} deep", start, end)
         included = self._reuse(file, outer)
         if included is None:

@@ -1,0 +1,66 @@
+"""Generated code of great size is ordinary. What never ends is refused, at a place."""
+
+import pytest
+
+from tests.shaders import analyse
+
+TILE = "using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixScope::Wave>;\n"
+
+
+def kernel(offset, before="", declarations=""):
+    store = f"Tile::Splat(0).Store(Out, {offset}, 64, MatrixLayout::RowMajor);"
+    return f"{TILE}{declarations}\n[numthreads(32, 1, 1)] void main(uint3 g : SV_GroupID) {{\n{before}\n{store}\n}}"
+
+
+def levels(count, first, step):
+    return first + "\n" + "".join(step.format(level, level - 1) + "\n" for level in range(1, count + 1))
+
+
+LARGE = {
+    "5,000 terms": kernel(" + ".join(f"g.x * {128 * n}" for n in range(5000)) + " + 2"),
+    "1,000 branches": kernel(
+        "o + 2", "uint o = 0;" + " else ".join(f"if (g.x == {n}) o = {n} * 128;" for n in range(1000))
+    ),
+    "1,000 cases": kernel(
+        "o + 2", "uint o = 0; switch (g.x) {" + "".join(f"case {n}: o = {n} * 128; break;" for n in range(1000)) + "}"
+    ),
+    "2,000 constants": kernel(
+        "N2000 + 2", "", levels(2000, "static const uint N0 = 0;", "static const uint N{} = N{} + 128;")
+    ),
+    "500 template levels": kernel(
+        "S<500>::V + 2",
+        "",
+        "template <int N> struct S { enum { V = S<N - 1>::V + 128 }; }; template <> struct S<0> { enum { V = 0 }; };",
+    ),
+    "doubling calls": kernel(
+        "F40(g.x) + 2",
+        "",
+        levels(
+            40,
+            "uint F0(uint n) { Tile t = Tile::Splat(n); return 0; }",
+            "uint F{0}(uint n) {{ return F{1}(n) + F{1}(n + 1); }}",
+        ),
+    ),
+}
+ENDLESS = {
+    "doubling macro": kernel("M40", "", levels(40, "#define M0 128", "#define M{0} M{1} + M{1}")),
+    "parentheses": kernel("(" * 20_000 + "0" + ")" * 20_000),
+    "include cycle": kernel("0", "", '#include "main.hlsl"'),
+    "recursion": kernel("F(g.x)", "", "uint F(uint n) { Tile t = Tile::Splat(0); return n ? F(n - 1) : 0; }"),
+    "template recursion": kernel("F<0>()", "", "template <int N> uint F() { Tile t; return F<N + 1>() + F<N + 2>(); }"),
+    "doubling struct": kernel(
+        "sizeof(S40)", "S40 s = (S40)0;", levels(40, "struct S0 { uint a; };", "struct S{0} {{ S{1} a, b; }};")
+    ),
+    "huge array": kernel("0", "Tile t[1000000000]; Tile u[1000000000] = {t};"),
+}
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_large_code_is_checked(name):
+    assert [diagnostic.rule for diagnostic in analyse(LARGE[name]).diagnostics] == ["offset-alignment"]
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_endless_code_is_refused(name):
+    rules = {diagnostic.rule for diagnostic in analyse(ENDLESS[name]).diagnostics}
+    assert rules == {"recursion" if name == "recursion" else "limit-exceeded"}
