@@ -129,7 +129,8 @@ class Aggregates:
     def with_element(self, value: Value, type: Type, index: Leaf, new: Value) -> Value:
         if isinstance(type, Scalar):
             return new
-        is_table = isinstance(value, tuple) or (not isinstance(new, Term) and 0 < part_count(type) <= _LONGEST_TABLE)
+        longest = _LONGEST_TABLE if not isinstance(new, Term) else MOST_PARTS if isinstance(type, Array) else 0
+        is_table = isinstance(value, tuple) or 0 < part_count(type) <= longest
         is_kept = is_followed(type) or (is_table and not isinstance(index, Term))
         if not is_kept or (isinstance(index, Term) and is_only_floats(type)):
             return self.algebra.derived("with", (self.whole(value), index, self.whole(new)))

@@ -8,7 +8,7 @@ from hlsl_linalg.flow.machine import Machine, Step
 from hlsl_linalg.flow.terms import THREAD, Leaf, Operation, Origin, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.spec.resolution import Role
-from hlsl_linalg.spec.types import SCOPE_THREAD, UINT, VOID, Matrix, Resource, Scalar, VectorRef
+from hlsl_linalg.spec.types import SCOPE_THREAD, UINT, USE_B, VOID, Matrix, Resource, Scalar, VectorRef
 
 
 class Expressions(Machine):
@@ -177,7 +177,9 @@ class Expressions(Machine):
         if match.owner is None or not match.operation.may_diverge:
             # Only `AccumulatorLayout` has no arguments. What the others compute is per thread as far as we know.
             if not node.arguments:
-                return algebra.unknown(label, label, (), scalar_of(node.type))
+                use = algebra.unknown(label, label, (), scalar_of(node.type))
+                use.high = USE_B
+                return use
             term = algebra.unknown(object(), label, (), UINT, THREAD, is_volatile=True, cycle=self.path.cycle)
             term.site = node
             return term

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import Leaf, Path, Value
 from hlsl_linalg.sema.tree import Call, Entry, Expression, Function, Intrinsic, LinalgCall, Variable
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Role
 
 SharedKind = Literal["read", "write", "load", "store", "accumulate"]
 """Ordinary code reads and writes; the rest are matrix operations."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class MatrixOperand:
     expression: Expression
     value: Leaf
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class CallFacts:
     """One linalg call as reached through one chain of callers, over all iterations of the loops around it."""
 
@@ -44,7 +45,7 @@ class CallFacts:
     """The buffer and the offset of a `VectorRef`."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class SharedAccess:
     """A use of `size` bytes of a groupshared variable from `start` on; for a matrix operation, its whole array."""
 
@@ -64,7 +65,7 @@ class SharedAccess:
     """If a barrier that waits for the group is sure to follow: how many accesses precede it, and loops surround it."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Assignment:
     """A value that a variable, a parameter or a result was given, kept to explain where values come from."""
 
@@ -75,7 +76,7 @@ class Assignment:
     source: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Refusal:
     """A call that was not followed; it is the last of `calls`."""
 
@@ -84,7 +85,7 @@ class Refusal:
     calls: tuple[Call, ...]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class EntryFacts:
     entry: Entry
     knowledge: Knowledge

@@ -1,16 +1,16 @@
 """Where the elements of a matrix lie in memory."""
 
-from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.flow.terms import Leaf, Term
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 
 ROW_MAJOR: Final = 0
 COLUMN_MAJOR: Final = 1
 
 
-@dataclass(slots=True, frozen=True)
+@struct
 class Lines:
     """The rows of a RowMajor matrix, or the columns of a ColMajor one."""
 

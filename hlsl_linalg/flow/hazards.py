@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Final
 
@@ -12,8 +11,10 @@ from hlsl_linalg.flow.forms import Form, combine
 from hlsl_linalg.flow.intervals import Range, exactly
 from hlsl_linalg.flow.terms import (
     GROUP,
+    HAS_CARRIED,
     HAS_OPAQUE,
     HAS_UNKNOWN,
+    HAS_UNTRACKED,
     THREAD,
     WAVE,
     Cycle,
@@ -26,7 +27,8 @@ from hlsl_linalg.flow.terms import (
 from hlsl_linalg.flow.witness import SAME_GROUP, Search, Thread, Trial
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.sema.tree import Variable
-from hlsl_linalg.spec.types import SCOPE_WAVE
+from hlsl_linalg.source.structs import struct
+from hlsl_linalg.spec.types import SCOPE_WAVE, UINT
 
 _FIRST_ITERATIONS: Final = 3
 """With the last, these tell two or three buffers that take turns from one that does not."""
@@ -42,7 +44,7 @@ Extent = tuple[int, int]
 """Bytes, the second past the end."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Hazard:
     first: SharedAccess
     second: SharedAccess
@@ -117,7 +119,13 @@ class _Finder:
         carriers += reversed(shared[depth:])
         if not carriers or self._positions[second] >= end:
             return None
-        search = Search(self._knowledge, [first.start, second.start], [first.path, second.path])
+        # The values with which one address reaches the other's bytes are worth trying.
+        algebra = self._knowledge.algebra
+        subjects = [
+            algebra.binary("<", one.start, self._extent(other, {})[0], UINT)
+            for one, other in ((first, second), (second, first))
+        ]
+        search = Search(self._knowledge, subjects, [first.path, second.path])
         return search.find(partial(self._attempt, first, second, shared, carriers))
 
     def _is_shared_work(self, first: SharedAccess, second: SharedAccess) -> bool:
@@ -212,6 +220,8 @@ class _Finder:
         distance = combine(self._address(other, thread), base, -1, 32)
         if distance.atoms and not base.atoms and other.call is None and self._is_scatter(other):
             distance = Form(distance.constant, {})
+        if distance.atoms and other.call is None and self._sweeps_array(other):
+            return True
         gap = knowledge.ranges.of_form(distance)
         pitch = stride * access.unit_bytes if isinstance(stride, int) else 0
         layouts = lines_of(access, wave.get(call.arguments["layout"]))
@@ -232,6 +242,12 @@ class _Finder:
         if call is None or call.call.match.access is None:
             return start
         return combine(start, forms.of(thread.get(call.arguments["offset"])), call.call.match.access.unit_bytes, 32)
+
+    def _sweeps_array(self, access: SharedAccess) -> bool:
+        """Whether it runs over the whole variable, so that a matrix meets it wherever that lies."""
+        start = self._knowledge.simplify(access.start)
+        is_known = not isinstance(start, Term) or not start.flags & (HAS_UNKNOWN | HAS_CARRIED | HAS_UNTRACKED)
+        return is_known and self._extent(access, {}) == (0, size_of(access.variable.type))
 
     def _is_scatter(self, access: SharedAccess) -> bool:
         """Whether all that is unknown in its address is data of the thread's own, which may well be 0."""

@@ -5,12 +5,12 @@ Each statement runs once for each chain of callers, whatever the trip counts of 
 
 from typing import Final
 
-from hlsl_linalg.flow.aggregates import is_only_floats, leaves_of, part_count, scalar_of
+from hlsl_linalg.flow.aggregates import is_followed, is_only_floats, leaves_of, part_count, scalar_of
 from hlsl_linalg.flow.facts import EntryFacts, Refusal
 from hlsl_linalg.flow.folding import fold_calls
 from hlsl_linalg.flow.machine import Place
 from hlsl_linalg.flow.statements import OutOfBudget, Statements, parameters_of
-from hlsl_linalg.flow.terms import THREAD, Leaf, Term, Value
+from hlsl_linalg.flow.terms import HAS_LANE, HAS_PLACE, THREAD, Leaf, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.tree import Function, Variable
 from hlsl_linalg.source.options import Options
@@ -112,7 +112,7 @@ class Interpreter(Statements):
         """The parameters as the function leaves them, and then its result."""
         function = node.function
         only_computes = function.is_pure and not function.uses_linalg and not aliases
-        if only_computes and _is_float_maths(function, values):
+        if only_computes and _is_float_maths(function, values, self.facts.entry.stage in (None, "compute")):
             return self._summarise(function, values)
         if function in self.active or len(self.callers) >= MOST_CALL_DEPTH:
             if function.uses_linalg:
@@ -162,10 +162,12 @@ class Interpreter(Statements):
         return [self.opaque(type) for type in [*[each.type for each in parameters_of(function)], function.result]]
 
 
-def _is_float_maths(function: Function, values: list[Value]) -> bool:
-    """Whether all that it gives is floating-point, and not a constant."""
+def _is_float_maths(function: Function, values: list[Value], has_waves: bool) -> bool:
+    """Whether it gives only floating-point values that are not constant, and its arguments tell their uniformity."""
     types = [each.type for each in parameters_of(function) if each.storage != "in"]
     for type in [function.result, *types]:
         if type is not VOID and (isinstance(type, Record) or not is_only_floats(type)):
             return False
-    return any(isinstance(leaf, Term) for leaf in leaves_of(tuple(values)))
+    kinds = {leaf.flags & (HAS_LANE | HAS_PLACE) != 0 for leaf in leaves_of(tuple(values)) if isinstance(leaf, Term)}
+    is_bulk = part_count(function.result) > 0 and not is_followed(function.result)
+    return len(kinds) == 1 or (len(kinds) == 2 and (is_bulk or not has_waves))

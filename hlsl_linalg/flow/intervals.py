@@ -150,6 +150,8 @@ def bitwise(operator: str, left: Range, right: Range, type: Scalar) -> Range:
     known = min(_lowest_bit(left.step, type), _lowest_bit(right.step, type))
     if operator != "&":
         member = left.low | right.low if operator == "|" else left.low ^ right.low
+        if operator == "|" and not right.step:
+            known = max(known, _lowest_bit(right.low + 1, type))
         if left.low < 0 or right.low < 0:
             return _congruent(least(type), greatest(type), known, member)
         high = min((1 << max(left.high, right.high).bit_length()) - 1, left.high + right.high)

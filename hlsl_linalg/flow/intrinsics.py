@@ -25,6 +25,10 @@ _BY_COMPONENT: Final = frozenset(
         "step trunc"
     ).split()
 )
+_UNEVALUATED: Final = frozenset(
+    "acos asin atan atan2 cosh degrees f16tof32 f32tof16 isfinite isinf isnan radians sinh smoothstep tan tanh".split()
+)
+"""These work by component too."""
 _AS_UNIFORM_AS_INPUT: Final = ("GetGroupWaveCount", "WaveActiveBitAnd", "WaveActiveBitOr", "WaveActiveAllEqual")
 _FROM_ONE_LANE: Final = frozenset(
     "WaveReadLaneFirst WaveReadLaneAt WaveActiveMin WaveActiveMax WaveActiveAnyTrue WaveActiveAllTrue".split()
@@ -58,7 +62,7 @@ def call_intrinsic(machine: Machine, node: tree.Intrinsic) -> Value:
     if node.type is VOID:
         _barrier(machine, node, values)
         return 0
-    if name in _BY_COMPONENT:
+    if name in _BY_COMPONENT or name in _UNEVALUATED:
         return _by_component(machine, node, values, node.arguments[-1].type, node.type)
     if name.startswith(("Wave", "GetGroupWave", *_PER_THREAD)):
         return _across_lanes(machine, node, values)
@@ -126,6 +130,8 @@ def _by_component(machine: Machine, node: tree.Intrinsic, values: tuple[Value, .
 
 def _component(machine: Machine, node: tree.Intrinsic, values: tuple[Leaf, ...], source: Scalar, type: Scalar) -> Leaf:
     algebra, name = machine.algebra, node.name
+    if name in _UNEVALUATED:
+        return algebra.derived(name, values, type)
     if len(values) == 3:
         first, second, third = values
         if name == "select":
@@ -201,7 +207,8 @@ def _from_one_lane(machine: Machine, node: tree.Intrinsic, value: Value, lane: t
 
 
 def _lane_result(machine: Machine, node: tree.Intrinsic, inputs: tuple[Leaf, ...], level: int, type: Type) -> Unknown:
-    label = f"{node.name}()"
-    term = machine.algebra.unknown(label, label, inputs, scalar_of(type), level, is_volatile=True)
+    # Which lanes take part may change from one iteration to the next.
+    label, cycle = f"{node.name}()", machine.path.cycle
+    term = machine.algebra.unknown(label, label, inputs, scalar_of(type), level, is_volatile=True, cycle=cycle)
     term.site = term.site or node
     return term

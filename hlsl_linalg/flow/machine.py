@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from hlsl_linalg.flow.aggregates import part_count, part_type, scalar_of
 from hlsl_linalg.flow.effects import Effects
 from hlsl_linalg.flow.facts import Assignment, EntryFacts, SharedAccess, SharedKind
@@ -15,10 +13,11 @@ from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT, NumericMatrix, Record, Resource, Type, vector_of
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Step:
     """From a container to its part at `index`, or to the components `lanes`."""
 
@@ -27,7 +26,7 @@ class Step:
     lanes: tuple[int, ...] = ()
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Place:
     variable: Variable
     steps: tuple[Step, ...]

@@ -193,7 +193,20 @@ class Ranges(Domain[Range]):
                 if narrowed is None:
                     return None
                 limits[atom] = narrowed
+        if isinstance(left, Operation) and left in limits and not limits[left].step:
+            self._limit_dividend(left, limits)
         return limits
+
+    def _limit_dividend(self, remainder: Operation, limits: dict[Term, Range]) -> None:
+        """What `x % 4 == 0` or `(x & 3) == 0` says of `x`."""
+        dividend, right = remainder.operands[0], remainder.operands[-1]
+        if not isinstance(dividend, Term) or not isinstance(right, int) or right <= 0:
+            return
+        is_mask = remainder.operator == "&" and right & (right + 1) == 0
+        if is_mask or remainder.operator == "%":
+            own = self.of(dividend)
+            congruent = intervals.between(own.low, own.high, right + is_mask, limits[remainder].low)
+            limits[dividend] = (congruent and intervals.meet(own, congruent)) or own
 
     def _solve(self, form: Form, atom: Term, own: Range, low: int | None, high: int | None) -> Range | None:
         """The values of an atom with which a form can lie between two bounds."""

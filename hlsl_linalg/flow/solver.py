@@ -1,22 +1,22 @@
 """Finds run-time values under which a set of branches all go the way that a path needs, by trying likely ones."""
 
-from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import Leaf, Operation, Pick, Term, Unknown
 from hlsl_linalg.sema import arithmetic
+from hlsl_linalg.source.structs import struct
 
 Inputs = dict[Unknown, int | float]
 Decisions = dict[Term, bool]
 
-_MOST_ATTEMPTS: Final = 400
+_MOST_ATTEMPTS: Final = 250
 _MOST_CONSTANTS: Final = 12
 _LARGE: Final = 1 << 30
 """An unknown is this large only if the shader compares with such a value, so that `count + 15` does not wrap."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class _Demand:
     condition: Term
     outcome: bool

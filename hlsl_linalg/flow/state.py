@@ -3,7 +3,6 @@
 There is one store. A branch notes what it overwrites and takes that back, so it costs what it changes.
 """
 
-from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.flow.aggregates import Aggregates
@@ -11,6 +10,7 @@ from hlsl_linalg.flow.algebra import Algebra
 from hlsl_linalg.flow.effects import Variables
 from hlsl_linalg.flow.terms import Leaf, Path, Term, Value
 from hlsl_linalg.sema.tree import Expression, Variable
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
 
 LAST_SYNC: Final = Variable(0, 0, "", UINT, "local")
@@ -19,7 +19,7 @@ LAST_FENCE: Final = Variable(0, 0, "", UINT, "local")
 """Holds the latest that did so at least for the wave."""
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Arrival:
     """One way to reach a point. A variable that it leaves out has the value in the store."""
 
@@ -27,7 +27,7 @@ class Arrival:
     values: dict[Variable, Value]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Fork:
     path: Path
     mark: int

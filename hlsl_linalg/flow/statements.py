@@ -1,6 +1,5 @@
 """Runs statements: branches, loops, jumps and the bodies of functions."""
 
-from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.flow.aggregates import is_followed, is_only_floats, part_count, part_type, scalar_of
@@ -11,6 +10,7 @@ from hlsl_linalg.flow.terms import Carried, Cycle, Exit, Leaf, Path, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.tree import Function, Variable
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import Type
 
 MOST_STATEMENTS: Final = 120_000
@@ -21,7 +21,7 @@ class OutOfBudget(Exception):
     pass
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Target:
     """Where jumps land, and the variables that they have to bring."""
 
@@ -29,7 +29,7 @@ class Target:
     arrivals: list[Arrival]
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Activation:
     function: Function
     result: Variable

@@ -1,14 +1,13 @@
 """The tests that keep a loop going, and when a linear one first fails."""
 
-from dataclasses import dataclass
-
 from hlsl_linalg.flow.forms import Forms
 from hlsl_linalg.flow.intervals import greatest, least
 from hlsl_linalg.flow.terms import Cycle, Leaf, Operation, Term
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT, Scalar
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Test:
     """With a `slope`, it says `moving relation bound`, where `moving` grows by that much in each iteration."""
 

@@ -39,6 +39,8 @@ T = TypeVar("T")
 MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
 _MOST_STEPS_FOR_A_SEARCH: Final = 12_000
 _LEAST_TRIALS: Final = 16
+_MOST_DEAD_ENDS: Final = 3
+"""Faults on paths for which no inputs were found. Correct code that is hard to prove gives one after another."""
 _MOST_STEPS_IN_LOOPS: Final = 3_000
 """For one thread of one trial."""
 _STEPS_OF_A_TRIAL: Final = 20
@@ -78,7 +80,7 @@ class Search:
     def find(self, attempt: Callable[[Trial], T | None]) -> T | None:
         """Run trials, those nearest to all zeros first, until one gives a result whose path can be taken."""
         queue: list[tuple[int, tuple[int, ...]]] = [(0, ())]
-        knowledge, trials = self.knowledge, 0
+        knowledge, trials, dead_ends = self.knowledge, 0, 0
         limit = knowledge.search_steps + _MOST_STEPS_FOR_A_SEARCH
         while queue and (knowledge.search_steps < limit or trials < _LEAST_TRIALS):
             if knowledge.search_steps >= MOST_STEPS_FOR_AN_ENTRY:
@@ -91,8 +93,12 @@ class Search:
             except Undecided:
                 result = None
             knowledge.search_steps += _STEPS_OF_A_TRIAL + sum([thread.steps_taken() for thread in trial.threads])
-            if result is not None and trial.confirm():
-                return result
+            if result is not None:
+                if trial.confirm():
+                    return result
+                dead_ends += 1
+                if dead_ends >= _MOST_DEAD_ENDS:
+                    break
             if 0 < len(script) <= len(trial.counts) and script[-1] + 1 < trial.counts[len(script) - 1]:
                 further = (script[-1] + 1).bit_length() - script[-1].bit_length()
                 heappush(queue, (cost + further, (*script[:-1], script[-1] + 1)))

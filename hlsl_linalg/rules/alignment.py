@@ -38,7 +38,7 @@ def _state(knowledge: Knowledge, found: Remainder, access: Access, role: Role, m
         return f"the {role}s {places} lie {distance} apart"
     if not isinstance(found.value, Term):
         return in_scene(found.thread, f"the {role} is {amount(int(found.value), access)}")
-    values, text = knowledge.ranges.of(found.value), spell(knowledge, found.value)
+    values, text = found.values or knowledge.ranges.of(found.value), spell(knowledge, found.value)
     step = gcd(values.step * access.unit_bytes, multiple)
     subject = f"the {role}" if UNSPELLED in text else f"the {role}, `{text}`,"
     past = values.low * access.unit_bytes % step

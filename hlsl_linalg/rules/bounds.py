@@ -1,6 +1,5 @@
 """groupshared-bounds."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Final
 
@@ -13,13 +12,14 @@ from hlsl_linalg.flow.witness import Search, Thread, Trial
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 
 RULE: Final = "groupshared-bounds"
 _LONGEST_PERIOD: Final = 16
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class _Overrun:
     """In bytes, and the least that any unknown values allow."""
 

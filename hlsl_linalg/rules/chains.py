@@ -1,6 +1,5 @@
 """Traces a varying value back to its source, through the assignments and tests that pass it on."""
 
-from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.flow.aggregates import leaves_of
@@ -10,11 +9,12 @@ from hlsl_linalg.flow.terms import HAS_PLACE, Choice, Exit, Id, Leaf, Operation,
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.sema import tree
 from hlsl_linalg.source.diagnostics import Note
+from hlsl_linalg.source.structs import struct
 
 _MOST_LINKS: Final = 8
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Chain:
     terms: list[Term]
     """From the value to its source."""

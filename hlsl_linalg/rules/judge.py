@@ -5,11 +5,9 @@ from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.interpreter import interpret
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.rules import alignment
-from hlsl_linalg.rules.barriers import check_barriers
 from hlsl_linalg.rules.bounds import check_bounds
 from hlsl_linalg.rules.discarded import check_discarded
 from hlsl_linalg.rules.divergence import Divergence, check_partial_wave
-from hlsl_linalg.rules.fixes import add_fixes
 from hlsl_linalg.rules.initialization import Initialization
 from hlsl_linalg.rules.legality import check_matrices, check_values
 from hlsl_linalg.rules.overlap import check_overlap
@@ -31,7 +29,11 @@ def judge(unit: Unit, program: Program, entries: list[EntryFacts], options: Opti
         _judge_entry(reporter, program, facts)
     for function in program.functions:
         check_discarded(reporter, function.body() or ())
-    add_fixes(reporter, entries)
+    if reporter.findings:
+        # Imported here, as are the other parts that most shaders never need.
+        from hlsl_linalg.rules.fixes import add_fixes
+
+        add_fixes(reporter, entries)
     return list(reporter.findings.values())
 
 
@@ -68,7 +70,10 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
         initialization.check(facts)
     if is_stage_right:
         check_partial_wave(reporter, entry, running)
-    check_barriers(reporter, entry, astray)
+    if any(facts.shared for facts in running):
+        from hlsl_linalg.rules.barriers import check_barriers
+
+        check_barriers(reporter, entry, astray)
     check_refusals(reporter, entry)
 
 

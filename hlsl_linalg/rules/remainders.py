@@ -1,6 +1,5 @@
 """Finds a run in which an offset or a stride is no multiple of what it must be, whatever the unknown values are."""
 
-from dataclasses import dataclass
 from functools import partial
 from math import gcd
 
@@ -11,10 +10,11 @@ from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.ranges import Ranges
 from hlsl_linalg.flow.terms import HAS_UNKNOWN, HAS_UNTRACKED, Leaf, Operation, Term, Unknown
 from hlsl_linalg.flow.witness import ANY_GROUP, SAME_GROUP, SAME_THREAD, Search, Thread, Trial
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Remainder:
     value: Leaf
     thread: Thread | None
@@ -22,6 +22,8 @@ class Remainder:
     earlier: Thread | None = None
     """If given, either run could be right, but they are `gap` apart, so both cannot."""
     gap: int = 0
+    values: Range | None = None
+    """What the path says of the value, where that is the reason."""
 
 
 def find_remainder(knowledge: Knowledge, facts: CallFacts, value: Leaf, multiple: int) -> Remainder | None:
@@ -38,7 +40,11 @@ def find_remainder(knowledge: Knowledge, facts: CallFacts, value: Leaf, multiple
         return None
     search = Search(knowledge, [value], [facts.path], partial(_may_be_no_multiple, knowledge, multiple))
     found = search.find(partial(_attempt, facts, value, multiple))
-    return Remainder(value if values.step else values.low, None) if found is None and is_always_wrong else found
+    return (
+        Remainder(value if values.step else values.low, None, values=values)
+        if found is None and is_always_wrong
+        else found
+    )
 
 
 def _may_be_no_multiple(knowledge: Knowledge, multiple: int, value: Leaf) -> bool:

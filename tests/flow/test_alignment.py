@@ -41,6 +41,8 @@ def store(offset, setup="", stride="64"):
         ("", "Flag ? 132 : 0", "when `Flag` is true"),
         ("", "select(Scale > 0.5, 0u, 4u)", "4 bytes"),
         ("uint at = 0; switch (Mode) { case 1: at = 128; break; case 7: at = 8; }", "at", "when `Mode` is 7"),
+        ("if (Base & 127) return;", "Base + 4", "4 bytes past"),
+        ("", "Base | 1", "past a multiple of 2"),
         ("if (Base == 4)", "Base", "4 bytes"),
         ("uint at[3] = {0, 128, 200}; for (uint k = 0; k < 3; ++k)", "at[k]", "k = 2"),
         ("uint at[4]; for (uint k = 0; k < 4; ++k) at[k] = k * 64;", "at[3]", "192 bytes"),

@@ -67,6 +67,7 @@ def test_atomics_and_compound_assignments():
 def test_disjoint_parts_do_not_conflict():
     check(fill("256") + load() + load("512"))
     check(fill("256") + load("32") + HERE)
+    check("if (tid == 0) for (uint i = 0; i < 1024; ++i) Tiles[i] = 1;" + load("512") + HERE)
     check("if (tid == 127) Tiles[tid + 129] = 1;" + load())
     check("if (tid == 127) Tiles[tid + 128] = 1;" + load() + HERE)
     check("Tiles[tid / 8 * 64 + 32 + tid % 8] = 1;\nacc = Acc::Load(Tiles, 0, 64, Row);")
@@ -81,6 +82,7 @@ def test_unknown_addresses():
     check(fill("Base * 256") + load("(Base ^ 1) * 256"))
     check(fill("Base * 256") + load("Base * 256") + HERE)
     check("Tile[Base + tid] = 1;" + load(array="Tile") + HERE)
+    check("for (uint i = tid; i < 1024; i += 128) Tiles[i] = 1;" + load("Mode * 256") + HERE)
     check("Tiles[Table[tid]] = 1;" + load() + HERE)
     check("Tiles[256 + Table[tid] % 256] = 1;" + load())
     elements = "for (uint i = 0; i < acc.Length(); ++i) {"

@@ -225,6 +225,19 @@ def test_calls_and_members():
     check("Save(gid.x); acc.Store(Out, Saved + Early(wave), 64, Row);", before)
 
 
+def test_what_the_peeling_loop_leaves_differs():
+    peel = "uint v = Table[tid], r; for (;;) { r = WaveReadLaneFirst(v); if (r == v) break; }"
+    check(f"{peel} acc.Store(Out, r * 128, 64, Row); // expect: divergent-argument")
+
+
+def test_floating_point_keeps_its_components_apart():
+    before = "float2 Twice(float2 v) { return v * 2; }"
+    check(
+        f"float2 v = Twice(tanh(float2(tid, Scale))); float t[8]; t[0] = v.x; t[1] = v.y; if (t[1] > 0) {PUT}", before
+    )
+    check(f"if (Twice(float2(tid, Scale)).x > 1) {PUT} // expect: divergent-call", before)
+
+
 def test_the_choice_among_matrices():
     other = "Acc other = Acc::Splat(1.0f); Acc both[2] = {acc, other};"
     check(f'{other} if (tid & 1) acc = other;\n{PUT} // expect: divergent-argument "one matrix"\n{PUT}')
