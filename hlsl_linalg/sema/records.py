@@ -18,7 +18,7 @@ from hlsl_linalg.sema.scopes import (
     spell_instance,
 )
 from hlsl_linalg.sema.tree import Unknown
-from hlsl_linalg.spec.types import INT, Array, Field, Matrix, Scalar, Type, Value
+from hlsl_linalg.spec.types import INT, Array, Field, Matrix, Scalar, Value
 from hlsl_linalg.syntax import nodes
 
 MAX_NESTED_STRUCTS: Final = 4096

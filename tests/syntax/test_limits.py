@@ -44,7 +44,7 @@ def test_deep_nesting_is_refused_and_the_next_function_survives(source, words):
         pytest.param("#define D(x) x x\n" + "D(" * 15 + "a" * 100_000 + ")" * 15, "macro call", id="long-token"),
         pytest.param("#define D(x) x\n" + "D(" * DEEP + ")" * DEEP, "macro call", id="arguments"),
         pytest.param("#if " + "(" * DEEP, "condition", id="condition"),
-        pytest.param('\n#include "main.hlsl"', "includes itself", id="cycle"),
+        pytest.param('\n#include "main.hlsl"', "including itself", id="cycle"),
         pytest.param(" " * limits.FILE_CHARACTERS + "a", "characters", id="size"),
     ],
 )
