@@ -23,7 +23,7 @@ _API_HELP = f"{', '.join(REVISION_NAMES)}. [default: that of the file, else {DEF
 
 def header(
     api: Annotated[str | None, typer.Option(metavar="REVISION", help=_API_HELP)] = None,
-    form: Annotated[str | None, typer.Option(help=f"{', '.join(FORMS)}. [default: annex]")] = None,
+    form: Annotated[str | None, typer.Option(metavar="KIND", help=f"{', '.join(FORMS)}. [default: annex]")] = None,
     output: Annotated[str | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")] = None,
     check: Annotated[
         str | None, typer.Option(metavar="FILE", help="Hold a header or a Markdown proposal against the model.")
@@ -74,7 +74,7 @@ def _check(name: str, api: str | None) -> int:
 
 
 def _update(name: str, api: str | None) -> None:
-    from hlsl_linalg.drift.proposals import Proposal
+    from hlsl_linalg.drift.proposals import Proposal, UnsafeUpdate
 
     file = SourceFile(os.path.abspath(name), read_text(name))
     proposal = Proposal(file, DiskLoader())
@@ -84,7 +84,10 @@ def _update(name: str, api: str | None) -> None:
         )
     identity = identify(proposal.text_of(proposal.annex))
     model = revision_named(api or (identity.api if identity else DEFAULT_REVISION))
-    text = proposal.with_annex(proposal.annex, model)
+    try:
+        text = proposal.with_annex(proposal.annex, model)
+    except UnsafeUpdate as error:
+        raise UserError(f"the annex of {name} is left as it is: {error}") from None
     if text != file.text:
         replace_file(file.path, text, file.text)
     write_lines(

@@ -50,6 +50,8 @@ class Declarations:
     """What this text calls the template parameters of `Matrix`."""
     examples: list[nodes.Function] = field(default_factory=list)
     """Functions with a body, outside every namespace."""
+    shader_code: list[Span] = field(default_factory=list)
+    """Where those stand, and the variables beside them."""
     last_line: int = 0
     """Where the last `namespace dx` closes."""
     problems: list[Diagnostic] = field(default_factory=list)
@@ -111,6 +113,8 @@ class _Reader:
                 self._struct(declaration, path)
             case nodes.Function():
                 self._function(declaration, path)
+            case nodes.Variable() | nodes.ConstantBuffer() if not path:
+                self._found.shader_code.append(self._span(declaration))
 
     def _function(self, function: nodes.Function, path: tuple[str, ...]) -> None:
         qualifier = [part.text for part in function.qualifier]
@@ -121,6 +125,7 @@ class _Reader:
             self._add_overload(function, None, {})
         elif not path and function.body is not None:
             self._found.examples.append(function)
+            self._found.shader_code.append(self._span(function.name))
 
     def _struct(self, struct: nodes.Struct, path: tuple[str, ...]) -> None:
         name, parameters = struct.name, struct.templates[-1] if struct.templates else ()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from textwrap import indent
 from typing import Final
 
 from hlsl_linalg.analysis import Checker
@@ -16,7 +17,11 @@ from hlsl_linalg.source.files import Loader, SourceFile, Span
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.model import Revision
 
-_LANGUAGES: Final = ("c++", "cpp", "hlsl", "")
+_LANGUAGES: Final = ("c", "c++", "cpp", "cxx", "hlsl", "")
+
+
+class UnsafeUpdate(Exception):
+    """The message says why an annex cannot be replaced."""
 
 
 class Proposal:
@@ -96,12 +101,29 @@ class Proposal:
         ]
 
     def with_annex(self, annex: CodeBlock, revision: Revision) -> str:
-        """The proposal with the model's annex. Examples that follow the declarations in that block stay."""
-        file = self._file
-        last_line = read(self.text_of(annex), file, self._loader).last_line or annex.lines.stop - 1
+        """The proposal with the model's annex. Examples that follow the declarations in that block stay.
+
+        Raises `UnsafeUpdate` if more than the header would be lost, or if part of it would be left.
+        """
+        file, text = self._file, self.text_of(annex)
+        declared = read(text, file, self._loader)
+        last_line = declared.last_line or annex.lines.stop - 1
+        if not _is_balanced(excerpt(file, [range(annex.lines.start, last_line + 1)])) or not _is_balanced(text):
+            raise UnsafeUpdate("its braces or `#if`s do not pair up, so the end of the header is unclear")
+        if lost := [span.line for span in declared.shader_code if span.line <= last_line]:
+            raise UnsafeUpdate(f"the code at line {lost[0]} would be lost; move it below the end of `namespace dx`")
         start, end = file.line_starts[annex.lines.start - 1], file.line_starts[last_line]
         newline = "\r\n" if file.text[:start].endswith("\r\n") else "\n"
-        return file.text[:start] + header_text(revision, "annex").replace("\n", newline) + file.text[end:]
+        # In a list item, a line that is indented less than its fence would end the block.
+        fence = file.line_text(annex.lines.start - 1)
+        header = indent(header_text(revision, "annex"), fence.removesuffix(fence.lstrip()))
+        return file.text[:start] + header.replace("\n", newline) + file.text[end:]
+
+
+def _is_balanced(text: str) -> bool:
+    code = re.sub(r"//.*|/\*(?s:.*?)\*/", "", text)
+    conditionals = re.findall(r"(?m)^[ \t]*#[ \t]*(if|endif)", code)
+    return code.count("{") == code.count("}") and conditionals.count("if") == conditionals.count("endif")
 
 
 def _is_api(text: str, annex: Declarations) -> bool:

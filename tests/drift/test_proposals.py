@@ -1,6 +1,9 @@
 """A proposal's annex, snippets and examples are checked, and its annex can be rewritten."""
 
 import re
+from textwrap import indent
+
+import pytest
 
 from hlsl_linalg.emit.header import header_text
 from hlsl_linalg.spec.revisions import revision_named
@@ -104,3 +107,29 @@ def test_update_fills_an_empty_annex_and_touches_no_overview(project):
     assert project.read("new.md").decode() == f"# Annex\n```cpp\n{ANNEX}```\n"
     assert project.run("header", "--update", "draft.md").status == 2
     assert project.read("draft.md").decode() == overview
+
+
+@pytest.mark.parametrize(
+    ("block", "reason"),
+    [
+        (EXAMPLE + ANNEX, "line 3 would be lost"),
+        (ANNEX + EXAMPLE + "namespace dx {}\n", "would be lost"),
+        (ANNEX[: ANNEX.rindex("}")] + "} void Example() {}\n", "would be lost"),
+        (ANNEX[: ANNEX.rindex("}")] + EXAMPLE, "do not pair up"),
+        (ANNEX.replace("class Matrix {", "class Matrix { {") + EXAMPLE, "do not pair up"),
+        (f"#ifndef GUARD\n{ANNEX}#endif\n", "do not pair up"),
+    ],
+    ids=["before", "between", "same line", "missing brace", "stray brace", "guard"],
+)
+def test_update_refuses_to_lose_an_example_or_to_leave_half_a_header(project, block, reason):
+    text = f"# Annex\n```cpp\n{block}```\n".encode()
+    project.write({"0035.md": text})
+    outcome = project.run("header", "--update", "0035.md")
+    assert (outcome.status, project.read("0035.md")) == (2, text)
+    assert reason in outcome.err
+
+
+def test_update_keeps_a_block_inside_its_list_item(project):
+    project.write({"0035.md": b"# Annex\n- The header:\n  ```cpp\n  ```\n"})
+    project.run("header", "--update", "0035.md", "--api", "2026-08")
+    assert project.read("0035.md").decode() == f"# Annex\n- The header:\n  ```cpp\n{indent(ANNEX, '  ')}  ```\n"
