@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from hlsl_linalg.project.disk import is_header, read_text, relative
 from hlsl_linalg.project.dxc import meaningful_options
-from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.errors import UserError, suggestion
 from hlsl_linalg.project.patterns import Patterns, as_gitignore_line
 from hlsl_linalg.project.settings import Settings, absolute, device, dxc_settings
 
@@ -131,20 +131,21 @@ class Configuration:
 def _toml_table(path: str) -> Table | None:
     text = read_text(path)
     shared = os.path.basename(path) == PYPROJECT
-    if shared and not re.search(r"(?m)^[^#\n]*hlsl[-_]linalg", text):
+    if shared and not re.search(r"(?m)^[^#\n]*hlsl.?lin", text):
         return None
     import tomllib
 
     try:
         table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{relative(path)}: not valid TOML: {error}{_hint(error, text)}") from None
     if not shared:
         return table
-    tools = table.get("tool", {})
-    if "hlsl_linalg" in tools:
-        raise UserError(f"{relative(path)}: tool.hlsl_linalg: unknown key; did you mean `hlsl-linalg`?")
+    tools = table["tool"] if isinstance(table.get("tool"), dict) else {}
     ours: Table | None = tools.get("hlsl-linalg")
+    for key in (*table, *(f"tool.{name}" for name in tools if name != "hlsl-linalg")):
+        if "hlsl" in key and suggestion(key.removeprefix("tool."), ["hlsl-linalg"], likeness=0.9):
+            raise UserError(f"{relative(path)}: {key}: unknown key; did you mean `tool.hlsl-linalg`?")
     return ours
 
 
@@ -154,6 +155,8 @@ def _hint(error: Exception, text: str) -> str:
     line = text.split("\n")[int(number[1]) - 1] if number else ""
     if re.search("[\u00a0\u2018\u2019\u201c\u201d]", line):
         return "; the line holds a no-break space or a curly quote"
+    if re.match(r"\s*api\s*=\s*\w", line):
+        return "; write the revision in quotes"
     return "; write a path with / or in 'single quotes'" if "\\" in line else ""
 
 
@@ -164,7 +167,7 @@ def _commented_json(path: str) -> Table:
         text = re.sub(f"(?s){_JSON_STRING}|{extra}", lambda match: match[1] or re.sub(r"\S", " ", match[0]), text)
     try:
         table: Table = json.loads(text if text.strip() else "{}")
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{relative(path)}: not valid JSON: {error}") from None
     return table
 

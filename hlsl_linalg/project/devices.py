@@ -11,6 +11,7 @@ from typing import Any, Final
 
 from hlsl_linalg.project.disk import read_text, relative
 from hlsl_linalg.project.errors import UserError, suggestion
+from hlsl_linalg.project.settings import is_device_file
 from hlsl_linalg.requirements.device import TIER1, Device
 from hlsl_linalg.source.files import Loader, SourceFile
 
@@ -23,17 +24,21 @@ def load_devices(words: Sequence[str], loader: Loader) -> tuple[list[Device], di
     devices: dict[str, Device] = {}
     files: dict[str, SourceFile] = {}
     for word in words:
-        if word.lower().endswith((".json", ".toml")):
+        if is_device_file(word):
             # A loader keeps quiet about why it has no file, which reading it plainly brings out.
             file = files[word] = loader.load(word) or SourceFile(word, read_text(word))
             devices[word] = _parse(word, file.text)
-        elif word in _BUILT_IN:
-            devices[word] = _BUILT_IN[word]
         else:
-            hint = suggestion(word, _BUILT_IN) or f"; name a .json or .toml profile, or {' or '.join(_BUILT_IN)}"
-            raise UserError(f"unknown device `{word}`{hint}")
+            devices[word] = built_in(word)
     names = Counter(device.name for device in devices.values())
     return [each if names[each.name] == 1 else replace(each, name=relative(w)) for w, each in devices.items()], files
+
+
+def built_in(word: str) -> Device:
+    if word not in _BUILT_IN:
+        hint = suggestion(word, _BUILT_IN) or f"; name a .json or .toml profile, or {' or '.join(_BUILT_IN)}"
+        raise UserError(f"unknown device `{word}`{hint}")
+    return _BUILT_IN[word]
 
 
 @lru_cache(64)

@@ -26,6 +26,24 @@ def _checked_by(check: Callable[[Any], object]) -> AfterValidator:
     return AfterValidator(validate)
 
 
+def _path(path: str) -> None:
+    """Between double quotes, `Shaders\\new` is valid, but holds a line break."""
+    if any(character < " " for character in path):
+        raise UserError("a backslash has made a control character here; write a path with /")
+
+
+def _entry(name: str) -> None:
+    if not name.replace("::", "_").isidentifier():
+        raise UserError(f"`{name}` is not the name of a function")
+
+
+def _device(word: str) -> None:
+    if not settings.is_device_file(word):
+        from hlsl_linalg.project.devices import built_in
+
+        built_in(word)
+
+
 def _flags(flags: str | list[str]) -> None:
     settings.dxc_settings(meaningful_options(flags), "")
 
@@ -37,7 +55,10 @@ Level = Annotated[str, _checked_by(lambda word: choose("level", word, _LEVELS)),
 Profile = Annotated[str, _checked_by(settings.profile)]
 Rule = Annotated[str, _checked_by(rule)]
 Macro = Annotated[str, _checked_by(settings.macro_name)]
-Pattern = Annotated[str, _checked_by(validate_pattern)]
+Entry = Annotated[str, _checked_by(_entry)]
+Path = Annotated[str, _checked_by(_path)]
+Device = Annotated[Path, _checked_by(_device)]
+Pattern = Annotated[Path, _checked_by(validate_pattern)]
 Value = str | int | float | bool
 
 
@@ -53,7 +74,7 @@ class _Table(BaseModel):
 class _Layer(_Table):
     api: Revision | None = Field(None, description="The API revision.")
     profile: Profile | None = Field(None, description="The target profile, as DXC's -T.")
-    entries: list[str] | dict[str, Profile] = Field(
+    entries: list[Entry] | dict[Entry, Profile] = Field(
         [], description="Entry points, each compiled on its own: a list, or a table that gives each its profile."
     )
     flags: Annotated[str | list[str], _checked_by(_flags)] = Field([], description="A DXC command line.")
@@ -61,9 +82,9 @@ class _Layer(_Table):
     variants: dict[Macro, Annotated[list[Value], Field(min_length=1)]] = Field(
         {}, description="Macros with several values. Every combination is checked."
     )
-    include_dirs: list[str] = Field([], description="Folders searched for includes, in order.")
-    virtual_roots: dict[str, str] = Field({}, description="Include prefixes such as /Engine, each with its folder.")
-    devices: list[str] = Field([], description="Device profiles: built-in names, or .json and .toml files.")
+    include_dirs: list[Path] = Field([], description="Folders searched for includes, in order.")
+    virtual_roots: dict[str, Path] = Field({}, description="Include prefixes such as /Engine, each with its folder.")
+    devices: list[Device] = Field([], description="Device profiles: built-in names, or .json and .toml files.")
     select: list[Rule] | None = Field(None, description="Report only these rules.")
     ignore: list[Rule] = Field([], description="Rules not to report.")
     rules: dict[Rule, Level] = Field({}, description="A new level for each of these rules.")
@@ -89,8 +110,8 @@ class ShaderToolsFile(BaseModel):
 
     root: bool | None = None
     defines: dict[Macro, Value | None] | None = Field(None, alias="hlsl.preprocessorDefinitions")
-    include_dirs: list[str] | None = Field(None, alias="hlsl.additionalIncludeDirectories")
-    virtual_roots: dict[str, str] | None = Field(None, alias="hlsl.virtualDirectoryMappings")
+    include_dirs: list[Path] | None = Field(None, alias="hlsl.additionalIncludeDirectories")
+    virtual_roots: dict[str, Path] | None = Field(None, alias="hlsl.virtualDirectoryMappings")
 
 
 _EXPECTED = {
@@ -161,7 +182,9 @@ def _explain(errors: list[ErrorDetails]) -> str:
     if error["type"] in ("missing", "too_short"):
         return "needs at least one value"
     expected = " or ".join(dict.fromkeys(_EXPECTED.get(each["type"], each["msg"]) for each in errors))
-    return f"expected {expected}, but found {str(error['input'])[:60]}"
+    if steps == ("overrides",):
+        return "needs double brackets: `[[overrides]]`"
+    return f"expected {expected}, but found {json.dumps(error['input'], default=str, ensure_ascii=False)[:60]}"
 
 
 def _keys(table: type[BaseModel]) -> list[str]:

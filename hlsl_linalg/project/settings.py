@@ -88,8 +88,12 @@ def absolute(path: str, folder: str) -> str:
     return os.path.normpath(os.path.join(folder, path.replace("\\", "/")))
 
 
+def is_device_file(word: str) -> bool:
+    return word.lower().endswith((".json", ".toml"))
+
+
 def device(word: str, folder: str) -> str:
-    return absolute(word, folder) if word.lower().endswith((".json", ".toml")) else word
+    return absolute(word, folder) if is_device_file(word) else word
 
 
 def devices(words: Iterable[str | os.PathLike[str]] | None) -> tuple[str, ...]:

@@ -105,7 +105,14 @@ def test_reloading_sees_changes(project):
     [
         ("include_dirs = []", "include_dirs: unknown key; did you mean `include-dirs`?"),
         ('api = "2026-8"', "api: unknown API revision `2026-8`"),
-        ('include-dirs = "inc"', "include-dirs: expected a list, but found inc"),
+        ('include-dirs = "inc"', 'include-dirs: expected a list, but found "inc"'),
+        ('include-dirs = ["Shaders\\new"]', "include-dirs[0]: a backslash has made a control character"),
+        ('exclude = ["build\\tmp"]', "exclude[0]: a backslash has made a control character"),
+        ('devices = ["tier2"]', "devices[0]: unknown device `tier2`; did you mean `tier1`?"),
+        ('entries = ["A, B"]', "entries[0]: `A, B` is not the name of a function"),
+        ('[overrides]\nfiles = ["a"]', "needs double brackets"),
+        ("api = 2026-08", "write the revision in quotes"),
+        pytest.param("a = " + "[" * 200_000, "not valid TOML", id="deep"),
         ('[rules]\nunknown-nam = "off"', "rules.unknown-nam: unknown rule `unknown-nam`; did you mean `unknown-name`?"),
         ('[rules]\nunknown-name = "warn"', "did you mean `warning`?"),
         ('[[overrides]]\nfiles = ["a"]\nprofil = "x"', "overrides[0].profil: unknown key; did you mean `profile`?"),
@@ -162,3 +169,10 @@ def test_the_manual_is_current():
     assert all(f"| `{field.alias}` |" in page for field in ConfigurationFile.model_fields.values())
     stale = "run: python -m hlsl_linalg.project.schema > docs/configuration.schema.json"
     assert (DOCS / "configuration.schema.json").read_text(encoding="utf-8") == json_schema() + "\n", stale
+
+
+@pytest.mark.parametrize("heading", ["hlsl-linalg", "tool.hlsl_linalg", "tool.hlsllinalg", "tool.hlsl-linlag"])
+def test_a_misspelt_table_in_pyproject_is_not_passed_over(project, heading):
+    project.write({"pyproject.toml": f'[{heading}]\napi = "2026-08"'})
+    with pytest.raises(UserError, match=re.escape(f"{heading}: unknown key; did you mean `tool.hlsl-linalg`?")):
+        settings(project)
