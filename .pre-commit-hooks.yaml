@@ -3,5 +3,5 @@
   description: Check the HLSL shaders that a commit affects for mistakes in their use of dx::linalg.
   entry: hlsl-linalg check --changed
   language: python
-  files: (?i)(\.(hlsli?|fxh?|us[fh]|compute|cginc|h|inc)|(^|/)(hlsl-linalg\.toml|shadertoolsconfig\.json))$
+  files: (?i)\.(hlsli?|fxh?|us[fh]|compute|cginc|h|hpp|inc|inl|toml|json)$
   require_serial: true

@@ -20,6 +20,8 @@ COMMANDS = {
 def main() -> None:
     # Each analysis is collected before the next. Other collections would only walk what is still in use.
     gc.set_threshold(1_000_000, 10, 10)
+    # A stream that the caller has closed is None.
+    sys.stdout, sys.stderr = (stream or io.TextIOWrapper(io.BytesIO()) for stream in (sys.stdout, sys.stderr))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -66,7 +68,7 @@ def run(arguments: list[str]) -> int:
     else:
         app.callback(no_args_is_help=True)(overview)
         for name, summary in COMMANDS.items():
-            app.command(name, help=summary)(lambda: None)
+            app.command(name, help=summary, short_help=summary)(lambda: None)
     try:
         typer.main.get_command(app).main(arguments, program)
     except UserError as error:

@@ -62,12 +62,12 @@ def check(
         raise UserError(f"`--diff` prints a diff, so it cannot go with `--format {format}`, which lists the fixes too")
     shaders.flags = Settings(
         devices=devices(device),
-        select=rules(select) if select else None,
+        select=rules(select or ()) or None,
         levels=tuple((rule, "off") for rule in rules(ignore or ())),
         migrate_to=migrate_to and revision(migrate_to),
     ).over(shaders.flags)
     shaders.uses_cache = not no_cache
-    found = shaders.jobs(["."] if changed else shaders.paths)
+    found = shaders.jobs([".", *shaders.reporter.loader.buffers] if changed else shaders.paths)
     if show_settings:
         _show_settings(shaders, found)
         return
@@ -78,9 +78,12 @@ def check(
 
         def check_all() -> tuple[Run, list[Result]]:
             results = fixer.agreed(check_together(found, scheduler.produce))
-            return Run(affected_by(shaders.paths, results) if changed else results, shaders.name), results
+            shown = affected_by(shaders.paths, results, shaders.configuration_file) if changed else results
+            return Run(shown, shaders.name), results
 
         run, results = check_all()
+        if migrate_to and {report.api for _, report in results if report.api} == {migrate_to}:
+            raise UserError(f"the shaders are already read as {migrate_to}: name their present revision with `--api`")
         # Fixes go to memory first and the result is checked again, since one may bring the next to light.
         for _ in range(_MOST_FIX_ROUNDS if fix or diff else 0):
             if not scheduler.forget(fixer.apply(run.findings, results)):

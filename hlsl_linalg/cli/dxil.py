@@ -9,11 +9,12 @@ import typer
 
 from hlsl_linalg.cli.console import terminal_of, write_lines
 from hlsl_linalg.cli.findings import show
-from hlsl_linalg.cli.shaders import Shader, Shaders, reads_shaders
+from hlsl_linalg.cli.shaders import Shader, Shaders, option, reads_shaders
 from hlsl_linalg.emit.disassembly import check_lines, verify
 from hlsl_linalg.emit.dxil import LoweredCall, as_llvm, as_records, lowered_calls
 from hlsl_linalg.project.disk import read_text
 from hlsl_linalg.project.errors import UserError, choose
+from hlsl_linalg.report.terminal import valid_unicode
 from hlsl_linalg.source.files import SourceFile
 
 FORMATS = ("text", "json", "filecheck")
@@ -22,7 +23,7 @@ FORMATS = ("text", "json", "filecheck")
 @reads_shaders
 def dxil(
     shaders: Shaders,
-    format: Annotated[str, typer.Option(help=", ".join(FORMATS))] = "text",
+    format: Annotated[str, option("--format", "FORMAT", f"{', '.join(FORMATS)}. [default: text]")] = "text",
     disassembly: Annotated[
         str | None, typer.Option("--verify", metavar="FILE.ll", help="Compare the calls with a compiler's disassembly.")
     ] = None,
@@ -38,7 +39,8 @@ def dxil(
         calls = _calls(shader)
         if format == "json":
             variant = {"variant": shader.variant} if shader.variant else {}
-            return [json.dumps(record | variant) for record in as_records(shader.name, calls, shaders.name)]
+            records = as_records(valid_unicode(shader.name), calls, lambda path: valid_unicode(shaders.name(path)))
+            return [json.dumps(record | variant) for record in records]
         title = f"{shader.name} ({shader.variant})" if shader.variant else shader.name
         lines = [f"// {title}", *check_lines(calls)] if format == "filecheck" else as_llvm(title, calls, shaders.name)
         return [*map(terminal_of(sys.stdout).printable, lines), ""]

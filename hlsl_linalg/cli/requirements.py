@@ -49,6 +49,8 @@ def requirements(
         objects = ",\n".join(json.dumps(each) for each in data)
         write_lines([f"[\n{objects}\n]" if data else "[]"], sys.stdout)
     elif format == "psv0-binary":
+        if not functions:
+            shaders.finish(2)
         _write_block(functions)
     else:
         lines = _dumps(functions) if format == "psv0" else _text(data, only_table=format == "table")

@@ -19,7 +19,7 @@ from hlsl_linalg.project.disk import MAX_FILE_BYTES, DiskLoader, relative, sourc
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.reports import Job, Reporter, Result
 from hlsl_linalg.project.settings import Settings, dxc_settings, revision
-from hlsl_linalg.project.variants import Variant, axis
+from hlsl_linalg.project.variants import Variant, axes
 from hlsl_linalg.report import full
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.spec.revisions import REVISION_NAMES
@@ -52,17 +52,27 @@ class Stdin(NamedTuple):
         return os.path.realpath(self.path)
 
 
+def _read_stdin() -> bytes:
+    if sys.stdin is None:
+        raise UserError("stdin is closed")
+    # One byte more than is allowed, so that too long a text is refused and not cut short.
+    return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+
+
 class Shaders:
     """The shaders that a command line names. A command may change `flags` and `uses_cache` before it asks for them."""
 
     def __init__(self, paths: list[str], flags: Settings, configuration_file: Word, stdin_name: Word) -> None:
+        if stdin_name and "-" not in paths:
+            raise UserError("`--stdin-filename` names the text on stdin, but `-` is not among the paths")
         stdin_name = stdin_name or "stdin.hlsl"
         self.paths = [stdin_name if path == "-" else path for path in paths]
         self.flags = flags
         self.uses_cache = False
-        self.stdin = Stdin(os.path.abspath(stdin_name), sys.stdin.buffer.read(MAX_FILE_BYTES)) if "-" in paths else None
-        self._configuration_file = configuration_file and os.path.abspath(configuration_file)
+        self.stdin = Stdin(os.path.abspath(stdin_name), _read_stdin()) if "-" in paths else None
+        self.configuration_file = configuration_file and os.path.abspath(configuration_file)
         self._names: dict[str, str] = {}
+        self._folders: tuple[str, ...] = ()
         self._results: list[Result] = []
 
     @cached_property
@@ -81,11 +91,12 @@ class Shaders:
 
     @cached_property
     def configuration(self) -> Configuration:
-        return Configuration(self.flags, self._configuration_file, self.reporter.cache)
+        return Configuration(self.flags, self.configuration_file, self.reporter.cache)
 
     def jobs(self, paths: list[str]) -> list[Job]:
         jobs = discover(paths, self.configuration, self.reporter.loader.buffers)
         self._names = {job.path: job.name for job in jobs}
+        self._folders = tuple(os.path.join(os.path.abspath(path), "") for path in paths if os.path.isdir(path))
         return jobs
 
     def name(self, path: str) -> str:
@@ -93,8 +104,8 @@ class Shaders:
         return self._names.get(path) or relative(path)
 
     def may_edit(self, path: str) -> bool:
-        """An excluded include is someone else's, and text on stdin gives no leave to write files."""
-        if path in self._names or self.stdin:
+        """Only what the paths take in: another include may be someone else's, or serve shaders that were not seen."""
+        if path in self._names or not path.startswith(self._folders):
             return path in self._names
         exclude = self.configuration.excludes_in(os.path.dirname(path))
         return not (exclude and exclude.verdict(path))
@@ -147,7 +158,7 @@ def _shaders(
     flags = dxc_settings(options, os.getcwd())._replace(
         api=api and revision(api),
         enable_16bit_types=enable_16bit_types or None,
-        variants=tuple(dict(map(axis, variants or ())).items()),
+        variants=axes(variants or ()),
     )
     return Shaders(paths or ["-" if stdin_filename else "."], flags, config, stdin_filename)
 

@@ -20,7 +20,7 @@ def spec(
     api: Annotated[
         str | None, typer.Option(metavar="REVISION", help=f"{', '.join(REVISION_NAMES)}. [default: {DEFAULT_REVISION}]")
     ] = None,
-    format: Annotated[str | None, typer.Option(help=f"{', '.join(FORMATS)}. [default: json]")] = None,
+    format: Annotated[str | None, typer.Option(metavar="KIND", help=f"{', '.join(FORMATS)}. [default: json]")] = None,
     schema: Annotated[bool, typer.Option("--schema", help="Print the JSON Schema of the model instead.")] = False,
     diff: Annotated[
         tuple[str, str] | None, typer.Option(metavar="OLD NEW", help="List what differs between two revisions.")

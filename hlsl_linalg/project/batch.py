@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 from time import process_time
 
 from hlsl_linalg.project.configuration import FILE_NAMES
@@ -52,12 +53,25 @@ def check_together(jobs: list[Job], produce: Producer) -> list[Result]:
     return results
 
 
-def affected_by(changed: Iterable[str], results: list[Result]) -> list[Result]:
-    """The results that depend on any of these files."""
-    paths = set(map(os.path.abspath, changed))
-    if any(os.path.basename(path) in FILE_NAMES for path in paths):
+def affected_by(changed: Iterable[str], results: list[Result], configuration_file: str | None) -> list[Result]:
+    """The results that depend on any of these files, folders and globs. A file may have been deleted."""
+    from glob import glob
+
+    names = {name for each in changed for name in (each, *glob(each, recursive=True))}
+    if any(os.path.basename(name) in FILE_NAMES or os.path.abspath(name) == configuration_file for name in names):
         return results
-    return [(job, report) for job, report in results if not paths.isdisjoint([job.path, *report.includes])]
+    targets = {os.path.realpath(name).casefold() for name in names}
+    folders = tuple(os.path.join(os.path.realpath(name).casefold(), "") for name in names if os.path.isdir(name))
+
+    @cache
+    def is_changed(path: str) -> bool:
+        # An include finds its file whatever the slashes and the letter case.
+        real = os.path.realpath(path.replace("\\", "/").replace("\0", "")).casefold()
+        return real in targets or os.path.join(real, "").startswith(folders)
+
+    return [
+        (job, report) for job, report in results if any(map(is_changed, (job.path, *report.includes, *report.absent)))
+    ]
 
 
 class Scheduler:

@@ -31,7 +31,7 @@ def _nothing(name: str, path: str) -> Job:
 
 def _expand(argument: str, configuration: Configuration) -> Iterator[str]:
     if os.path.isdir(argument):
-        yield from _Walk(argument, configuration).shaders(argument)
+        yield from _Walk(argument, configuration, is_whole=True).shaders(argument)
     elif os.path.lexists(argument) or not any(character in argument for character in "*?["):
         yield argument
     else:
@@ -40,7 +40,7 @@ def _expand(argument: str, configuration: Configuration) -> Iterator[str]:
         base = argument
         while has_magic(base):
             base = os.path.dirname(base)
-        walk = _Walk(base or ".", configuration)
+        walk = _Walk(base or ".", configuration, is_whole=False)
         # `*.cginc` says which files it wants; `shaders/*` does not.
         suffixes = SUFFIXES if argument.endswith("*") else ("",)
         for match in sorted(glob(argument, recursive=True)):
@@ -53,8 +53,9 @@ def _expand(argument: str, configuration: Configuration) -> Iterator[str]:
 class _Walk:
     """The search below one folder. Patterns that would hide that folder itself are set aside, as it was asked for."""
 
-    def __init__(self, root: str, configuration: Configuration) -> None:
+    def __init__(self, root: str, configuration: Configuration, *, is_whole: bool) -> None:
         self._root = os.path.abspath(root)
+        self._is_whole = is_whole
         self._configuration = configuration
         self._top = _repository_of(self._root)
         self._gitignores: dict[str, tuple[Patterns, ...]] = {}
@@ -75,10 +76,16 @@ class _Walk:
         for entry in entries:
             name, path = os.path.normpath(entry.path), os.path.join(base, entry.name)
             if os.path.isdir(path):
-                if not self._hides(path, True):
+                if not self._hides(path, True) and not (entry.is_symlink() and self._walks_target_of(path)):
                     yield from self.shaders(name)
             elif entry.name.lower().endswith(SUFFIXES) and os.path.isfile(path) and not self._hides(path, False):
                 yield name
+
+    def _walks_target_of(self, link: str) -> bool:
+        """A folder is better seen under its own name, from where `..` in an include leads to the right place."""
+        real = os.path.realpath(link)
+        inside = real.removeprefix(os.path.join(os.path.realpath(self._root), ""))
+        return self._is_whole and inside != real and self.reaches(os.path.join(self._root, inside), True)
 
     def reaches(self, path: str, is_folder: bool) -> bool:
         parent = os.path.dirname(path)

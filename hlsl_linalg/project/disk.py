@@ -25,6 +25,10 @@ def read_bytes(path: str) -> bytes:
             data = stream.read(min(os.fstat(stream.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1)
     except OSError as error:
         raise UserError(f"cannot read the file: {error.strerror}") from None
+    return _within_limit(data)
+
+
+def _within_limit(data: bytes) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise UserError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     return data
@@ -40,7 +44,7 @@ def decode(data: bytes) -> tuple[str, str]:
 
 
 def source_file(path: str, data: bytes) -> SourceFile:
-    text, _ = decode(data)
+    text, _ = decode(_within_limit(data))
     if "\0" in text.rstrip("\0"):
         raise UserError("the file holds NUL bytes: it is binary, or UTF-16 without a byte-order mark")
     return SourceFile(path, text)

@@ -71,6 +71,9 @@ def canonical(arguments: Iterable[str], own: Mapping[str, int]) -> list[list[str
             if (value := next(rest, None)) is None:
                 raise UserError(f"`{argument}` needs {'a value' if count == 1 else f'{count} values'}")
             values.append(value)
+        # As a rule, a script's variable was not set.
+        if not argument or ("" in values and name in own and name not in ("-I", "--ignore")):
+            raise UserError(f"the value of `{name}` is empty" if name else "a path is empty")
         if not name:
             groups.append([argument])
         elif name in own or name in MEANINGFUL:

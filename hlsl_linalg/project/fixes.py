@@ -53,6 +53,9 @@ class Fixer:
         found = (finding for _, report in results for finding in report.findings)
         disputed = {self._edits_of(each) for each in found if not all(self._may_edit(at.file) for at, _ in each.edits)}
         for (job, report), own in zip(results, asked, strict=True):
+            # What is missing may change any macro or constant that a fix rests on.
+            if any(each.rule == "missing-include" for each in report.findings):
+                disputed |= own
             if report.api and not report.is_left_to_includers:
                 paths = {self._real(path): path for path in (job.path, *report.includes)}
                 others = {fix for real in paths for fix in by_file.get(real, ())} - own - disputed

@@ -34,6 +34,8 @@ class Report(NamedTuple):
     needed_suppressions: tuple[tuple[str, int, int], ...] = ()
     """Each by its file, line and column."""
     idle_suppressions: tuple[Finding, ...] = ()
+    absent: tuple[str, ...] = ()
+    """Paths that were tried for an include, and had none that could be read."""
     is_left_to_includers: bool = False
 
     @classmethod
@@ -45,11 +47,12 @@ class Report(NamedTuple):
             checked.has_entries,
             tuple((span.file.path, span.line, span.column) for span in checked.needed_suppressions),
             tuple(map(Finding.of, checked.idle_suppressions)),
+            tuple(sys.intern(path) for path, file in checked.dependencies.items() if file is None),
         )
 
     @classmethod
     def from_json(cls, row: list[Any]) -> Report:
-        findings, api, includes, has_entries, needed, idle, _ = row
+        findings, api, includes, has_entries, needed, idle, absent, _ = row
         return cls(
             tuple(map(Finding.from_json, findings)),
             api,
@@ -57,6 +60,7 @@ class Report(NamedTuple):
             has_entries,
             tuple(map(tuple, needed)),
             tuple(map(Finding.from_json, idle)),
+            tuple(map(sys.intern, absent)),
         )
 
 

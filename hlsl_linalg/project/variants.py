@@ -1,6 +1,6 @@
 """The compilations of one file, and their diagnostics merged so that each is told once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -24,6 +24,14 @@ class Variant(NamedTuple):
     @property
     def name(self) -> str:
         return " ".join(self.choices)
+
+
+def axes(words: Iterable[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """A macro that is named twice gets the values of both."""
+    found: dict[str, tuple[str, ...]] = {}
+    for name, values in map(axis, words):
+        found[name] = tuple(dict.fromkeys(found.get(name, ()) + values))
+    return tuple(found.items())
 
 
 def axis(word: str) -> tuple[str, tuple[str, ...]]:

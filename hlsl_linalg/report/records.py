@@ -18,7 +18,7 @@ def render(run: Run, terminal: Terminal) -> Iterator[str]:
 def _record(shader: str, finding: Finding, run: Run) -> dict[str, object]:
     edits = [{**_place(edit.place, run), "text": edit.text} for edit in finding.edits]
     return {
-        "shader": shader,
+        "shader": valid_unicode(shader),
         "rule": finding.rule,
         "severity": finding.severity,
         "message": valid_unicode(finding.message),
@@ -34,4 +34,4 @@ def _record(shader: str, finding: Finding, run: Run) -> dict[str, object]:
 def _place(place: Place | None, run: Run) -> dict[str, object]:
     if place is None:
         return dict.fromkeys(("file", *_POSITION))
-    return {"file": run.name(place.file), **dict(zip(_POSITION, place[1:5], strict=True))}
+    return {"file": valid_unicode(run.name(place.file)), **dict(zip(_POSITION, place[1:5], strict=True))}

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 
 import pytest
 
@@ -41,6 +42,11 @@ def test_a_pasted_dxc_command_line(project):
         (["--jobs", "0"], "from 1 up"),
         (["--config", "none.toml"], "none.toml: cannot read"),
         (["--diff"], "cannot go with"),
+        (["--select", ""], "`--select` is empty"),
+        (["--api="], "`--api` is empty"),
+        ([""], "a path is empty"),
+        (["a.hlsl", "--stdin-filename", "b.hlsl"], "`-` is not among the paths"),
+        (["--migrate-to", "2026-09"], "name their present revision"),
     ],
 )
 def test_a_wrong_option_names_the_cause_and_json_is_still_printed(project, arguments, words):
@@ -120,3 +126,39 @@ def test_changed_files_select_the_shaders_that_they_affect(project, include):
     assert [each["shader"] for each in project.records("--changed", "c.hlsl")] == ["c.hlsl"]
     assert len(project.records("--changed", "hlsl-linalg.toml")) == 3
     assert project.run("check", "--changed", "main.h").status == 0
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [["src"], ["src/*.hlsl"], ["SRC/Gone.h"], ["link/a.hlsl"], ["ci.toml", "--config", "ci.toml"], []],
+    ids=["folder", "glob", "deleted include", "link", "configuration", "nothing"],
+)
+def test_every_way_to_name_a_change_finds_its_shader(project, changed):
+    project.write({"src/a.hlsl": '#include "gone.h"\n', "ci.toml": ""})
+    os.symlink("src", "link")
+    for _ in ("cold", "cached"):
+        assert [(each["shader"], each["rule"]) for each in project.records("--changed", *changed)] == [
+            (os.path.join("src", "a.hlsl"), "missing-include")
+        ]
+
+
+def test_a_change_on_stdin_is_checked(project, monkeypatch):
+    project.write({"other.hlsl": CLEAN})
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(OVERLAPPING.encode())))
+    assert project.rules("--changed", "-") == ["stride-too-small"]
+
+
+def test_stdin_is_never_cut_short(project, monkeypatch):
+    for module in ("cli.shaders", "project.disk"):
+        monkeypatch.setattr(f"hlsl_linalg.{module}.MAX_FILE_BYTES", 100)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    outcome = project.run("check", "-", "--fix")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "larger than the limit" in outcome.err
+    monkeypatch.setattr("sys.stdin", None)
+    assert project.run("check", "-") == (2, "", "error: stdin is closed\n")
+
+
+def test_selecting_no_rule_hides_none(project):
+    project.write({"a.hlsl": OVERLAPPING})
+    assert project.rules("--select", ",") == ["stride-too-small"]

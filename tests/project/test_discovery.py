@@ -64,3 +64,11 @@ def test_the_loader_finds_includes_as_windows_would_and_sees_changes(project):
     assert loader.load("Common") is loader.load("Common/none") is None
     project.write({"Common/Math.hlsli": "other"})
     assert loader.load("Common/Math.hlsli").text == "other"
+
+
+def test_a_linked_folder_is_seen_under_its_own_name_unless_that_is_hidden(project):
+    project.write({"real/deep/a.hlsl": ""})
+    os.symlink("real/deep", "link")
+    assert names(".") == ["real/deep/a.hlsl"]
+    project.write({".gitignore": "real/"})
+    assert names(".") == ["link/a.hlsl"]

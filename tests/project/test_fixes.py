@@ -119,3 +119,20 @@ def test_a_shared_include_is_fixed_once_unless_excluded(project):
     project.write({"hlsl-linalg.toml": ""})
     assert "1 fixed" in project.run("check", "--fix").out
     assert project.read("put.hlsli").decode() == helper.replace("STORE", NEW_STORE)
+
+
+@pytest.mark.parametrize(("path", "is_fixed"), [("game/a.hlsl", False), ("game", False), (".", True)])
+def test_an_include_is_fixed_only_if_the_paths_take_it_in(project, path, is_fixed):
+    helper = f"{HEAD}void Put(Tile tile) {{ {OLD_STORE} }}\n"
+    project.write({"sdk/put.h": helper, "game/a.hlsl": kernel("Put(tile);", head='#include "../sdk/put.h"\n')})
+    assert project.run("check", "--fix", path).status == (not is_fixed)
+    assert project.read("sdk/put.h").decode() == (helper.replace(OLD_STORE, NEW_STORE) if is_fixed else helper)
+
+
+def test_a_shader_that_lacks_an_include_is_not_fixed(project):
+    text = '#include "gone.h"\n#ifndef STRIDE\n#define STRIDE 16\n#endif\n' + kernel(store("STRIDE"))
+    project.write({"a.hlsl": text})
+    project.run("check", "--fix")
+    assert project.read("a.hlsl").decode() == text
+    project.write({"gone.h": ""})
+    assert "1 fixed" in project.run("check", "--fix").out

@@ -43,3 +43,9 @@ def test_each_entry_point_is_compiled_with_its_profile(project):
     project.write({"a.hlsl": HEAD + entries, "hlsl-linalg.toml": 'entries = { good = "cs_6_10", bad = "cs_6_10" }'})
     assert [(each["rule"], each["variants"]) for each in project.records()] == [("stride-too-small", ["-E bad"])]
     assert project.rules("-E", "good") == []
+
+
+def test_a_macro_that_is_named_twice_gets_all_its_values(project):
+    project.write({"a.hlsl": BY_STRIDE})
+    [record] = project.records("--variant", "STRIDE=32", "--variant", "STRIDE=64")
+    assert record["variants"] == ["STRIDE=32"]
