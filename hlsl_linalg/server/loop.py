@@ -43,15 +43,15 @@ def serve(flags: Settings, configuration_file: str | None) -> None:
     while True:
         if (message := inbox.take()) is not None:
             _handle(protocol, message, inbox.reason_to_drop(message))
-        elif session.has_work:
+            continue
+        if session.has_work:
             session.work()
-            sweeper.sweep()
-        elif monotonic() >= next_poll:
+        sweeper.sweep()
+        if not session.has_work and monotonic() >= next_poll:
             # Not every editor watches files, and none watches outside its workspace.
             session.look_at_disk()
             next_poll = monotonic() + _POLL_SECONDS
-        else:
-            sweeper.sweep()
+        if not session.has_work:
             inbox.wait(_POLL_SECONDS)
 
 

@@ -17,7 +17,6 @@ from hlsl_linalg.server.hover import hover_text
 from hlsl_linalg.server.meanings import Meanings
 from hlsl_linalg.server.overloads import questions_for
 from hlsl_linalg.server.positions import Positions
-from hlsl_linalg.server.probes import Prober
 from hlsl_linalg.server.shaders import Compiled
 from hlsl_linalg.server.signatures import as_markup, signature_help
 from hlsl_linalg.server.workspace import Document, Workspace
@@ -29,7 +28,6 @@ class Questions:
     def __init__(self, workspace: Workspace, positions: Positions) -> None:
         self._workspace = workspace
         self._positions = positions
-        self._prober = Prober(workspace.files)
 
     def variants(self, document: Document) -> list[Compiled]:
         """The first few of each shader that use linalg."""
@@ -50,7 +48,7 @@ class Questions:
         if cursor is None or not (cursor.name.word or cursor.name.access or cursor.is_whole_argument):
             return []
         typed = lsp.Range(self._positions.position(document.file, cursor.word.start), params.position)
-        return completions(cursor, lambda questions: self._prober.ask(variants, cursor, questions), typed)
+        return completions(cursor, lambda questions: self._workspace.prober.ask(variants, cursor, questions), typed)
 
     def signature_help(self, document: Document, params: lsp.SignatureHelpParams) -> lsp.SignatureHelp | None:
         cursor, variants = self._cursor(document, params.position)
@@ -58,7 +56,7 @@ class Questions:
             return None
         names = _api_names(variants)
         for call in reversed([each for each in cursor.brackets if each.callee.word in names and each.mark in "(<"]):
-            for answers in self._prober.ask(variants, cursor, questions_for(call)):
+            for answers in self._workspace.prober.ask(variants, cursor, questions_for(call)):
                 if found := signature_help(call, answers):
                     return found
         return None

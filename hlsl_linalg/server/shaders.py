@@ -27,6 +27,8 @@ class Shader:
     kept: list[Compiled] = field(default_factory=list)
     """The first few variants that use linalg."""
     variant_count: int = 0
+    is_retired: bool = False
+    """It holds on to a parser that has been replaced, so it is to be checked again."""
 
     def keep(self, analysis: Analysis, variant: Variant) -> None:
         self.variant_count += 1

@@ -17,9 +17,11 @@ from hlsl_linalg.project.settings import Settings
 from hlsl_linalg.server.carrying import carried_findings
 from hlsl_linalg.server.files import Files, LiveConfiguration
 from hlsl_linalg.server.includers import Includers
+from hlsl_linalg.server.probes import Prober
 from hlsl_linalg.server.shaders import Compiled, Shader
 from hlsl_linalg.source.files import SourceFile
 
+_REMEMBERED_EDITS = 300
 _TRIED_INCLUDERS = 16
 _LOOKS_LIKE_A_SHADER = re.compile(r"numthreads|SV_Target|SV_TARGET")
 
@@ -39,14 +41,23 @@ class Workspace:
         self.documents: dict[str, Document] = {}
         """By URI, the one changed last at the end."""
         self.files = Files()
-        self.reporter = Reporter(self.files)
         self._configuration = LiveConfiguration(flags, configuration_file)
         self._includers = Includers(self._configuration)
         self._shaders: dict[str, Shader] = {}
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        """The parser remembers the text that it has seen, and most of that is versions that will never come back."""
+        self.reporter = Reporter(self.files)
+        self.prober = Prober(self.files)
+        self._edits = 0
+        for shader in self._shaders.values():
+            shader.is_retired = True
 
     def put(self, document: Document) -> None:
         self.documents.pop(document.uri, None)
         self.documents[document.uri] = document
+        self._edits += 1
         self._use_documents()
 
     def close(self, uri: str) -> None:
@@ -62,6 +73,8 @@ class Workspace:
     def look_at_disk(self) -> None:
         self.files.forget()
         self._configuration.reload_if_changed()
+        if self._edits >= _REMEMBERED_EDITS:
+            self._start_afresh()
 
     def look_for_includers_again(self) -> None:
         for document in self.documents.values():
@@ -131,7 +144,7 @@ class Workspace:
 
     def _shader(self, path: str) -> Shader:
         job, known = self._job(path), self._shaders.get(path)
-        if known and known.job == job and self.files.still_holds(known.inputs):
+        if known and known.job == job and not known.is_retired and self.files.still_holds(known.inputs):
             return known
         shader = self._shaders[path] = self._check(job)
         if known and known.job == job and (carried := carried_findings(known, shader)):

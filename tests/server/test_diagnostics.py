@@ -1,8 +1,15 @@
 """Diagnostics of unsaved text, of includes, and after changes on disk."""
 
+import gc
+import os
+import weakref
+
 import pytest
 from lsprotocol import types as lsp
 
+from hlsl_linalg.project.settings import Settings
+from hlsl_linalg.server.workspace import Document, Workspace
+from hlsl_linalg.source.files import SourceFile
 from tests.server.editor import HEAD, ROOT, kernel, store
 
 OVERLAP = ["stride-too-small"]
@@ -222,3 +229,19 @@ def test_survives(editor, text):
     assert "internal-error" not in editor.rules()
     editor.edit(0, len(text), kernel(store(16)))
     assert editor.rules() == OVERLAP
+
+
+def test_a_long_session_lets_go_of_old_text():
+    workspace = Workspace(Settings(), None)
+    path = os.path.abspath("main.hlsl")
+    seen = []
+    for version in range(1000):
+        document = Document("untitled:one", version, SourceFile(path, kernel(store(16), f"// {version}")))
+        workspace.put(document)
+        if version % 100 == 0:
+            workspace.look_at_disk()
+            [shader] = workspace.shaders_of(document)
+            assert [each.rule for each in shader.report.findings] == OVERLAP
+            seen.append(weakref.ref(document.file))
+    gc.collect()
+    assert sum(each() is not None for each in seen) <= 4
