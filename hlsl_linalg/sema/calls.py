@@ -123,7 +123,7 @@ def _call_meaning(site: Site, meaning: Meaning) -> tree.Expression:
         return _call_overloads(site, meaning, None)
     if isinstance(meaning, Unknown):
         return _call_unknown(site, meaning, ())
-    if isinstance(meaning, Type | Template):
+    if isinstance(meaning, (Type, Template)):
         type = names.as_type(context, meaning, site.name)
         if len(site.arguments) == 1 and (isinstance(type, Scalar) or type.holds_matrix):
             return expressions.cast(context, site.arguments[0], type, site.node)

@@ -17,13 +17,16 @@ def integer_constant(context: Context, expression: tree.Expression, purpose: str
 
 
 def _why_not(expression: tree.Expression) -> str:
-    if isinstance(expression, tree.Swizzle | tree.Member | tree.Index):
+    if isinstance(expression, (tree.Swizzle, tree.Member, tree.Index)):
         return "a component, element or field is never such a constant: use a `static const` scalar"
     if isinstance(expression, tree.Binary):
         return _why_not(expression.right if isinstance(expression.left, tree.Constant) else expression.left)
     if isinstance(expression, tree.Convert):
         return _why_not(expression.operand)
-    if isinstance(expression, tree.Call | tree.Intrinsic):
+    if isinstance(expression, tree.Intrinsic) and expression.name in ("min", "max"):
+        causes = [_why_not(each) for each in expression.arguments if not isinstance(each, tree.Constant)]
+        return causes[0] if causes else f"DXC evaluates `{expression.name}` here only for signed values: use `?:`"
+    if isinstance(expression, (tree.Call, tree.Intrinsic)):
         return "DXC evaluates no function here but `min` and `max`: use a macro or a struct template"
     if not isinstance(expression, tree.Read):
         return ""

@@ -21,7 +21,7 @@ def implicit_cost(source: Type, target: Type) -> int | None:
     if isinstance(source, Struct):
         return 1 + _distance(source, target) if source.derives_from(target) else None
     if source is types.HEAP_RESOURCE:
-        return 1 if isinstance(target, Resource | Struct) else None
+        return 1 if isinstance(target, (Resource, Struct)) else None
     if isinstance(source, Array) and isinstance(target, Array):
         is_unsized = not source.length or not target.length
         return 1 if is_unsized and source.element is target.element else None
@@ -128,7 +128,7 @@ def _scope(matrix: Matrix) -> str:
 
 def construct(context: Context, parts: Sequence[tree.Expression], type: Type, node: nodes.Node) -> tree.Expression:
     """An initialiser list or a constructor's arguments."""
-    if len(parts) == 1 and isinstance(type, Scalar | Enumeration):
+    if len(parts) == 1 and isinstance(type, (Scalar, Enumeration)):
         return convert(context, parts[0], type, True)
     for unknown in (type, *[part.type for part in parts]):
         if isinstance(unknown, Unknown):

@@ -10,7 +10,7 @@ from hlsl_linalg.syntax import nodes
 def declare(context: Context, node: nodes.Statement) -> Symbol | None:
     """Gives the symbol of a declaration that has one name."""
     compilation, scope, base = context.compilation, context.scope, context.base
-    if isinstance(node, nodes.Function | nodes.Variable | nodes.Struct | nodes.Alias | nodes.Enum):
+    if isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum)):
         name = node.name
         symbol = Symbol(base + name.start, base + name.end, scope, node, base, None)
         table = compilation.definitions if _is_definition_only(node) else scope.symbols
@@ -40,7 +40,7 @@ def _is_linalg_name(compilation: Compilation, word: str) -> bool:
 
 def _is_definition_only(node: nodes.Statement) -> bool:
     """Whether it completes or specialises a name that was declared elsewhere."""
-    if not isinstance(node, nodes.Function | nodes.Variable | nodes.Struct):
+    if not isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct)):
         return False
     return bool(node.qualifier) or node.name.arguments is not None or node.templates[-1:] == ((),)
 
@@ -82,7 +82,7 @@ def definitions_of(compilation: Compilation, scope: Scope, word: str) -> list[Sy
 
 def _belongs(compilation: Compilation, symbol: Symbol, scope: Scope) -> bool:
     node = symbol.node
-    assert isinstance(node, nodes.Function | nodes.Variable | nodes.Struct)
+    assert isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct))
     if not node.qualifier:
         return symbol.scope is scope
     if node.templates and node.templates[0] and any(part.arguments is not None for part in node.qualifier):
@@ -112,7 +112,7 @@ def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
         symbol.meaning = Overloads([symbol])
     elif isinstance(node, nodes.Enum):
         records.define_enumeration(context, node)
-    elif isinstance(node, nodes.Struct | nodes.Alias | nodes.Variable) and node.templates:
+    elif isinstance(node, (nodes.Struct, nodes.Alias, nodes.Variable)) and node.templates:
         symbol.meaning = Template(node.name.text, symbol)
     elif isinstance(node, nodes.Struct):
         definition = struct_definition(compilation, symbol)
@@ -121,7 +121,7 @@ def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
         symbol.meaning = definition.meaning = struct = records.open_struct(context, definition.node, None, ())
         records.complete_struct(context, struct, definition.node)
     else:
-        assert isinstance(node, nodes.Alias | nodes.Variable)
+        assert isinstance(node, (nodes.Alias, nodes.Variable))
         symbol.is_resolving = True
         if isinstance(node, nodes.Alias):
             symbol.meaning = names.resolve_type(context, node.type)

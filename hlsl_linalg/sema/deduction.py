@@ -69,7 +69,7 @@ def deduce(pattern: Argument, actual: Argument, deduced: list[Argument | None]) 
 
 
 def _take_apart(type: Argument) -> tuple[Template | None, tuple[Argument, ...]]:
-    if isinstance(type, Struct | Pattern):
+    if isinstance(type, (Struct, Pattern)):
         return type.template, type.arguments
     if isinstance(type, types.Vector):
         return builtins.VECTOR, (type.element, _size(type.length))

@@ -46,7 +46,8 @@ def type_expression(context: Context, node: nodes.Expression) -> tree.Expression
 
 
 def _literal(context: Context, node: nodes.Literal) -> tree.Expression:
-    found = numeric.literal(node.text, context.compilation.native_16bit)
+    compilation = context.compilation
+    found = numeric.literal(node.text, compilation.native_16bit, compilation.options.hlsl_version > 2021)
     if found is not None:
         return tree.Constant(context.base + node.start, context.base + node.end, found[0], found[1])
     return context.opaque(node, types.STRING if '"' in node.text else context.doubt("this number is malformed", node))
@@ -101,13 +102,13 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
                     symbol = declared[0] if declared else None
                     context.refer(node.member, "variable", word, type.fields[index].type, None, symbol)
                 return tree.Member(start, end, type.fields[index].type, base, index)
-    if isinstance(type, Scalar | Vector | NumericMatrix):
+    if isinstance(type, (Scalar, Vector, NumericMatrix)):
         return _swizzle(context, base, node)
     if isinstance(type, Resource) and word in ("mips", "sample"):
         return tree.Opaque(start, end, types.array_of(type, 0), (base,))
     if isinstance(type, Array) and word == "Length":
         return tree.Constant(start, end, types.UINT, type.length)
-    if not isinstance(type, Struct | Unknown) and not type.is_linalg:
+    if not isinstance(type, (Struct, Unknown)) and not type.is_linalg:
         return tree.Opaque(
             start, end, context.doubt(f"`{type.name}` has no member `{word}` that we know", node), (base,)
         )
@@ -151,7 +152,7 @@ def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
     base, index = type_expression(context, node.base), type_expression(context, node.index)
     type = base.type
     element: Type | None = None
-    if isinstance(type, Array | Vector | Resource):
+    if isinstance(type, (Array, Vector, Resource)):
         element = type.element
     elif isinstance(type, NumericMatrix):
         element = types.vector_of(type.element, type.columns)
@@ -159,7 +160,7 @@ def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
         return calls.call_operator(context, "[]", base, (index,), node)
     if element is None:
         return operators.refuse(context, "[]", (base, index), node)
-    if not isinstance(index.type, Scalar | Vector) or index.type.name == "float":
+    if not isinstance(index.type, (Scalar, Vector)) or index.type.name == "float":
         index = conversions.convert(context, index, types.UINT, True)
     return tree.Index(context.base + node.start, context.base + node.end, element, base, index)
 

@@ -9,7 +9,7 @@ MAX_LEAVES: Final = 1 << 20
 
 def leaves(type: Type) -> list[Type]:
     """The scalars, enumerations, resources and matrices in a type, in the order of an initialiser list."""
-    if isinstance(type, Vector | NumericMatrix):
+    if isinstance(type, (Vector, NumericMatrix)):
         return [type.element] * leaf_count(type)
     if isinstance(type, Array):
         return leaves(type.element) * type.length
@@ -37,7 +37,7 @@ def size_of(type: Type, native_16bit: bool = True) -> int:
         return 4 if type.literal or (type.bits == 16 and not native_16bit) else type.bits // 8
     if isinstance(type, Enumeration):
         return size_of(type.underlying, native_16bit)
-    if isinstance(type, Vector | NumericMatrix):
+    if isinstance(type, (Vector, NumericMatrix)):
         return size_of(type.element, native_16bit) * leaf_count(type)
     if isinstance(type, Array):
         return size_of(type.element, native_16bit) * type.length
@@ -53,7 +53,7 @@ def size_of(type: Type, native_16bit: bool = True) -> int:
 
 
 def _alignment_of(type: Type, native_16bit: bool) -> int:
-    if isinstance(type, Vector | NumericMatrix | Array):
+    if isinstance(type, (Vector, NumericMatrix, Array)):
         return _alignment_of(type.element, native_16bit)
     if isinstance(type, Record):
         return max((_alignment_of(field.type, native_16bit) for field in type.fields), default=1)

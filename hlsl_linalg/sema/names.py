@@ -102,7 +102,7 @@ def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbo
     elif isinstance(meaning, FieldName) and symbol and symbol.scope.struct:
         for field in symbol.scope.struct.fields[meaning.index : meaning.index + 1]:
             context.refer(node, "variable", word, field.type, None, symbol)
-    elif isinstance(meaning, Type | Template):
+    elif isinstance(meaning, (Type, Template)):
         context.refer(node, "type", word, meaning if isinstance(meaning, Type) else types.VOID, None, symbol)
 
 
@@ -111,7 +111,7 @@ def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: b
     word, dialect = part.text, context.compilation.dialect
     if isinstance(owner, Unknown):
         return NOT_DEDUCED if isinstance(owner, Dependent) else owner
-    if isinstance(owner, Scope | Struct):
+    if isinstance(owner, (Scope, Struct)):
         scope = owner if isinstance(owner, Scope) else owner.scope
         symbols = look_in(scope, word, context.base + part.start, types_only) if scope.struct is None else []
         symbols = symbols or look_in(scope, word, ANYWHERE, types_only)
@@ -125,7 +125,7 @@ def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: b
     elif isinstance(owner, Enumeration):
         values = dialect.enumerators(owner) if api.is_api_type(owner) else owner.values
         members = {name: Value(owner, value) for name, value in values.items()}
-    elif isinstance(owner, Matrix | InterpretedVector):
+    elif isinstance(owner, (Matrix, InterpretedVector)):
         members = dialect.members(owner)
     if word in members:
         return members[word]
@@ -197,7 +197,7 @@ def _spelling_help(context: Context, word: str, candidates: set[str]) -> str:
 
 
 def resolve_type(context: Context, node: nodes.Expression) -> Type:
-    if isinstance(node, nodes.Identifier | nodes.Name):
+    if isinstance(node, (nodes.Identifier, nodes.Name)):
         return as_type(context, resolve(context, node, True), node)
     if isinstance(node, nodes.ArrayOf):
         return with_dimensions(context, resolve_type(context, node.element), node.dimensions)
@@ -218,9 +218,9 @@ def as_type(context: Context, meaning: Meaning, node: nodes.Node) -> Type:
 
 def type_or_value(context: Context, node: nodes.Expression) -> Type | Template | tree.Expression:
     """What stands where either may: in a template argument or in `sizeof`."""
-    if isinstance(node, nodes.ArrayOf | nodes.Decltype):
+    if isinstance(node, (nodes.ArrayOf, nodes.Decltype)):
         return resolve_type(context, node)
-    if not isinstance(node, nodes.Identifier | nodes.Name):
+    if not isinstance(node, (nodes.Identifier, nodes.Name)):
         return expressions.type_expression(context, node)
     meaning = resolve(context, node)
     if isinstance(meaning, Type) or (isinstance(meaning, Template) and meaning.symbol is not None):

@@ -19,8 +19,11 @@ _ESCAPES: Final = {"n": 10, "t": 9, "r": 13, "0": 0}
 
 
 @lru_cache(maxsize=4096)
-def literal(text: str, native_16bit: bool) -> tuple[Scalar, int | float] | None:
-    """The type and value of a number, character or boolean; None if it is malformed."""
+def literal(text: str, native_16bit: bool, is_like_c: bool) -> tuple[Scalar, int | float] | None:
+    """The type and value of a number, character or boolean; None if it is malformed.
+
+    From HLSL 202x on literals are like C's: one without a suffix no longer adapts to its surroundings.
+    """
     if text in ("true", "false"):
         return types.BOOL, int(text == "true")
     if text.startswith("'") and len(text) > 2:
@@ -29,19 +32,28 @@ def literal(text: str, native_16bit: bool) -> tuple[Scalar, int | float] | None:
     try:
         integer = _INTEGER_LITERAL.fullmatch(lowered)
         if integer:
-            return _integer_literal(integer[1], integer[2])
+            return _integer_literal(integer[1], integer[2], is_like_c)
         half = types.HALF if native_16bit else types.WIDE_HALF
         type = {"h": half, "f": types.FLOAT, "l": types.DOUBLE}.get(lowered[-1], types.LITERAL_FLOAT)
-        return type, arithmetic.convert(float(lowered if type.literal else lowered[:-1]), type)
-    except ValueError:
+        digits = lowered if type.literal else lowered[:-1]
+        type = types.FLOAT if type.literal and is_like_c else type
+        return type, arithmetic.convert(float.fromhex(digits) if "p" in digits else float(digits), type)
+    except (ValueError, OverflowError):
         return None
 
 
-def _integer_literal(digits: str, suffix: str) -> tuple[Scalar, int]:
+def _integer_literal(digits: str, suffix: str, is_like_c: bool) -> tuple[Scalar, int]:
     value = int(digits, 8 if digits.startswith("0") and digits.isdigit() else 0)
-    if not suffix:
-        return types.LITERAL_INT, types.LITERAL_INT.wrap(value)
-    type = _INTEGERS[64 if "l" in suffix or value >> 32 else 32, "u" not in suffix]
+    is_decimal = digits == "0" or not digits.startswith("0")
+    if is_like_c:
+        bits = 64 if "l" in suffix or value >> (31 if is_decimal and not suffix else 32) else 32
+        type = _INTEGERS[bits, "u" not in suffix and not value >> (bits - 1)]
+    elif "ll" in suffix:
+        type = _INTEGERS[64, "u" not in suffix]
+    elif suffix:
+        type = _INTEGERS[32, "u" not in suffix and is_decimal]
+    else:
+        type = types.LITERAL_INT
     return type, type.wrap(value)
 
 
@@ -49,7 +61,7 @@ def element_of(type: Type) -> Scalar | None:
     """The scalar that a number, enumerator, vector or numeric matrix computes in."""
     if isinstance(type, Scalar):
         return type
-    if isinstance(type, Vector | NumericMatrix):
+    if isinstance(type, (Vector, NumericMatrix)):
         return type.element
     return type.underlying if isinstance(type, Enumeration) else None
 

@@ -56,6 +56,8 @@ def type_binary(context: Context, node: nodes.Binary) -> tree.Expression:
     left, right = expressions.type_expression(context, node.left), expressions.type_expression(context, node.right)
     symbol, start, end = node.operator, context.base + node.start, context.base + node.end
     if symbol == ",":
+        if isinstance(left, Constant) and isinstance(right, Constant):
+            return Constant(start, end, right.type, right.value)
         return tree.Comma(start, end, right.type, left, right)
     if isinstance(left.type, Struct):
         return calls.call_operator(context, symbol, left, (right,), node)
@@ -119,7 +121,7 @@ def type_assignment(context: Context, node: nodes.Assignment) -> tree.Expression
         value = coerce(value, with_element(target.type, element_of(common) or INT))
     if isinstance(target, tree.Read) and target.variable.is_const and target.type.holds_matrix:
         context.fail("matrix-operator", f"`{target.variable.name}` is `const`, and cannot be assigned", node.target)
-    if isinstance(target, Constant | tree.Opaque):
+    if isinstance(target, (Constant, tree.Opaque)):
         return tree.Opaque(start, end, target.type, (target, value))
     return tree.Assign(start, end, target.type, target, symbol, value)
 

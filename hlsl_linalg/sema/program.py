@@ -35,7 +35,7 @@ def build_program(unit: Unit, options: Options, *, references: bool = False) -> 
 
 def _check_if_relevant(compilation: Compilation, symbol: Symbol) -> None:
     node = symbol.node
-    assert isinstance(node, nodes.Function | nodes.Variable | nodes.Struct | nodes.Alias | nodes.Enum)
+    assert isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum))
     if node.name.text not in compilation.relevance.linalg_names or isinstance(node, nodes.Enum):
         return
     if isinstance(node, nodes.Alias) or not node.qualifier:
@@ -44,7 +44,7 @@ def _check_if_relevant(compilation: Compilation, symbol: Symbol) -> None:
 
 def _check(compilation: Compilation, symbol: Symbol) -> None:
     node = symbol.node
-    if isinstance(node, nodes.Function | nodes.Variable | nodes.Struct | nodes.Alias) and not node.templates:
+    if isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct, nodes.Alias)) and not node.templates:
         if isinstance(node, nodes.Function):
             functions.function_for(functions.plain_signature(compilation, symbol), None)
             return

@@ -76,7 +76,7 @@ class _Outline:
 
 def _add_declared_names(declaration: nodes.Statement, names: list[str]) -> bool:
     """Tells whether the declaration matters even if nothing names it."""
-    if isinstance(declaration, nodes.Function | nodes.Variable | nodes.Struct):
+    if isinstance(declaration, (nodes.Function, nodes.Variable, nodes.Struct)):
         names.append(declaration.name.text)
         names += [part.text for part in declaration.qualifier]
         return isinstance(declaration, nodes.Function) and _may_be_entry(declaration)

@@ -200,9 +200,9 @@ def _own(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbo
 
 
 def _is_object(symbol: Symbol) -> bool:
-    if isinstance(symbol.node, nodes.Variable | nodes.Function):
+    if isinstance(symbol.node, (nodes.Variable, nodes.Function)):
         return True
-    return isinstance(symbol.meaning, Variable | FieldName)
+    return isinstance(symbol.meaning, (Variable, FieldName))
 
 
 def _nominate(scope: Scope, position: int, nominated: list[Scope]) -> None:

@@ -31,9 +31,7 @@ def _block(context: Context, statements: tuple[nodes.Statement, ...]) -> tree.Bl
 def _add_scoped(context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]) -> None:
     outer = context.scope
     # A scope that declares nothing would only lengthen every lookup, as in a long `else if` chain.
-    if not all(
-        isinstance(each, nodes.ExpressionStatement | nodes.If | nodes.Loop | nodes.Block) for each in statements
-    ):
+    if not all(isinstance(each, (nodes.ExpressionStatement, nodes.If, nodes.Loop, nodes.Block)) for each in statements):
         context.scope = Scope(outer, outer.trail)
     for statement in statements:
         _add(context, statement, typed)

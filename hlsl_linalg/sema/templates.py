@@ -186,7 +186,7 @@ def _most_specialised(
     best_patterns: tuple[Argument, ...] = ()
     for candidate in declarations.definitions_of(compilation, symbol.scope, symbol.node.name.text):
         node = candidate.node
-        if not isinstance(node, nodes.Struct | nodes.Variable) or node.name.arguments is None or not node.templates:
+        if not isinstance(node, (nodes.Struct, nodes.Variable)) or node.name.arguments is None or not node.templates:
             continue
         parameters = node.templates[-1]
         abstract = Context(compilation, placeholder_scope(symbol.scope, parameters), candidate.base, True)

@@ -204,7 +204,7 @@ class Opaque(Expression):
 
 def root_variable(place: Expression) -> Variable | None:
     """The variable that an expression is, or is a part of."""
-    while isinstance(place, Member | Index | Swizzle):
+    while isinstance(place, (Member, Index, Swizzle)):
         place = place.base
     return place.variable if isinstance(place, Read) else None
 

@@ -32,7 +32,7 @@ def declare_variable(
         value = _initial_value(context, node.initializer, type)
         if type is builtins.AUTO or (isinstance(type, Array) and not type.length):
             type = value.type
-    if isinstance(type, InterpretedVector) and (value is None or isinstance(value, tree.Construct | tree.Convert)):
+    if isinstance(type, InterpretedVector) and (value is None or isinstance(value, (tree.Construct, tree.Convert))):
         _check_interpretation(context, type, node.type)
     if type.holds_matrix and storage == "groupshared":
         refuse_storage(context, "in groupshared memory", node.name)
@@ -45,7 +45,7 @@ def declare_variable(
     elif is_const and value is not None and isinstance(value.type, Unknown) and not type.is_linalg:
         # It may well be a constant, so its uses must not be blamed for being none.
         variable.type = value.type
-    if len(reports) > earlier and type.is_linalg and not isinstance(value, tree.LinalgCall | tree.Call):
+    if len(reports) > earlier and type.is_linalg and not isinstance(value, (tree.LinalgCall, tree.Call)):
         context.compilation.suspects[variable] = earlier
     if storage == "static":
         variable.initializer = value

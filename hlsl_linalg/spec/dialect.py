@@ -126,7 +126,7 @@ class Dialect:
     def lacking_components(self, request: Request, result: Type = types.VOID) -> list[str]:
         """The components in a call from another revision that this one does not have."""
         given = (request.owner, *request.arguments, result)
-        codes = {t.component for t in given if isinstance(t, Matrix | InterpretedVector | types.VectorRef)}
+        codes = {t.component for t in given if isinstance(t, (Matrix, InterpretedVector, types.VectorRef))}
         return [types.COMPONENT_NAMES[code] for code in sorted(codes) if code not in self.scalars.components]
 
     def fitting(self, request: Request) -> list[Attempt]:

@@ -57,7 +57,7 @@ class DeclarationReader(ExpressionReader):
             self._typedef(node, found)
         elif kind == "using_declaration":
             used = self.name(node.named_children[0])
-            if not isinstance(used, Identifier | Name):
+            if not isinstance(used, (Identifier, Name)):
                 raise unreadable(node, 0)
             found.append(Using(start, end, used, node.children[1].type == "namespace"))
         elif kind == "static_assert_declaration":

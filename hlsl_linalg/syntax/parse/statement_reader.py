@@ -122,6 +122,6 @@ class StatementReader(DeclarationReader):
             for label, nodes in labelled
         ]
         # What stands before the first label never runs, but may declare.
-        declarations += tuple([s for s in self._statements(unlabelled, depth) if isinstance(s, Variable | Broken)])
+        declarations += tuple([s for s in self._statements(unlabelled, depth) if isinstance(s, (Variable, Broken))])
         switch = Switch(start, end, value, tuple(cases))
         return Block(start, end, (*declarations, switch)) if declarations else switch
