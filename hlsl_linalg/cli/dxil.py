@@ -16,6 +16,7 @@ from hlsl_linalg.project.disk import read_text
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.report.terminal import valid_unicode
 from hlsl_linalg.source.files import SourceFile
+from hlsl_linalg.spec.wording import counted
 
 FORMATS = ("text", "json", "filecheck")
 
@@ -61,15 +62,12 @@ def _calls(shader: Shader) -> list[LoweredCall]:
 def _verify(shaders: Shaders, disassembly: SourceFile) -> int:
     if "target triple" not in disassembly.text and "@dx.op." not in disassembly.text:
         raise UserError(f"{shaders.name(disassembly.path)} is no DXIL disassembly: write one with `dxc -Fc`")
-    compilations = shaders.map(_calls)
+    compilations = shaders.map(lambda each: _calls(each) if each.analysis.entries or not each.analysis.unit else None)
     if len(compilations) > 1:
         raise UserError(f"--verify needs one shader in one variant, but there are {len(compilations)}")
-    if not compilations:
+    if not compilations or (calls := compilations[0]) is None:
         return 2
-    mismatches = verify(compilations[0], disassembly)
+    mismatches = verify(calls, disassembly)
     verdict = f"mismatches: {len(mismatches)}" if mismatches else "they agree"
-    show(
-        mismatches,
-        f"Compared {len(compilations[0])} calls with {shaders.name(disassembly.path)}: {verdict}.",
-    )
+    show(mismatches, f"Compared {counted(len(calls), 'call')} with {shaders.name(disassembly.path)}: {verdict}.")
     return int(bool(mismatches))

@@ -67,9 +67,6 @@ def _examine(shaders: Shaders, frontend: Frontend, shader: Shader) -> list[_Func
         [each for each in analysis.program.diagnostics if each.severity == "error"] if analysis.program else []
     )
     is_complete = not type_errors and not any(each.rule in (*GAVE_UP, "recursion") for each in analysis.diagnostics)
-    if analysis.unit is not None and not analysis.entries:
-        note = f"note: {shader.name} has no entry point or export to report on; name one with -E"
-        write_lines([terminal_of(sys.stderr).printable(note)], sys.stderr)
     if analysis.unit is None:
         analysis = _with_entry_points(analysis, frontend)
     if analysis.unit is None:

@@ -113,15 +113,19 @@ class Shaders:
     def map(self, work: Callable[[Shader], Output]) -> list[Output]:
         """Call `work` on each variant of each shader that can be read. If it raises, that is an internal error."""
         outputs: dict[str, list[Output]] = {}
+        unreached: dict[str, str] = {}
 
         def examine(job: Job) -> Result:
             def visit(analysis: Analysis, variant: Variant) -> None:
+                if analysis.unit is not None and not analysis.entries:
+                    unreached[job.path] = f"note: {job.name} has no entry point or export; name one with -E"
                 outputs.setdefault(job.path, []).append(work(Shader(job.name, variant.name, job.settings, analysis)))
 
             return job, self.reporter.report(job, visit)
 
         self._results = check_together(self.jobs(self.paths), lambda jobs: map(examine, jobs))
         shaders = [job.path for job, report in self._results if not report.is_left_to_includers]
+        write_lines((terminal_of(sys.stderr).printable(unreached[p]) for p in shaders if p in unreached), sys.stderr)
         return [output for path in shaders for output in outputs.get(path, ())]
 
     def finish(self, status: int = 0) -> NoReturn:

@@ -39,14 +39,18 @@ def axis(word: str) -> tuple[str, tuple[str, ...]]:
     name, equals, listed = word.partition("=")
     if not equals or not listed:
         raise UserError(f"the variant `{word}` has no values; write it like `{name or 'TILE'}=16,32`")
-    values: list[str] = []
-    for piece in listed.split(","):
-        last = values[-1].replace("<<", "") if values else ""
-        if sum(map(last.count, "(<{[")) > sum(map(last.count, ")>}]")):
-            values[-1] += "," + piece
-        else:
-            values.append(piece)
-    return macro_name(name.strip()), tuple(dict.fromkeys(value.strip() for value in values))
+    pieces, values = listed.split(","), []
+    while pieces:
+        # What never closes was no bracket, as in `A<B`.
+        count = next((n for n in range(1, len(pieces) + 1) if _is_closed(",".join(pieces[:n]))), 1)
+        values.append(",".join(pieces[:count]).strip())
+        del pieces[:count]
+    return macro_name(name.strip()), tuple(dict.fromkeys(values))
+
+
+def _is_closed(value: str) -> bool:
+    value = value.replace("<<", "")
+    return sum(map(value.count, "(<{[")) <= sum(map(value.count, ")>}]"))
 
 
 def variant_count(settings: Settings) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
@@ -74,7 +75,7 @@ def _changes(finding: Finding) -> list[Json]:
 def _message(text: str) -> Json:
     """In a SARIF message, braces make a placeholder and `[text](target)` makes a link."""
     text = valid_unicode(text).replace("{", "{{").replace("}", "}}")
-    return {"text": text.replace("[", "\\[").replace("]", "\\]") if "](" in text else text}
+    return {"text": re.sub(r"[][\\]", r"\\\g<0>", text) if "](" in text else text}
 
 
 def _location(place: Place) -> Json:

@@ -162,3 +162,14 @@ def test_stdin_is_never_cut_short(project, monkeypatch):
 def test_selecting_no_rule_hides_none(project):
     project.write({"a.hlsl": OVERLAPPING})
     assert project.rules("--select", ",") == ["stride-too-small"]
+
+
+def test_a_shader_without_an_entry_point_is_not_passed_off_as_having_no_calls(project):
+    helper = f"{HEAD}void Put(Tile tile) {{ {store()} }}\n"
+    project.write({"a.hlsl": helper, "a.ll": 'target triple = "dxil-ms-dx"'})
+    for command in ("dxil", "requirements"):
+        assert project.run(command).err == "note: a.hlsl has no entry point or export; name one with -E\n"
+    assert project.run("dxil", "--verify", "a.ll")[:2] == (2, "")
+    assert project.run("requirements", "--format", "psv0-binary")[:2] == (2, "")
+    project.write({"b.hlsl": kernel("Put(tile);", head='#include "a.hlsl"\n')})
+    assert project.run("requirements").err == ""

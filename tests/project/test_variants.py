@@ -9,6 +9,7 @@ from tests.project.kernels import BY_STRIDE, HEAD, kernel, store
     [
         ("T=half, float,half", ("half", "float")),
         ("T=vector<half,4>,f(1,2)", ("vector<half,4>", "f(1,2)")),
+        ("T=A<B?1:2,(A<B),3", ("A<B?1:2", "(A<B)", "3")),
         ("T=1<<4,1<<5", ("1<<4", "1<<5")),
     ],
 )

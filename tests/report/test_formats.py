@@ -147,3 +147,9 @@ def test_progress_shows_on_a_terminal_in_a_long_run(monkeypatch, stream, seconds
     with Progress(2) as progress:
         progress.advance()
     assert ("1/2" in stderr.getvalue()) is is_shown
+
+
+def test_a_backslash_cannot_undo_the_escape_of_a_link_in_sarif(project):
+    project.write({"a.hlsl": '#include "a\\[b](c).h"'})
+    [result] = json.loads(project.run("check", "--format", "sarif").out)["runs"][0]["results"]
+    assert r"`a\\\[b\](c).h`" in result["message"]["text"]
