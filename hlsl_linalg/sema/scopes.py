@@ -144,6 +144,9 @@ def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
     nominated: list[Scope] = []
     current: Scope | None = scope
     while current is not None:
+        if name not in current.symbols and not (current.struct or current.directives or nominated):
+            current = current.parent
+            continue
         found: list[Symbol] = []
         if current.struct is not None:
             found = _own(current, name, ANYWHERE, types_only)
@@ -209,7 +212,8 @@ def _nominate(scope: Scope, position: int, nominated: list[Scope]) -> None:
     for start, namespace in scope.directives:
         if start < position and namespace not in nominated:
             nominated.append(namespace)
-            _nominate(namespace, position, nominated)
+            if namespace.directives:
+                _nominate(namespace, position, nominated)
 
 
 def _encloses(outer: Scope, inner: Scope | None) -> bool:
