@@ -49,6 +49,8 @@ class Frontend:
                 doubts = self._rule_out(file, options, search)
                 if doubts is not None:
                     return Parsed(None, doubts, search.tried)
+                # The scan also follows inactive includes, which this compilation neither depends on nor checks.
+                search.tried.clear()
             fragment = self._preprocessor.run(file, options, search)
         except Refusal as refusal:
             return Parsed(None, [refusal.diagnostic], search.tried)

@@ -120,6 +120,12 @@ def test_an_include_is_checked_through_its_shaders_and_told_once(project, includ
     assert (len(lines), summary) == (1, "Checked 3 files against API 2026-09: 1 error.")
 
 
+def test_a_header_that_is_only_included_inactively_is_checked_alone(project):
+    helper = f"{HEAD}void Put(Tile tile) {{ {store(32)} }}\n"
+    project.write({"put.hlsli": helper, "a.hlsl": '#if 0\n#include "put.hlsli"\n#endif\n'})
+    assert [(each["shader"], each["rule"]) for each in project.records()] == [("put.hlsli", "stride-too-small")]
+
+
 def test_changed_files_select_the_shaders_that_they_affect(project, include):
     project.write({"c.hlsl": OVERLAPPING, "main.h": ""})
     assert [each["shader"] for each in project.records("--changed", include)] == ["a.hlsl", "b.hlsl"]
