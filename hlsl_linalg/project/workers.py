@@ -5,7 +5,7 @@ import multiprocessing
 import signal
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -49,7 +49,8 @@ class _Worker:
         self.connection, theirs = multiprocessing.Pipe()
         arguments = theirs, cache_folder, gc.get_threshold()
         self._process = multiprocessing.Process(target=_serve, args=arguments, daemon=True)
-        self._process.start()
+        with _interrupts_deferred():
+            self._process.start()
         theirs.close()
 
     def stop(self) -> int | None:
@@ -57,6 +58,19 @@ class _Worker:
         self._process.join()
         self.connection.close()
         return self._process.exitcode
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """A forked worker must not take Ctrl-C before it has begun to ignore it."""
+    received: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if received:
+        raise KeyboardInterrupt
 
 
 def _serve(connection: Any, cache_folder: str | None, gc_threshold: tuple[int, int, int]) -> None:

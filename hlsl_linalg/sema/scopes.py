@@ -40,6 +40,10 @@ class Scope:
         self.struct: Struct | None = None
         self.is_local = False
         """Whether it is the body of a function."""
+        self.binds_template = False
+        """Whether its names are a template's parameters."""
+        self.is_specialised = False
+        """Whether it is the body of an explicit specialisation, where nothing depends on a parameter."""
 
 
 class Symbol:
@@ -67,6 +71,7 @@ class Struct(Record):
         """The name without template arguments."""
         self.bases: list[Type] = []
         self.has_dependent_base = False
+        self.is_user_defined = True
         self.is_complete = False
         self.nested_count = 1
         """Itself and the structs in its fields, at any depth."""
@@ -79,6 +84,7 @@ class UserEnumeration(Enumeration):
     def __init__(self, name: str, underlying: Scalar, scoped: bool, home: Scope) -> None:
         super().__init__(name, underlying, scoped, {})
         self.home = home
+        self.is_user_defined = True
 
 
 class Template:
@@ -137,6 +143,10 @@ def spell_instance(name: str, arguments: tuple[Argument, ...]) -> str:
 
 def define(scope: Scope, name: str, meaning: Meaning, start: int = -1, end: int = -1) -> None:
     scope.symbols[name] = [Symbol(start, end, scope, None, 0, meaning)]
+
+
+def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base: int) -> None:
+    scope.symbols[variable.name] = [Symbol(variable.start, variable.end, scope, node, base, variable)]
 
 
 def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:

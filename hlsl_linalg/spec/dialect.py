@@ -116,6 +116,9 @@ class Dialect:
         return element if type.scope == types.SCOPE_THREAD else element | members
 
     def resolve(self, request: Request) -> Match | Miss:
+        for argument in (*request.template_arguments, *request.arguments):
+            if (argument.type if isinstance(argument, Value) else argument).is_user_defined:
+                return self._resolve(request)
         return self._resolved(request)
 
     def judge_values(self, match: Match, values: dict[Role, int | None]) -> Miss | None:

@@ -25,6 +25,8 @@ class Type:
         """Whether this is a linalg Matrix, or an array or struct with one inside."""
         self.is_linalg = False
         """Whether it holds a Matrix, an InterpretedVector or a VectorRef."""
+        self.is_user_defined = False
+        """Whether it is, or is made of, a shader's own type, which keeps that shader's analysis alive."""
         # Types made of this one live and die with it, so that a long-running server keeps no old struct.
         self.derived: dict[tuple[str, int], Type] = {}
 
@@ -77,6 +79,7 @@ class Array(Type):
         """0 when unbounded or unknown."""
         self.holds_matrix = element.holds_matrix
         self.is_linalg = element.is_linalg
+        self.is_user_defined = element.is_user_defined
 
 
 class Enumeration(Type):
@@ -94,6 +97,7 @@ class Resource(Type):
         super().__init__(f"{kind}<{element.name}>" if element else kind)
         self.kind = kind
         self.element = element
+        self.is_user_defined = element is not None and element.is_user_defined
 
 
 @dataclass(slots=True, eq=False)
