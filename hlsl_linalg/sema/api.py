@@ -26,6 +26,10 @@ ENUMERATIONS: Final = {
 }
 
 
+_OLDER_NAMES: Final = ("MatrixRef", "RWMatrixRef", "OuterProductAccumulate", "VectorAccumulate")
+_OLDER_PREFIXES: Final = ("DATA_TYPE_FLOAT", "DATA_TYPE_SINT", "DATA_TYPE_UINT")
+
+
 class Trait(Template):
     """A built-in template whose instances are `Members`."""
 
@@ -101,6 +105,16 @@ def note_use(context: Context, node: nodes.Node) -> None:
     if report is not None and not context.is_speculative:
         context.compilation.missing_header = None
         report(context, node)
+
+
+def note_older_name(context: Context, word: str, node: nodes.Node) -> None:
+    """Shader Model 6.9 previewed another API, cooperative vectors, in a header of the same name."""
+    compilation = context.compilation
+    if compilation.older_api is None and (word in _OLDER_NAMES or word.startswith(_OLDER_PREFIXES)):
+        message = f"`{word}` is of Shader Model 6.9's cooperative vectors, so this shader is not checked"
+        help = "in 6.10, load a Thread `Matrix`, and call `Multiply`, `MultiplyAdd` or `OuterProduct`"
+        start = context.base + node.start
+        compilation.older_api = context.diagnostic("not-checked", message, start, start + len(word), help)
 
 
 def instantiate(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:

@@ -42,16 +42,33 @@ _BARRIER_FLAGS: Final = {
     "DEVICE_SCOPE": 4,
     "REORDER_SCOPE": 8,
 }
+_RAY_FLAGS: Final = (
+    "NONE FORCE_OPAQUE FORCE_NON_OPAQUE ACCEPT_FIRST_HIT_AND_END_SEARCH SKIP_CLOSEST_HIT_SHADER "
+    "CULL_BACK_FACING_TRIANGLES CULL_FRONT_FACING_TRIANGLES CULL_OPAQUE CULL_NON_OPAQUE SKIP_TRIANGLES "
+    "SKIP_PROCEDURAL_PRIMITIVES FORCE_OMM_2_STATE"
+).split()
+"""No bit, then each bit from the lowest."""
+_CONSTANTS: Final = {
+    **_BARRIER_FLAGS,
+    **{f"RAY_FLAG_{name}": (1 << index) >> 1 for index, name in enumerate(_RAY_FLAGS)},
+    "RAYQUERY_FLAG_NONE": 0,
+    "RAYQUERY_FLAG_ALLOW_OPACITY_MICROMAPS": 1,
+    "COMMITTED_NOTHING": 0,
+    "COMMITTED_TRIANGLE_HIT": 1,
+    "COMMITTED_PROCEDURAL_PRIMITIVE_HIT": 2,
+    "CANDIDATE_NON_OPAQUE_TRIANGLE": 0,
+    "CANDIDATE_PROCEDURAL_PRIMITIVE": 1,
+    "HIT_KIND_NONE": 0,
+    "HIT_KIND_TRIANGLE_FRONT_FACE": 254,
+    "HIT_KIND_TRIANGLE_BACK_FACE": 255,
+    "SAMPLER_FEEDBACK_MIN_MIP": 0,
+    "SAMPLER_FEEDBACK_MIP_REGION_USED": 1,
+    "CLUSTER_ID_INVALID": 0xFFFFFFFF,
+}
+_FLAG_TYPES: Final = "RAY_FLAG RAYQUERY_FLAG COMMITTED_STATUS CANDIDATE_TYPE MEMORY_TYPE_FLAG BARRIER_SEMANTIC_FLAG"
 UNMODELLED_PREFIXES: Final = (
-    "RAY_FLAG",
-    "RAYQUERY_FLAG",
     "RAYTRACING_",
-    "COMMITTED_",
-    "CANDIDATE_",
-    "HIT_KIND_",
     "STATE_OBJECT_",
-    "SAMPLER_FEEDBACK_",
-    "CLUSTER_ID_",
     "HitObject",
     "MaybeReorderThread",
     "BuiltIn",
@@ -101,7 +118,8 @@ def _fixed_names(native_16bit: bool) -> dict[str, Meaning]:
         **RESOURCE_TEMPLATES,
         **{type.name: type for type in simple},
         **{name: Resource(name, None) for name in _OBJECTS},
-        **{name: Value(types.UINT, value) for name, value in _BARRIER_FLAGS.items()},
+        **{name: Value(types.UINT, value) for name, value in _CONSTANTS.items()},
+        **dict.fromkeys(_FLAG_TYPES.split(), types.UINT),
         **{name: Variable(0, 0, name, HEAP, "uniform") for name in ("ResourceDescriptorHeap", "SamplerDescriptorHeap")},
         "vector": VECTOR,
         "matrix": MATRIX,

@@ -3,6 +3,7 @@
 from hlsl_linalg.sema import (
     api,
     conversions,
+    dependence,
     expressions,
     intrinsics,
     linalg_calls,
@@ -36,6 +37,8 @@ def type_call(context: Context, node: nodes.Call) -> tree.Expression:
         if len(callee.parts) == 1 and intrinsics.is_intrinsic(last.text):
             return _call_unqualified(_site(context, node, last))
         meaning = names.resolve(context, callee)
+        if isinstance(meaning, Overloads) and isinstance(meaning.owner, Matrix):
+            dependence.check_member_template(context, callee, last)
         return _call_meaning(_site(context, node, last), meaning)
     site = Site(context, node, callee, "operator()", None, _arguments(context, node))
     if isinstance(callee, nodes.Decltype):
@@ -134,6 +137,7 @@ def _call_meaning(site: Site, meaning: Meaning) -> tree.Expression:
 def _call_unknown(site: Site, unknown: Unknown, receiver: tuple[tree.Expression, ...]) -> tree.Expression:
     context = site.context
     is_relevant = site.word in DISTINCT_MEMBERS or any(api.is_api_type(each.type) for each in site.arguments)
+    is_relevant |= unknown.is_certain and not receiver and site.word in context.compilation.relevance.linalg_names
     if is_relevant or any(each.type.is_linalg for each in receiver):
         context.escalate(unknown, context.base + site.name.start, context.base + site.name.end)
     return context.opaque(site.node, unknown, receiver + site.arguments)
@@ -143,6 +147,7 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
     context, type = site.context, receiver.type
     if isinstance(type, Matrix):
         context.refer(site.name, "member", site.word, type, None, None)
+        dependence.check_member_template(context, callee, callee.member)
         return linalg_calls.build_call(site, linalg_calls.resolve(site, type, receiver), receiver)
     if isinstance(type, Resource):
         template_arguments = site.template_arguments or ()

@@ -15,6 +15,7 @@ from hlsl_linalg.sema.relevance import Relevance
 from hlsl_linalg.sema.scopes import Argument, Scope, Symbol, Trail, spell_instance
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
+from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.types import Type
@@ -47,11 +48,21 @@ class Compilation:
         """Names that text with a syntax error may have declared."""
         self.instance_count = 0
         self.reported: set[tuple[str, int]] = set()
+        self._first_reports: dict[tuple[str, str, SourceFile, int], int] = {}
+        self.older_api: Diagnostic | None = None
+        """Says that the shader is written for the header of Shader Model 6.9, once that shows."""
         self.suspects: dict[tree.Variable, int] = {}
         """Variables whose declared type may be the mistake, each with the index of the diagnostic that says so."""
 
     def report(self, diagnostic: Diagnostic) -> None:
-        self.program.diagnostics.append(diagnostic)
+        """A type is often spelled twice in one declaration, and an unknown name all over: that is one mistake."""
+        reports, span = self.program.diagnostics, diagnostic.span
+        line = 0 if diagnostic.rule == "unknown-name" else span.line
+        index = self._first_reports.setdefault((diagnostic.message, diagnostic.help, span.file, line), len(reports))
+        if index == len(reports) or diagnostic.fix is not None:
+            reports.append(diagnostic)
+        elif span.line != reports[index].span.line:
+            reports[index] = replace(reports[index], notes=(*reports[index].notes, Note("also used here", span)))
 
     def note(self, message: str, start: int, end: int) -> Note:
         return Note(message, self.unit.locate(start, end)[0])

@@ -1,6 +1,7 @@
 """Conversions, casts and initialiser lists, and why a linalg value does not convert."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from hlsl_linalg.sema import arithmetic, tree
 from hlsl_linalg.sema.api import is_api_type
@@ -12,6 +13,8 @@ from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Array, Enumeration, InterpretedVector, Matrix, Resource, Scalar, Type, Vector
 from hlsl_linalg.syntax import nodes
+
+_RAW_BUFFERS: Final = (types.BYTE_ADDRESS_BUFFER, types.RW_BYTE_ADDRESS_BUFFER)
 
 
 def implicit_cost(source: Type, target: Type) -> int | None:
@@ -69,18 +72,45 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
     elif isinstance(target, Unknown):
         if source.is_linalg:
             context.escalate(target, value.start, value.end)
-    elif _concerns_linalg(value, target, is_explicit) and implicit_cost(source, target) is None:
+    elif _concerns_linalg(context, value, target, is_explicit) and implicit_cost(source, target) is None:
         message, help = explain_mismatch(source, target)
         failure = context.blame(value, "matrix-conversion", message, help)
         return tree.Opaque(value.start, value.end, failure, (value,))
     return coerce(value, target)
 
 
-def _concerns_linalg(value: tree.Expression, target: Type, is_explicit: bool) -> bool:
+def check_assignable(context: Context, target: tree.Expression) -> None:
+    """For the left side of an assignment, or the argument of an `out` or `inout` parameter."""
+    if isinstance(target, tree.LinalgCall):
+        name = target.match.name
+        message = f"the result of `{name}` cannot be assigned"
+        help = "write an element with `Set(index, value)`" if name == "Get" else "keep it in a variable first"
+        context.fail_at("matrix-operator", message, target.start, target.end, help)
+    elif target.type.holds_matrix:
+        variable = tree.root_variable(target)
+        if variable is not None and variable.is_const:
+            message = f"`{variable.name}` is `const`, and cannot be assigned"
+            context.fail_at("matrix-operator", message, target.start, target.end)
+
+
+def _is_linalg_result(value: tree.Expression) -> bool:
+    """Whether a vector has its length from a linalg call, as in `max(Multiply<half>(w, x), 0)`."""
+    if isinstance(value, tree.Intrinsic):
+        return any(each.type is value.type and _is_linalg_result(each) for each in value.arguments)
+    if isinstance(value, tree.Binary):
+        return _is_linalg_result(value.left) or _is_linalg_result(value.right)
+    return isinstance(value, tree.LinalgCall)
+
+
+def _concerns_linalg(context: Context, value: tree.Expression, target: Type, is_explicit: bool) -> bool:
     source = value.type
     if is_explicit:
         # A cast may flatten a struct, but cannot make or unmake a Matrix.
         return (source.holds_matrix or target.holds_matrix) and leaves(source)[: leaf_count(target)] != leaves(target)
+    if isinstance(source, Vector):
+        return is_api_type(target) or _is_linalg_result(value)
+    if source in _RAW_BUFFERS and target in _RAW_BUFFERS:
+        return context.function is not None and context.function.uses_linalg
     return source.is_linalg or is_api_type(target) or isinstance(value, tree.LinalgCall)
 
 

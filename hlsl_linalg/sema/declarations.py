@@ -1,6 +1,6 @@
 """Enters declarations into scopes without looking inside them, and resolves one when it is asked for."""
 
-from hlsl_linalg.sema import api, names, records, variables
+from hlsl_linalg.sema import api, dependence, names, records, variables
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.scopes import Meaning, Overloads, Scope, Struct, Symbol, Template
 from hlsl_linalg.sema.tree import Unknown
@@ -124,7 +124,9 @@ def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
         assert isinstance(node, (nodes.Alias, nodes.Variable))
         symbol.is_resolving = True
         if isinstance(node, nodes.Alias):
-            symbol.meaning = names.resolve_type(context, node.type)
+            symbol.meaning = type = names.resolve_type(context, node.type)
+            if type.is_linalg:
+                dependence.check_member_type(context, node.type)
         else:
             symbol.meaning = variables.declare_global(context, node)
         symbol.is_resolving = False

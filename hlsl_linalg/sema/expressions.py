@@ -67,7 +67,7 @@ def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expre
         this = this_value(context, node)
         if this is not None and isinstance(this.type, Record) and meaning.index < len(this.type.fields):
             return tree.Member(start, end, this.type.fields[meaning.index].type, this, meaning.index)
-        return tree.Opaque(start, end, context.doubt("this field is used without an object", node))
+        return tree.Opaque(start, end, context.mistake("unknown-name", "this field is used without an object", node))
     if isinstance(meaning, Unknown):
         return tree.Opaque(start, end, meaning)
     return tree.Opaque(start, end, context.mistake("unknown-name", "this name is not a value", node))
@@ -115,7 +115,9 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
     meaning = names.member(context, qualified_owner(context, type, node), node.member, False)
     if isinstance(meaning, FieldName) and isinstance(type, Record) and meaning.index < len(type.fields):
         return tree.Member(start, end, type.fields[meaning.index].type, base, meaning.index)
-    if isinstance(type, Matrix) and not isinstance(meaning, Value):
+    if isinstance(type, Matrix) and word == "__handle":
+        meaning = context.fail("not-checked", "what is done with a Matrix's `__handle` is not checked", node.member)
+    elif isinstance(type, Matrix) and not isinstance(meaning, Value):
         members = context.compilation.dialect.member_names
         help = f"call it: `{word}(...)`" if word in members else suggestion(word, members)
         meaning = context.fail("unknown-name", f"a Matrix has no field `{word}`", node.member, help)
@@ -143,6 +145,8 @@ def _swizzle(context: Context, base: tree.Expression, node: nodes.Member) -> tre
     element = numeric.element_of(type)
     if element is None or not 0 < len(lanes) <= 4 or min(lanes) < 0 or max(lanes) >= count:
         failure = context.mistake("unknown-name", f"`{type.name}` has no component `{word}`", node.member)
+        if isinstance(base, tree.LinalgCall):
+            context.escalate(failure)
         return context.opaque(node, failure, (base,))
     result = element if len(lanes) == 1 else types.vector_of(element, len(lanes))
     return tree.Swizzle(context.base + node.start, context.base + node.end, result, base, tuple(lanes))

@@ -1,10 +1,20 @@
 """The signatures of the user's functions, and the `Function` that each becomes once it is called."""
 
-from hlsl_linalg.sema import declarations, names, statements, templates, tree, variables
+from hlsl_linalg.sema import builtins, declarations, names, statements, templates, tree, variables
 from hlsl_linalg.sema.api import is_api_type
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.deduction import placeholder_scope, same_arguments
-from hlsl_linalg.sema.scopes import Argument, Scope, Struct, Symbol, Template, Trail, define, spell_instance
+from hlsl_linalg.sema.scopes import (
+    Argument,
+    Scope,
+    Struct,
+    Symbol,
+    Template,
+    Trail,
+    define,
+    define_variable,
+    spell_instance,
+)
 from hlsl_linalg.sema.tree import Storage, Unknown
 from hlsl_linalg.spec.types import Array, Type
 from hlsl_linalg.syntax import nodes
@@ -20,6 +30,8 @@ class Signature:
         self.arguments = arguments
         self.parameters = tuple([variables.declared_type(context, parameter) for parameter in node.parameters])
         self.result = names.resolve_type(context, node.result)
+        if self.result is builtins.AUTO:
+            self.result = context.mistake("unknown-name", "a function's result cannot be `auto` in HLSL", node.result)
         self.function: tree.Function | None = None
 
 
@@ -131,11 +143,13 @@ def _create(declaration: Signature, definition: Signature, trail: Trail | None) 
     owner = declaration.symbol.scope.struct
     is_instance = bool(declaration.arguments) or declaration.symbol.scope.trail is not None
     scope = Scope(definition.context.scope, trail if is_instance else None)
+    scope.is_specialised = () in node.templates
     parameters = []
     for written, type in zip(node.parameters, definition.parameters, strict=True):
         start, end = base + written.name.start, base + written.name.end
-        variable = tree.Variable(start, end, written.name.text, type, _storage(written), False, written.semantic)
-        define(scope, variable.name, variable, start, end)
+        is_const = "const" in written.modifiers and type.holds_matrix
+        variable = tree.Variable(start, end, written.name.text, type, _storage(written), is_const, written.semantic)
+        define_variable(scope, variable, written, base)
         parameters.append(variable)
     start, end = base + node.name.start, base + node.name.end
     this = None

@@ -28,7 +28,7 @@ _COMBINING: Final = _table(
         "EvaluateAttributeCentroid",
         "same floating": "acos asin atan atan2 ceil cos cosh cross ddx ddx_coarse ddx_fine ddy ddy_coarse ddy_fine "
         "degrees exp exp2 faceforward floor fmod frac fwidth ldexp lerp log log10 log2 normalize pow radians "
-        "reflect round rsqrt sin sinh smoothstep sqrt step tan tanh trunc",
+        "reflect refract round rsqrt sin sinh smoothstep sqrt step tan tanh trunc",
         "same floating or double": "rcp saturate",
         "scalar": "dot",
         "scalar floating": "determinant distance length",
@@ -45,7 +45,7 @@ _COMBINING: Final = _table(
 _ARGUMENT_COUNTS: Final = _table(
     {
         "2": "AddUint64 and asdouble atan2 cross distance dot dst fmod ldexp max min mul or pow reflect step",
-        "3": "clamp faceforward fma lerp mad select smoothstep",
+        "3": "clamp faceforward fma lerp mad refract select smoothstep",
     }
 )
 _LIKE_FIRST: Final = frozenset(
@@ -53,7 +53,7 @@ _LIKE_FIRST: Final = frozenset(
         "WaveReadLaneFirst NonUniformResourceIndex "
         "WaveReadLaneAt QuadReadLaneAt WaveMultiPrefixBitAnd WaveMultiPrefixBitOr WaveMultiPrefixBitXor "
         "WaveMultiPrefixProduct WaveMultiPrefixSum EvaluateAttributeAtSample EvaluateAttributeSnapped "
-        "GetAttributeAtVertex refract frexp modf"
+        "GetAttributeAtVertex frexp modf"
     ).split()
 )
 _ATOMICS: Final = _table(
@@ -156,16 +156,17 @@ def call_intrinsic(context: Context, name: str, arguments: Arguments, node: node
         type = types.numeric_matrix_of(arguments[0].type.element, arguments[0].type.columns, arguments[0].type.rows)
     elif name in _LIKE_FIRST and arguments:
         type = concrete(arguments[0].type)
+        type = with_element(type, types.FLOAT) if name == "frexp" and element_of(type) else type
         arguments = (coerce(arguments[0], type), *arguments[1:])
     if type is None:
         unknowns = [argument.type for argument in arguments if isinstance(argument.type, Unknown)]
         type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{name}`", node)
         return tree.Opaque(start, end, type, arguments)
     values = [argument.value for argument in arguments if isinstance(argument, Constant)]
-    # DXC takes only these for constant expressions. The interpreter folds the others.
+    # DXC takes only these for constant expressions, and no unsigned `min` or `max`. The interpreter folds the others.
     if name in ("min", "max", "asuint") and len(values) == len(arguments) and isinstance(type, Scalar):
         value = arithmetic.intrinsic(name, values, element_of(arguments[0].type) or type)
-        if value is not None:
+        if value is not None and (name == "asuint" or type.is_signed or type.is_float):
             return Constant(start, end, type, arithmetic.convert(value, type))
     return tree.Intrinsic(start, end, type, name, None, arguments, outputs)
 

@@ -79,11 +79,28 @@ def meaning_of(context: Context, symbols: list[Symbol], word: str, node: nodes.N
             if isinstance(each, Overloads):
                 meaning.symbols += each.symbols
                 meaning.includes_api |= each.includes_api
+    elif len(symbols) > 1 and first.scope is not symbols[-1].scope:
+        meaning = _unless_ambiguous(context, meaning, symbols[-1], word, node)
     if compilation.missing_header is not None and first.start < 0 and compilation.api in (meaning, first.scope):
         api.note_use(context, node)
     if compilation.records_references:
         refer(context, node, word, meaning, first)
     return meaning
+
+
+def _unless_ambiguous(context: Context, meaning: Meaning, rival: Symbol, word: str, node: nodes.Node) -> Meaning:
+    """A `using namespace` may bring in a name that is already taken."""
+    compilation = context.compilation
+    other = rival.meaning or declarations.resolve_symbol(compilation, rival)
+    if isinstance(node, nodes.NamePart) and node.arguments is not None and not isinstance(meaning, Template):
+        # Only a template takes arguments, so an engine's own `Matrix` is no rival here.
+        return other if isinstance(other, Template | Overloads) else meaning
+    if other == meaning or isinstance(other, Unknown) or isinstance(meaning, Unknown) or not rival.scope.name:
+        return meaning
+    if rival.scope is not compilation.api and not (isinstance(other, Type) and other.is_linalg):
+        return meaning
+    message = f"`{word}` is ambiguous: `{rival.scope.name}` declares it too"
+    return context.fail("unknown-name", message, node, f"qualify it, as in `{rival.scope.name}::{word}`")
 
 
 def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbol: Symbol | None) -> None:
@@ -158,6 +175,8 @@ def _absent(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
 
 def _excuse(context: Context, word: str, node: nodes.Node) -> Unknown | None:
     """Why a name that we cannot find may yet be declared."""
+    if context.compilation.unit.builtin_includes:
+        api.note_older_name(context, word, node)
     if word.startswith(BUILTIN_PREFIX):
         message = f"`{word}` is a compiler built-in, which is not checked"
         return context.fail("not-checked", message, node, "use the `dx::linalg` API")
@@ -193,6 +212,12 @@ def _spelling_help(context: Context, word: str, candidates: set[str]) -> str:
     for holder, enumeration in api.ENUMERATIONS.items():
         if word in context.compilation.dialect.enumerators(enumeration):
             return f"write `{holder}::{word}`"
+    if word in context.compilation.dialect.member_names:
+        return f"it is a member of a Matrix: call it as `matrix.{word}(...)` or `Type::{word}(...)`"
+    if word == "linalg":
+        return "write `dx::linalg`"
+    if word in context.compilation.api.symbols:
+        return f"write `dx::linalg::{word}`"
     return suggestion(word, candidates)
 
 

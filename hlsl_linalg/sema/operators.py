@@ -5,7 +5,7 @@ from typing import Final
 
 from hlsl_linalg.sema import arithmetic, calls, expressions, tree
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.conversions import coerce, convert
+from hlsl_linalg.sema.conversions import check_assignable, coerce, convert
 from hlsl_linalg.sema.numeric import common_element, common_shape, element_of, operand_element, with_element
 from hlsl_linalg.sema.scopes import Struct
 from hlsl_linalg.sema.tree import Constant, Unknown
@@ -96,6 +96,7 @@ def type_unary(context: Context, node: nodes.Unary) -> tree.Expression:
     if element is None:
         return refuse(context, symbol, (operand,), node)
     if symbol in ("++", "--"):
+        check_assignable(context, operand)
         one = coerce(Constant(start, end, INT, 1), with_element(operand.type, element))
         return tree.Assign(start, end, operand.type, operand, symbol[0], one, node.postfix)
     element = BOOL if symbol == "!" else INT if element is BOOL else element
@@ -119,8 +120,7 @@ def type_assignment(context: Context, node: nodes.Assignment) -> tree.Expression
         if common is None:
             return refuse(context, node.operator, (target, value), node)
         value = coerce(value, with_element(target.type, element_of(common) or INT))
-    if isinstance(target, tree.Read) and target.variable.is_const and target.type.holds_matrix:
-        context.fail("matrix-operator", f"`{target.variable.name}` is `const`, and cannot be assigned", node.target)
+    check_assignable(context, target)
     if isinstance(target, (Constant, tree.Opaque)):
         return tree.Opaque(start, end, target.type, (target, value))
     return tree.Assign(start, end, target.type, target, symbol, value)

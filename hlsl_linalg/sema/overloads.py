@@ -2,10 +2,10 @@
 
 from hlsl_linalg.sema import conversions, expressions, functions, templates, tree
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.deduction import Dependent, as_base, deduce
+from hlsl_linalg.sema.deduction import Dependent, as_base, deduce, same_argument
 from hlsl_linalg.sema.functions import Signature
 from hlsl_linalg.sema.numeric import concrete
-from hlsl_linalg.sema.scopes import Argument, Symbol
+from hlsl_linalg.sema.scopes import Argument, Symbol, spell
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import LITERAL_INT, Value
@@ -54,7 +54,8 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
         return rejections
     if rival is not None:
         unknown = templates.first_unknown([argument.type for argument in site.arguments])
-        if unknown is not None or rival.parameters == best[0].parameters:
+        count = len(site.arguments)
+        if unknown is not None or rival.parameters[:count] == best[0].parameters[:count]:
             reason = "another overload fits just as well"
             return [Rejection(rival.symbol, 0, reason, cause=unknown, is_certain=_has_linalg_argument(site))]
     return best
@@ -114,6 +115,8 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
             deduced = attempt
         elif isinstance(argument.type, Unknown):
             return Rejection(symbol, 1, "", cause=argument.type)
+        elif (conflict := _conflict(known.template_parameters, pattern, argument, deduced)) is not None:
+            return Rejection(symbol, 1, conflict, "", argument)
         elif not explicit:
             reason = f"`{argument.type.name}` does not fit its parameter"
             return Rejection(symbol, 1, reason, "", argument, None, argument.type.is_linalg)
@@ -130,6 +133,18 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
             help = f"declare it `{found.type.name} {name}`"
             return Rejection(symbol, 2, reason, help)
     return outcome
+
+
+def _conflict(
+    parameters: templates.Parameters, pattern: Dependent, argument: tree.Expression, earlier: list[Argument | None]
+) -> str | None:
+    """What an argument deduces differently from those before it."""
+    alone: list[Argument | None] = [None] * len(earlier)
+    if deduce(pattern, as_base(concrete(argument.type), pattern), alone):
+        for parameter, before, now in zip(parameters, earlier, alone, strict=True):
+            if not (before is None or now is None or isinstance(before, Unknown) or same_argument(before, now)):
+                return f"this argument makes `{parameter.name}` `{spell(now)}`, an earlier one `{spell(before)}`"
+    return None
 
 
 def reject(site: Site, rejections: list[Rejection], is_relevant: bool) -> tree.Expression:
@@ -172,6 +187,8 @@ def build_call(site: Site, signature: Signature, receiver: tree.Expression | Non
     for index, parameter in enumerate(function.parameters):
         if parameter.storage == "in":
             arguments[index] = conversions.convert(context, arguments[index], parameter.type)
+        elif parameter.storage != "groupshared":
+            conversions.check_assignable(context, arguments[index])
     this = None
     if function.this is not None:
         this = receiver or expressions.this_value(context, site.name)

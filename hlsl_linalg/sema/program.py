@@ -20,6 +20,10 @@ def build_program(unit: Unit, options: Options, *, references: bool = False) -> 
     api.declare_api(compilation)
     symbols = declarations.index_items(compilation, compilation.globals, compilation.relevance.items, 0)
     for symbol in symbols:
+        if symbol.scope is compilation.api and isinstance(symbol.node, nodes.Function | nodes.Alias):
+            api.note_older_name(
+                Context(compilation, symbol.scope, symbol.base), symbol.node.name.text, symbol.node.name
+            )
         entry = entries.entry_for(compilation, symbol)
         if entry is not None:
             program.entries.append(entry)
@@ -30,7 +34,7 @@ def build_program(unit: Unit, options: Options, *, references: bool = False) -> 
     for function in program.functions:
         function.body()
     _check_entry_exists(compilation)
-    return program
+    return Program(diagnostics=[compilation.older_api]) if compilation.older_api else program
 
 
 def _check_if_relevant(compilation: Compilation, symbol: Symbol) -> None:

@@ -3,8 +3,8 @@
 from hlsl_linalg.sema import conversions, declarations, expressions, names, records, tree, variables
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.numeric import concrete, element_of
-from hlsl_linalg.sema.scopes import Scope, define
-from hlsl_linalg.spec.types import BOOL, INT
+from hlsl_linalg.sema.scopes import Scope, define_variable
+from hlsl_linalg.spec.types import BOOL, INT, VOID
 from hlsl_linalg.syntax import nodes
 
 
@@ -59,7 +59,7 @@ def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -
         typed.append(tree.Loop(start, end, test, step, _block(context, (node.body,)), node.tests_first, unrolled))
         context.scope = outer
     elif isinstance(node, nodes.Jump):
-        typed.append(tree.Jump(start, end, node.keyword, _returned(context, node.value) if node.value else None))
+        typed.append(tree.Jump(start, end, node.keyword, _returned(context, node)))
     elif isinstance(node, nodes.Switch):
         typed.append(_switch(context, node))
     elif isinstance(node, nodes.StaticAssert):
@@ -88,7 +88,7 @@ def _add_variable(context: Context, node: nodes.Variable, typed: list[tree.State
     variable, value = variables.declare_variable(
         context, node, "groupshared" if "groupshared" in node.modifiers else storage
     )
-    define(context.scope, variable.name, variable, variable.start, variable.end)
+    define_variable(context.scope, variable, node, context.base)
     if context.compilation.records_references:
         names.refer(context, node.name, variable.name, variable, context.scope.symbols[variable.name][0])
     if variable.storage == "local" and variable.constant is None:
@@ -99,9 +99,18 @@ def _condition(context: Context, node: nodes.Expression) -> tree.Expression:
     return conversions.convert(context, expressions.type_expression(context, node), BOOL)
 
 
-def _returned(context: Context, node: nodes.Expression) -> tree.Expression:
-    value, function = expressions.type_expression(context, node), context.function
+def _returned(context: Context, node: nodes.Jump) -> tree.Expression | None:
+    function = context.function
     assert function is not None
+    if node.value is None:
+        if node.keyword == "return" and function.result.holds_matrix:
+            return context.opaque(
+                node, context.fail("matrix-conversion", f"`{function.name}` must return a value", node)
+            )
+        return None
+    value = expressions.type_expression(context, node.value)
+    if function.result is VOID and value.type.holds_matrix:
+        context.fail("matrix-conversion", f"`{function.name}` is `void`, but returns a `{value.type.name}`", node)
     return conversions.convert(context, value, function.result)
 
 

@@ -65,6 +65,11 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
     if arguments and isinstance(arguments[0], Type) and arguments[0].holds_matrix:
         return variables.refuse_storage(context, f"in a `{template.name}`", part)
     found = builtins.instantiate(template, arguments)
+    if found is None and arguments and isinstance(arguments[0], Value) and _mentions_api(arguments[0]):
+        message = f"`{part.text}` is HLSL's own type, which takes a scalar type and no `{arguments[0].type.name}`"
+        return context.fail(
+            "template-arguments", message, part, "write `Matrix`" if template is builtins.MATRIX else ""
+        )
     return found or context.mistake(
         "template-arguments", f"`{spell_instance(part.text, arguments)}` is not a type", part
     )
@@ -85,6 +90,7 @@ def bind(
     if len(given) > len(parameters):
         return f"it takes {len(parameters)} template arguments, not {len(given)}"
     bound: list[Argument] = []
+    inner.scope.binds_template = True
     for index, parameter in enumerate(parameters):
         argument = given[index] if index < len(given) else None
         if argument is None:

@@ -1,6 +1,6 @@
 """Variables: their types, their initial values, and where a Matrix may live."""
 
-from hlsl_linalg.sema import builtins, conversions, declarations, expressions, names, tree
+from hlsl_linalg.sema import builtins, conversions, declarations, dependence, expressions, names, tree
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.layout import leaf_count
 from hlsl_linalg.sema.numeric import concrete
@@ -26,6 +26,8 @@ def declare_variable(
 ) -> tuple[tree.Variable, tree.Expression | None]:
     """A variable and its initial value."""
     type, value = declared_type(context, node), None
+    if type.is_linalg:
+        dependence.check_member_type(context, node.type)
     reports = context.compilation.program.diagnostics
     earlier = len(reports)
     if node.initializer is not None and storage != "uniform":

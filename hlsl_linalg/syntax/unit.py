@@ -25,6 +25,9 @@ class Unit(Protocol):
     def builtin_includes(self) -> list[tuple[str, Span]]:
         """Each active `#include` of `dx/linalg.h`, `enable_if`, `type_traits` or `vector_utils`, in order."""
 
+    def text_between(self, start: int, end: int) -> str:
+        """A piece of the preprocessed text."""
+
     def body(self, body: Body) -> Block:
         """Parse a function body. What does not parse becomes a `Broken` statement among the others."""
 

@@ -29,13 +29,13 @@ def test_a_finding_is_told_once_with_the_variants_in_which_it_holds(project):
     ("stride", "ending"),
     [
         ("32", "(in all 4 variants)"),
-        ("A + B", "(with A=16 B=16; A=16 B=32; A=32 B=16)"),
-        ("A * B / 8", "(with A=16, and B=16)"),
+        ("P + Q", "(with P=16 Q=16; P=16 Q=32; P=32 Q=16)"),
+        ("P * Q / 8", "(with P=16, and Q=16)"),
     ],
 )
 def test_how_variants_are_named(project, stride, ending):
     project.write({"a.hlsl": kernel(store(stride))})
-    [record] = project.records("--variant", "A=16,32", "--variant", "B=16,32")
+    [record] = project.records("--variant", "P=16,32", "--variant", "Q=16,32")
     assert record["message"].endswith(ending)
 
 

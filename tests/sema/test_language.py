@@ -1,7 +1,10 @@
 """HLSL that must be understood. Each case ends in a store whose offset tells whether it was, and DXC agrees."""
 
+import gc
+
 import pytest
 
+from hlsl_linalg.sema.scopes import UserEnumeration
 from tests.shaders import expect
 
 TILES = """
@@ -214,6 +217,13 @@ def test_the_type_of_an_expression_picks_the_overload(expression, suffix):
     declarations = "cbuffer C { half h; float f; int i; uint u; int16_t s; half2x2 m; }; Texture2D<half4> Image;"
     (entry,) = expect(shader(declarations, f"Tile tile = Tile::Splat({expression});")).entries
     assert entry.calls[0].call.match.calls[0].callee.endswith("." + suffix)
+
+
+def test_nothing_keeps_an_analysis_alive():
+    source = shader("enum { Stride = 64 };", "Tile::Splat(0).Store(Out, 0, Stride, RM);")
+    expect(source)
+    gc.collect()
+    assert not any(isinstance(each, UserEnumeration) and "Stride" in each.values for each in gc.get_objects())
 
 
 def test_bodies_that_cannot_matter_are_never_typed():

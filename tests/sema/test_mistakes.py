@@ -185,3 +185,66 @@ def test_endless_template_recursion_stops_at_the_limit():
         template <int N> struct S { static const int V = S<N + 1>::V + S<N + 2>::V; };  // expect: limit-exceeded
         T<S<0>::V> F();
     """)
+
+
+def test_what_cannot_be_assigned():
+    check("""
+        struct Pair { Tile tile; };
+        void Fill(out Tile t) { t = Tile::Splat(0); }
+        void F(Tile t, const Tile fixed, const Pair pair) {
+          t.Get(0) *= 2;  // expect: matrix-operator "Set(index, value)"
+          fixed = t;  // expect: matrix-operator "`fixed` is `const`"
+          pair.tile = t;  // expect: matrix-operator "`pair` is `const`"
+          Fill(fixed);  // expect: matrix-operator
+          Fill(Tile::Splat(1));  // expect: matrix-operator "result of `Splat`"
+          fixed.Set(0, 1);
+        }
+    """)
+
+
+def test_results_and_buffers_must_fit():
+    check("""
+        using Weights = Matrix<ComponentType::F16, 8, 16, MatrixUse::A, MatrixScope::Thread>;
+        Tile Nothing() { return; }  // expect: matrix-conversion "must return a value"
+        void Something(Tile t) { return t; }  // expect: matrix-conversion "is `void`"
+        void F(Weights w, vector<half, 16> x, VectorRef<ComponentType::F16, 8> bias, Tile t) {
+          x = max(Multiply<half>(w, x), 0) * 2;  // expect: matrix-conversion "vector<half, 8>"
+          bias.Buf = Out;  // expect: matrix-conversion "RWByteAddressBuffer"
+          uint depth = t.GetCoordinate(0).z;  // expect: unknown-name "no component `z`"
+        }
+    """)
+
+
+def test_calls_that_dxc_cannot_resolve():
+    check("""
+        template <typename X> void Put(X a, X b) { Tile::Splat(a).Store(Out, 0, 64, RM); }
+        void Twice(Tile t) {}
+        void Twice(Tile t, int count = 2) {}
+        void F(Tile t, uint n) {
+          Put(n, 1);  // expect: no-matching-function "makes `X` `int`, an earlier one `uint`"
+          Twice(t);  // expect: no-matching-function "just as well"
+          Later();  // expect: unknown-name
+          Store(t, Out, 0, 64, RM);  // expect: unknown-name "member of a Matrix"
+          matrix<ComponentType::F32, 4, 4> m;  // expect: template-arguments "write `Matrix`"
+        }
+        void Later() { Tile::Splat(0).Store(Out, 0, 64, RM); }
+    """)
+
+
+def test_only_a_signed_maximum_is_a_constant():
+    check("""
+        static const uint Rows = 4;
+        T<max((int)Rows, 8)> Signed();
+        T<max(Rows, 8)> Unsigned();  // expect: not-constant "only for signed values"
+    """)
+
+
+def test_a_mistake_that_is_spelled_again_is_reported_once():
+    analysis = check("""
+        void F(uint n) {
+          T<n> a = T<n>::Load(In, 0, 64, RM);  // expect: not-constant
+          T<Rows> b = T<Rows>::Load(In, 0, 64, RM);  // expect: unknown-name
+          T<Rows> c;
+        }
+    """)
+    assert "also used here" in [note.message for note in analysis.diagnostics[1].notes]

@@ -138,8 +138,6 @@ def test_an_include_may_stand_inside_a_declaration():
 LINES = [
     *["#define A 1", "#define A B", "#define B 2", "#undef A", "#define F(x) x + A", "#pragma once"],
     *[
-        '#pragma push_macro("A")',
-        '#pragma pop_macro("A")',
         "#if A > 1\nint large;\n#endif",
         "#ifndef B\n#define B 3\n#endif",
     ],

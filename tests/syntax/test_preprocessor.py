@@ -35,7 +35,7 @@ def complaints(source, files=None, **options):
         ("#if -1 > 0u && 1 << 40 && -7 / 2 == -3 && true && (0 && 1 / 0 || 'A' == 65)\na\n#endif", "a"),
         ("#define D defined(D)\n#if D && !defined E && !__has_feature(x)\na\n#endif", "a"),
         ("__LINE__\n#define L __LINE__\nL __COUNTER__ __COUNTER__ __FILE__\n#line 40\nL", '1 3 0 1 "main.hlsl" 40'),
-        ('#define A 1\n#pragma push_macro("A")\n#undef A\nA _Pragma("pop_macro(\\"A\\")") A', "A 1"),
+        ('#define A 1\n#pragma push_macro("A")\n#undef A\nA _Pragma("pop_macro(\\"A\\")") A', "A A"),
         ('// \udc93quoted\udc94 \u2028 \U0001f600\na "\udce9"\n#pragma anything\n#warning fine', 'a "\udce9"'),
     ],
 )

@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.syntax.faults import nested_too_deeply
 from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.parse.draft import Draft
-from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, TYPE, UNKNOWN, VALUE, Names
+from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, TYPE, UNKNOWN, VALUE, Names, is_api_name
 
 _NEVER_IN_ARGUMENTS: Final = frozenset(["", ";", "{", "}", "=", "+=", "-=", "*=", "/=", "++", "--"])
 _ONLY_AFTER_ARGUMENTS: Final = frozenset(["::", ">", ",", ")", ";"])
@@ -42,6 +42,9 @@ class Angles:
             kind = self._names.kind(tokens[word], tokens[word - 2])
         else:
             kind = self._names.kind(tokens[word], "." if before == "." else None)
+        if kind == VALUE and is_api_name(tokens[word]):
+            # An enumerator `Multiply` does not hide the template that a `using namespace` brings in.
+            kind = UNKNOWN
         if kind == VALUE or (kind == UNKNOWN and depth > _UNKNOWN_REACH):
             return []
         if depth > NESTING:

@@ -117,7 +117,20 @@ class Draft:
             shown, message = index - 1, f"expected {what} after `{_short(self.tokens[index - 1])}`"
         else:
             shown, message = index, f"expected {what} before `{_short(self.tokens[index])}`"
-        return Missing(message, self.starts[shown], self.ends[shown], index)
+        return Missing(self._lacking(index) or message, self.starts[shown], self.ends[shown], index)
+
+    def _lacking(self, index: int) -> str:
+        """Names the piece of C++ at which parsing stopped, if HLSL is known to lack it."""
+        token, _, third = [*self.tokens[index : index + 3], "", "", ""][:3]
+        if token == "namespace" and third == "=":
+            return "HLSL has no namespace aliases: write `using namespace`, or a macro"
+        if token == "namespace" and third == "::":
+            return "HLSL opens one namespace at a time: write `namespace a { namespace b {`"
+        if token == "&" and third in (",", ")", "="):
+            return "HLSL has no references: pass the value, or declare the parameter `inout`"
+        if token == "...":
+            return "HLSL has no variadic templates or functions"
+        return "HLSL has no `->`: use `.`, and write a function's result before its name" if token == "->" else ""
 
     def require(self, index: int, token: str) -> int:
         if self.tokens[index] != token:

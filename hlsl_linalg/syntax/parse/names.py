@@ -39,6 +39,10 @@ SHIFT_CLOSES_TEMPLATES: Final = "HLSL 202x"
 Table = dict[str, int]
 
 
+def is_api_name(name: str) -> bool:
+    return name in _API
+
+
 class Ledger:
     """The entries of the table that some text consulted and added. Its tree holds wherever the former are the same."""
 

@@ -187,6 +187,9 @@ class ParsedUnit:
         """The preprocessed text, in which absolute offsets count."""
         return self._fragment.text()
 
+    def text_between(self, start: int, end: int) -> str:
+        return self._fragment.text_between(start, end)
+
     def body(self, body: Body) -> Block:
         assert isinstance(body, ScopedBody)
         return self._parser.body(body, self._table)

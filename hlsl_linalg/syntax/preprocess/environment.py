@@ -1,7 +1,7 @@
 """The macros in force, and which of them each open file has read and changed.
 
 An included file's output is reused wherever the macros that it read are the same. Other state that can change the
-output (`#pragma once`, `__COUNTER__`, `push_macro`) is held as macros with names that cannot be spelled.
+output (`#pragma once`, `__COUNTER__`) is held as macros with names that cannot be spelled.
 """
 
 from hlsl_linalg.syntax.preprocess.macros import Macro
@@ -77,10 +77,13 @@ class Environment:
             if now is not then:
                 if now is None or not now.means_the_same(then):
                     return None
+                if name in effects.defined or name in effects.undefined:
+                    # The file may use that same macro as its own definition too, and that is not to be replaced.
+                    return None
                 replaced[then] = now
         return replaced if self.macros.keys().isdisjoint(effects.absent) else None
 
-    def replay(self, effects: Effects, replaced: dict[Macro, Macro]) -> None:
+    def replay(self, effects: Effects) -> None:
         if self._journals:
             journal = self._journals[-1]
             journal.read.update(effects.needed, effects.absent)
@@ -89,7 +92,3 @@ class Environment:
         self.macros.update(effects.defined)
         for name in effects.undefined:
             self.assign(name, None)
-        for then, now in replaced.items():
-            # `pop_macro` brings back a definition from outside the file.
-            if self.macros.get(then.name) is then:
-                self.macros[then.name] = now

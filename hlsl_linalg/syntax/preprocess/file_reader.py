@@ -31,7 +31,10 @@ _OPENING: Final = ("if", "ifdef", "ifndef")
 _CONTINUING: Final = ("elif", "else", "endif")
 _MARK: Final = Macro("", "not defined")
 _SIZE_TYPE: Final = Macro("SIZE_TYPE", "int")
-_PRAGMA: Final = re.compile(r'\s*(?:once\b|(push|pop)_macro\s*\(\s*"(\w+)"\s*\))')
+_ONCE: Final = re.compile(r"\s*once\b")
+_HEADER_WORDS: Final = ("M", "N", "K", "T", "A", "B", "DT", "Use", "Scope", "Layout", "Align", "Stride", "Offset")
+"""Names that every revision's header declares, and that people also choose for macros."""
+_HEADER_CONDITION: Final = "__SHADER_TARGET_MAJOR * 100 + __SHADER_TARGET_MINOR >= 610 && __HLSL_VERSION >= 2021"
 
 
 class Refusal(Exception):
@@ -114,24 +117,9 @@ class FileReader(Reader):
         return self._lines.file.path
 
     def pragma(self, text: str) -> None:
-        match = _PRAGMA.match(text)
-        if match is None:
-            return
-        environment = self._environment
-        if match[1] is None:
-            environment.assign(f"once {self.path()}", _MARK)
-            return
-        name = match[2]
-        depth = 0
-        while environment.get(f"pushed {depth} {name}") is not None:
-            depth += 1
-        if match[1] == "push":
-            environment.assign(f"pushed {depth} {name}", environment.get(name) or _MARK)
-        elif depth:
-            slot = f"pushed {depth - 1} {name}"
-            saved = environment.get(slot)
-            environment.assign(name, None if saved is _MARK else saved)
-            environment.assign(slot, None)
+        # DXC ignores `push_macro` and `pop_macro`.
+        if _ONCE.match(text):
+            self._environment.assign(f"once {self.path()}", _MARK)
 
     def _next_run(self, in_arguments: bool) -> Run | None:
         """Obey directives up to the next active text."""
@@ -263,6 +251,8 @@ class FileReader(Reader):
             fragment.mentions_linalg |= found == LINALG_HEADER
             if found in (LINALG_HEADER, "type_traits"):
                 self._environment.assign(_SIZE_TYPE.name, _SIZE_TYPE)
+            if found == LINALG_HEADER:
+                self._check_header_words(start, end)
         elif self._environment.get(f"once {found.path}") is None:
             included = self._session.include(found, self._folders, start, end)
             self._add(included, directive.start)
@@ -274,6 +264,18 @@ class FileReader(Reader):
             folder = folder_of(self._lines.file)
             for (name, folders), result in inner.lookups.items():
                 fragment.lookups[name, joined(folders, folder)] = result
+
+    def _check_header_words(self, start: int, end: int) -> None:
+        for word in _HEADER_WORDS:
+            macro = self._environment.get(word)
+            if macro and macro.parameters is None and macro.text[:1].isdecimal() and self._has_linalg():
+                message = f"the macro `{word}` breaks `{LINALG_HEADER}`, which uses that name itself"
+                raise Fault("preprocessor", message, start, end, "rename the macro, or define it after this line")
+
+    def _has_linalg(self) -> bool:
+        """Whether the header declares anything for this target."""
+        tokens = self._session.expander.operand(tokenise(_HEADER_CONDITION, 0), self)
+        return Condition(tokens, 0, self._environment, self._has_include).holds()
 
     def _has_include(self, operand: str) -> bool:
         header = header_name(operand)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.syntax.preprocess.environment import Effects
@@ -66,3 +68,12 @@ class Fragment:
 
     def text(self) -> str:
         return "".join([part.fragment.text() if isinstance(part, Included) else part.text for part in self.parts])
+
+    def text_between(self, start: int, end: int) -> str:
+        pieces = []
+        for index in range(max(bisect_right(self.starts, start) - 1, 0), bisect_left(self.starts, end)):
+            part, first, last = self.parts[index], max(start - self.starts[index], 0), end - self.starts[index]
+            pieces.append(
+                part.fragment.text_between(first, last) if isinstance(part, Included) else part.text[first:last]
+            )
+        return "".join(pieces)

@@ -67,7 +67,9 @@ class _Shader(Session):
     def include(self, file: SourceFile, outer: Folders, start: int, end: int) -> Included:
         if len(self._open) > INCLUDE_DEPTH:
             if file in self._open:
-                raise past_limit("this file ends up including itself without end: it needs an include guard", start, end)
+                raise past_limit(
+                    "this file ends up including itself without end: it needs an include guard", start, end
+                )
             raise past_limit(f"includes are nested more than {INCLUDE_DEPTH} deep", start, end)
         included = self._reuse(file, outer)
         if included is None:
@@ -87,7 +89,7 @@ class _Shader(Session):
         for fragment in self._preprocessor.fragments.get(file) or ():
             replaced = self.environment.match(fragment.effects)
             if replaced is not None and self._finds_the_same(fragment, outer):
-                self.environment.replay(fragment.effects, replaced)
+                self.environment.replay(fragment.effects)
                 return Included(fragment, replaced)
         return None
 

@@ -1,0 +1,80 @@
+"""Linalg code among an engine's names and macros, and code for other dialects."""
+
+import pytest
+
+from tests.sema.test_mistakes import check
+from tests.shaders import expect
+
+
+def test_an_engine_may_use_the_names_of_the_api():
+    check("""
+        struct Matrix { float x; };
+        enum Blend { Add, Multiply };
+        using A = Matrix<ComponentType::F16, 16, 16, MatrixUse::A, MatrixScope::Wave>;
+        using B = Matrix<ComponentType::F16, 16, 16, MatrixUse::B, MatrixScope::Wave>;
+        Tile F(A a, B b) {
+          ::Matrix qualified;
+          Matrix bare;  // expect: unknown-name "ambiguous"
+          return Multiply<ComponentType::F32>(a, b);
+        }
+    """)
+
+
+def test_a_macro_can_break_the_header():
+    source = '#define K 16\n#include <dx/linalg.h>  // expect: preprocessor "the macro `K`"\n#define M 16\n'
+    expect(source, prelude="")
+    expect("#include <dx/linalg.h>\n", prelude="", defines=(("K", "16"),), profile="cs_6_9")
+    expect("#define K Depth\n#define N(x) 1\n#include <dx/linalg.h>\n", prelude="")
+
+
+@pytest.mark.parametrize("profile", ["cs_6_9", "cs_6_10"])
+def test_cooperative_vectors_get_one_message(profile):
+    source = """
+        [numthreads(32, 1, 1)] void main() {
+          MatrixRef<DATA_TYPE_FLOAT16, 4, 4, MATRIX_LAYOUT_ROW_MAJOR> w = {In, 0, 8};  // expect: not-checked "6.9"
+          VectorRef<DATA_TYPE_FLOAT16> bias = {In, 0};
+          half4 y = MulAdd<half>(w, MakeInterpretedVector<DATA_TYPE_FLOAT16>(half4(1, 2, 3, 4)), bias);
+          VectorAccumulate(y, Out, 0);
+        }
+    """
+    expect(source, profile=profile, enable_16bit_types=True)
+
+
+def test_a_ray_query_can_feed_linalg():
+    check("""
+        void F() {
+          RayQuery<RAY_FLAG_FORCE_OPAQUE | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES> query;
+          float2 place = query.CommittedTriangleBarycentrics();
+          OuterProduct<ComponentType::F32>(place, place).InterlockedAccumulate(Out, 0);
+          _Static_assert(RAY_FLAG_NONE == 0 && RAY_FLAG_CULL_OPAQUE == 64, "");
+        }
+    """)
+
+
+@pytest.mark.parametrize(
+    ("value", "before", "after"),
+    [
+        ("1l", "i32", "i64"),
+        ("1ull", "i64", "i64"),
+        ("5000000000u", "i32", "i64"),
+        ("0xFFFFFFFF", "i32", "i32"),
+        ("1.0h * 2.0", "f16", "f32"),
+        ("(int16_t)1 + 1", "i16", "i32"),
+    ],
+)
+def test_literals_change_with_hlsl_202x(value, before, after):
+    for version, suffix in ((2021, before), (2029, after)):
+        analysis = check(f"Tile F() {{ return Tile::Splat({value}); }}", hlsl_version=version)
+        assert analysis.program.linalg_calls[0].match.calls[0].callee.endswith(suffix)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("namespace la = dx::linalg;", "no namespace aliases"),
+        ("void F(Tile &t) {}", "no references"),
+        ("template <typename... A> void F(Tile t) {}", "no variadic"),
+    ],
+)
+def test_missing_cpp_is_named(source, words):
+    check(f'{source}  // expect: syntax "{words}"')
