@@ -110,11 +110,22 @@ def note_use(context: Context, node: nodes.Node) -> None:
 def note_older_name(context: Context, word: str, node: nodes.Node) -> None:
     """Shader Model 6.9 previewed another API, cooperative vectors, in a header of the same name."""
     compilation = context.compilation
-    if compilation.older_api is None and (word in _OLDER_NAMES or word.startswith(_OLDER_PREFIXES)):
+    if compilation.other_header is None and (word in _OLDER_NAMES or word.startswith(_OLDER_PREFIXES)):
         message = f"`{word}` is of Shader Model 6.9's cooperative vectors, so this shader is not checked"
         help = "in 6.10, load a Thread `Matrix`, and call `Multiply`, `MultiplyAdd` or `OuterProduct`"
         start = context.base + node.start
-        compilation.older_api = context.diagnostic("not-checked", message, start, start + len(word), help)
+        compilation.other_header = context.diagnostic("not-checked", message, start, start + len(word), help)
+
+
+def note_declaration(context: Context, node: nodes.Statement | None) -> None:
+    """The shader's own files declare this in `dx::linalg`, which may show that they hold a copy of a header."""
+    if isinstance(node, (nodes.Function, nodes.Alias)):
+        note_older_name(context, node.name.text, node.name)
+    elif isinstance(node, nodes.Struct) and node.name.text == MATRIX.name and not context.compilation.other_header:
+        message = f"this is a copy of `{HEADER}` under another name, so the shader that includes it is not checked"
+        start, end = context.base + node.name.start, context.base + node.name.end
+        help = f"include it as `<{HEADER}>`"
+        context.compilation.other_header = context.diagnostic("not-checked", message, start, end, help)
 
 
 def instantiate(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:

@@ -49,8 +49,8 @@ class Compilation:
         self.instance_count = 0
         self.reported: set[tuple[str, int]] = set()
         self._first_reports: dict[tuple[str, str, SourceFile, int], int] = {}
-        self.older_api: Diagnostic | None = None
-        """Says that the shader is written for the header of Shader Model 6.9, once that shows."""
+        self.other_header: Diagnostic | None = None
+        """Says that the shader uses Shader Model 6.9's header, or its own copy of one, once that shows."""
         self.suspects: dict[tree.Variable, int] = {}
         """Variables whose declared type may be the mistake, each with the index of the diagnostic that says so."""
 

@@ -142,9 +142,10 @@ def _swizzle(context: Context, base: tree.Expression, node: nodes.Member) -> tre
     else:
         lanes = [_LANES.get(letter, -1) for letter in word]
         count = type.length if isinstance(type, Vector) else 1
-    element = numeric.element_of(type)
-    if element is None or not 0 < len(lanes) <= 4 or min(lanes) < 0 or max(lanes) >= count:
-        failure = context.mistake("unknown-name", f"`{type.name}` has no component `{word}`", node.member)
+    element, is_long = numeric.element_of(type), isinstance(type, Vector) and count > 4
+    if element is None or not 0 < len(lanes) <= 4 or min(lanes) < 0 or max(lanes) >= count or is_long:
+        help = "a vector of more than 4 elements has no named components: use `[]`" if is_long else ""
+        failure = context.mistake("unknown-name", f"`{type.name}` has no component `{word}`", node.member, lambda: help)
         if isinstance(base, tree.LinalgCall):
             context.escalate(failure)
         return context.opaque(node, failure, (base,))

@@ -8,7 +8,7 @@ from hlsl_linalg.sema.numeric import concrete
 from hlsl_linalg.sema.scopes import Argument, Symbol, spell
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import LITERAL_INT, Value
+from hlsl_linalg.spec.types import LITERAL_INT, Scalar, Value, Vector
 from hlsl_linalg.syntax import nodes
 
 
@@ -54,8 +54,7 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
         return rejections
     if rival is not None:
         unknown = templates.first_unknown([argument.type for argument in site.arguments])
-        count = len(site.arguments)
-        if unknown is not None or rival.parameters[:count] == best[0].parameters[:count]:
+        if unknown is not None or rival.parameters == best[0].parameters:
             reason = "another overload fits just as well"
             return [Rejection(rival.symbol, 0, reason, cause=unknown, is_certain=_has_linalg_argument(site))]
     return best
@@ -91,6 +90,10 @@ def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
         modifiers = parameters[index].modifiers
         if "groupshared" in modifiers and not tree.is_groupshared(argument) and not isinstance(source, Unknown):
             return Rejection(symbol, 3 + index, "this argument is not in groupshared memory", "", argument)
+        if source.holds_matrix and ("out" in modifiers or "inout" in modifiers):
+            # An overload that only reads a `const` Matrix is to be preferred.
+            variable = tree.root_variable(argument)
+            total += variable is not None and variable.is_const
         if source is target:
             continue
         is_output = "out" in modifiers and "in" not in modifiers
@@ -106,7 +109,8 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
     known = functions.signatures_of(site.context.compilation, symbol)
     explicit = site.template_arguments or ()
     deduced: list[Argument | None] = [None] * len(known.template_parameters)
-    for pattern, argument in zip(known.patterns, site.arguments, strict=False):
+    misfit: Rejection | None = None
+    for pattern, argument, parameter in zip(known.patterns, site.arguments, known.node.parameters, strict=False):
         if not isinstance(pattern, Dependent):
             continue
         # An argument whose parameter is spelled out in full may convert instead.
@@ -117,15 +121,16 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
             return Rejection(symbol, 1, "", cause=argument.type)
         elif (conflict := _conflict(known.template_parameters, pattern, argument, deduced)) is not None:
             return Rejection(symbol, 1, conflict, "", argument)
-        elif not explicit:
-            reason = f"`{argument.type.name}` does not fit its parameter"
-            return Rejection(symbol, 1, reason, "", argument, None, argument.type.is_linalg)
+        else:
+            misfit = _misfit(symbol, argument, parameter)
+            if not explicit:
+                return misfit
     given = (*explicit, *deduced[len(explicit) :])
     outcome = templates.first_unknown(given) or functions.substitute(site.context, symbol, given, site.name)
     if isinstance(outcome, Unknown):
         return Rejection(symbol, 2, "", cause=outcome)
     if isinstance(outcome, str):
-        return Rejection(symbol, 2, outcome)
+        return misfit if misfit is not None and misfit.is_certain else Rejection(symbol, 2, outcome)
     for index in range(len(explicit), len(deduced)):
         name, found, bound = known.template_parameters[index].name, deduced[index], outcome.arguments[index]
         if isinstance(found, Value) and isinstance(bound, Value) and found.type not in (bound.type, LITERAL_INT):
@@ -133,6 +138,14 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
             help = f"declare it `{found.type.name} {name}`"
             return Rejection(symbol, 2, reason, help)
     return outcome
+
+
+def _misfit(symbol: Symbol, argument: tree.Expression, parameter: nodes.Variable) -> Rejection:
+    type = argument.type
+    reason = f"`{type.name}` does not fit its parameter" + (f" `{parameter.name.text}`" if parameter.name.text else "")
+    is_number = isinstance(type, (Scalar, Vector)) and concrete(type) is type
+    help = "cast it: nothing converts while template arguments are deduced" if is_number else ""
+    return Rejection(symbol, 1, reason, help, argument, None, is_number or type.is_linalg)
 
 
 def _conflict(

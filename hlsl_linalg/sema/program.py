@@ -20,10 +20,8 @@ def build_program(unit: Unit, options: Options, *, references: bool = False) -> 
     api.declare_api(compilation)
     symbols = declarations.index_items(compilation, compilation.globals, compilation.relevance.items, 0)
     for symbol in symbols:
-        if symbol.scope is compilation.api and isinstance(symbol.node, nodes.Function | nodes.Alias):
-            api.note_older_name(
-                Context(compilation, symbol.scope, symbol.base), symbol.node.name.text, symbol.node.name
-            )
+        if symbol.scope is compilation.api:
+            api.note_declaration(Context(compilation, symbol.scope, symbol.base), symbol.node)
         entry = entries.entry_for(compilation, symbol)
         if entry is not None:
             program.entries.append(entry)
@@ -34,7 +32,7 @@ def build_program(unit: Unit, options: Options, *, references: bool = False) -> 
     for function in program.functions:
         function.body()
     _check_entry_exists(compilation)
-    return Program(diagnostics=[compilation.older_api]) if compilation.older_api else program
+    return Program(diagnostics=[compilation.other_header]) if compilation.other_header else program
 
 
 def _check_if_relevant(compilation: Compilation, symbol: Symbol) -> None:

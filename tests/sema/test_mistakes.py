@@ -191,6 +191,8 @@ def test_what_cannot_be_assigned():
     check("""
         struct Pair { Tile tile; };
         void Fill(out Tile t) { t = Tile::Splat(0); }
+        void Use(inout Tile t) {}
+        void Use(Tile t, int count = 1) {}
         void F(Tile t, const Tile fixed, const Pair pair) {
           t.Get(0) *= 2;  // expect: matrix-operator "Set(index, value)"
           fixed = t;  // expect: matrix-operator "`fixed` is `const`"
@@ -198,6 +200,7 @@ def test_what_cannot_be_assigned():
           Fill(fixed);  // expect: matrix-operator
           Fill(Tile::Splat(1));  // expect: matrix-operator "result of `Splat`"
           fixed.Set(0, 1);
+          Use(fixed);
         }
     """)
 
@@ -209,6 +212,7 @@ def test_results_and_buffers_must_fit():
         void Something(Tile t) { return t; }  // expect: matrix-conversion "is `void`"
         void F(Weights w, vector<half, 16> x, VectorRef<ComponentType::F16, 8> bias, Tile t) {
           x = max(Multiply<half>(w, x), 0) * 2;  // expect: matrix-conversion "vector<half, 8>"
+          half3 colour = Multiply<half>(w, x).rgb;  // expect: unknown-name "more than 4 elements"
           bias.Buf = Out;  // expect: matrix-conversion "RWByteAddressBuffer"
           uint depth = t.GetCoordinate(0).z;  // expect: unknown-name "no component `z`"
         }
@@ -218,11 +222,12 @@ def test_results_and_buffers_must_fit():
 def test_calls_that_dxc_cannot_resolve():
     check("""
         template <typename X> void Put(X a, X b) { Tile::Splat(a).Store(Out, 0, 64, RM); }
-        void Twice(Tile t) {}
-        void Twice(Tile t, int count = 2) {}
+        template <int M, int K> void Layer(vector<half, K> x) { InterlockedAccumulate(Out, 0, x); }
+        template <int K> void Add(vector<half, K> x) { InterlockedAccumulate(Out, 0, x); }
         void F(Tile t, uint n) {
           Put(n, 1);  // expect: no-matching-function "makes `X` `int`, an earlier one `uint`"
-          Twice(t);  // expect: no-matching-function "just as well"
+          Layer<8>((float4)n);  // expect: no-matching-function "`vector<float, 4>` does not fit its parameter `x`"
+          Add((float4)n);  // expect: no-matching-function "does not fit"
           Later();  // expect: unknown-name
           Store(t, Out, 0, 64, RM);  // expect: unknown-name "member of a Matrix"
           matrix<ComponentType::F32, 4, 4> m;  // expect: template-arguments "write `Matrix`"

@@ -40,6 +40,18 @@ def test_cooperative_vectors_get_one_message(profile):
     expect(source, profile=profile, enable_16bit_types=True)
 
 
+def test_a_copy_of_the_header_gets_one_message():
+    copy = """
+        namespace dx { namespace linalg {
+        template <int M> class Matrix {  // expect: not-checked "a copy"
+          static uint Length() { return __builtin_LinAlg_MatrixLength(M); }
+        };
+        } }
+    """
+    source = '#include "copy.h"\nuint F() { return dx::linalg::Matrix<4>::Length(); }'
+    expect(source, prelude="", files={"copy.h": copy})
+
+
 def test_a_ray_query_can_feed_linalg():
     check("""
         void F() {
