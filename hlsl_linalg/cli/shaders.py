@@ -38,7 +38,7 @@ class Shader(NamedTuple):
     name: str
     """The path as the user gave it."""
     variant: str
-    """Such as `TILE=16 T=half`; empty when there are no variants."""
+    """Such as `TILE=16 TYPE=half`; empty when there are no variants."""
     settings: Settings
     analysis: Analysis
 

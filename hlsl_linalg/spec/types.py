@@ -13,7 +13,6 @@ USE_B: Final = 1
 USE_ACCUMULATOR: Final = 2
 SCOPE_THREAD: Final = 0
 SCOPE_WAVE: Final = 1
-SCOPE_THREAD_GROUP: Final = 2
 
 
 class Type:
