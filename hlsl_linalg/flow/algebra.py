@@ -68,6 +68,13 @@ class Algebra:
         elif isinstance(left, int):
             if left == 0 and operator in ("/", "%", "<<", ">>"):
                 return 0
+        elif operator == "-" and isinstance(right, Operation) and right.operands[0] is left:
+            # `x - x % 128` rounds down, which the two sides do not show apart.
+            unit = right.operands[-1]
+            if right.operator == "%" and isinstance(unit, int) and unit > 0:
+                return self.binary("*", self.binary("/", left, unit, type), unit, type)
+            if right.operator == "&" and isinstance(unit, int):
+                return self.binary("&", left, type.wrap(~unit), type)
         elif left is right:
             if operator in ("-", "^", "<", "=="):
                 return int(operator == "==")

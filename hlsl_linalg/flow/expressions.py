@@ -158,9 +158,7 @@ class Expressions(Machine):
         """Tell a matrix that the whole scope has changed from its earlier copies. `Set` leaves it what it was."""
         match, receiver = facts.call.match, facts.call.receiver
         if match.mutates_owner and match.scope != SCOPE_THREAD and isinstance(receiver, tree.Read):
-            old = facts.matrices[0].value
-            if isinstance(old, Origin) and old.unassigned is None:
-                self.write(receiver.variable, Origin(facts.call))
+            self.write(receiver.variable, Origin(facts.call))
 
     def _result(self, facts: CallFacts) -> Value:
         node, algebra = facts.call, self.algebra

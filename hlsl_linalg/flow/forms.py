@@ -19,6 +19,16 @@ class Form:
     def without(self, atom: Term) -> "Form":
         return Form(self.constant, {other: factor for other, factor in self.atoms.items() if other is not atom})
 
+    def times_holding(self, part: "Form") -> int:
+        """The number by which each atom of `part` is multiplied in this form; 0 if there is none."""
+        times = 0
+        for atom, factor in part.atoms.items():
+            own = self.atoms.get(atom, 0)
+            times = times or own // factor
+            if not own or own != times * factor:
+                return 0
+        return times
+
 
 _ZERO: Final = Form(0, {})
 

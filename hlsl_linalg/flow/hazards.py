@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import Final
 
-from hlsl_linalg.flow.facts import EntryFacts, SharedAccess
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts, SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.forms import Form, combine
-from hlsl_linalg.flow.intervals import Range, exactly
+from hlsl_linalg.flow.intervals import exactly
+from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import (
     GROUP,
     HAS_CARRIED,
@@ -17,6 +18,7 @@ from hlsl_linalg.flow.terms import (
     HAS_UNTRACKED,
     THREAD,
     WAVE,
+    Carried,
     Cycle,
     Leaf,
     Term,
@@ -30,9 +32,6 @@ from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE, UINT
 
-_FIRST_ITERATIONS: Final = 3
-"""With the last, these tell two or three buffers that take turns from one that does not."""
-_LONG_LOOP: Final = 64
 _CONFLICTS: Final[dict[str, tuple[tuple[str, bool], ...]]] = {
     "load": (("write", True), ("accumulate", True), ("store", True), ("write", False), ("store", False)),
     "store": (("read", False),),
@@ -42,6 +41,7 @@ _CONFLICTS: Final[dict[str, tuple[tuple[str, bool], ...]]] = {
 
 Extent = tuple[int, int]
 """Bytes, the second past the end."""
+Limits = dict[Term, int]
 
 
 @struct
@@ -59,35 +59,51 @@ class Hazard:
     """The last before both."""
 
 
-def find_hazards(facts: EntryFacts) -> list[Hazard]:
+@struct
+class _Pair:
+    """Two accesses that nothing simple keeps apart."""
+
+    first: SharedAccess
+    second: SharedAccess
+    carriers: list[Cycle | None]
+    """The loops that may go round between the two, and None if none has to."""
+    iterations: dict[Cycle, list[int]]
+    """Those worth trying of each loop around both, outermost first."""
+    needs_two_waves: bool
+
+
+def find_hazards(facts: EntryFacts, ignored: set[CallFacts]) -> list[Hazard]:
     """At most one for each matrix operation."""
-    arrays = {access.variable for access in facts.shared_accesses if access.call is not None}
-    return _Finder(facts, arrays).find() if arrays else []
+    accesses = facts.shared_accesses
+    arrays = {access.variable for access in accesses if access.call is not None}
+    positions = {each: at for at, each in enumerate(accesses) if each.variable in arrays and each.call not in ignored}
+    return _Finder(facts.knowledge, positions).find()
 
 
 class _Finder:
-    def __init__(self, facts: EntryFacts, arrays: set[Variable]) -> None:
-        self._knowledge = facts.knowledge
-        self._positions = {access: at for at, access in enumerate(facts.shared_accesses) if access.variable in arrays}
+    def __init__(self, knowledge: Knowledge, positions: dict[SharedAccess, int]) -> None:
+        self._knowledge = knowledge
+        self._positions = positions
+        self._symbols: dict[SharedAccess, set[Term]] = {}
         self._extents: dict[tuple[object, ...], Extent] = {}
         self._after: dict[tuple[Variable, str, Leaf], list[SharedAccess]] = {}
         self._hulls: dict[tuple[Variable, str, Leaf], Extent] = {}
 
     def find(self) -> list[Hazard]:
         for access in self._positions:
-            for barrier in self._barriers(access):
+            for barrier in self._barriers(access.last_sync):
                 self._after.setdefault((access.variable, access.kind, barrier), []).append(access)
         hazards = [self._hazard_of(access) for access in self._positions if access.call is not None]
         return [hazard for hazard in hazards if hazard is not None]
 
-    def _barriers(self, access: SharedAccess) -> set[Leaf]:
-        """Those that may be the last before it."""
-        return {_original(token) for token in self._knowledge.origins.of_raw(access.last_sync)}
+    def _barriers(self, last: Leaf) -> set[Leaf]:
+        """Those that may be the last before an access."""
+        return {_original(token) for token in self._knowledge.origins.of_raw(last)}
 
     def _neighbours(self, operation: SharedAccess, kind: str) -> list[SharedAccess]:
         """The accesses of a kind that may follow the same barrier as an operation, and lie near it."""
         found: set[SharedAccess] = set()
-        for key in [(operation.variable, kind, barrier) for barrier in self._barriers(operation)]:
+        for key in [(operation.variable, kind, barrier) for barrier in self._barriers(operation.last_sync)]:
             if key in self._after and key not in self._hulls:
                 extents = [self._extent(other, {}) for other in self._after[key]]
                 self._hulls[key] = min([low for low, _ in extents]), max([high for _, high in extents])
@@ -107,26 +123,37 @@ class _Finder:
     def _between(self, first: SharedAccess, second: SharedAccess) -> Hazard | None:
         if not _overlap(self._extent(first, {}), self._extent(second, {})):
             return None
-        if _needs_two_waves(first, second) and (
-            self._knowledge.group.most_waves <= 1 or self._is_shared_work(first, second)
-        ):
+        if self._is_shared_work(first, second):
             return None
         shared = _shared_cycles(first, second)
         end, depth = first.sealed or (self._positions[second] + 1, 0)
         # Loading a matrix and storing it back is no refill.
         follows = self._positions[first] < self._positions[second] and (first.kind, second.kind) != ("load", "store")
         carriers: list[Cycle | None] = [None] if follows else []
-        carriers += reversed(shared[depth:])
+        carriers += [cycle for cycle in reversed(shared[depth:]) if self._may_come_round(second.last_sync, cycle)]
         if not carriers or self._positions[second] >= end:
             return None
-        # The values with which one address reaches the other's bytes are worth trying.
-        algebra = self._knowledge.algebra
+        is_fenced = self._barriers(first.last_fence).isdisjoint(self._barriers(second.last_fence))
+        needs_two_waves = is_fenced or _needs_two_waves(first, second)
+        if needs_two_waves and self._knowledge.group.most_waves <= 1:
+            return None
+        # The values with which one address reaches the other's bytes, or a barrier is left out, are worth trying.
         subjects = [
-            algebra.binary("<", one.start, self._extent(other, {})[0], UINT)
+            self._knowledge.algebra.binary("<", one.start, self._extent(other, {})[0], UINT)
             for one, other in ((first, second), (second, first))
         ]
-        search = Search(self._knowledge, subjects, [first.path, second.path])
-        return search.find(partial(self._attempt, first, second, shared, carriers))
+        search = Search(self._knowledge, [*subjects, first.last_sync, second.last_sync], [first.path, second.path])
+        iterations = {cycle: search.telling_iterations(cycle) for cycle in shared}
+        return search.find(partial(self._attempt, _Pair(first, second, carriers, iterations, needs_two_waves)))
+
+    def _may_come_round(self, last: Leaf, cycle: Cycle) -> bool:
+        """Whether the last barrier may be one from before the present iteration."""
+        return any(
+            cycle not in cycles_around(each.cycle) or (isinstance(each, Carried) and each.owner is cycle)
+            if isinstance(each, Term)
+            else True
+            for each in self._knowledge.origins.trail(last)
+        )
 
     def _is_shared_work(self, first: SharedAccess, second: SharedAccess) -> bool:
         """Whether two matrix operations tell no waves apart: the group makes them together, or all store alike."""
@@ -139,69 +166,72 @@ class _Finder:
         level = self._knowledge.level(first.call.arguments["offset"], first.path, GROUP)
         return max(level, self._knowledge.varying_test(first.path, GROUP)[0]) == GROUP
 
-    def _attempt(
-        self, first: SharedAccess, second: SharedAccess, shared: list[Cycle], carriers: list[Cycle | None], trial: Trial
-    ) -> Hazard | None:
-        one, two = trial.thread(0), trial.thread(1, SAME_GROUP)
-        carrier = carriers[trial.choose(len(carriers))]
-        for cycle in shared:
-            last = self._last_iteration(second, cycle) - (cycle is carrier)
-            if last < 0:
-                return None
-            iterations = list(range(min(last + 1, _FIRST_ITERATIONS)))
-            iterations += [last] if _FIRST_ITERATIONS <= last < _LONG_LOOP else []
-            one.iterations[cycle] = iterations[trial.choose(len(iterations))]
+    def _attempt(self, pair: _Pair, trial: Trial) -> Hazard | None:
+        first, second = pair.first, pair.second
+        one, two = trial.thread(first.path), trial.thread(second.path, 1, SAME_GROUP)
+        one.speaks_for_wave, two.speaks_for_wave = first.call is not None, second.call is not None
+        carrier = pair.carriers[trial.choose(len(pair.carriers))]
+        for cycle, iterations in pair.iterations.items():
+            one.iterations[cycle] = trial.pick(iterations, trial.search.has_end(cycle))
             two.iterations[cycle] = one.iterations[cycle] + (cycle is carrier)
+            if two.iterations[cycle] > self._last_iteration(second, cycle):
+                return None
             if cycle is carrier:
                 break
+        if not _overlap(self._extent(first, _limits(one)), self._extent(second, _limits(two))):
+            return None
+        if pair.needs_two_waves and not self._pick_two_waves(pair, one, two):
+            return None
         barrier = one.get(first.last_sync)
         if not same(barrier, two.get(second.last_sync)) or (isinstance(barrier, Term) and barrier.flags & HAS_OPAQUE):
             return None
-        limits: list[dict[Term, Range]] = [
-            {cycle.counter: exactly(at) for cycle, at in thread.iterations.items()} for thread in (one, two)
-        ]
-        if not _overlap(self._extent(first, limits[0]), self._extent(second, limits[1])):
-            return None
         is_fenced = not same(one.get(first.last_fence), two.get(second.last_fence))
-        if (is_fenced or _needs_two_waves(first, second)) and not self._pick_two_waves(
-            trial, one, (first, second), limits
-        ):
+        if is_fenced and not pair.needs_two_waves and not self._pick_two_waves(pair, one, two):
             return None
         meets = self._meet(first, one, second, two) or self._meet(second, two, first, one)
-        if meets and one.reaches(first.path) and two.reaches(second.path):
+        if meets and one.arrives() and two.arrives():
             return Hazard(first, second, first, (one, two), carrier, is_fenced, _original(barrier))
         return None
 
     def _last_iteration(self, access: SharedAccess, cycle: Cycle) -> int:
         return (self._knowledge.ranges_on(access.path) or self._knowledge.ranges).of(cycle.counter).high
 
-    def _pick_two_waves(
-        self, trial: Trial, thread: Thread, accesses: tuple[SharedAccess, SharedAccess], limits: list[dict[Term, Range]]
-    ) -> bool:
-        group = self._knowledge.group
-        size = thread.place(group.size)
-        waves = range(-(-group.threads // size))
-        ones, twos = [
-            [self._extent(access, own | {group.size: exactly(size), group.wave: exactly(wave)}) for wave in waves]
-            for access, own in zip(accesses, limits, strict=True)
+    def _pick_two_waves(self, pair: _Pair, one: Thread, two: Thread) -> bool:
+        """A thread whose wave some value has already needed stays in that wave."""
+        group, numbers, size = self._knowledge.group, one.trial.numbers, one.place(self._knowledge.group.size)
+        extents: list[dict[int, Extent]] = []
+        for number, (access, thread) in enumerate(((pair.first, one), (pair.second, two))):
+            limits, taken = _limits(thread), numbers.get((group.wave, number))
+            waves = range(-(-group.threads // size)) if taken is None else range(taken, taken + 1)
+            extents.append({at: self._extent(access, {**limits, group.size: size, group.wave: at}) for at in waves})
+        options = [
+            (first, second)
+            for second, later in extents[1].items()
+            for first, earlier in extents[0].items()
+            if first != second and _overlap(earlier, later)
         ]
-        pairs = [(one, two) for two in waves for one in waves if one != two and _overlap(ones[one], twos[two])]
-        if pairs:
-            trial.numbers[group.wave, 0], trial.numbers[group.wave, 1] = pairs[trial.choose(len(pairs))]
-        return bool(pairs)
+        if options:
+            numbers[group.wave, 0], numbers[group.wave, 1] = options[one.trial.pick(list(range(len(options))))]
+        return bool(options)
 
-    def _extent(self, access: SharedAccess, limits: dict[Term, Range]) -> Extent:
+    def _extent(self, access: SharedAccess, limits: Limits) -> Extent:
         """The bytes that it may touch when some symbols have given values."""
-        key = (access, *[(symbol, value.low) for symbol, value in limits.items()])
+        if limits:
+            if access not in self._symbols:
+                call = access.call
+                address = [call.arguments["offset"], call.arguments["stride"]] if call else [access.start]
+                self._symbols[access] = self._knowledge.symbols_in(address)
+            limits = {symbol: value for symbol, value in limits.items() if symbol in self._symbols[access]}
+        key = (access, *limits.items())
         if key not in self._extents:
             self._extents[key] = self._compute_extent(access, limits)
         return self._extents[key]
 
-    def _compute_extent(self, access: SharedAccess, limits: dict[Term, Range]) -> Extent:
+    def _compute_extent(self, access: SharedAccess, limits: Limits) -> Extent:
         on_path = self._knowledge.ranges_on(access.path)
         if on_path is None:
             return 0, 0
-        ranges = on_path.given(limits)
+        ranges = on_path.given({symbol: exactly(value) for symbol, value in limits.items()})
         start, call = ranges.of_raw(access.start), access.call
         if call is None or call.call.match.access is None:
             return start.low, start.high + access.size
@@ -261,6 +291,10 @@ class _Finder:
 def _needs_two_waves(first: SharedAccess, second: SharedAccess) -> bool:
     """Within a wave, a load is complete before what follows, and so is any matrix operation before the next."""
     return first.kind == "load" or (first.call is not None and second.call is not None)
+
+
+def _limits(thread: Thread) -> Limits:
+    return {cycle.counter: at for cycle, at in thread.iterations.items()}
 
 
 def _original(token: Leaf) -> Leaf:

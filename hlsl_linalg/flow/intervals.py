@@ -94,6 +94,10 @@ def widen(old: Range, new: Range, type: Scalar) -> Range:
     return _congruent(low, joined.high if joined.high == old.high else greatest(type), joined.step, joined.low)
 
 
+def total(left: Range, right: Range) -> Range:
+    return Range(left.low + right.low, left.high + right.high, gcd(left.step, right.step))
+
+
 def product(left: Range, right: Range) -> Range:
     corners = (left.low * right.low, left.low * right.high, left.high * right.low, left.high * right.high)
     step = gcd(left.step * right.step, left.step * right.low, right.step * left.low)

@@ -9,7 +9,7 @@ from hlsl_linalg.flow.lanes import Lanes
 from hlsl_linalg.flow.origins import Origins
 from hlsl_linalg.flow.ranges import PathRanges, Ranges
 from hlsl_linalg.flow.simplifier import Simplifier
-from hlsl_linalg.flow.terms import GROUP, THREAD, Leaf, Path, Term, conjuncts
+from hlsl_linalg.flow.terms import GROUP, THREAD, Carried, Counter, Id, Leaf, Path, Term, conjuncts
 from hlsl_linalg.flow.uniformity import Uniformity
 
 
@@ -32,6 +32,20 @@ class Knowledge:
 
     def simplify(self, value: Leaf) -> Leaf:
         return self.simplifier.simplify(value)
+
+    def symbols_in(self, values: list[Leaf]) -> set[Term]:
+        """The ids and loop counters that some values may depend on."""
+        pending, seen = values[:], set[Term]()
+        while pending:
+            term = self.simplify(pending.pop())
+            if isinstance(term, Term) and term not in seen:
+                seen.add(term)
+                pending += term.inputs()
+                if isinstance(term, Id) and term.definition is not None:
+                    pending.append(term.definition)
+                elif isinstance(term, Carried):
+                    pending.append(term.owner.counter)
+        return {term for term in seen if isinstance(term, Id | Counter)}
 
     def ranges_on(self, path: Path | None) -> Ranges | None:
         """None if no thread can take the path."""

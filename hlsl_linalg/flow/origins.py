@@ -1,7 +1,7 @@
 """The domain of sources: which matrices, or which barriers, a value can be."""
 
 from hlsl_linalg.flow.fixpoint import Domain
-from hlsl_linalg.flow.terms import Choice, Exit, Leaf, Pick, Term
+from hlsl_linalg.flow.terms import Carried, Choice, Exit, Leaf, Pick, Term
 
 
 class Origins(Domain[frozenset[Leaf]]):
@@ -13,6 +13,21 @@ class Origins(Domain[frozenset[Leaf]]):
 
     def covers(self, wider: frozenset[Leaf], narrower: frozenset[Leaf]) -> bool:
         return narrower <= wider
+
+    def trail(self, value: Leaf) -> set[Leaf]:
+        """Its sources, and all the terms by way of which they become it."""
+        pending, seen = [value], set[Leaf]()
+        while pending:
+            term = self.simplifier.simplify(pending.pop())
+            if term not in seen:
+                seen.add(term)
+                if isinstance(term, Choice | Pick):
+                    pending += term.inputs()[1:]
+                elif isinstance(term, Carried):
+                    pending += term.inputs()
+                elif isinstance(term, Exit):
+                    pending.append(term.value)
+        return seen
 
     def transfer(self, term: Term) -> frozenset[Leaf]:
         if isinstance(term, Choice):

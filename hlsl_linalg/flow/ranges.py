@@ -30,6 +30,7 @@ _ANY_FLOAT: Final = anything(DOUBLE)
 _NARROWING_DEPTH: Final = 40
 """How far below a value the guards of its path are still applied."""
 _MOST_NARROWED_ATOMS: Final = 4
+_LONGEST_ORBIT: Final = 8
 
 
 class Ranges(Domain[Range]):
@@ -44,6 +45,23 @@ class Ranges(Domain[Range]):
 
     def widen(self, old: Range, new: Range, term: Term) -> Range:
         return _ANY_FLOAT if term.type.is_float else intervals.widen(old, new, term.type)
+
+    def carried(self, term: Carried) -> Range:
+        return self._orbit(term) or Domain.carried(self, term)
+
+    def _orbit(self, term: Carried) -> Range | None:
+        """The few values that a ring index takes in turn, which widening would lose."""
+        start, next = self.simplifier.simplify(term.initial), self.simplifier.simplify(term.next)
+        if not isinstance(start, int) or term.type.is_float or not _carries_only(next, term):
+            return None
+        reached, values = [start], exactly(start)
+        for value in reached:
+            following = self.given({term: exactly(value)}).of(next)
+            if following.high - following.low > _LONGEST_ORBIT * following.step or len(reached) > _LONGEST_ORBIT:
+                return None
+            reached += [at for at in range(following.low, following.high + 1, following.step or 1) if at not in reached]
+            values = intervals.join(values, following)
+        return values
 
     def general(self) -> Ranges:
         return self
@@ -226,6 +244,8 @@ class Narrowed(Ranges):
         self._general = general
         self._limits = limits
         self._depth = 0
+        self._sums: list[tuple[Form, Range, int]] | None = None
+        """The limits that bind several atoms together, each with the width of its type."""
 
     def general(self) -> Ranges:
         return self._general
@@ -242,11 +262,27 @@ class Narrowed(Ranges):
         self._depth -= 1
         return result if limit is None else intervals.meet(result, limit) or limit
 
+    def _operation(self, term: Operation) -> Range:
+        """A guard on `lane + 32 * k` bounds `base + lane + 32 * k` better than it bounds `lane` and `k` apart."""
+        result, forms, bits = Ranges._operation(self, term), self.simplifier.forms, term.type.bits
+        if self._sums is None:
+            sums = [(forms.of(each), limit, each.type.bits) for each, limit in self._limits.items()]
+            self._sums = [each for each in sums if len(each[0].atoms) > 1]
+        for part, limit, width in self._sums:
+            factor = forms.of(term).times_holding(part) if width == bits else 0
+            if factor:
+                rest = self.of_form(combine(forms.of(term), part, -factor, bits))
+                total = intervals.total(intervals.product(limit, exactly(factor)), rest)
+                result = intervals.meet(result, wrap(total, term.type)) or result
+        return result
+
     def carried(self, term: Carried) -> Range:
-        iteration = self._limits.get(term.owner.counter)
+        limit, iteration = self._limits.get(term), self._limits.get(term.owner.counter)
+        if limit is not None and not limit.step:
+            return limit
         value = term if iteration is None or iteration.step else self.simplifier.in_iteration(term, iteration.low)
         result = self._general.of(term) if value is term else self.of(value)
-        return intervals.meet(result, self._limits.get(term, result)) or result
+        return intervals.meet(result, limit or result) or result
 
 
 class PathRanges:
@@ -262,6 +298,19 @@ class PathRanges:
             before = self.on(path.parent)
             self._known[path] = before and before.assuming(self.general.simplifier.simplify(path.condition))
         return self._known[path]
+
+
+def _carries_only(value: Leaf, own: Carried) -> bool:
+    """Whether a value follows from one carried value, and from nothing else that needs a loop solved."""
+    pending, seen = [value], set[Term]((own,))
+    while pending:
+        term = pending.pop()
+        if isinstance(term, Term) and term not in seen:
+            if isinstance(term, Carried | Exit | Counter | Unknown):
+                return False
+            seen.add(term)
+            pending += term.inputs()
+    return True
 
 
 def _alone(value: Leaf) -> Form:

@@ -12,6 +12,7 @@ from typing import Final, TypeVar
 
 from hlsl_linalg.flow.evaluation import Evaluator, Frame, Undecided
 from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.orderings import Orderings
 from hlsl_linalg.flow.solver import Decisions, Inputs, Solver
 from hlsl_linalg.flow.terms import (
     GROUP,
@@ -21,12 +22,14 @@ from hlsl_linalg.flow.terms import (
     HAS_LANE,
     HAS_OPAQUE,
     HAS_UNTRACKED,
+    Carried,
     Choice,
     Cycle,
     Exit,
     Id,
     Leaf,
     Operation,
+    Origin,
     Path,
     Term,
     Unknown,
@@ -38,6 +41,7 @@ T = TypeVar("T")
 
 MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
 _MOST_STEPS_FOR_A_SEARCH: Final = 12_000
+_MOST_STEPS_FROM_THE_END: Final = 2_000
 _LEAST_TRIALS: Final = 16
 _MOST_DEAD_ENDS: Final = 3
 """Faults on paths for which no inputs were found. Correct code that is hard to prove gives one after another."""
@@ -47,6 +51,10 @@ _STEPS_OF_A_TRIAL: Final = 20
 """What setting one up is worth."""
 _MOST_GUESSED_ITERATIONS: Final = 4
 _ALL_VALUES_UP_TO: Final = 64
+_FIRST_ITERATIONS: Final = 3
+"""With the last, these tell two or three buffers that take turns from one that does not."""
+_OPEN_LOOP: Final = 1 << 24
+"""A counter that can go this far has no bound but that of its type."""
 _LONGEST_OPEN_LOOP: Final = 128
 _SAMPLES: Final = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
 
@@ -74,56 +82,87 @@ class Search:
         self._subjects = subjects
         self._paths = paths
         self._candidates: dict[Term, list[int]] = {}
+        self._lasts: dict[Term, int] = {}
+        self.outline: dict[Cycle, list[int]] | None = None
+        """While it `rules_out`, the only loops whose iterations get numbers."""
         self.conflicts: dict[Term, list[Decisions]] = {}
         """The sets of decisions for which no inputs were found, under each of their conditions."""
 
     def find(self, attempt: Callable[[Trial], T | None]) -> T | None:
-        """Run trials, those nearest to all zeros first, until one gives a result whose path can be taken."""
+        """Run trials until one gives a result whose path can be taken.
+
+        Those nearest to all zeros come first. If there are too many, those nearest to the last of everything follow.
+        """
+        result, is_cut_short = self._explore(attempt, False, _MOST_STEPS_FOR_A_SEARCH)
+        return self._explore(attempt, True, _MOST_STEPS_FROM_THE_END)[0] if is_cut_short else result
+
+    def _explore(self, attempt: Callable[[Trial], T | None], from_end: bool, steps: int) -> tuple[T | None, bool]:
+        """A result, and whether the steps ran out before there was one."""
         queue: list[tuple[int, tuple[int, ...]]] = [(0, ())]
         knowledge, trials, dead_ends = self.knowledge, 0, 0
-        limit = knowledge.search_steps + _MOST_STEPS_FOR_A_SEARCH
-        while queue and (knowledge.search_steps < limit or trials < _LEAST_TRIALS):
-            if knowledge.search_steps >= MOST_STEPS_FOR_AN_ENTRY:
-                break
+        limit = knowledge.search_steps + steps
+        while queue and dead_ends < _MOST_DEAD_ENDS and knowledge.search_steps < MOST_STEPS_FOR_AN_ENTRY:
+            if knowledge.search_steps >= limit and trials >= _LEAST_TRIALS:
+                return None, True
             trials += 1
             cost, script = heappop(queue)
-            trial = Trial(self, script)
+            trial = Trial(self, script, from_end)
             try:
                 result = attempt(trial)
             except Undecided:
                 result = None
             knowledge.search_steps += _STEPS_OF_A_TRIAL + sum([thread.steps_taken() for thread in trial.threads])
             if result is not None:
-                if trial.confirm():
-                    return result
+                if self.outline is not None or trial.confirm():
+                    return result, False
                 dead_ends += 1
-                if dead_ends >= _MOST_DEAD_ENDS:
-                    break
             if 0 < len(script) <= len(trial.counts) and script[-1] + 1 < trial.counts[len(script) - 1]:
                 further = (script[-1] + 1).bit_length() - script[-1].bit_length()
                 heappush(queue, (cost + further, (*script[:-1], script[-1] + 1)))
             for position in range(len(script), len(trial.counts)):
                 heappush(queue, (cost + 2, script + (0,) * (position - len(script)) + (1,)))
-        return None
+        return None, False
+
+    def rules_out(self, attempt: Callable[[Trial], object], iterations: dict[Cycle, list[int]]) -> bool:
+        """Whether an attempt comes to nothing in these iterations, whatever the ids and the other loops are.
+
+        One such trial stands for very many, but one that succeeds is no witness.
+        """
+        self.outline = iterations
+        result, is_cut_short = self._explore(attempt, False, _MOST_STEPS_FROM_THE_END)
+        self.outline = None
+        return result is None and not is_cut_short
 
     def candidates(self, symbol: Term) -> list[int]:
         """The values to try for a counter or a group id."""
         if symbol not in self._candidates:
-            knowledge = self.knowledge
-            last = knowledge.ranges.of(symbol).high
-            for path in self._paths:
-                if symbol.cycle in cycles_around(path.cycle):
-                    last = min(last, (knowledge.ranges_on(path) or knowledge.ranges).of(symbol).high)
-                    break
+            last = self._last(symbol)
             if last <= _ALL_VALUES_UP_TO:
                 values = spread(last + 1)
             else:
-                is_open = symbol.cycle is not None and last >= 1 << 24
+                is_open = symbol.cycle is not None and last >= _OPEN_LOOP
                 ends = [] if is_open or symbol.cycle is None else [last]
                 last = _LONGEST_OPEN_LOOP if is_open else last
                 values = [0, 1, 2, *ends, *_SAMPLES, *sorted(self._hints(symbol)), *[end - 1 for end in ends]]
             self._candidates[symbol] = [value for value in dict.fromkeys(values) if 0 <= value <= last]
         return self._candidates[symbol]
+
+    def telling_iterations(self, cycle: Cycle) -> list[int]:
+        """A loop's first few and its last, and those in which something changes course."""
+        last = self._last(cycle.counter)
+        ends, most = ([], _LONGEST_OPEN_LOOP) if last >= _OPEN_LOOP else ([last, last - 1], last)
+        values = [*range(_FIRST_ITERATIONS), *ends, *sorted(self._hints(cycle.counter))]
+        return [value for value in dict.fromkeys(values) if 0 <= value <= most]
+
+    def has_end(self, cycle: Cycle) -> bool:
+        return self._last(cycle.counter) < _OPEN_LOOP
+
+    def _last(self, symbol: Term) -> int:
+        if symbol not in self._lasts:
+            knowledge = self.knowledge
+            inside = [knowledge.ranges_on(path) for path in self._paths if symbol.cycle in cycles_around(path.cycle)]
+            self._lasts[symbol] = max([(each or knowledge.ranges).of(symbol).high for each in inside or [None]])
+        return self._lasts[symbol]
 
     def _hints(self, symbol: Term) -> set[int]:
         """The values near which some comparison, `min` or quotient changes its course."""
@@ -157,14 +196,16 @@ def spread(count: int) -> list[int]:
 
 
 class Trial:
-    def __init__(self, search: Search, script: tuple[int, ...]) -> None:
+    def __init__(self, search: Search, script: tuple[int, ...], from_end: bool) -> None:
         self.search = search
+        self._from_end = from_end
         self._script = script
         self.counts: list[int] = []
         """How many options each choice so far had."""
         self.numbers: dict[tuple[Term, int], int] = {}
         """What each symbol is, for each thread that has its own."""
         self.decisions: Decisions = {}
+        self._orderings = Orderings(search.knowledge.ranges)
         self.inputs: Inputs = {}
         self.threads: list[Thread] = []
 
@@ -174,9 +215,13 @@ class Trial:
         self.counts.append(count)
         return self._script[len(self.counts) - 1] if len(self.counts) <= len(self._script) else 0
 
-    def thread(self, number: int = 0, apart: int = SAME_THREAD) -> Thread:
+    def pick(self, candidates: list[int], has_end: bool = True) -> int:
+        ordered = sorted(candidates, reverse=True) if self._from_end and has_end else candidates
+        return ordered[self.choose(len(candidates))]
+
+    def thread(self, goal: Path, number: int = 0, apart: int = SAME_THREAD) -> Thread:
         """Each thread picks its own iterations, and as many ids of its own as `apart` allows."""
-        self.threads.append(Thread(self, number, apart))
+        self.threads.append(Thread(self, goal, number, apart))
         return self.threads[-1]
 
     def decide(self, condition: Leaf, preferred: bool, is_needed: bool) -> bool:
@@ -194,20 +239,13 @@ class Trial:
                 return bool(truth.low)
             if condition.flags & (HAS_OPAQUE | HAS_UNTRACKED):
                 raise Undecided
-            forced = self._without_wrapping(condition)
+            forced = self._orderings.outcome(condition)
             self.decisions[condition] = forced if forced is not None else preferred == (is_needed or not self.choose(2))
+            self._orderings.note(condition, self.decisions[condition])
             for conflict in self.search.conflicts.get(condition, ()):
                 if conflict.items() <= self.decisions.items():
                     raise Undecided
         return self.decisions[condition]
-
-    def _without_wrapping(self, condition: Term) -> bool | None:
-        """An unknown is not taken to be so large that `base + 4` wraps around."""
-        if not isinstance(condition, Operation) or condition.operator != "<" or condition.operand_type.is_float:
-            return None
-        left, right = condition.operands
-        gap = self.search.knowledge.forms.difference(left, right, condition.operand_type.bits)
-        return None if gap.atoms else gap.constant < 0
 
     def confirm(self) -> bool:
         self.search.knowledge.search_steps += _STEPS_OF_A_TRIAL * len(self.decisions)
@@ -221,11 +259,12 @@ class Trial:
 
 
 class Thread(Evaluator):
-    def __init__(self, trial: Trial, number: int, apart: int) -> None:
+    def __init__(self, trial: Trial, goal: Path, number: int, apart: int) -> None:
         self.knowledge = trial.search.knowledge
         Evaluator.__init__(self, self.knowledge.algebra)
         self.trial = trial
         self.steps_left = _MOST_STEPS_IN_LOOPS
+        self._goal = goal
         self._number = number
         self._apart = apart
         self.iterations: dict[Cycle, int] = {}
@@ -241,6 +280,8 @@ class Thread(Evaluator):
         """The loops, ids and conditions that its values depended on before it was asked to follow a path."""
         self.relevant_branches: list[tuple[Path, bool]] = []
         self.guesses_trip_counts = True
+        self.speaks_for_wave = False
+        """Nothing that it will be asked differs between lanes, so it tries only one."""
         self._naming = True
 
     def steps_taken(self) -> int:
@@ -260,15 +301,21 @@ class Thread(Evaluator):
         if cycle is None:
             return self.root
         outside = self.frame(cycle.parent)
+        search = self.trial.search
+        if search.outline is not None and cycle not in search.outline:
+            frame = outside.enter(cycle, 0)
+            frame.values.update({each: each for each in (cycle.counter, *cycle.carried)})
+            return frame
         if cycle not in self.iterations:
-            candidates = self.trial.search.candidates(cycle.counter)
-            self.iterations[cycle] = candidates[self.trial.choose(len(candidates))]
+            candidates = search.candidates(cycle.counter) if search.outline is None else search.outline[cycle]
+            self.iterations[cycle] = self.trial.pick(candidates, search.has_end(cycle))
         return outside.enter(cycle, self.iterations[cycle])
 
-    def reaches(self, path: Path) -> bool:
+    def arrives(self) -> bool:
+        """Whether it can take the path to its goal."""
         self.relevant = [*self.iterations, *self.ids, *self.trial.decisions]
         self.relevant_branches = self.branches[:]
-        for step in path.steps():
+        for step in self._goal.steps():
             if step.enters_cycle and step.cycle is not None:
                 if not self._gets_to_iteration(step.cycle):
                     return False
@@ -301,7 +348,20 @@ class Thread(Evaluator):
             raise Undecided
         return self.trial.decide(condition, False, False)
 
+    def carried(self, term: Carried, frame: Frame) -> Leaf:
+        return term.next if frame.iteration and self._is_assigned(term.next) else Evaluator.carried(self, term, frame)
+
+    def _is_assigned(self, value: Leaf) -> bool:
+        """Whether it is a matrix that some call has made. Which call is never the question."""
+        origins = self.knowledge.origins.of_raw(value)
+        return all(isinstance(each, Origin) and each.unassigned is None for each in origins)
+
     def exit(self, term: Exit, frame: Frame) -> Leaf:
+        inner, cycle = self.simplify(term.value), term.owner
+        if isinstance(inner, Carried) and inner.owner is cycle and self._is_assigned(inner.next):
+            again = self.value(self.simplify(cycle.again), frame.enter(cycle, 0))
+            if self.trial.decide(again, False, False):
+                return inner.next
         value = Evaluator.exit(self, term, frame)
         self.exits[term.owner] = frame.ends[term.owner]
         return value
@@ -323,12 +383,15 @@ class Thread(Evaluator):
             operand = term.operands[0]
             if not isinstance(operand, Term) or not operand.flags & (HAS_LANE | HAS_CARRIED):
                 return self.value(operand, frame)
-            if term.label == "WaveReadLaneFirst()" and self.place(self.knowledge.group.lane) == 0:
+            is_first = term.label == "WaveReadLaneFirst()" and self.trial.search.outline is None
+            if is_first and self.place(self.knowledge.group.lane) == 0:
                 return self.value(operand, frame)
         differs = self._apart == ANY_GROUP or (self._apart == SAME_GROUP and (term.level > GROUP or term.reduced > 0))
         return Evaluator.unknown(self, term, frame, self._number if term.is_volatile and differs else 0)
 
     def identify(self, term: Id) -> Leaf:
+        if self.trial.search.outline is not None:
+            return term
         is_named, self._naming = self._naming, False
         value = self.place(term) if term.definition is None else self._expand(term.definition)
         self._naming = is_named
@@ -349,14 +412,24 @@ class Thread(Evaluator):
         key = symbol, self._number if self._apart >= apart and symbol is not group.size else 0
         if key not in trial.numbers:
             if symbol is group.size:
-                candidates = list(group.wave_sizes)
-            elif symbol is group.wave:
-                candidates = spread(-(-group.threads // self.place(group.size)))
-            elif symbol is group.lane:
-                size = self.place(group.size)
-                is_ragged = group.threads % size != 0
-                candidates = spread(min(size, group.threads - size * self.place(group.wave)) if is_ragged else size)
+                trial.numbers[key] = group.wave_sizes[trial.choose(len(group.wave_sizes))]
             else:
-                candidates = trial.search.candidates(symbol)
-            trial.numbers[key] = candidates[trial.choose(len(candidates))] if candidates else 0
+                candidates = self._places(symbol) if apart == SAME_GROUP else trial.search.candidates(symbol)
+                trial.numbers[key] = trial.pick(candidates) if candidates else 0
         return trial.numbers[key]
+
+    def _places(self, symbol: Id) -> list[int]:
+        """The waves, or the lanes of its wave, that the guards on the way to its goal let through."""
+        group, ranges = self.knowledge.group, self.knowledge.ranges_on(self._goal) or self.knowledge.ranges
+        if symbol is group.lane and self.speaks_for_wave:
+            return [0]
+        size, indices = self.place(group.size), ranges.of(group.index)
+        if symbol is group.wave:
+            places = range(indices.low // size, indices.high // size + 1)
+        elif group.threads % size or indices.high - indices.low + 1 < group.threads:
+            first = size * self.place(group.wave)
+            places = range(max(indices.low - first, 0), min(indices.high - first + 1, size))
+        else:
+            places = range(size)
+        own = ranges.of(symbol)
+        return [places[at] for at in spread(len(places)) if places[at] in own]

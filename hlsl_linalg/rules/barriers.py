@@ -13,11 +13,9 @@ RULE: Final = "missing-barrier"
 
 def check_barriers(reporter: Reporter, facts: EntryFacts, ignored: set[CallFacts]) -> None:
     causes: dict[object, int] = {}
-    for hazard in find_hazards(facts):
+    for hazard in find_hazards(facts, ignored):
         operation = hazard.operation.call
         assert operation is not None
-        if hazard.first.call in ignored or hazard.second.call in ignored:
-            continue
         call = operation.call
         # One barrier would serve all that follow the same earlier one, and touch memory in the same direction.
         key = hazard.barrier, hazard.operation.kind == "load"

@@ -7,11 +7,12 @@ from hlsl_linalg.flow.facts import CallFacts, SharedAccess
 from hlsl_linalg.flow.footprint import Lines, lines_of
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import Cycle, Leaf, Term
+from hlsl_linalg.flow.terms import HAS_OPAQUE, HAS_UNTRACKED, Cycle, Leaf, Term, Unknown
 from hlsl_linalg.flow.witness import Search, Thread, Trial
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.sema.tree import Member
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 
@@ -33,8 +34,17 @@ class _Overrun:
         return self.offset + self.lines.span(self.stride)
 
 
+def _least(ranges: Ranges, value: Leaf) -> int:
+    """An unknown is not taken to be so large that `base + 1024` wraps around."""
+    low = ranges.of(value).low
+    if not isinstance(value, Term) or value.flags & (HAS_OPAQUE | HAS_UNTRACKED):
+        return low
+    form = ranges.simplifier.forms.of(value)
+    return max(low, ranges.of_form(form).low) if all(isinstance(atom, Unknown) for atom in form.atoms) else low
+
+
 def _least_reach(ranges: Ranges, access: Access, offset: Leaf, stride: Leaf, layout: Leaf) -> _Overrun | None:
-    offset, stride = ranges.of(offset).low * access.unit_bytes, ranges.of(stride).low * access.unit_bytes
+    offset, stride = _least(ranges, offset) * access.unit_bytes, _least(ranges, stride) * access.unit_bytes
     options = [_Overrun(lines, offset, stride) for lines in lines_of(access, layout)]
     return min(options, key=_end) if options else None
 
@@ -44,15 +54,15 @@ def _end(overrun: _Overrun) -> int:
 
 
 def _reach_of(thread: Thread, facts: CallFacts, access: Access) -> _Overrun | None:
-    thread.guesses_trip_counts = False
+    thread.guesses_trip_counts, thread.speaks_for_wave = False, True
     offset, stride = thread.get(facts.arguments["offset"]), thread.get(facts.arguments["stride"])
     return _least_reach(thread.knowledge.ranges, access, offset, stride, thread.get(facts.arguments["layout"]))
 
 
 def _attempt(facts: CallFacts, access: Access, size: int, trial: Trial) -> _Overrun | None:
-    thread = trial.thread()
+    thread = trial.thread(facts.path)
     found = _reach_of(thread, facts, access)
-    if found is None or found.end <= size or not thread.reaches(facts.path):
+    if found is None or found.end <= size or not thread.arrives():
         return None
     found.thread = thread
     return found if all(_comes_back(thread, cycle, facts, access) for cycle in thread.open_cycles) else None
@@ -62,7 +72,7 @@ def _comes_back(thread: Thread, cycle: Cycle, facts: CallFacts, access: Access) 
     """Whether a loop takes its places in turns. One that only marches on may be meant to stop in time."""
     ends = []
     for iteration in (0, *range(thread.iterations[cycle] + 1, thread.iterations[cycle] + 1 + _LONGEST_PERIOD)):
-        other = thread.trial.thread()
+        other = thread.trial.thread(facts.path)
         other.iterations = thread.iterations | {cycle: iteration}
         reach = _reach_of(other, facts, access)
         ends.append(reach.end if reach else 0)
@@ -94,7 +104,8 @@ def check_bounds(
 
 def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedAccess, found: _Overrun) -> None:
     variable, unit = array.variable, access.unit_bytes
-    name, call = variable.name, facts.call
+    call, memory = facts.call, argument_of(facts.call, "memory")
+    name = reporter.quote(memory, variable.name).strip("`") if isinstance(memory, Member) else variable.name
     cause = variable, found.end
     if reporter.has(RULE, cause):
         reporter.also(RULE, cause, f"this `{call.match.name}` reaches as far", call.name_start, call.name_end)
@@ -109,10 +120,12 @@ def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedA
     label, help = "", f"enlarge `{name}`" + (f", or keep the offset within 0..{room}" if room >= 0 else "")
     blamed = argument_of(facts.call, "offset" if found.lines.span(found.stride) <= array.size else "stride")
     if found.lines.span(found.lines.bytes) > array.size:
-        blamed = argument_of(facts.call, "memory")
+        blamed = memory
     elif unit > 1 and found.stride >= found.lines.bytes * unit and found.lines.span(found.stride) > array.size:
         label, help = "in groupshared memory this counts elements, not bytes", f"divide it by {unit}"
-    declaration = reporter.note(f"`{name}` is declared here as `{variable.type.name}`", variable.start, variable.end)
+    declaration = reporter.note(
+        f"`{variable.name}` is declared here as `{variable.type.name}`", variable.start, variable.end
+    )
     reporter.at_call(
         RULE,
         "error",

@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Final
 
+from hlsl_linalg.flow.evaluation import Undecided
 from hlsl_linalg.flow.facts import CallFacts, MatrixOperand
 from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import Leaf, Origin, Term
+from hlsl_linalg.flow.terms import Carried, Leaf, Origin, Path, Pick, Term
 from hlsl_linalg.flow.witness import Search, Thread, Trial
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.scenes import path_notes, scene
@@ -20,9 +21,23 @@ def _lacking(value: Leaf) -> Variable | None:
 
 
 def _attempt(facts: CallFacts, value: Leaf, trial: Trial) -> tuple[Variable, Thread | None] | None:
-    thread = trial.thread()
+    thread = trial.thread(facts.path)
     variable = _lacking(thread.get(value))
-    return (variable, thread) if variable is not None and thread.reaches(facts.path) else None
+    return (variable, thread) if variable is not None and thread.arrives() else None
+
+
+def _may_lack(facts: CallFacts, value: Leaf, trial: Trial) -> bool | None:
+    """True unless this outline of a run shows that the matrix is assigned, or that the call is not reached."""
+    thread = trial.thread(facts.path)
+    try:
+        found = thread.get(value)
+        return (_may_be_blank(thread.knowledge, found) and thread.arrives()) or None
+    except Undecided:
+        return True
+
+
+def _may_be_blank(knowledge: Knowledge, value: Leaf) -> bool:
+    return any(_lacking(each) for each in knowledge.origins.of_raw(value))
 
 
 class Initialization:
@@ -32,6 +47,8 @@ class Initialization:
         self._settled: set[Leaf] = set()
         """Blanks that a reported operation has since assigned, or that have been reported often enough."""
         self._reads: dict[Leaf, int] = {}
+        self._cleared: dict[Leaf, list[Path]] = {}
+        """The paths on which a value has been searched in vain."""
 
     def check(self, facts: CallFacts) -> None:
         for operand in facts.matrices:
@@ -44,16 +61,30 @@ class Initialization:
             if blanks and isinstance(value, Term):
                 self._check_operand(facts, operand, value, blanks)
 
-    def _may_be_blank(self, value: Leaf) -> bool:
-        return any(_lacking(each) for each in self._knowledge.origins.of(value))
+    def _search(self, facts: CallFacts, value: Term) -> tuple[Variable, Thread | None] | None:
+        knowledge = self._knowledge
+        if any(facts.path.continues(path) for path in self._cleared.get(value, ())):
+            return None
+        search = Search(knowledge, [value], [facts.path], partial(_may_be_blank, knowledge))
+        trail = knowledge.origins.trail(value)
+        # A blank outlasts a loop's first iteration only if some iteration may leave it so.
+        loops = {each.owner: [0] for each in trail if isinstance(each, Carried)}
+        is_indexed = any(isinstance(each, Pick) for each in trail)
+        for each in trail:
+            if isinstance(each, Carried) and _may_be_blank(knowledge, each.next):
+                cycle = each.owner
+                loops[cycle] = search.candidates(cycle.counter) if is_indexed else search.telling_iterations(cycle)
+        is_ruled_out = search.rules_out(partial(_may_lack, facts, value), loops)
+        found = None if is_ruled_out else search.find(partial(_attempt, facts, value))
+        if found is None:
+            self._cleared.setdefault(value, []).append(facts.path)
+        return found
 
     def _check_operand(self, facts: CallFacts, operand: MatrixOperand, value: Term, blanks: list[Leaf]) -> None:
         variable = _lacking(value)
         found: tuple[Variable, Thread | None] | None = None if variable is None else (variable, None)
         if found is None or facts.path.parent is not None:
-            found = Search(self._knowledge, [value], [facts.path], self._may_be_blank).find(
-                partial(_attempt, facts, value)
-            )
+            found = self._search(facts, value)
         if found is None:
             return
         for blank in blanks:

@@ -60,15 +60,20 @@ def _is_run_time(entry: EntryFacts, facts: CallFacts, role: Role) -> bool:
         return False
     if value.flags & ~(HAS_COUNTER | HAS_CARRIED):
         return True
-    return any(trip_count(entry, cycle) is None and not cycle.node.unrolled for cycle in cycles_around(value.cycle))
+    symbols = entry.knowledge.symbols_in([value])
+    return any(
+        cycle.node.stays_rolled or (trip_count(entry, cycle) is None and not cycle.node.unrolled)
+        for cycle in cycles_around(value.cycle)
+        if cycle.counter in symbols
+    )
 
 
 def _attempt(dialect: Dialect, facts: CallFacts, trial: Trial) -> tuple[Miss, Thread | None] | None:
-    thread = trial.thread()
+    thread = trial.thread(facts.path)
     values: dict[Role, int | None] = {}
     for role in ("layout", "stride"):
         value = thread.get(facts.arguments[role])
         if isinstance(value, int):
             values[role] = value
     miss = dialect.judge_values(facts.call.match, values)
-    return (miss, thread) if miss is not None and thread.reaches(facts.path) else None
+    return (miss, thread) if miss is not None and thread.arrives() else None

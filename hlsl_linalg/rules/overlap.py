@@ -32,10 +32,10 @@ def _length(lines: Lines) -> int:
 
 
 def _attempt(facts: CallFacts, access: Access, trial: Trial) -> tuple[Lines, Range, Thread | None] | None:
-    thread = trial.thread()
+    thread = trial.thread(facts.path)
     strides = thread.knowledge.ranges.of(thread.get(facts.arguments["stride"]))
     lines = _overlapping(access, thread.get(facts.arguments["layout"]), strides)
-    return (lines, strides, thread) if lines is not None and thread.reaches(facts.path) else None
+    return (lines, strides, thread) if lines is not None and thread.arrives() else None
 
 
 def check_overlap(

@@ -74,13 +74,14 @@ def _is_up_to_the_host(knowledge: Knowledge, ranges: Ranges, value: Leaf, multip
             reach = gcd(reach, factor)
         elif atom.flags == HAS_UNKNOWN and is_free(knowledge, atom):
             constant, reach = constant + factor * values.low, gcd(reach, factor * values.step)
-        elif not (isinstance(atom, Operation) and atom.operator == "*" and _has_free_factor(knowledge, atom)):
+        elif not (isinstance(atom, Operation) and _can_be_made_zero(knowledge, atom)):
             return False
     return constant % reach == 0
 
 
-def _has_free_factor(knowledge: Knowledge, product: Operation) -> bool:
-    for operand in product.operands:
+def _can_be_made_zero(knowledge: Knowledge, term: Operation) -> bool:
+    """Whether the host chooses a factor or the divisor."""
+    for operand in term.operands if term.operator == "*" else term.operands[1:] if term.operator in ("/", "%") else ():
         form = knowledge.forms.of(operand)
         if not form.constant and all(is_free(knowledge, atom) for atom in form.atoms):
             return True
@@ -88,17 +89,19 @@ def _has_free_factor(knowledge: Knowledge, product: Operation) -> bool:
 
 
 def _attempt(facts: CallFacts, value: Leaf, multiple: int, trial: Trial) -> Remainder | None:
-    knowledge, thread = trial.search.knowledge, trial.thread()
+    knowledge, thread = trial.search.knowledge, trial.thread(facts.path)
+    thread.speaks_for_wave = facts.call.match.compute_only
     result = thread.get(value)
     if _is_never_multiple(knowledge.ranges.of(result), multiple):
-        return Remainder(result, thread) if thread.reaches(facts.path) else None
+        return Remainder(result, thread) if thread.arrives() else None
     if not isinstance(result, Term) or not trial.counts or not trial.choose(2):
         return None
     distances = (SAME_THREAD, SAME_GROUP, ANY_GROUP) if thread.iterations else (SAME_GROUP, ANY_GROUP)
-    later = trial.thread(1, distances[trial.choose(len(distances))])
+    later = trial.thread(facts.path, 1, distances[trial.choose(len(distances))])
+    later.speaks_for_wave = thread.speaks_for_wave
     second = later.get(value)
     gap: Form = knowledge.forms.difference(second, result)
     gaps = wrap(knowledge.ranges.of_form(gap), UINT)
-    if _is_never_multiple(gaps, multiple) and thread.reaches(facts.path) and later.reaches(facts.path):
+    if _is_never_multiple(gaps, multiple) and thread.arrives() and later.arrives():
         return Remainder(second, later, thread, gap.constant if not gap.atoms else 0)
     return None

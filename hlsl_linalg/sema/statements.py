@@ -55,8 +55,8 @@ def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -
         outer = _open(context, node.initializers, typed)
         test = _condition(context, node.condition) if node.condition else None
         step = expressions.type_expression(context, node.step) if node.step else None
-        unrolled = any(attribute.name.lower() == "unroll" for attribute in node.attributes)
-        typed.append(tree.Loop(start, end, test, step, _block(context, (node.body,)), node.tests_first, unrolled))
+        marks, body = [attribute.name.lower() for attribute in node.attributes], _block(context, (node.body,))
+        typed.append(tree.Loop(start, end, test, step, body, node.tests_first, "unroll" in marks, "loop" in marks))
         context.scope = outer
     elif isinstance(node, nodes.Jump):
         typed.append(tree.Jump(start, end, node.keyword, _returned(context, node)))

@@ -253,6 +253,8 @@ class Loop(Statement):
     body: Block
     tests_first: bool
     unrolled: bool
+    stays_rolled: bool
+    """It is marked `[loop]`."""
 
 
 @struct
