@@ -12,6 +12,9 @@ from pathlib import Path
 import timing
 import workloads
 
+Job = tuple[Path, list[str]]
+"""A shader, and flags beyond its own."""
+
 HERE = Path(__file__).parent
 LIBRARY_BATCH = "import sys, hlsl_linalg; [hlsl_linalg.check_file(path, api='2026-08') for path in sys.argv[1:]]"
 
@@ -32,18 +35,22 @@ class Benchmark:
     def ours(self, command: list[str], statuses: tuple[int, ...] = (0,)) -> float:
         return timing.median_seconds(command, self.arguments.repeats, statuses)
 
-    def dxc(self, jobs: list[tuple[Path, list[str]]]) -> float | None:
-        if not self.arguments.dxc:
-            return None
-        return sum(timing.run(timing.dxc_command(self.arguments, path, *more)).seconds for path, more in jobs)
+    def compare(self, command: list[str], jobs: list[Job]) -> tuple[float, float]:
+        """Our time and DXC's, taken in turns so that a change in the machine's speed touches both."""
+        compilations = [timing.dxc_command(self.arguments, path, *more) for path, more in jobs if self.arguments.dxc]
+        rounds = [
+            (timing.run(command).seconds, sum(timing.run(each).seconds for each in compilations))
+            for _ in range(self.arguments.repeats)
+        ]
+        return statistics.median(ours for ours, _ in rounds), statistics.median(theirs for _, theirs in rounds)
 
-    def row(self, work: str, ours: float, theirs: float | None = None, target: str = "") -> None:
+    def row(self, work: str, ours: float, theirs: float = 0, target: str = "") -> None:
         beside = f"{theirs * 1000:,.0f} ms | {ours / theirs:.3f}" if theirs else " | "
         print(f"| {work} | {ours * 1000:,.0f} ms | {beside} | {target} |", flush=True)
 
     def batch(self) -> None:
-        theirs = self.dxc([(path, []) for path in self.kernels])
-        self.row("200 distinct kernels", self.ours([*self.uncached, *self.names]), theirs, "0.333")
+        ours, theirs = self.compare([*self.uncached, *self.names], [(path, []) for path in self.kernels])
+        self.row("200 distinct kernels", ours, theirs, "0.333")
         self.row("the same, through the library", self.ours([sys.executable, "-c", LIBRARY_BATCH, *self.names]), theirs)
         timing.run([*self.check, *self.names])
         self.row("the same, a second time", self.ours([*self.check, *self.names]), theirs, "one cold kernel + 200 ms")
@@ -52,21 +59,19 @@ class Benchmark:
         shader, axes = HERE / "permuted_gemm.hlsl", workloads.PERMUTATION_AXES
         variants = [f"--variant={name}={','.join(values)}" for name, values in axes.items()]
         defines = itertools.product(*([f"-D{name}={value}" for value in values] for name, values in axes.items()))
-        theirs = self.dxc([(shader, list(each)) for each in defines])
-        self.row("256 permutations of one kernel", self.ours([*self.uncached, *variants, str(shader)]), theirs, "0.25")
+        times = self.compare([*self.uncached, *variants, str(shader)], [(shader, list(each)) for each in defines])
+        self.row("256 permutations of one kernel", *times, "0.25")
 
     def engine(self) -> None:
         shaders = workloads.engine_tree(self.subfolder("tree"), 300)
-        theirs = self.dxc([(path, []) for path in shaders])
-        self.row("300 engine shaders without linalg", self.ours([*self.uncached, *map(str, shaders)]), theirs, "0.02")
+        times = self.compare([*self.uncached, *map(str, shaders)], [(path, []) for path in shaders])
+        self.row("300 engine shaders without linalg", *times, "0.02")
         kernel = workloads.engine_kernel(self.subfolder("behind"))
-        ours = self.ours([*self.uncached, str(kernel)])
-        self.row("one kernel behind 20,000 lines, cold", ours, self.dxc([(kernel, [])]))
+        self.row("one kernel behind 20,000 lines, cold", *self.compare([*self.uncached, str(kernel)], [(kernel, [])]))
 
     def cold(self) -> None:
-        kernels = sorted(workloads.KERNELS.glob("*.hlsl"))
-        ours = statistics.median(self.ours([*self.uncached, str(path)]) for path in kernels)
-        theirs = statistics.median(self.dxc([(path, [])] * 3) or 0 for path in kernels) / 3
+        times = [self.compare([*self.uncached, str(path)], [(path, [])]) for path in self.kernels[:19]]
+        ours, theirs = (statistics.median(column) for column in zip(*times, strict=True))
         self.row("one kernel, cold (median kernel)", ours, theirs, "8")
 
     def commands(self) -> None:
