@@ -28,16 +28,30 @@ class _Items:
         self.whole: tuple[Namespace] | None = None
         self.words: frozenset[str] = frozenset()
 
+    def placed(self, offset: int) -> Item:
+        return Item(offset, self.whole or (), self.words)
+
 
 class Parser:
     def __init__(self) -> None:
         self._includes: Cache[Fragment, _Items] = Cache(6_000_000)
+        self._preambles: Cache[tuple[tuple[Fragment, ...], int], tuple[list[_Items], Table]] = Cache(2_000_000)
         self._items: Cache[tuple[str, Owners], Tree] = Cache(700_000)
         self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(120_000)
 
     def unit(self, fragment: Fragment, diagnostics: list[Diagnostic], hlsl_version: int) -> ParsedUnit:
-        table: Table = {SHIFT_CLOSES_TEMPLATES: int(hlsl_version > 2021)}
-        return ParsedUnit(self, fragment, tuple(self._fragment(fragment, table, False).items), table, diagnostics)
+        leading = _leading_includes(fragment)
+        key = (tuple([included for _, included in leading]), hlsl_version)
+        preamble = self._preambles.get(key)
+        if preamble is None:
+            table: Table = {SHIFT_CLOSES_TEMPLATES: int(hlsl_version > 2021)}
+            preamble = [self._include(included, table) for included in key[0]], table
+            self._preambles.put(key, preamble, sum([included.length for included in key[0]]) + 1000)
+        # A copy takes a tenth of the time of entering the names again.
+        table = preamble[1].copy()
+        items = [each.placed(fragment.starts[index]) for (index, _), each in zip(leading, preamble[0], strict=True)]
+        items += self._fragment(fragment, leading[-1][0] + 1 if leading else 0, table, False).items
+        return ParsedUnit(self, fragment, tuple(items), table, diagnostics)
 
     def body(self, body: ScopedBody, table: Table) -> Block:
         key = body.text, body.owners, body.locals
@@ -48,11 +62,11 @@ class Parser:
             self._bodies.put(key, known, len(body.text) + 50)
         return known[0]
 
-    def _fragment(self, fragment: Fragment, table: Table, is_included: bool) -> _Items:
+    def _fragment(self, fragment: Fragment, first_part: int, table: Table, is_included: bool) -> _Items:
         result = _Items()
         ledger = result.ledger if is_included else None
-        pending = _Pending(0)
-        for part, offset in zip(fragment.parts, fragment.starts, strict=True):
+        pending = _Pending(fragment.starts[first_part] if first_part < len(fragment.parts) else fragment.length)
+        for part, offset in zip(fragment.parts[first_part:], fragment.starts[first_part:], strict=True):
             if not isinstance(part, Included):
                 pending.add(part.text)
             elif part.fragment.length == 0:
@@ -62,7 +76,7 @@ class Parser:
                 inner = self._include(part.fragment, table)
                 if ledger is not None:
                     ledger.extend(inner.ledger)
-                result.items.append(Item(offset, inner.whole or (), inner.words))
+                result.items.append(inner.placed(offset))
                 pending = _Pending(offset + part.fragment.length)
             else:
                 pending.add(part.fragment.text())
@@ -74,7 +88,7 @@ class Parser:
         if known is not None and known.ledger.holds_in(table):
             table.update(known.ledger.declared)
             return known
-        result = self._fragment(fragment, table, True)
+        result = self._fragment(fragment, 0, table, True)
         result.whole = (Namespace(0, fragment.length, "", tuple(result.items)),)
         result.words = _words_of(result.items)
         self._includes.put(fragment, result, fragment.length + 200)
@@ -125,6 +139,20 @@ class Parser:
                 ledger.extend(tree.ledger)
             items.append(Item(entry.start - origin, tree.statements, tree.words))
         return items
+
+
+def _leading_includes(fragment: Fragment) -> list[tuple[int, Fragment]]:
+    """The includes with which a shader begins, each with its place among the parts."""
+    leading = []
+    for index, part in enumerate(fragment.parts):
+        if not isinstance(part, Included):
+            if part.text.strip():
+                break
+        elif not _is_closed(part.fragment):
+            break
+        elif part.fragment.length:
+            leading.append((index, part.fragment))
+    return leading
 
 
 class _Pending:
