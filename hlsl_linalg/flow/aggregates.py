@@ -109,8 +109,8 @@ class Aggregates:
     def element(self, value: Value, type: Type, index: Leaf) -> Value:
         if not isinstance(index, Term):
             return self.part(value, type, int(index))
-        if isinstance(value, tuple):
-            return self._pick(index, value, part_type(type, 0))
+        if isinstance(value, tuple) or (isinstance(value, Term) and isinstance(type, Vector) and type.length <= 4):
+            return self._pick(index, self.parts(value, type), part_type(type, 0))
         if isinstance(type, Scalar) or not isinstance(value, Term):
             return value
         return self.algebra.unknown("[]", "[]", (value, index), scalar_of(part_type(type, 0)), is_free=False)

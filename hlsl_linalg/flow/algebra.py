@@ -186,7 +186,7 @@ class Algebra:
         known = self._known.get(identity)
         if isinstance(known, Unknown):
             return known
-        term = self._known[identity] = Unknown(label, operands, type, cycle)
+        term = self._known[identity] = Unknown(key, label, operands, type, cycle)
         term.level, term.is_free, term.is_volatile = level, is_free, is_volatile
         made_of = term.flags & ~HAS_UNTRACKED
         term.flags = made_of | HAS_UNKNOWN if is_free or made_of else HAS_UNTRACKED
@@ -201,10 +201,13 @@ class Algebra:
         original = term.original or term
         if operands == original.operands and cycle is original.own_cycle and not when and not thread:
             return original
-        key = (original, when, thread)
+        key = (original.key, when, thread) if when or thread else original.key
+        known = self._known.get((key, operands, term.type, cycle))
+        if isinstance(known, Unknown):
+            return known
         made = self.unknown(key, term.label, operands, term.type, term.level, term.is_free, term.is_volatile, cycle)
         made.high, made.mirror, made.reduced, made.site = term.high, term.mirror, term.reduced, term.site
-        made.original, made.when = original, when
+        made.original, made.when, made.changes_in = original, when, term.changes_in
         made.flags |= term.flags & HAS_OPAQUE
         return made
 

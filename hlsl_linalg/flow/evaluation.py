@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from hlsl_linalg.flow.algebra import Algebra
 from hlsl_linalg.flow.terms import Carried, Choice, Counter, Cycle, Exit, Id, Leaf, Operation, Pick, Term, Unknown
 from hlsl_linalg.flow.trips import Test
+
+# How far apart two threads of one witness are.
+SAME_THREAD: Final = 0
+SAME_GROUP: Final = 1
+ANY_GROUP: Final = 2
 
 
 class Undecided(Exception):
@@ -106,7 +113,9 @@ class Evaluator:
         operands = tuple([self.value(operand, frame) for operand in term.operands])
         when, cycle = term.when, term.own_cycle
         while term.is_volatile and frame.parent is not None and frame.cycle is not None:
-            when, cycle, frame = (*when, frame.iteration), frame.cycle.parent, frame.parent
+            if term.changes_in is not None and frame.cycle.depth <= term.changes_in.depth:
+                when = (*when, frame.iteration)
+            cycle, frame = frame.cycle.parent, frame.parent
         return self.algebra.instance(term, operands, cycle, when, thread)
 
     def carried(self, term: Carried, frame: Frame) -> Leaf:

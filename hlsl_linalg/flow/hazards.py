@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
+from hlsl_linalg.flow.evaluation import SAME_GROUP
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts, SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.forms import Form, combine
@@ -26,11 +27,13 @@ from hlsl_linalg.flow.terms import (
     cycles_around,
     same,
 )
-from hlsl_linalg.flow.witness import SAME_GROUP, Search, Thread, Trial
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE, UINT
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Thread, Trial
 
 _CONFLICTS: Final[dict[str, tuple[tuple[str, bool], ...]]] = {
     "load": (("write", True), ("accumulate", True), ("store", True), ("write", False), ("store", False)),
@@ -142,8 +145,8 @@ class _Finder:
             self._knowledge.algebra.binary("<", one.start, self._extent(other, {})[0], UINT)
             for one, other in ((first, second), (second, first))
         ]
-        search = Search(self._knowledge, [*subjects, first.last_sync, second.last_sync], [first.path, second.path])
-        iterations = {cycle: search.telling_iterations(cycle) for cycle in shared}
+        search = self._knowledge.search([*subjects, first.last_sync, second.last_sync], [first.path, second.path])
+        iterations = {cycle: search.candidates.telling_iterations(cycle) for cycle in shared}
         return search.find(partial(self._attempt, _Pair(first, second, carriers, iterations, needs_two_waves)))
 
     def _may_come_round(self, last: Leaf, cycle: Cycle) -> bool:
@@ -172,7 +175,7 @@ class _Finder:
         one.speaks_for_wave, two.speaks_for_wave = first.call is not None, second.call is not None
         carrier = pair.carriers[trial.choose(len(pair.carriers))]
         for cycle, iterations in pair.iterations.items():
-            one.iterations[cycle] = trial.pick(iterations, trial.search.has_end(cycle))
+            one.iterations[cycle] = trial.pick(iterations, trial.search.candidates.has_end(cycle))
             two.iterations[cycle] = one.iterations[cycle] + (cycle is carrier)
             if two.iterations[cycle] > self._last_iteration(second, cycle):
                 return None

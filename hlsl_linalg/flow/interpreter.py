@@ -170,4 +170,8 @@ def _is_float_maths(function: Function, values: list[Value], has_waves: bool) ->
             return False
     kinds = {leaf.flags & (HAS_LANE | HAS_PLACE) != 0 for leaf in leaves_of(tuple(values)) if isinstance(leaf, Term)}
     is_bulk = part_count(function.result) > 0 and not is_followed(function.result)
-    return len(kinds) == 1 or (len(kinds) == 2 and (is_bulk or not has_waves))
+    if is_bulk or not has_waves or True not in kinds:
+        return bool(kinds)
+    # An index may be divided down to something uniform, and a vector may have a uniform component.
+    takes_floats = all(is_only_floats(each.type) for each in parameters_of(function))
+    return len(kinds) == 1 and takes_floats and not part_count(function.result)

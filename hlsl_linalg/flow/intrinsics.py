@@ -4,7 +4,7 @@ from typing import Final
 
 from hlsl_linalg.flow.aggregates import is_followed, leaves_of, part_count, part_type, scalar_of
 from hlsl_linalg.flow.machine import Machine
-from hlsl_linalg.flow.terms import GROUP, THREAD, WAVE, Leaf, Path, Unknown, Value
+from hlsl_linalg.flow.terms import GROUP, THREAD, WAVE, Leaf, Path, Term, Unknown, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.layout import leaf_count
 from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Resource, Scalar, Type
@@ -90,6 +90,7 @@ def _atomic(machine: Machine, node: tree.Intrinsic) -> Value:
         target = inputs.pop(0)
         place = machine.place(target)
         if place is not None:
+            machine.load(place, target)
             machine.assign(place, machine.opaque(target.type), target, None)
     for argument in inputs:
         machine.evaluate(argument)
@@ -210,5 +211,5 @@ def _lane_result(machine: Machine, node: tree.Intrinsic, inputs: tuple[Leaf, ...
     # Which lanes take part may change from one iteration to the next.
     label, cycle = f"{node.name}()", machine.path.cycle
     term = machine.algebra.unknown(label, label, inputs, scalar_of(type), level, is_volatile=True, cycle=cycle)
-    term.site = term.site or node
+    term.site, term.changes_in = term.site or node, Term(BOOL, 0, None, inputs).cycle
     return term

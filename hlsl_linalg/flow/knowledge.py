@@ -1,6 +1,10 @@
 """The domains of one entry point, and what they say on a given path. Everything is worked out on first use."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from itertools import pairwise
+from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.algebra import Algebra
 from hlsl_linalg.flow.forms import Forms
@@ -11,6 +15,12 @@ from hlsl_linalg.flow.ranges import PathRanges, Ranges
 from hlsl_linalg.flow.simplifier import Simplifier
 from hlsl_linalg.flow.terms import GROUP, THREAD, Carried, Counter, Id, Leaf, Path, Term, conjuncts
 from hlsl_linalg.flow.uniformity import Uniformity
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Search
+
+MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
+"""Of all its searches for witnesses."""
 
 
 class Knowledge:
@@ -32,6 +42,14 @@ class Knowledge:
 
     def simplify(self, value: Leaf) -> Leaf:
         return self.simplifier.simplify(value)
+
+    def search(
+        self, subjects: list[Leaf], paths: list[Path], is_suspect: Callable[[Leaf], bool] | None = None
+    ) -> Search:
+        # Imported here, as most shaders are proved right without one.
+        from hlsl_linalg.flow.witness import Search
+
+        return Search(self, subjects, paths, is_suspect)
 
     def symbols_in(self, values: list[Leaf]) -> set[Term]:
         """The ids and loop counters that some values may depend on."""

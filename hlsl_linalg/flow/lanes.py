@@ -7,6 +7,7 @@ from hlsl_linalg.flow.group import Group
 from hlsl_linalg.flow.ranges import Ranges
 from hlsl_linalg.flow.terms import BY_IDIOM, GROUP, HAS_THREAD_INDEX, THREAD, WAVE, Choice, Id, Leaf, Operation, Term
 from hlsl_linalg.sema import arithmetic
+from hlsl_linalg.spec.types import UINT
 
 Table = list[int]
 """A value for each thread, at each wave size in turn."""
@@ -47,9 +48,15 @@ class Lanes:
         if divisors is None:
             return None
         is_test = operator == "<"
-        table, rest = self._split(
-            self._forms.difference(operands[0], operands[1] if is_test else 0, term.operand_type.bits)
-        )
+        left = operands[0]
+        if (
+            isinstance(left, Operation)
+            and left.operator == "cast"
+            and left.operand_type is UINT
+            and left.type.bits > 32
+        ):
+            left = left.operands[0]
+        table, rest = self._split(self._forms.difference(left, operands[1] if is_test else 0, term.operand_type.bits))
         shared = self._ranges.of_form(rest)
         # The result can change only where the sum crosses a multiple of what divides both.
         blocks = [

@@ -8,7 +8,7 @@ from hlsl_linalg.flow.facts import Assignment, EntryFacts, SharedAccess, SharedK
 from hlsl_linalg.flow.group import Group
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.state import LAST_FENCE, LAST_SYNC, State
-from hlsl_linalg.flow.terms import Leaf, Term, Value
+from hlsl_linalg.flow.terms import Cycle, Leaf, Term, Unknown, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.sema.tree import Variable
@@ -47,7 +47,11 @@ class Machine(State):
         """Counts what makes a second call of a function differ from the first."""
         self._unsealed: list[SharedAccess] = []
         self._statics: list[Variable] = []
+        self.changes = 0
+        """Counts writes to memory and barriers."""
         self._versions: dict[object, int] = {}
+        """The count at the last write to each memory, and under None at the last barrier."""
+        self._reads: dict[Cycle | None, list[tuple[Unknown, object]]] = {}
         self.knows_statics = True
 
     def evaluate(self, node: tree.Expression) -> Value:
@@ -88,7 +92,7 @@ class Machine(State):
 
     def pass_barrier(self, syncs: bool) -> None:
         self.side_effects += 1
-        self._versions[None] = self.side_effects
+        self.change_memory(None)
         token = self.algebra.unknown(object(), "", (), UINT, is_volatile=True, cycle=self.path.cycle)
         self.write(LAST_FENCE, token)
         if syncs:
@@ -187,10 +191,20 @@ class Machine(State):
     def read_memory(self, memory: object, label: str, address: tuple[Leaf, ...], type: Type) -> Term:
         """Two reads of memory that can change agree unless a write or a barrier lies between them."""
         key = (memory, label, type, self._versions.get(memory), self._versions.get(None))
-        return self.algebra.unknown(key, label, address, scalar_of(type), is_volatile=True, cycle=self.path.cycle)
+        term = self.algebra.unknown(key, label, address, scalar_of(type), is_volatile=True, cycle=self.path.cycle)
+        self._reads.setdefault(self.path.cycle, []).append((term, memory))
+        return term
 
     def change_memory(self, memory: object) -> None:
-        self._versions[memory] = self._versions.get(memory, 0) + 1
+        self.changes += 1
+        self._versions[memory] = self.changes
+
+    def settle_reads(self, cycle: Cycle, changes_before: int) -> None:
+        """What a loop does not write, and has no barrier for, reads the same in all its iterations."""
+        for term, memory in self._reads.pop(cycle, ()):
+            if max(self._versions.get(memory, 0), self._versions.get(None, 0)) <= changes_before:
+                term.changes_in = cycle.parent
+                self._reads.setdefault(cycle.parent, []).append((term, memory))
 
     def touch(self, place: Place, node: tree.Expression, kind: SharedKind) -> SharedAccess:
         """Record an access to groupshared memory."""

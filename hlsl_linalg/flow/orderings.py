@@ -19,6 +19,9 @@ class Orderings:
         truth, parts = self._ranges.of(condition), [self.outcome(part) for part in self._parts(condition)]
         if not truth.step:
             return bool(truth.low)
+        if isinstance(condition, Operation) and condition.operator == "!":
+            opposite = self.outcome(condition.operands[0])
+            return None if opposite is None else not opposite
         if False in parts or (parts and None not in parts):
             return all(parts)
         found = self._place(condition)

@@ -245,7 +245,7 @@ class Narrowed(Ranges):
         self._limits = limits
         self._depth = 0
         self._sums: list[tuple[Form, Range, int]] | None = None
-        """The limits that bind several atoms together, each with the width of its type."""
+        """The limits that say more than those of their atoms do, each with the width of its type."""
 
     def general(self) -> Ranges:
         return self._general
@@ -266,8 +266,11 @@ class Narrowed(Ranges):
         """A guard on `lane + 32 * k` bounds `base + lane + 32 * k` better than it bounds `lane` and `k` apart."""
         result, forms, bits = Ranges._operation(self, term), self.simplifier.forms, term.type.bits
         if self._sums is None:
-            sums = [(forms.of(each), limit, each.type.bits) for each, limit in self._limits.items()]
-            self._sums = [each for each in sums if len(each[0].atoms) > 1]
+            self._sums = [
+                (forms.of(each), limit, each.type.bits)
+                for each, limit in self._limits.items()
+                if len(forms.of(each).atoms) > 1 or (limit.step > 1 and limit.step > self._general.of(each).step)
+            ]
         for part, limit, width in self._sums:
             factor = forms.of(term).times_holding(part) if width == bits else 0
             if factor:

@@ -201,7 +201,9 @@ class Statements(Expressions):
         inside = Path(outside, 1, None, True)
         inside.cycle, inside.enters_cycle = cycle, True
         self.resume(Arrival(inside, heads))
+        changes = self.changes
         breaks = self._iterate(node, variables)
+        self.settle_reads(cycle, changes)
         if self.is_live:
             cycle.again, cycle.back = self.conjunction(self.path.steps(inside)), self.path
             for variable, head in heads.items():

@@ -125,9 +125,11 @@ class Unknown(Term):
     """A run-time value. Equal operands give equal values, unless it `is_volatile`."""
 
     __slots__ = (
+        "changes_in",
         "high",
         "is_free",
         "is_volatile",
+        "key",
         "label",
         "level",
         "mirror",
@@ -138,8 +140,10 @@ class Unknown(Term):
         "when",
     )
 
-    def __init__(self, label: str, operands: tuple[Leaf, ...], type: Scalar, cycle: Cycle | None) -> None:
+    def __init__(self, key: object, label: str, operands: tuple[Leaf, ...], type: Scalar, cycle: Cycle | None) -> None:
         Term.__init__(self, type, 0, cycle, operands)
+        self.key = key
+        """What it is a function of its operands by."""
         self.label = label
         """A name, `.member`, `[]` or `function()`; empty if it has no spelling."""
         self.operands = operands
@@ -148,6 +152,8 @@ class Unknown(Term):
         """How uniform it is at best."""
         self.is_volatile = False
         """It may differ between iterations, and between the threads that `level` tells apart."""
+        self.changes_in = cycle
+        """The innermost loop in whose iterations it may differ for equal operands, if it is volatile."""
         self.is_free = True
         """False if it follows from its operands by arithmetic that is not tracked."""
         self.high: int | None = None

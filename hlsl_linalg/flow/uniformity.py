@@ -35,6 +35,16 @@ class Uniformity(Domain[int]):
         """For earlier iterations, when `ranges` are those of a path."""
         self._causes: dict[Term, tuple[Leaf, ...]] = {}
         """The inputs that count, where they are not the term's own."""
+        for test, outcome in ranges.limits().items():
+            if (
+                general is not None
+                and isinstance(test, Unknown)
+                and test.label == "WaveActiveAllEqual()"
+                and outcome.low
+            ):
+                for each in test.operands:
+                    if isinstance(each, Term):
+                        self._known[each] = min(general.of(each), WAVE)
 
     def of_number(self, value: int | float) -> int:
         return GROUP

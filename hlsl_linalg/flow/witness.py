@@ -8,20 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from heapq import heappop, heappush
-from typing import Final, TypeVar
+from typing import TYPE_CHECKING, Final, TypeVar
 
-from hlsl_linalg.flow.evaluation import Evaluator, Frame, Undecided
-from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.candidates import Candidates, spread
+from hlsl_linalg.flow.evaluation import ANY_GROUP, SAME_GROUP, SAME_THREAD, Evaluator, Frame, Undecided
+from hlsl_linalg.flow.knowledge import MOST_STEPS_FOR_AN_ENTRY, Knowledge
 from hlsl_linalg.flow.orderings import Orderings
-from hlsl_linalg.flow.solver import Decisions, Inputs, Solver
 from hlsl_linalg.flow.terms import (
+    BY_IDIOM,
     GROUP,
-    HAS_CARRIED,
-    HAS_COUNTER,
     HAS_GROUP_ID,
-    HAS_LANE,
     HAS_OPAQUE,
+    HAS_UNKNOWN,
     HAS_UNTRACKED,
+    THREAD,
     Carried,
     Choice,
     Cycle,
@@ -33,16 +33,18 @@ from hlsl_linalg.flow.terms import (
     Path,
     Term,
     Unknown,
-    cycles_around,
 )
 from hlsl_linalg.flow.trips import Test
 
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.solver import Decisions, Inputs
+
 T = TypeVar("T")
 
-MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
 _MOST_STEPS_FOR_A_SEARCH: Final = 12_000
 _MOST_STEPS_FROM_THE_END: Final = 2_000
-_LEAST_TRIALS: Final = 16
+_STEPS_THAT_EARN_A_TRIAL: Final = 750
+"""A search has some trials however long each takes."""
 _MOST_DEAD_ENDS: Final = 3
 """Faults on paths for which no inputs were found. Correct code that is hard to prove gives one after another."""
 _MOST_STEPS_IN_LOOPS: Final = 3_000
@@ -50,25 +52,10 @@ _MOST_STEPS_IN_LOOPS: Final = 3_000
 _STEPS_OF_A_TRIAL: Final = 20
 """What setting one up is worth."""
 _MOST_GUESSED_ITERATIONS: Final = 4
-_ALL_VALUES_UP_TO: Final = 64
-_FIRST_ITERATIONS: Final = 3
-"""With the last, these tell two or three buffers that take turns from one that does not."""
-_OPEN_LOOP: Final = 1 << 24
-"""A counter that can go this far has no bound but that of its type."""
-_LONGEST_OPEN_LOOP: Final = 128
-_SAMPLES: Final = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
-
-# How far apart two threads of a trial are.
-SAME_THREAD: Final = 0
-SAME_GROUP: Final = 1
-ANY_GROUP: Final = 2
 
 
 class Search:
-    """`subjects` and `paths` hint at which of a symbol's many values are worth trying.
-
-    Of two values that a branch chooses between, the one that alone `is_suspect` is tried first.
-    """
+    """Of two values that a branch chooses between, the one that alone `is_suspect` is tried first."""
 
     def __init__(
         self,
@@ -79,10 +66,7 @@ class Search:
     ) -> None:
         self.knowledge = knowledge
         self.is_suspect = is_suspect
-        self._subjects = subjects
-        self._paths = paths
-        self._candidates: dict[Term, list[int]] = {}
-        self._lasts: dict[Term, int] = {}
+        self.candidates = Candidates(knowledge, subjects, paths)
         self.outline: dict[Cycle, list[int]] | None = None
         """While it `rules_out`, the only loops whose iterations get numbers."""
         self.conflicts: dict[Term, list[Decisions]] = {}
@@ -102,7 +86,7 @@ class Search:
         knowledge, trials, dead_ends = self.knowledge, 0, 0
         limit = knowledge.search_steps + steps
         while queue and dead_ends < _MOST_DEAD_ENDS and knowledge.search_steps < MOST_STEPS_FOR_AN_ENTRY:
-            if knowledge.search_steps >= limit and trials >= _LEAST_TRIALS:
+            if knowledge.search_steps >= limit and trials >= steps // _STEPS_THAT_EARN_A_TRIAL:
                 return None, True
             trials += 1
             cost, script = heappop(queue)
@@ -133,66 +117,14 @@ class Search:
         self.outline = None
         return result is None and not is_cut_short
 
-    def candidates(self, symbol: Term) -> list[int]:
-        """The values to try for a counter or a group id."""
-        if symbol not in self._candidates:
-            last = self._last(symbol)
-            if last <= _ALL_VALUES_UP_TO:
-                values = spread(last + 1)
-            else:
-                is_open = symbol.cycle is not None and last >= _OPEN_LOOP
-                ends = [] if is_open or symbol.cycle is None else [last]
-                last = _LONGEST_OPEN_LOOP if is_open else last
-                values = [0, 1, 2, *ends, *_SAMPLES, *sorted(self._hints(symbol)), *[end - 1 for end in ends]]
-            self._candidates[symbol] = [value for value in dict.fromkeys(values) if 0 <= value <= last]
-        return self._candidates[symbol]
 
-    def telling_iterations(self, cycle: Cycle) -> list[int]:
-        """A loop's first few and its last, and those in which something changes course."""
-        last = self._last(cycle.counter)
-        ends, most = ([], _LONGEST_OPEN_LOOP) if last >= _OPEN_LOOP else ([last, last - 1], last)
-        values = [*range(_FIRST_ITERATIONS), *ends, *sorted(self._hints(cycle.counter))]
-        return [value for value in dict.fromkeys(values) if 0 <= value <= most]
-
-    def has_end(self, cycle: Cycle) -> bool:
-        return self._last(cycle.counter) < _OPEN_LOOP
-
-    def _last(self, symbol: Term) -> int:
-        if symbol not in self._lasts:
-            knowledge = self.knowledge
-            inside = [knowledge.ranges_on(path) for path in self._paths if symbol.cycle in cycles_around(path.cycle)]
-            self._lasts[symbol] = max([(each or knowledge.ranges).of(symbol).high for each in inside or [None]])
-        return self._lasts[symbol]
-
-    def _hints(self, symbol: Term) -> set[int]:
-        """The values near which some comparison, `min` or quotient changes its course."""
-        knowledge = self.knowledge
-        pending = [*self._subjects, *[step.condition for path in self._paths for step in path.steps()]]
-        seen: set[Term] = set()
-        hints: set[int] = set()
-        while pending and len(seen) < 400:
-            term = knowledge.simplify(pending.pop())
-            if (
-                not isinstance(term, Term)
-                or term in seen
-                or not term.flags & (HAS_COUNTER | HAS_GROUP_ID | HAS_CARRIED)
-            ):
-                continue
-            seen.add(term)
-            pending += term.inputs()
-            if isinstance(term, Operation) and len(term.operands) == 2 and not term.operand_type.is_float:
-                right = term.operands[1]
-                right = 1 << (right & 31) if term.operator == ">>" and isinstance(right, int) else right
-                form = knowledge.forms.difference(term.operands[0], right)
-                if symbol in form.atoms and term.operator not in ("+", "-", "*", "<<"):
-                    root = -form.constant // form.atoms[symbol]
-                    hints.update((root - 1, root, root + 1))
-        return hints
-
-
-def spread(count: int) -> list[int]:
-    """The numbers below `count`, with the likeliest to go wrong first."""
-    return [0, 1, 2, count - 1, *range(3, count - 1)] if count > 3 else list(range(count))
+def _settles(value: Leaf, term: Carried) -> bool:
+    """Whether every iteration either leaves a value alone or gives it what the first did."""
+    if not isinstance(value, Term) or value is term or value.cycle is not term.owner:
+        return True
+    if not isinstance(value, Choice) or value.condition.cycle is term.owner:
+        return False
+    return _settles(value.if_true, term) and _settles(value.if_false, term)
 
 
 class Trial:
@@ -248,6 +180,8 @@ class Trial:
         return self.decisions[condition]
 
     def confirm(self) -> bool:
+        from hlsl_linalg.flow.solver import Solver
+
         self.search.knowledge.search_steps += _STEPS_OF_A_TRIAL * len(self.decisions)
         solver = Solver(self.search.knowledge)
         if solver.solve(self.decisions):
@@ -282,6 +216,8 @@ class Thread(Evaluator):
         self.guesses_trip_counts = True
         self.speaks_for_wave = False
         """Nothing that it will be asked differs between lanes, so it tries only one."""
+        self.reads_anew = False
+        """Whether what it reads in a loop may differ from what another thread does, as other groups may write it."""
         self._naming = True
 
     def steps_taken(self) -> int:
@@ -307,8 +243,8 @@ class Thread(Evaluator):
             frame.values.update({each: each for each in (cycle.counter, *cycle.carried)})
             return frame
         if cycle not in self.iterations:
-            candidates = search.candidates(cycle.counter) if search.outline is None else search.outline[cycle]
-            self.iterations[cycle] = self.trial.pick(candidates, search.has_end(cycle))
+            candidates = search.candidates.of(cycle.counter) if search.outline is None else search.outline[cycle]
+            self.iterations[cycle] = self.trial.pick(candidates, search.candidates.has_end(cycle))
         return outside.enter(cycle, self.iterations[cycle])
 
     def arrives(self) -> bool:
@@ -338,7 +274,7 @@ class Thread(Evaluator):
                 outcome = self.value(condition, frame.parent.enter(cycle, iteration))
                 if not self.trial.decide(outcome, True, True):
                     return False
-                is_open = is_open or (varies and isinstance(outcome, Term))
+                is_open = is_open or (varies and Orderings(self.knowledge.ranges).outcome(outcome) is None)
         if is_open:
             self.open_cycles.append(cycle)
         return True
@@ -346,10 +282,15 @@ class Thread(Evaluator):
     def goes_on(self, condition: Term, iteration: int) -> bool:
         if not self.guesses_trip_counts or iteration > _MOST_GUESSED_ITERATIONS:
             raise Undecided
-        return self.trial.decide(condition, False, False)
+        must_end = iteration == _MOST_GUESSED_ITERATIONS and bool(condition.flags & HAS_UNKNOWN)
+        return self.trial.decide(condition, False, must_end)
 
     def carried(self, term: Carried, frame: Frame) -> Leaf:
-        return term.next if frame.iteration and self._is_assigned(term.next) else Evaluator.carried(self, term, frame)
+        if frame.iteration and self._is_assigned(term.next):
+            return term.next
+        if frame.iteration > 1 and frame.parent is not None and _settles(self.simplify(term.next), term):
+            frame = frame.parent.enter(term.owner, 1)
+        return Evaluator.carried(self, term, frame)
 
     def _is_assigned(self, value: Leaf) -> bool:
         """Whether it is a matrix that some call has made. Which call is never the question."""
@@ -381,12 +322,13 @@ class Thread(Evaluator):
     def unknown(self, term: Unknown, frame: Frame, thread: int) -> Leaf:
         if term.mirror is not None:
             operand = term.operands[0]
-            if not isinstance(operand, Term) or not operand.flags & (HAS_LANE | HAS_CARRIED):
+            if self.knowledge.level(operand, None, BY_IDIOM) < THREAD:
                 return self.value(operand, frame)
             is_first = term.label == "WaveReadLaneFirst()" and self.trial.search.outline is None
             if is_first and self.place(self.knowledge.group.lane) == 0:
                 return self.value(operand, frame)
         differs = self._apart == ANY_GROUP or (self._apart == SAME_GROUP and (term.level > GROUP or term.reduced > 0))
+        differs = differs or (self.reads_anew and term.own_cycle is not None)
         return Evaluator.unknown(self, term, frame, self._number if term.is_volatile and differs else 0)
 
     def identify(self, term: Id) -> Leaf:
@@ -414,7 +356,7 @@ class Thread(Evaluator):
             if symbol is group.size:
                 trial.numbers[key] = group.wave_sizes[trial.choose(len(group.wave_sizes))]
             else:
-                candidates = self._places(symbol) if apart == SAME_GROUP else trial.search.candidates(symbol)
+                candidates = self._places(symbol) if apart == SAME_GROUP else trial.search.candidates.of(symbol)
                 trial.numbers[key] = trial.pick(candidates) if candidates else 0
         return trial.numbers[key]
 

@@ -1,14 +1,25 @@
 """groupshared-bounds."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import CallFacts, SharedAccess
 from hlsl_linalg.flow.footprint import Lines, lines_of
+from hlsl_linalg.flow.intervals import Range, exactly
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import HAS_OPAQUE, HAS_UNTRACKED, Cycle, Leaf, Term, Unknown
-from hlsl_linalg.flow.witness import Search, Thread, Trial
+from hlsl_linalg.flow.terms import (
+    HAS_OPAQUE,
+    HAS_UNKNOWN,
+    HAS_UNTRACKED,
+    Cycle,
+    Leaf,
+    Term,
+    Unknown,
+    cycles_around,
+)
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes
@@ -16,8 +27,11 @@ from hlsl_linalg.sema.tree import Member
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Thread, Trial
+
 RULE: Final = "groupshared-bounds"
-_LONGEST_PERIOD: Final = 16
+_LONGEST_PERIOD: Final = 64
 
 
 @struct
@@ -59,10 +73,25 @@ def _reach_of(thread: Thread, facts: CallFacts, access: Access) -> _Overrun | No
     return _least_reach(thread.knowledge.ranges, access, offset, stride, thread.get(facts.arguments["layout"]))
 
 
-def _attempt(facts: CallFacts, access: Access, size: int, trial: Trial) -> _Overrun | None:
+def _capped(knowledge: Knowledge, facts: CallFacts, offset: Leaf) -> dict[Term, Range]:
+    """The least values of the terms of an offset that a loop keeps below an unknown, as `k = wave; k < N` does."""
+    own, found = knowledge.forms.of(offset).atoms, {}
+    for cycle in cycles_around(facts.path.cycle):
+        for test in knowledge.simplifier.tests(cycle):
+            if test.slope > 0 and isinstance(test.bound, Term) and test.bound.flags & HAS_UNKNOWN:
+                gap = knowledge.forms.difference(test.moving, test.bound).atoms
+                bounded = [atom for atom in gap if not atom.flags & HAS_UNKNOWN]
+                if len(bounded) < len(gap) and all(gap[atom] > 0 and own.get(atom, 0) > 0 for atom in bounded):
+                    found.update({atom: exactly(knowledge.ranges.of(atom).low) for atom in bounded})
+    return found
+
+
+def _attempt(facts: CallFacts, access: Access, size: int, capped: dict[Term, Range], trial: Trial) -> _Overrun | None:
     thread = trial.thread(facts.path)
     found = _reach_of(thread, facts, access)
-    if found is None or found.end <= size or not thread.arrives():
+    if found is None or found.end <= size or any(thread.get(atom) != least.low for atom, least in capped.items()):
+        return None
+    if not thread.arrives():
         return None
     found.thread = thread
     return found if all(_comes_back(thread, cycle, facts, access) for cycle in thread.open_cycles) else None
@@ -90,11 +119,15 @@ def check_bounds(
         return True
     offset, stride, layout = [knowledge.simplify(facts.arguments[role]) for role in ("offset", "stride", "layout")]
     spans = [lines.span(ranges.of(stride).high * unit) for lines in lines_of(access, layout)]
-    if ranges.of(offset).high * unit + max(spans, default=0) <= array.size:
+    room = array.size - max(spans, default=0)
+    if ranges.of(offset).high * unit <= room:
+        return True
+    capped = _capped(knowledge, facts, offset)
+    if ranges.given(capped).of(offset).high * unit <= room:
         return True
     if any(isinstance(each, Term) for each in (offset, stride, layout)):
-        search = Search(knowledge, [offset, stride], [facts.path])
-        found = search.find(partial(_attempt, facts, access, array.size))
+        search = knowledge.search([offset, stride], [facts.path])
+        found = search.find(partial(_attempt, facts, access, array.size, capped))
     else:
         found = _least_reach(ranges, access, offset, stride, layout)
     if found is not None:

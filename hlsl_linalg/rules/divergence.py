@@ -23,10 +23,11 @@ def check_partial_wave(reporter: Reporter, facts: EntryFacts, calls: list[CallFa
     notes = [reporter.note(f"`{call.match.name}` needs every lane of its wave", call.name_start, call.name_end)]
     if entry.wave_sizes:
         notes.insert(0, reporter.note(f"this allows waves of {size}", *entry.wave_size_extent))
+    threads = f"{group.threads} thread{'s' * (group.threads != 1)}"
     reporter.add(
         "partial-wave",
         "warning",
-        f"a group of {group.threads} threads leaves its last wave with only {group.threads % size} of {size} lanes",
+        f"a group of {threads} leaves its last wave with only {group.threads % size} of {size} lanes",
         entry.numthreads_extent,
         cause=entry.numthreads_extent,
         notes=notes,

@@ -1,17 +1,21 @@
 """uninitialized-matrix."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.evaluation import Undecided
 from hlsl_linalg.flow.facts import CallFacts, MatrixOperand
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import Carried, Leaf, Origin, Path, Pick, Term
-from hlsl_linalg.flow.witness import Search, Thread, Trial
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.scenes import path_notes, scene
 from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.spec.types import Matrix
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Thread, Trial
 
 RULE: Final = "uninitialized-matrix"
 
@@ -65,15 +69,16 @@ class Initialization:
         knowledge = self._knowledge
         if any(facts.path.continues(path) for path in self._cleared.get(value, ())):
             return None
-        search = Search(knowledge, [value], [facts.path], partial(_may_be_blank, knowledge))
+        search = knowledge.search([value], [facts.path], partial(_may_be_blank, knowledge))
         trail = knowledge.origins.trail(value)
         # A blank outlasts a loop's first iteration only if some iteration may leave it so.
-        loops = {each.owner: [0] for each in trail if isinstance(each, Carried)}
-        is_indexed = any(isinstance(each, Pick) for each in trail)
-        for each in trail:
-            if isinstance(each, Carried) and _may_be_blank(knowledge, each.next):
-                cycle = each.owner
-                loops[cycle] = search.candidates(cycle.counter) if is_indexed else search.telling_iterations(cycle)
+        carried = [each for each in trail if isinstance(each, Carried)]
+        loops = {each.owner: [0] for each in carried}
+        is_plain = len(carried) <= len(loops) + 1 and not any(isinstance(each, Pick) for each in trail)
+        for cycle in {each.owner for each in carried if _may_be_blank(knowledge, each.next)}:
+            loops[cycle] = (
+                search.candidates.telling_iterations(cycle) if is_plain else search.candidates.of(cycle.counter)
+            )
         is_ruled_out = search.rules_out(partial(_may_lack, facts, value), loops)
         found = None if is_ruled_out else search.find(partial(_attempt, facts, value))
         if found is None:

@@ -1,18 +1,23 @@
 """What the model demands of a call that is reached: its matrices' K, its layout and its stride."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR
 from hlsl_linalg.flow.queries import trip_count
 from hlsl_linalg.flow.terms import HAS_CARRIED, HAS_COUNTER, HAS_OPAQUE, HAS_UNTRACKED, Term, cycles_around
-from hlsl_linalg.flow.witness import Search, Thread, Trial
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.scenes import in_scene, path_notes
 from hlsl_linalg.sema.tree import Program
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Miss, Role
 from hlsl_linalg.spec.types import Matrix
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Thread, Trial
 
 
 def check_matrices(reporter: Reporter, dialect: Dialect, program: Program, facts: CallFacts) -> bool:
@@ -42,7 +47,7 @@ def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts:
     found: tuple[Miss, Thread | None] | None = None if miss is None else (miss, None)
     layout = facts.constants.get("layout", ROW_MAJOR)
     if found is None and (layout is None or (layout > COLUMN_MAJOR and "stride" not in values)):
-        search = Search(entry.knowledge, [facts.arguments["layout"]], [facts.path])
+        search = entry.knowledge.search([facts.arguments["layout"]], [facts.path])
         found = search.find(partial(_attempt, dialect, facts))
     if found is None:
         return True

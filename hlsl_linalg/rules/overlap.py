@@ -1,13 +1,15 @@
 """stride-too-small."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines, lines_of
 from hlsl_linalg.flow.intervals import Range
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import Leaf
-from hlsl_linalg.flow.witness import Search, Thread, Trial
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.alignment import amount
 from hlsl_linalg.rules.remainders import is_free
@@ -16,6 +18,9 @@ from hlsl_linalg.rules.scenes import in_scene, path_notes
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.spec.resolution import Access
 from hlsl_linalg.spec.types import COMPONENT_NAMES, Array
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Thread, Trial
 
 
 def _overlapping(access: Access, layout: Leaf, strides: Range) -> Lines | None:
@@ -55,7 +60,7 @@ def check_overlap(
         for atom, factor in knowledge.forms.of(stride).atoms.items()
     )
     if found is None and not can_be_long and (strides.step or len(options) > 1):
-        found = Search(knowledge, [stride, layout], [facts.path]).find(partial(_attempt, facts, access))
+        found = knowledge.search([stride, layout], [facts.path]).find(partial(_attempt, facts, access))
     if found is not None:
         _report(reporter, facts, access, *found)
     return found is None

@@ -2,8 +2,8 @@
 
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.flow.interpreter import MOST_CALL_DEPTH
+from hlsl_linalg.flow.knowledge import MOST_STEPS_FOR_AN_ENTRY
 from hlsl_linalg.flow.statements import MOST_STATEMENTS
-from hlsl_linalg.flow.witness import MOST_STEPS_FOR_AN_ENTRY
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.spec.types import SCOPES
 

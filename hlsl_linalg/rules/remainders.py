@@ -1,17 +1,23 @@
 """Finds a run in which an offset or a stride is no multiple of what it must be, whatever the unknown values are."""
 
+from __future__ import annotations
+
 from functools import partial
 from math import gcd
+from typing import TYPE_CHECKING
 
+from hlsl_linalg.flow.evaluation import ANY_GROUP, SAME_GROUP, SAME_THREAD
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.forms import Form
 from hlsl_linalg.flow.intervals import Range, wrap
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.ranges import Ranges
 from hlsl_linalg.flow.terms import HAS_UNKNOWN, HAS_UNTRACKED, Leaf, Operation, Term, Unknown
-from hlsl_linalg.flow.witness import ANY_GROUP, SAME_GROUP, SAME_THREAD, Search, Thread, Trial
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Thread, Trial
 
 
 @struct
@@ -38,7 +44,7 @@ def find_remainder(knowledge: Knowledge, facts: CallFacts, value: Leaf, multiple
     is_always_wrong = _is_never_multiple(values, multiple)
     if not is_always_wrong and _is_up_to_the_host(knowledge, ranges, value, multiple):
         return None
-    search = Search(knowledge, [value], [facts.path], partial(_may_be_no_multiple, knowledge, multiple))
+    search = knowledge.search([value], [facts.path], partial(_may_be_no_multiple, knowledge, multiple))
     found = search.find(partial(_attempt, facts, value, multiple))
     return (
         Remainder(value if values.step else values.low, None, values=values)
@@ -98,7 +104,7 @@ def _attempt(facts: CallFacts, value: Leaf, multiple: int, trial: Trial) -> Rema
         return None
     distances = (SAME_THREAD, SAME_GROUP, ANY_GROUP) if thread.iterations else (SAME_GROUP, ANY_GROUP)
     later = trial.thread(facts.path, 1, distances[trial.choose(len(distances))])
-    later.speaks_for_wave = thread.speaks_for_wave
+    later.speaks_for_wave, later.reads_anew = thread.speaks_for_wave, True
     second = later.get(value)
     gap: Form = knowledge.forms.difference(second, result)
     gaps = wrap(knowledge.ranges.of_form(gap), UINT)

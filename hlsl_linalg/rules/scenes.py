@@ -1,16 +1,19 @@
 """Puts a witness into words: which iteration, which thread, which way the branches went."""
 
-from typing import Final
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.evaluation import Undecided
-from hlsl_linalg.flow.solver import unknowns_in
 from hlsl_linalg.flow.spelling import UNSPELLED, loop_variables, spell
 from hlsl_linalg.flow.terms import HAS_GROUP_ID, HAS_LANE, Cycle, Id, Term
-from hlsl_linalg.flow.witness import Thread
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.sema import tree
 from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.spec.types import BOOL
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Thread
 
 _ORDINALS: Final = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _MOST_PHRASES: Final = 3
@@ -80,6 +83,8 @@ def _wave_size(thread: Thread, ids: list[Id]) -> str:
 
 
 def _inputs(thread: Thread) -> str:
+    from hlsl_linalg.flow.solver import unknowns_in
+
     conditions = [each for each in thread.relevant if isinstance(each, Term) and each in thread.trial.decisions]
     settings = {}
     for unknown in [unknown for condition in conditions for unknown in unknowns_in(condition)]:

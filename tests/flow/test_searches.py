@@ -24,7 +24,7 @@ def test_one_thread_of_many_writes():
 @pytest.mark.parametrize(("length", "mark"), [(4096, ""), (4095, ' // expect: groupshared-bounds "`Memory.big`"')])
 def test_only_the_last_of_everything_overruns(length, mark):
     loops = "for (uint k = 0; k < Count; ++k)" + "".join(f"for (uint {n} = 0; {n} < 4; ++{n})" for n in "abcde")
-    load = "acc = Acc::Load(Memory.big, gtid.y * 32 + (a + b + c + d + e) * 224 + 256, 16, Row);"
+    load = "acc = Acc::Load(Memory.big, wave * 32 + (a + b + c + d + e) * 224 + 256, 16, Row);"
     before = f"struct Shared {{ float big[{length}]; }}; groupshared Shared Memory;"
     check(f"{loops}\n{load}{mark}", before, threads="32, 8, 1")
 
@@ -80,3 +80,83 @@ def test_a_layout_that_follows_a_rolled_loop():
     store = "for (uint i = 0; i < 2; ++i)\nacc.Store(Out, 0, 64, i ? Row : Col);"
     check(f"[loop] {store} // expect: runtime-layout")
     check(f"[loop] for (uint k = 0; k < Count; ++k) [unroll] {store}")
+
+
+@pytest.mark.parametrize(
+    ("assigns", "reads", "between"),
+    [
+        ("Log[0]", "Log[0]", "Log[0] = k;"),
+        ("Tile[0] > 0", "Tile[0] > 0", "Sync();"),
+        ("WaveActiveAnyTrue(Table[tid])", "WaveActiveAnyTrue(Table[tid])", None),
+    ],
+)
+def test_a_condition_that_a_loop_leaves_alone_goes_the_same_way(assigns, reads, between):
+    body = f"Acc m; if ({assigns}) m = {NEW};\nfor (uint k = 0; k < 4; ++k) {{ if ({reads}) m{USE}"
+    check(body + "}")
+    if between:
+        check(f"{body} {between} }} // expect: uninitialized-matrix")
+
+
+@pytest.mark.parametrize(
+    ("assigns", "reads", "mark"),
+    [
+        ("Table[i]", "Table[j]", ""),
+        ("Log[i]", "Log[j]", ""),
+        ("Masks[i]", "j == 1 && Masks.y", ""),
+        ("Table[i]", "Table[j + 1]", " // expect: uninitialized-matrix"),
+    ],
+)
+def test_two_loops_read_the_same_flags(assigns, reads, mark):
+    fill = f"Acc m[4]; for (uint i = 0; i < 4; ++i) if ({assigns}) m[i] = {NEW};"
+    check(f"{fill} for (uint j = 0; j < 4; ++j) if ({reads})\nm[j]{USE}{mark}", "uint4 Masks;")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"Acc m; for (uint k = 0; k < 100000; ++k) if (Flag) m = {NEW};\nm{USE}",
+        f"Acc m = acc, b = acc, c = acc, d; while (Log[Log[0]++]) {{\nm{USE} m = b; b = c; c = d; d = acc; }}",
+    ],
+)
+def test_a_blank_that_takes_many_iterations_to_arrive(body):
+    check(body + " // expect: uninitialized-matrix")
+
+
+@pytest.mark.parametrize(
+    ("guard", "offset", "overruns"),
+    [
+        ("if (wave < Count)", "wave * 256", True),
+        ("for (uint k = wave; k < Count; k += 8)", "k * 256", False),
+        ("for (uint k = wave; k < Count; k += 8)", "wave * 256", True),
+        ("for (uint k = 0; k < Count; ++k)", "(k + wave) * 256", True),
+        ("for (uint k = Base; k < Base + 4; ++k)", "(k - Base) * 256", False),
+        ("for (uint k = Base; k < Base + 5; ++k)", "(k - Base) * 256", True),
+        ("", "WaveReadLaneAt(wave + lane / 32, 0) * 256", True),
+    ],
+)
+def test_an_unknown_trip_count_is_never_the_reason_for_an_overrun(guard, offset, overruns):
+    mark = " // expect: groupshared-bounds" if overruns else ""
+    check(f"{guard}\nacc = Acc::Load(Tiles, {offset}, 16, Row);{mark}", threads="256, 1, 1")
+
+
+def test_an_atomic_reads_what_was_stored():
+    before = "groupshared uint Sums[256];"
+    before += "using Ints = Matrix<ComponentType::U32, 16, 16, MatrixUse::Accumulator, MatrixScope::Wave>;"
+    check("Ints::Splat(1u).Store(Sums, 0, 16, Row); // expect: missing-barrier\nInterlockedAdd(Sums[tid], 1);", before)
+
+
+def test_a_guard_on_a_product():
+    check("uint at = Count * 4; if (at % 128) return;\nacc.Store(Out, at + 4, 64, Row); // expect: offset-alignment")
+
+
+@pytest.mark.parametrize(
+    ("test", "before"),
+    [
+        ("WaveActiveAllEqual(Table[tid]) && Table[tid]", ""),
+        ("Weight(dtid) > 0", "float Weight(uint3 id) { return asfloat(Table[id.x / 128 + id.y]); }"),
+        ("Pair(tid).y > 0", "float2 Pair(float x) { return float2(x, Scale); }"),
+        ("(uint64_t)dtid.x >> 7", ""),
+    ],
+)
+def test_uniform_though_made_of_thread_ids(test, before):
+    check(f"if ({test}) acc{USE}", before)

@@ -1,0 +1,95 @@
+"""Which of the many values of a loop counter or a group id a search tries."""
+
+from typing import Final
+
+from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.terms import (
+    HAS_CARRIED,
+    HAS_COUNTER,
+    HAS_GROUP_ID,
+    Cycle,
+    Leaf,
+    Operation,
+    Path,
+    Term,
+    cycles_around,
+)
+
+_ALL_VALUES_UP_TO: Final = 64
+_FIRST_ITERATIONS: Final = 3
+"""With the last, these tell two or three buffers that take turns from one that does not."""
+_OPEN_LOOP: Final = 1 << 24
+"""A counter that can go this far has no bound but that of its type."""
+_LONGEST_OPEN_LOOP: Final = 128
+_SAMPLES: Final = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
+
+
+class Candidates:
+    """`subjects` and `paths` hold the comparisons near whose turning points a fault is likely."""
+
+    def __init__(self, knowledge: Knowledge, subjects: list[Leaf], paths: list[Path]) -> None:
+        self._knowledge = knowledge
+        self._subjects = subjects
+        self._paths = paths
+        self._candidates: dict[Term, list[int]] = {}
+        self._lasts: dict[Term, int] = {}
+
+    def of(self, symbol: Term) -> list[int]:
+        if symbol not in self._candidates:
+            last = self._last(symbol)
+            if last <= _ALL_VALUES_UP_TO:
+                values = spread(last + 1)
+            else:
+                is_open = symbol.cycle is not None and last >= _OPEN_LOOP
+                ends = [] if is_open or symbol.cycle is None else [last]
+                last = _LONGEST_OPEN_LOOP if is_open else last
+                values = [0, 1, 2, *ends, *_SAMPLES, *sorted(self._hints(symbol)), *[end - 1 for end in ends]]
+            self._candidates[symbol] = [value for value in dict.fromkeys(values) if 0 <= value <= last]
+        return self._candidates[symbol]
+
+    def telling_iterations(self, cycle: Cycle) -> list[int]:
+        """A loop's first few and its last, and those in which something changes course."""
+        last = self._last(cycle.counter)
+        ends, most = ([], _LONGEST_OPEN_LOOP) if last >= _OPEN_LOOP else ([last, last - 1], last)
+        values = [*range(_FIRST_ITERATIONS), *ends, *sorted(self._hints(cycle.counter))]
+        return [value for value in dict.fromkeys(values) if 0 <= value <= most]
+
+    def has_end(self, cycle: Cycle) -> bool:
+        return self._last(cycle.counter) < _OPEN_LOOP
+
+    def _last(self, symbol: Term) -> int:
+        if symbol not in self._lasts:
+            knowledge = self._knowledge
+            inside = [knowledge.ranges_on(path) for path in self._paths if symbol.cycle in cycles_around(path.cycle)]
+            self._lasts[symbol] = max([(each or knowledge.ranges).of(symbol).high for each in inside or [None]])
+        return self._lasts[symbol]
+
+    def _hints(self, symbol: Term) -> set[int]:
+        """The values near which some comparison, `min` or quotient changes its course."""
+        knowledge = self._knowledge
+        pending = [*self._subjects, *[step.condition for path in self._paths for step in path.steps()]]
+        seen: set[Term] = set()
+        hints: set[int] = set()
+        while pending and len(seen) < 400:
+            term = knowledge.simplify(pending.pop())
+            if (
+                not isinstance(term, Term)
+                or term in seen
+                or not term.flags & (HAS_COUNTER | HAS_GROUP_ID | HAS_CARRIED)
+            ):
+                continue
+            seen.add(term)
+            pending += term.inputs()
+            if isinstance(term, Operation) and len(term.operands) == 2 and not term.operand_type.is_float:
+                right = term.operands[1]
+                right = 1 << (right & 31) if term.operator == ">>" and isinstance(right, int) else right
+                form = knowledge.forms.difference(term.operands[0], right)
+                if symbol in form.atoms and term.operator not in ("+", "-", "*", "<<"):
+                    root = -form.constant // form.atoms[symbol]
+                    hints.update((root - 1, root, root + 1))
+        return hints
+
+
+def spread(count: int) -> list[int]:
+    """The numbers below `count`, with the likeliest to go wrong first."""
+    return [0, 1, 2, count - 1, *range(3, count - 1)] if count > 3 else list(range(count))
