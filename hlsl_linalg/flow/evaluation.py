@@ -43,6 +43,8 @@ class Evaluator:
         self.algebra = algebra
         self.root = Frame(None, None, 0)
         self.steps_left = 0
+        self.reads_anew = False
+        """Whether memory that a loop leaves alone may still change between iterations, as other groups write it."""
 
     def simplify(self, value: Leaf) -> Leaf:
         raise NotImplementedError
@@ -113,7 +115,7 @@ class Evaluator:
         operands = tuple([self.value(operand, frame) for operand in term.operands])
         when, cycle = term.when, term.own_cycle
         while term.is_volatile and frame.parent is not None and frame.cycle is not None:
-            if term.changes_in is not None and frame.cycle.depth <= term.changes_in.depth:
+            if self.reads_anew or (term.changes_in is not None and frame.cycle.depth <= term.changes_in.depth):
                 when = (*when, frame.iteration)
             cycle, frame = frame.cycle.parent, frame.parent
         return self.algebra.instance(term, operands, cycle, when, thread)

@@ -166,7 +166,6 @@ class Expressions(Machine):
         if isinstance(node.type, Matrix):
             origin = Origin(node)
             origin.layout = facts.arguments.get("layout")
-            origin.source = facts.matrices[0].value if len(facts.matrices) == 1 else None
             return origin
         if node.type is VOID:
             self._renew(facts)

@@ -304,12 +304,12 @@ class PathRanges:
 
 
 def _carries_only(value: Leaf, own: Carried) -> bool:
-    """Whether a value follows from one carried value, and from nothing else that needs a loop solved."""
+    """Whether a value follows in a few steps from one carried value, and from nothing else that a loop changes."""
     pending, seen = [value], set[Term]((own,))
     while pending:
         term = pending.pop()
         if isinstance(term, Term) and term not in seen:
-            if isinstance(term, Carried | Exit | Counter | Unknown):
+            if isinstance(term, Carried | Exit | Counter | Unknown) or len(seen) >= _NARROWING_DEPTH:
                 return False
             seen.add(term)
             pending += term.inputs()

@@ -172,7 +172,7 @@ class Unknown(Term):
 class Origin(Term):
     """A matrix, known by the call that made it or the variable that lacks one."""
 
-    __slots__ = ("call", "layout", "source", "unassigned")
+    __slots__ = ("call", "layout", "unassigned")
 
     def __init__(self, call: LinalgCall | None = None, unassigned: Variable | None = None) -> None:
         Term.__init__(self, UINT, 0, None, ())
@@ -180,8 +180,6 @@ class Origin(Term):
         self.unassigned = unassigned
         self.layout: Leaf | None = None
         """Of a `Load`."""
-        self.source: Leaf | None = None
-        """The matrix that was cast."""
 
 
 class Counter(Term):

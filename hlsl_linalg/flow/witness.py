@@ -216,8 +216,6 @@ class Thread(Evaluator):
         self.guesses_trip_counts = True
         self.speaks_for_wave = False
         """Nothing that it will be asked differs between lanes, so it tries only one."""
-        self.reads_anew = False
-        """Whether what it reads in a loop may differ from what another thread does, as other groups may write it."""
         self._naming = True
 
     def steps_taken(self) -> int:
@@ -328,7 +326,6 @@ class Thread(Evaluator):
             if is_first and self.place(self.knowledge.group.lane) == 0:
                 return self.value(operand, frame)
         differs = self._apart == ANY_GROUP or (self._apart == SAME_GROUP and (term.level > GROUP or term.reduced > 0))
-        differs = differs or (self.reads_anew and term.own_cycle is not None)
         return Evaluator.unknown(self, term, frame, self._number if term.is_volatile and differs else 0)
 
     def identify(self, term: Id) -> Leaf:

@@ -94,17 +94,21 @@ def _can_be_made_zero(knowledge: Knowledge, term: Operation) -> bool:
     return False
 
 
+def _thread(trial: Trial, facts: CallFacts, number: int, apart: int) -> Thread:
+    thread = trial.thread(facts.path, number, apart)
+    thread.speaks_for_wave, thread.reads_anew = facts.call.match.compute_only, True
+    return thread
+
+
 def _attempt(facts: CallFacts, value: Leaf, multiple: int, trial: Trial) -> Remainder | None:
-    knowledge, thread = trial.search.knowledge, trial.thread(facts.path)
-    thread.speaks_for_wave = facts.call.match.compute_only
+    knowledge, thread = trial.search.knowledge, _thread(trial, facts, 0, SAME_THREAD)
     result = thread.get(value)
     if _is_never_multiple(knowledge.ranges.of(result), multiple):
         return Remainder(result, thread) if thread.arrives() else None
     if not isinstance(result, Term) or not trial.counts or not trial.choose(2):
         return None
     distances = (SAME_THREAD, SAME_GROUP, ANY_GROUP) if thread.iterations else (SAME_GROUP, ANY_GROUP)
-    later = trial.thread(facts.path, 1, distances[trial.choose(len(distances))])
-    later.speaks_for_wave, later.reads_anew = thread.speaks_for_wave, True
+    later = _thread(trial, facts, 1, distances[trial.choose(len(distances))])
     second = later.get(value)
     gap: Form = knowledge.forms.difference(second, result)
     gaps = wrap(knowledge.ranges.of_form(gap), UINT)

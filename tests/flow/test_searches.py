@@ -160,3 +160,13 @@ def test_a_guard_on_a_product():
 )
 def test_uniform_though_made_of_thread_ids(test, before):
     check(f"if ({test}) acc{USE}", before)
+
+
+def test_a_base_read_once_for_each_pass_of_an_outer_loop():
+    loops = "for (uint n = 0; n < Count; ++n) { uint base = Log[0]; for (uint k = 0; k < 4; ++k)"
+    check(f"{loops}\nacc.Store(Out, base + k * 32, 64, Row); }} // expect: offset-alignment")
+
+
+def test_a_long_recurrence_is_no_ring():
+    rounds = "x = (x ^ 5) & 7;" * 40
+    check(f"uint x = 1; for (uint k = 0; k < Count; ++k) {{ acc.Store(Out, x * 128, 64, Row); {rounds} }}")
