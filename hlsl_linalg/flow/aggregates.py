@@ -35,13 +35,13 @@ def scalar_of(type: Type) -> Scalar:
     """What arithmetic on a value, or on its components, is done in."""
     if isinstance(type, Scalar):
         return type
-    if isinstance(type, Vector | NumericMatrix):
+    if isinstance(type, (Vector, NumericMatrix)):
         return type.element
     return type.underlying if isinstance(type, Enumeration) else UINT
 
 
 def part_count(type: Type) -> int:
-    if isinstance(type, Vector | Array):
+    if isinstance(type, (Vector, Array)):
         return type.length
     if isinstance(type, Record):
         return len(type.fields)
@@ -49,7 +49,7 @@ def part_count(type: Type) -> int:
 
 
 def part_type(type: Type, index: int) -> Type:
-    if isinstance(type, Vector | Array):
+    if isinstance(type, (Vector, Array)):
         return type.element
     if isinstance(type, Record):
         return type.fields[index].type
@@ -169,7 +169,7 @@ class Aggregates:
 
     def binary(self, operator: str, left: Value, right: Value, type: Type) -> Value:
         count = part_count(type)
-        if not count or (isinstance(left, int | float) and isinstance(right, int | float)):
+        if not count or (isinstance(left, (int, float)) and isinstance(right, (int, float))):
             return self.algebra.binary(operator, self.whole(left), self.whole(right), scalar_of(type))
         if not self.is_worth_splitting((left, right), type):
             return self.algebra.derived(operator, (self.whole(left), self.whole(right)))
@@ -196,10 +196,10 @@ class Aggregates:
         return tuple([self.unary(operator, part, part_type(type, 0)) for part in self.parts(value, type)])
 
     def filled(self, value: Leaf, source: Scalar, type: Type) -> Value:
-        if isinstance(type, Scalar | Enumeration):
+        if isinstance(type, (Scalar, Enumeration)):
             return self.algebra.cast(value, source, scalar_of(type))
         if not is_followed(type):
-            is_splat = isinstance(type, Vector | NumericMatrix) and not isinstance(value, Term)
+            is_splat = isinstance(type, (Vector, NumericMatrix)) and not isinstance(value, Term)
             return (
                 self.algebra.cast(value, source, scalar_of(type))
                 if is_splat
@@ -221,7 +221,7 @@ class Aggregates:
     def convert(self, value: Value, source: Type, target: Type) -> Value:
         if source is target:
             return value
-        if isinstance(value, int | float) or (isinstance(value, Term) and isinstance(source, Scalar | Enumeration)):
+        if isinstance(value, (int, float)) or (isinstance(value, Term) and isinstance(source, (Scalar, Enumeration))):
             return self.filled(value, scalar_of(source), target)
         if isinstance(source, Record) and isinstance(target, Record) and _derives(source, target):
             return self.parts(value, source)[: len(target.fields)]
@@ -264,7 +264,7 @@ class Aggregates:
         if not pending:
             return self.algebra.opaque(scalar_of(type), None)
         leaf, source = pending.pop()
-        return self.algebra.cast(leaf, source, scalar_of(type)) if isinstance(type, Scalar | Enumeration) else leaf
+        return self.algebra.cast(leaf, source, scalar_of(type)) if isinstance(type, (Scalar, Enumeration)) else leaf
 
 
 def _derives(source: Record, target: Record) -> bool:

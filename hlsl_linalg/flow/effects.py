@@ -8,17 +8,17 @@ Variables = dict[Variable, None]
 
 
 def operands_of(node: tree.Expression) -> tuple[tree.Expression, ...]:
-    if isinstance(node, tree.Binary | tree.Logical | tree.Comma):
+    if isinstance(node, (tree.Binary, tree.Logical, tree.Comma)):
         return node.left, node.right
-    if isinstance(node, tree.Convert | tree.Unary):
+    if isinstance(node, (tree.Convert, tree.Unary)):
         return (node.operand,)
-    if isinstance(node, tree.Member | tree.Swizzle):
+    if isinstance(node, (tree.Member, tree.Swizzle)):
         return (node.base,)
     if isinstance(node, tree.Index):
         return node.base, node.index
     if isinstance(node, tree.Assign):
         return node.target, node.value
-    if isinstance(node, tree.Intrinsic | tree.LinalgCall):
+    if isinstance(node, (tree.Intrinsic, tree.LinalgCall)):
         return node.arguments if node.receiver is None else (node.receiver, *node.arguments)
     if isinstance(node, tree.Call):
         return node.arguments if node.this is None else (node.this, *node.arguments)
@@ -61,7 +61,7 @@ class Effects:
     def _block(self, block: tree.Block, found: Variables) -> None:
         declared = []
         for statement in block:
-            if isinstance(statement, tree.Declare | tree.Jump):
+            if isinstance(statement, (tree.Declare, tree.Jump)):
                 if statement.value is not None:
                     self._expression(statement.value, found)
                 if isinstance(statement, tree.Declare):
@@ -72,7 +72,7 @@ class Effects:
                 self._expression(statement.condition, found)
                 self._block(statement.then, found)
                 self._block(statement.otherwise, found)
-            elif isinstance(statement, tree.Loop | tree.Switch):
+            elif isinstance(statement, (tree.Loop, tree.Switch)):
                 if isinstance(statement, tree.Switch):
                     self._expression(statement.value, found)
                 found.update(self.of_statement(statement))

@@ -28,7 +28,7 @@ class Expressions(Machine):
         if isinstance(node, tree.Convert):
             value = self.evaluate(node.operand)
             return 0 if node.type is VOID else self.aggregates.convert(value, node.operand.type, node.type)
-        if isinstance(node, tree.Member | tree.Swizzle | tree.Index):
+        if isinstance(node, (tree.Member, tree.Swizzle, tree.Index)):
             return self._read_shared(node) if self.is_shared(tree.root_variable(node)) else self._part(node)
         if isinstance(node, tree.Assign):
             return self._assign(node)

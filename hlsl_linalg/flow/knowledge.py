@@ -63,7 +63,7 @@ class Knowledge:
                     pending.append(term.definition)
                 elif isinstance(term, Carried):
                     pending.append(term.owner.counter)
-        return {term for term in seen if isinstance(term, Id | Counter)}
+        return {term for term in seen if isinstance(term, (Id, Counter))}
 
     def ranges_on(self, path: Path | None) -> Ranges | None:
         """None if no thread can take the path."""

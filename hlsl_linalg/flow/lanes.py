@@ -104,7 +104,7 @@ class Lanes:
     def _compute(self, term: Term) -> Table | None:
         if isinstance(term, Id):
             return None if term.definition is None else self._table(term.definition)
-        if not isinstance(term, Operation | Choice):
+        if not isinstance(term, (Operation, Choice)):
             return None
         tables: list[Table] = []
         for operand in term.inputs():

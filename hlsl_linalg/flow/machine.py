@@ -108,7 +108,7 @@ class Machine(State):
         """Evaluate the indices of an expression that names a place; None, having evaluated it, if it names none."""
         if isinstance(node, tree.Read):
             return self.aliases.get(node.variable) or Place(node.variable, ())
-        if not isinstance(node, tree.Member | tree.Index | tree.Swizzle):
+        if not isinstance(node, (tree.Member, tree.Index, tree.Swizzle)):
             self.evaluate(node)
             return None
         base = self.place(node.base)
@@ -180,7 +180,7 @@ class Machine(State):
         return old
 
     def log(self, variable: Variable, value: Value, start: int, end: int, source: tree.Expression | None) -> None:
-        if not isinstance(value, int | float):
+        if not isinstance(value, (int, float)):
             self.facts.assignments.append(Assignment(variable, value, start, end, source))
 
     def read_resource(self, resource: Leaf, kind: Type, label: str, address: tuple[Leaf, ...], type: Type) -> Term:

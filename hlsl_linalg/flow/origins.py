@@ -21,7 +21,7 @@ class Origins(Domain[frozenset[Leaf]]):
             term = self.simplifier.simplify(pending.pop())
             if term not in seen:
                 seen.add(term)
-                if isinstance(term, Choice | Pick):
+                if isinstance(term, (Choice, Pick)):
                     pending += term.inputs()[1:]
                 elif isinstance(term, Carried):
                     pending += term.inputs()

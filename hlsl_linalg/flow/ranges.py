@@ -85,7 +85,7 @@ class Ranges(Domain[Range]):
             return _ANY_FLOAT
         if isinstance(term, Operation):
             return self._operation(term)
-        if isinstance(term, Unknown | Id):
+        if isinstance(term, (Unknown, Id)):
             return self.general().source(term, self)
         if isinstance(term, Counter):
             return self._counter(term)
@@ -309,7 +309,7 @@ def _carries_only(value: Leaf, own: Carried) -> bool:
     while pending:
         term = pending.pop()
         if isinstance(term, Term) and term not in seen:
-            if isinstance(term, Carried | Exit | Counter | Unknown) or len(seen) >= _NARROWING_DEPTH:
+            if isinstance(term, (Carried, Exit, Counter, Unknown)) or len(seen) >= _NARROWING_DEPTH:
                 return False
             seen.add(term)
             pending += term.inputs()

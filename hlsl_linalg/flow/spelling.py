@@ -49,7 +49,7 @@ def _atom(knowledge: Knowledge, term: Term, depth: int) -> str:
         return term.value.variable.name
     if isinstance(term, Unknown):
         return _unknown(knowledge, term, depth)
-    if depth <= 0 or not isinstance(term, Operation | Choice):
+    if depth <= 0 or not isinstance(term, (Operation, Choice)):
         return UNSPELLED
     parts = [_operand(knowledge, each, depth - 1) for each in term.inputs()]
     if isinstance(term, Choice):

@@ -74,11 +74,11 @@ class Uniformity(Domain[int]):
             if not condition.step:
                 self._causes[term] = (term.if_true if condition.low else term.if_false,)
                 return self._highest(self._causes[term])
-        if term.type.is_float or not isinstance(term, Operation | Id | Choice | Pick):
+        if term.type.is_float or not isinstance(term, (Operation, Id, Choice, Pick)):
             return level
         if not self._ranges.of(term).step:
             return GROUP
-        refined = self._lanes.refine(term) if isinstance(term, Operation | Id) and term.flags & HAS_PLACE else None
+        refined = self._lanes.refine(term) if isinstance(term, (Operation, Id)) and term.flags & HAS_PLACE else None
         if refined is not None and max(refined[0], self._highest(tuple(refined[1]))) < level:
             self._causes[term] = tuple(refined[1])
             return max(refined[0], self._highest(self._causes[term]))
@@ -113,7 +113,7 @@ class Uniformity(Domain[int]):
         chain.append(term)
         if isinstance(term, Unknown) and term.level >= level:
             return True
-        owner = (self._general or self) if isinstance(term, Carried | Exit) else self
+        owner = (self._general or self) if isinstance(term, (Carried, Exit)) else self
         inputs = [self.simplifier.simplify(each) for each in self._causes.get(term, term.inputs())]
         guilty = [each for each in inputs if isinstance(each, Term) and owner.of(each) >= level]
         for each in guilty:

@@ -113,7 +113,7 @@ def _depends(scope: Scope, base: int, node: nodes.Expression, steps: int) -> boo
         return _depends(scope, base, node.left, steps) or _depends(scope, base, node.right, steps)
     if isinstance(node, nodes.Conditional):
         return _depends(scope, base, node.condition, steps)
-    return isinstance(node, nodes.Unary | nodes.Cast) and _depends(scope, base, node.operand, steps)
+    return isinstance(node, (nodes.Unary, nodes.Cast)) and _depends(scope, base, node.operand, steps)
 
 
 def _has_dependent_type(scope: Scope, base: int, node: nodes.Expression) -> bool:

@@ -94,7 +94,7 @@ def _unless_ambiguous(context: Context, meaning: Meaning, rival: Symbol, word: s
     other = rival.meaning or declarations.resolve_symbol(compilation, rival)
     if isinstance(node, nodes.NamePart) and node.arguments is not None and not isinstance(meaning, Template):
         # Only a template takes arguments, so an engine's own `Matrix` is no rival here.
-        return other if isinstance(other, Template | Overloads) else meaning
+        return other if isinstance(other, (Template, Overloads)) else meaning
     if other == meaning or isinstance(other, Unknown) or isinstance(meaning, Unknown) or not rival.scope.name:
         return meaning
     if rival.scope is not compilation.api and not (isinstance(other, Type) and other.is_linalg):
