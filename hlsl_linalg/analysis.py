@@ -6,7 +6,7 @@ import sys
 from dataclasses import field
 from typing import TYPE_CHECKING
 
-from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.files import Loader, SourceFile
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
@@ -40,7 +40,10 @@ class Checker:
         # The passes recurse over trees, whose depth the parser limits.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 100_000))
 
-    def analyse(self, file: SourceFile, options: Options, *, references: bool = False) -> Analysis:
+    def analyse(
+        self, file: SourceFile, options: Options, *, references: bool = False, is_suppressed: Filter | None = None
+    ) -> Analysis:
+        """The flow rules ask `is_suppressed`, since they tell of each mistake once and must choose a wanted path."""
         parsed = self._frontend.parse(file, options)
         analysis = Analysis(file, options, list(parsed.diagnostics), parsed.dependencies, parsed.unit)
         if parsed.unit is None:
@@ -56,7 +59,7 @@ class Checker:
         # Past a limit, the interpreter would only run into the same code again.
         if not any(diagnostic.rule == "limit-exceeded" for diagnostic in program.diagnostics):
             analysis.entries = [interpret(entry, options) for entry in program.entries]
-            findings = judge(parsed.unit, program, analysis.entries, options)
+            findings = judge(parsed.unit, program, analysis.entries, options, is_suppressed)
         analysis.diagnostics = _without_echoes(analysis.diagnostics + program.diagnostics + findings)
         return analysis
 

@@ -21,4 +21,9 @@ def test_correct_examples_are_clean(capsys, name):
 
 
 def test_each_typical_mistake_is_found(capsys):
-    assert rules(capsys, "mistakes.hlsl") == ["missing-barrier", "groupshared-type", "divergent-call", "stride-too-small"]
+    assert rules(capsys, "mistakes.hlsl") == [
+        "missing-barrier",
+        "groupshared-type",
+        "divergent-call",
+        "stride-too-small",
+    ]

@@ -78,7 +78,9 @@ class FileChecker:
             if self._has_garbage:
                 # The last analysis is a web of cycles. Collected now, it is walked once, and a lone one never.
                 gc.collect(0)
-            analysis = self._checker.analyse(file, variant.options, references=self._references)
+            analysis = self._checker.analyse(
+                file, variant.options, references=self._references, is_suppressed=suppressions.cover
+            )
             checked.dependencies |= analysis.dependencies
             checked.uses_linalg |= analysis.unit is not None
             checked.has_entries |= bool(analysis.entries)

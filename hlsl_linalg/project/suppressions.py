@@ -60,13 +60,16 @@ class Suppressions:
                     else:
                         self.invalid.append(found)
 
+    def cover(self, diagnostic: Diagnostic) -> bool:
+        """Whether any comment covers it. Those that do count as needed."""
+        self.read([diagnostic.span.file, *(note.span.file for note in diagnostic.notes if note.span)])
+        covering = [each for each in self._by_rule.get(diagnostic.rule, ()) if each.covers(diagnostic)]
+        self.needed |= dict.fromkeys(covering)
+        return bool(covering)
+
     def apply(self, diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
         """Those that no comment covers."""
-        for diagnostic in diagnostics:
-            covering = [each for each in self._by_rule.get(diagnostic.rule, ()) if each.covers(diagnostic)]
-            self.needed |= dict.fromkeys(covering)
-            if not covering:
-                yield diagnostic
+        return (each for each in diagnostics if not self.cover(each))
 
     def idle(self) -> list[Suppression]:
         return [each for found in self._by_rule.values() for each in found if each not in self.needed]

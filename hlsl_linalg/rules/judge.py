@@ -14,15 +14,17 @@ from hlsl_linalg.rules.overlap import check_overlap
 from hlsl_linalg.rules.reach import check_refusals, check_stage
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.sema.tree import Entry, Program
-from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import dialect_for
 from hlsl_linalg.spec.resolution import Access
 from hlsl_linalg.syntax.unit import Unit
 
 
-def judge(unit: Unit, program: Program, entries: list[EntryFacts], options: Options) -> list[Diagnostic]:
-    reporter = Reporter(unit, options)
+def judge(
+    unit: Unit, program: Program, entries: list[EntryFacts], options: Options, is_suppressed: Filter | None = None
+) -> list[Diagnostic]:
+    reporter = Reporter(unit, options, is_suppressed)
     if options.profile is None:
         entries = entries + _unreached(program, entries, options)
     for facts in entries:

@@ -5,7 +5,7 @@ from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.sema.tree import Call, Expression, LinalgCall
-from hlsl_linalg.source.diagnostics import Diagnostic, Note, Severity
+from hlsl_linalg.source.diagnostics import Diagnostic, Filter, Note, Severity
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.syntax.unit import Unit
@@ -20,12 +20,17 @@ def argument_of(call: LinalgCall, role: Role) -> Expression | None:
 
 
 class Reporter:
-    def __init__(self, unit: Unit, options: Options) -> None:
+    def __init__(self, unit: Unit, options: Options, is_suppressed: Filter | None = None) -> None:
         self.unit = unit
         self.options = options
         self.findings: dict[tuple[str, object], Diagnostic] = {}
         """By rule and cause."""
+        self._is_suppressed = is_suppressed
         self._calls: set[tuple[str, int]] = set()
+
+    def _is_wanted(self, found: Diagnostic) -> bool:
+        """A suppressed finding must not stand for the other callers and uses, which the user has not excused."""
+        return self._is_suppressed is None or not self._is_suppressed(found)
 
     def has(self, rule: str, cause: object) -> bool:
         return (rule, cause) in self.findings
@@ -63,7 +68,8 @@ class Reporter:
     ) -> None:
         span, macros = self.unit.locate(*extent)
         found = Diagnostic(rule, severity, message, span, (*macros, *dict.fromkeys(notes)), label, help, None, picture)
-        self.findings.setdefault((rule, cause), found)
+        if self._is_wanted(found):
+            self.findings.setdefault((rule, cause), found)
 
     def at_call(
         self,
@@ -83,7 +89,6 @@ class Reporter:
         call = facts.call
         if self.has_seen(rule, facts):
             return
-        self._calls.add((rule, call.name_start))
         extent = (call.name_start, call.name_end) if blamed is None else (blamed.start, blamed.end)
         lines = {self.unit.locate(*extent)[0].line}
         context = []
@@ -95,13 +100,15 @@ class Reporter:
         every = [*context, *(notes or ()), *self.caller_notes(facts.callers)]
         cause = call.name_start if cause is None else cause
         self.add(rule, severity, message, extent, cause=cause, notes=every, label=label, help=help, picture=picture)
+        if self.has(rule, cause):
+            self._calls.add((rule, call.name_start))
 
     def also(self, rule: str, cause: object, message: str, start: int, end: int) -> None:
         """Add a further place that suffers from a mistake already reported."""
-        found, note = self.findings[rule, cause], self.note(message, start, end)
+        found, note = self.findings.get((rule, cause)), self.note(message, start, end)
+        if found is None or note.span is None or not self._is_wanted(replace(found, span=note.span, notes=())):
+            return
         places = [found.span, *[each.span for each in found.notes]]
-        is_shown = any(
-            each and note.span and (each.file, each.line) == (note.span.file, note.span.line) for each in places
-        )
+        is_shown = any(each and (each.file, each.line) == (note.span.file, note.span.line) for each in places)
         if not is_shown and len(found.notes) < _MOST_NOTES:
             self.findings[rule, cause] = replace(found, notes=(*found.notes, note))

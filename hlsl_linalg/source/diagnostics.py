@@ -1,5 +1,6 @@
 """What the checker says about a shader."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,3 +44,6 @@ class Diagnostic:
     fix: Fix | None = None
     picture: str = ""
     """Lines of text that draw the memory concerned."""
+
+
+Filter = Callable[[Diagnostic], bool]

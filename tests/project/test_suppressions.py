@@ -73,3 +73,20 @@ def test_selection_and_levels(project):
     project.write({"hlsl-linalg.toml": '[rules]\nstride-too-small = "note"'})
     assert project.records("a.hlsl")[0]["severity"] == "note"
     assert project.run("check", "a.hlsl").status == 0
+
+
+@pytest.mark.parametrize("excused", [0, 1])
+def test_a_suppression_at_one_caller_leaves_the_other_reported(project, excused):
+    calls = [f"Put(tile, 32); {IGNORE * (index == excused)}" for index in range(2)]
+    project.write({"a.hlsl": kernel(*calls, head=HELPER.replace("COMMENT", ""))})
+    [record] = project.records()
+    assert (record["rule"], record["notes"][-1]["line"]) == ("stride-too-small", FIRST_LINE + 4 - excused)
+
+
+@pytest.mark.parametrize("excused", [0, 1])
+def test_a_suppression_at_one_use_leaves_the_other_reported(project, excused):
+    uses = [store() + " // hlsl-linalg: ignore[divergent-call]" * (index == excused) for index in range(2)]
+    project.write({"a.hlsl": kernel("if (WaveIsFirstLane()) {", *uses, "}")})
+    assert [(each["rule"], each["line"]) for each in project.records()] == [
+        ("divergent-call", FIRST_LINE + 2 - excused)
+    ]
