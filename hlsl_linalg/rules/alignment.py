@@ -62,8 +62,6 @@ def _report(
 def check_minimum(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, role: Role) -> bool:
     """Whether the offset or stride is as aligned as HLSL demands, as far as anything shows."""
     rule, multiple = f"{role}-alignment", access.offset_multiple if role == "offset" else access.stride_multiple
-    if reporter.has_seen(rule, facts):
-        return False
     found = _remainder(knowledge, facts, access, role, multiple)
     if found is None:
         return True
@@ -95,8 +93,6 @@ def check_promise(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, ac
     align = promised_align(facts)
     if access.groupshared or align <= 1 or access.offset_multiple % align == 0:
         return True
-    if reporter.has_seen("align-promise", facts):
-        return False
     found = _remainder(knowledge, facts, access, "offset", align)
     if found is None:
         return True
@@ -111,7 +107,7 @@ def check_promise(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, ac
 def check_direct3d(
     reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, role: Role, lines: list[Lines]
 ) -> None:
-    if access.direct3d_multiples is None or access.groupshared or reporter.has_seen("d3d-alignment", facts):
+    if access.direct3d_multiples is None or access.groupshared:
         return
     multiple = access.direct3d_multiples[role == "stride"]
     found = _remainder(knowledge, facts, access, role, multiple)

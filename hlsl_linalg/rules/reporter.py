@@ -26,7 +26,8 @@ class Reporter:
         self.findings: dict[tuple[str, object], Diagnostic] = {}
         """By rule and cause."""
         self._is_suppressed = is_suppressed
-        self._calls: set[tuple[str, int]] = set()
+        self._causes: dict[tuple[str, int], object] = {}
+        """By rule and call: the text of a call has one finding of a rule, whoever its callers are."""
 
     def _is_wanted(self, found: Diagnostic) -> bool:
         """A suppressed finding must not stand for the other callers and uses, which the user has not excused."""
@@ -34,10 +35,6 @@ class Reporter:
 
     def has(self, rule: str, cause: object) -> bool:
         return (rule, cause) in self.findings
-
-    def has_seen(self, rule: str, facts: CallFacts) -> bool:
-        """Whether the text of a call has had this rule, through any caller."""
-        return (rule, facts.call.name_start) in self._calls
 
     def note(self, message: str, start: int, end: int) -> Note:
         return Note(message, self.unit.locate(start, end)[0])
@@ -87,8 +84,6 @@ class Reporter:
     ) -> None:
         """Report at an argument, or at the operation's name. Without a `cause`, each call is a mistake of its own."""
         call = facts.call
-        if self.has_seen(rule, facts):
-            return
         extent = (call.name_start, call.name_end) if blamed is None else (blamed.start, blamed.end)
         lines = {self.unit.locate(*extent)[0].line}
         context = []
@@ -98,10 +93,10 @@ class Reporter:
                 lines.add(note.span.line)
                 context.append(note)
         every = [*context, *(notes or ()), *self.caller_notes(facts.callers)]
-        cause = call.name_start if cause is None else cause
+        cause = self._causes.get((rule, call.name_start), call.name_start if cause is None else cause)
         self.add(rule, severity, message, extent, cause=cause, notes=every, label=label, help=help, picture=picture)
         if self.has(rule, cause):
-            self._calls.add((rule, call.name_start))
+            self._causes[rule, call.name_start] = cause
 
     def also(self, rule: str, cause: object, message: str, start: int, end: int) -> None:
         """Add a further place that suffers from a mistake already reported."""
