@@ -45,6 +45,8 @@ class Machine(State):
         """The groupshared memory that parameters refer to."""
         self.side_effects = 0
         """Counts what makes a second call of a function differ from the first."""
+        self.unseen_count = 0
+        """How often code that we cannot see has run."""
         self._unsealed: list[SharedAccess] = []
         self._statics: list[Variable] = []
         self.changes = 0
@@ -84,6 +86,7 @@ class Machine(State):
     def forget_effects(self) -> None:
         """After code that we cannot see, which may have assigned statics or passed a barrier."""
         self.knows_statics = False
+        self.unseen_count += 1
         self.side_effects += 1
         for variable in self._statics[:]:
             self.write(variable, self.opaque(variable.type))

@@ -201,7 +201,7 @@ class Statements(Expressions):
         inside = Path(outside, 1, None, True)
         inside.cycle, inside.enters_cycle = cycle, True
         self.resume(Arrival(inside, heads))
-        changes = self.changes
+        changes, unseen_count = self.changes, self.unseen_count
         breaks = self._iterate(node, variables)
         self.settle_reads(cycle, changes)
         if self.is_live:
@@ -218,6 +218,8 @@ class Statements(Expressions):
                 left.path = outside if returned is None else self._opposite(returned.path)
         # Even after an endless loop, the store must hold nothing that belongs to an iteration.
         self.resume(left or before)
+        if self.unseen_count != unseen_count:
+            self.forget_effects()
         self.is_live = left is not None
 
     def _iterate(self, node: tree.Loop, variables: Variables) -> list[Arrival]:

@@ -113,3 +113,17 @@ def test_calls_that_cannot_be_followed():
     check("Again(acc);", f"void Again(Acc acc) {{ {PUT}\n Again(acc); }} // expect: recursion")
     check("Log[0] = Fact(Count);", "uint Fact(uint n) { return n ? n * Fact(n - 1) : 1; }")
     check("Elsewhere(acc); // expect: not-checked", "void Elsewhere(Acc acc);")
+
+
+def test_what_unseen_code_did_to_a_static_does_not_leave_its_loop():
+    expect("""
+        using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixScope::Wave>;
+        static uint slot;
+        groupshared float Rows[512];
+        [numthreads(32, 1, 1)] void main() {
+          slot = 0;
+          for (uint i = 0; i < 4; ++i) NoSuchFunction(i);
+          for (uint k = 0; k < 2; k = NoSuchFunction(k))
+            Tile::Splat(0).Store(Rows, slot * 256 + k * 64, 16, MatrixLayout::RowMajor);
+        }
+    """)
