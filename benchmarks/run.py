@@ -55,6 +55,11 @@ class Benchmark:
         timing.run([*self.check, *self.names])
         self.row("the same, a second time", self.ours([*self.check, *self.names]), theirs, "one cold kernel + 200 ms")
 
+    def dense(self) -> None:
+        kernels = workloads.distinct_kernels(self.subfolder("dense"), 200, workloads.DENSE)
+        times = self.compare([*self.uncached, *map(str, kernels)], [(path, []) for path in kernels])
+        self.row("200 distinct dense kernels", *times, "0.333")
+
     def permutations(self) -> None:
         shader, axes = HERE / "permuted_gemm.hlsl", workloads.PERMUTATION_AXES
         variants = [f"--variant={name}={','.join(values)}" for name, values in axes.items()]
@@ -70,7 +75,9 @@ class Benchmark:
         self.row("one kernel behind 20,000 lines, cold", *self.compare([*self.uncached, str(kernel)], [(kernel, [])]))
 
     def cold(self) -> None:
-        times = [self.compare([*self.uncached, str(path)], [(path, [])]) for path in self.kernels[:19]]
+        times = [
+            self.compare([*self.uncached, str(path)], [(path, [])]) for path in self.kernels[: len(workloads.TYPICAL)]
+        ]
         ours, theirs = (statistics.median(column) for column in zip(*times, strict=True))
         self.row("one kernel, cold (median kernel)", ours, theirs, "8")
 
@@ -109,7 +116,7 @@ class Benchmark:
             print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
 
 
-PARTS = ("batch", "permutations", "engine", "cold", "commands", "memory", "growth")
+PARTS = ("batch", "dense", "permutations", "engine", "cold", "commands", "memory", "growth")
 
 
 def main() -> None:

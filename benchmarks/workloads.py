@@ -7,7 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 KERNELS = Path(__file__).parent / "kernels"
-MORE_KERNELS = Path(__file__).parent.parent / "examples" / "kernels"
+TYPICAL = sorted(KERNELS.glob("*.hlsl")) + sorted(KERNELS.parent.parent.glob("examples/kernels/*.hlsl"))
+DENSE = sorted(KERNELS.glob("dense/*.hlsl"))
+"""Terse kernels, most of whose waves share groupshared memory in nested loops: the costliest kind to check."""
 DECLARED_NAME = re.compile(r"\b(?:uint|int|float|half|bool|void|using|struct)[234]? (\w{3,})")
 PERMUTATION_AXES = {
     "TILE_M": ["16", "32", "48", "64"],
@@ -25,15 +27,14 @@ using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixSc
 """
 
 
-def distinct_kernels(folder: Path, count: int) -> list[Path]:
+def distinct_kernels(folder: Path, count: int, originals: list[Path] = TYPICAL) -> list[Path]:
     """Copies of the kernels with their names changed, so that only their includes can be reused."""
     shutil.copytree(KERNELS / "include", folder / "include", dirs_exist_ok=True)
     shared = {"main", *re.findall(r"\w+", "".join(path.read_text() for path in (folder / "include").iterdir()))}
-    originals = sorted(KERNELS.glob("*.hlsl")) + sorted(MORE_KERNELS.glob("*.hlsl"))
     paths = []
     for index in range(count):
         original = originals[index % len(originals)]
-        text = original.read_text()
+        text = original.read_text().replace("../include/", "include/")
         names = set(DECLARED_NAME.findall(text)) - shared - set(re.findall(r"::(\w+)|$", text))
         names -= {"Load", "Store", "Get", "Set", "Length", "Data", "Offset", "Size", "namespace"}
         paths.append(folder / f"{original.stem}_{index}.hlsl")

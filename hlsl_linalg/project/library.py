@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from hlsl_linalg.project.checking import Checked, FileChecker, Visitor
@@ -76,7 +78,7 @@ def _check(
     path = os.path.abspath(path)
     given = dxc_settings(meaningful_options(flags), os.getcwd())._replace(api=api and revision(api))
     given = given._replace(devices=named_devices([devices] if isinstance(devices, str | os.PathLike) else devices))
-    with _LOCK:
+    with _LOCK, _collector_paused():
         _LOADER.reread()
         _LOADER.buffers = {} if text is None else {path: SourceFile(path, text.removeprefix("\ufeff"))}
         try:
@@ -84,6 +86,18 @@ def _check(
         except UserError as error:
             raise UserError(f"{relative(path)}: {error}") from None
         return _CHECKER.check(file, Configuration(given).settings_for(path), visit)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The checker collects each analysis itself. Collections during one only walk what is still in use."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _findings(checked: Checked) -> list[Finding]:
