@@ -49,11 +49,13 @@ class Benchmark:
         print(f"| {work} | {ours * 1000:,.0f} ms | {beside} | {target} |", flush=True)
 
     def batch(self) -> None:
-        ours, theirs = self.compare([*self.uncached, *self.names], [(path, []) for path in self.kernels])
-        self.row("200 distinct kernels", ours, theirs, "0.333")
-        self.row("the same, through the library", self.ours([sys.executable, "-c", LIBRARY_BATCH, *self.names]), theirs)
+        jobs: list[Job] = [(path, []) for path in self.kernels]
+        self.row("200 distinct kernels", *self.compare([*self.uncached, *self.names], jobs), "0.333")
+        self.row(
+            "the same, through the library", *self.compare([sys.executable, "-c", LIBRARY_BATCH, *self.names], jobs)
+        )
         timing.run([*self.check, *self.names])
-        self.row("the same, a second time", self.ours([*self.check, *self.names]), theirs, "one cold kernel + 200 ms")
+        self.row("the same, a second time", self.ours([*self.check, *self.names]), target="one cold kernel + 200 ms")
 
     def dense(self) -> None:
         kernels = workloads.distinct_kernels(self.subfolder("dense"), 200, workloads.DENSE)
