@@ -12,7 +12,7 @@ from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.revisions import REVISION_NAMES
 
 ROOT = Path(__file__).parent.parent
-KERNELS = sorted([*ROOT.glob("benchmarks/kernels/*.hlsl"), *ROOT.glob("examples/**/*.hlsl")])
+KERNELS = sorted([*ROOT.glob("benchmarks/kernels/**/*.hlsl"), *ROOT.glob("examples/**/*.hlsl")])
 TOKEN = re.compile(r"//.*\n|\s+|\w+|::|[-+*/%&|^<>=!]=?|.")
 NUMBERS = "0 1 3 17 -1 1025 65536 0x7fffffff 0xffffffff 0xffffffffffffffffull 1.5 1e39 true".split()
 OPERATORS = "+ - * / % & | ^ << >> < <= == != && || , =".split()
