@@ -162,7 +162,7 @@ def test_check_without_a_device_imports_none_of_this():
 
 
 def test_the_kernels_have_whole_reports(project):
-    found = report(project, str(ROOT / "benchmarks" / "kernels"))
-    assert len(found) == len(list((ROOT / "benchmarks" / "kernels").rglob("*.hlsl")))
+    found = report(project, str(ROOT / "benchmarks" / "kernels" / "*.hlsl"))
+    assert len(found) == len(list((ROOT / "benchmarks" / "kernels").glob("*.hlsl")))
     assert all(each["complete"] and each["buffers"] and each["footprint"]["traffic"] for each in found)
     assert [Path(each["shader"]).stem for each in found if each["tier1"]] == ["neural_texture_ps"]
