@@ -95,5 +95,6 @@ def _read_sizes(context: Context, entry: tree.Entry, attributes: dict[str, nodes
 def _positive_arguments(context: Context, attribute: nodes.Attribute | None) -> list[int]:
     """Empty unless all of them are known."""
     values = [expressions.type_expression(context, each) for each in attribute.arguments] if attribute else []
-    sizes = [int(each.value) for each in values if isinstance(each, tree.Constant) and each.value >= 1]
+    numbers = [each.value for each in values if isinstance(each, tree.Constant)]
+    sizes = [number for number in numbers if isinstance(number, int) and number >= 1]
     return sizes if len(sizes) == len(values) else []

@@ -176,6 +176,11 @@ def test_an_old_shader_model_matters_only_where_the_api_is_used():
     expect("#include <dx/linalg.h>\n[numthreads(1, 1, 1)] void main() {}", prelude="", profile="cs_6_9")
 
 
+def test_a_group_size_that_is_no_integer_is_unknown():
+    (facts,) = check("[numthreads(1e39f, 1, 1)] void main() { Tile t = Tile::Splat(0); }").entries
+    assert facts.entry.numthreads is None
+
+
 def test_a_missing_entry_point_is_not_a_pass():
     check("void Run() { Tile t = Tile::Splat(0); }  // expect: not-checked", profile="cs_6_10")
 
