@@ -17,8 +17,9 @@ from hlsl_linalg.project.fixes import Fixer, encoded_like, replace_file
 from hlsl_linalg.project.reports import Job, Result
 from hlsl_linalg.project.rule_pages import rules
 from hlsl_linalg.project.settings import Settings, devices, revision
-from hlsl_linalg.report.run import Run, counted
+from hlsl_linalg.report.run import Run
 from hlsl_linalg.report.terminal import Terminal
+from hlsl_linalg.source.wording import counted
 
 FORMATS = {
     "full": "full.render",

@@ -16,7 +16,7 @@ from hlsl_linalg.project.disk import read_text
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.report.terminal import valid_unicode
 from hlsl_linalg.source.files import SourceFile
-from hlsl_linalg.spec.wording import counted
+from hlsl_linalg.source.wording import counted
 
 FORMATS = ("text", "json", "filecheck")
 

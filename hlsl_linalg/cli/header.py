@@ -15,8 +15,8 @@ from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.fixes import replace_file
 from hlsl_linalg.project.settings import revision
 from hlsl_linalg.source.files import SourceFile
+from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION, REVISION_NAMES, revision_named
-from hlsl_linalg.spec.wording import counted
 
 _API_HELP = f"{', '.join(REVISION_NAMES)}. [default: that of the file, else {DEFAULT_REVISION}]"
 

@@ -11,7 +11,7 @@ from typing import Final
 from hlsl_linalg.emit.dxil import LoweredCall, spell_control
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import SourceFile, Span
-from hlsl_linalg.spec.wording import counted
+from hlsl_linalg.source.wording import counted
 
 _RULE: Final = "dxil-mismatch"
 _CALL: Final = r"(?m)^[^;\r\n]*?\bcall\b[^@\r\n]*@(?P<call>(?P<callee>dx\.op\.linAlg[\w.]+)\((?P<operands>[^;\r\n]*)\))"

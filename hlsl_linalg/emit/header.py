@@ -8,12 +8,13 @@ from typing import Final
 from hlsl_linalg.emit.declarations import declaration, statements
 from hlsl_linalg.emit.helpers import Struct, helper_templates
 from hlsl_linalg.emit.layout import WIDTH, lay_out
+from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec.binding import ENUMERATIONS
 from hlsl_linalg.spec.components import OTHER_DXIL_COMPONENTS
 from hlsl_linalg.spec.constraints import Source
 from hlsl_linalg.spec.model import Operation, Revision
 from hlsl_linalg.spec.traits import DETAIL, TRAITS
-from hlsl_linalg.spec.wording import either, requirements
+from hlsl_linalg.spec.wording import requirements
 
 FORMS: Final[dict[str, Source]] = {"annex": "spec", "implementation": "header"}
 """Each form, and whose constraints it prints."""

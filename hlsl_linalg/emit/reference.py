@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from hlsl_linalg.emit.declarations import function_parameter, template_parameter
 from hlsl_linalg.emit.layout import lay_out
+from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec.constraints import ArrayHolds
 from hlsl_linalg.spec.model import Operation, Revision
 from hlsl_linalg.spec.terms import Apply, names_in, spell
-from hlsl_linalg.spec.wording import either
 
 _GENERATED = "<!-- Generated from the model by header/generate.py; do not edit. -->"
 _SOURCES = {"spec": "the proposal's declaration", "header": "DXC's header", "validator": "the rules for valid DXIL"}

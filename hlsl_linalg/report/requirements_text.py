@@ -6,7 +6,7 @@ from typing import Final
 from hlsl_linalg.report.requirements import Data
 from hlsl_linalg.report.terminal import width
 from hlsl_linalg.requirements.psv0 import Block
-from hlsl_linalg.spec.wording import counted, either
+from hlsl_linalg.source.wording import counted, either
 
 _MOST_LINES: Final = 8
 _TIER1: Final = {

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.reports import Job, Result
+from hlsl_linalg.source.wording import counted
 
 
 class Run:
@@ -49,7 +50,3 @@ class Run:
 
 def _identity(finding: Finding) -> object:
     return finding.rule, finding.severity, finding.message, finding.place
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -12,7 +12,7 @@ from hlsl_linalg.requirements.records import NOT_MUL_OPTIMAL, SHAPED, Kind, Need
 from hlsl_linalg.requirements.wording import component, listing, operation
 from hlsl_linalg.sema.tree import Entry
 from hlsl_linalg.source.diagnostics import Severity
-from hlsl_linalg.spec.wording import either
+from hlsl_linalg.source.wording import either
 
 Status = Literal["yes", "conditional", "unknown", "no"]
 Extent = tuple[int, int]

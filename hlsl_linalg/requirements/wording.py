@@ -7,8 +7,8 @@ from typing import Final
 from hlsl_linalg.requirements.device import DATATYPES, Capability, Device
 from hlsl_linalg.requirements.records import MULTIPLIES, RAW_BUFFER, SHAPED, Kind, Need, Shape
 from hlsl_linalg.requirements.sizes import BITS
+from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec.types import COMPONENT_NAMES, USES
-from hlsl_linalg.spec.wording import either
 
 _WITHOUT: Final = {
     Kind.MatrixConstruction: "use Thread matrices, or ordinary arithmetic",

@@ -13,11 +13,11 @@ from hlsl_linalg.server.markdown import block, code, paragraphs, section
 from hlsl_linalg.server.meanings import Meanings
 from hlsl_linalg.server.overloads import Overload, matrix_in
 from hlsl_linalg.server.signatures import documentation, label
+from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.access import LINEAR_LAYOUTS
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Access, DxilCall, Role
-from hlsl_linalg.spec.wording import counted
 
 _MOST_READINGS = 4
 _MOST_CALLERS = 8

@@ -8,6 +8,7 @@ from hlsl_linalg.server.cursor import Bracket
 from hlsl_linalg.server.markdown import paragraphs
 from hlsl_linalg.server.overloads import Overload, is_free, overloads_of, written_template_parameters
 from hlsl_linalg.server.probes import Answers
+from hlsl_linalg.source.wording import counted, either
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.binding import BUILT_IN
 from hlsl_linalg.spec.constraints import AlignMultiple
@@ -15,7 +16,7 @@ from hlsl_linalg.spec.model import Operation, Parameter, TemplateParameter
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION
 from hlsl_linalg.spec.terms import Apply, Term, names_in, spell
-from hlsl_linalg.spec.wording import counted, either, requirements
+from hlsl_linalg.spec.wording import requirements
 
 
 def as_markup(text: str) -> lsp.MarkupContent:

@@ -2,10 +2,10 @@
 
 from typing import Final, Literal
 
+from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec.resolution import Match, Miss, Role
 from hlsl_linalg.spec.terms import Model
 from hlsl_linalg.spec.types import LAYOUTS, SCOPES
-from hlsl_linalg.spec.wording import either
 
 LINEAR_LAYOUTS: Final = LAYOUTS[:2]
 

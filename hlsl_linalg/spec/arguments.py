@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Final
 
+from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.binding import BUILT_IN, ENUMERATIONS
 from hlsl_linalg.spec.components import Scalars
 from hlsl_linalg.spec.resolution import Miss
 from hlsl_linalg.spec.types import Enumeration, NumericMatrix, Resource, Scalar, Type, Value, Vector
-from hlsl_linalg.spec.wording import counted
 
 _HOLDERS: Final[dict[Type, str]] = {enumeration: holder for holder, enumeration in ENUMERATIONS.items()}
 _EXAMPLES: Final = {"ComponentType": "F32", "MatrixUse": "A", "MatrixScope": "Wave", "MatrixLayout": "RowMajor"}

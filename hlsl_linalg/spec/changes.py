@@ -1,10 +1,10 @@
 """How a call that is right in one revision fares in another."""
 
+from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec.components import strip_vector
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Match, Miss
 from hlsl_linalg.spec.types import COMPONENT_NAMES, Array
-from hlsl_linalg.spec.wording import either
 
 
 def change_of(match: Match, old: Dialect, new: Dialect) -> Miss | None:

@@ -7,13 +7,14 @@ from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
+from hlsl_linalg.source.wording import counted, either
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.binding import Binding
 from hlsl_linalg.spec.components import ARITHMETIC_TYPES, INTEGER_TYPES, PACKED_TYPES, strip_vector
 from hlsl_linalg.spec.resolution import Miss
 from hlsl_linalg.spec.terms import Model
 from hlsl_linalg.spec.types import COMPONENT_NAMES, SCOPES, USES, Type, Vector
-from hlsl_linalg.spec.wording import a_matrix, counted, either
+from hlsl_linalg.spec.wording import a_matrix
 
 Source = Literal["spec", "header", "validator"]
 """The proposal's declarations, DXC's header, or the rules for valid DXIL (whether or not a compiler checks them)."""

@@ -2,6 +2,7 @@
 
 from typing import Final, NamedTuple
 
+from hlsl_linalg.source.wording import counted, either
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.arguments import concrete, converts, example_of, template_value
 from hlsl_linalg.spec.binding import BUILT_IN, Binding, take_apart
@@ -11,7 +12,7 @@ from hlsl_linalg.spec.model import Operation, Parameter
 from hlsl_linalg.spec.resolution import Miss, Request
 from hlsl_linalg.spec.terms import Apply, names_in
 from hlsl_linalg.spec.types import COMPONENT_NAMES, SCOPES, USES, Array, Resource, Scalar, Type, Vector
-from hlsl_linalg.spec.wording import a_matrix, counted, either
+from hlsl_linalg.spec.wording import a_matrix
 
 # How far each kind of mismatch puts an overload from what the author meant.
 _OTHER_OVERLOAD: Final = 100

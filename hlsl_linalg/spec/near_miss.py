@@ -5,6 +5,7 @@ from __future__ import annotations
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
+from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.components import ARITHMETIC_TYPES, PACKED_TYPES, strip_vector
 from hlsl_linalg.spec.constraints import ENABLE_16BIT
@@ -12,7 +13,6 @@ from hlsl_linalg.spec.deduction import Attempt, call_form
 from hlsl_linalg.spec.model import Operation
 from hlsl_linalg.spec.resolution import Miss, Piece, Request, Rewrite
 from hlsl_linalg.spec.types import Array, Matrix, Type, Value, Vector
-from hlsl_linalg.spec.wording import either
 
 if TYPE_CHECKING:
     from hlsl_linalg.spec.dialect import Dialect

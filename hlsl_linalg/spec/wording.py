@@ -3,15 +3,6 @@
 from collections.abc import Iterable
 
 
-def either(words: Iterable[str], conjunction: str = "or") -> str:
-    *others, last = words
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def a_matrix(use: str) -> str:
     return f"{'a' if use == 'B' else 'an'} {use} matrix"
 
