@@ -36,7 +36,7 @@ class Checker:
     """Analyses shaders. Keep one for many, so that what they include is read and parsed once."""
 
     def __init__(self, loader: Loader) -> None:
-        self._frontend = Frontend(loader)
+        self.frontend = Frontend(loader)
         # The passes recurse over trees, whose depth the parser limits.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 100_000))
 
@@ -44,7 +44,7 @@ class Checker:
         self, file: SourceFile, options: Options, *, references: bool = False, is_suppressed: Filter | None = None
     ) -> Analysis:
         """The flow rules ask `is_suppressed`, since they tell of each mistake once and must choose a wanted path."""
-        parsed = self._frontend.parse(file, options)
+        parsed = self.frontend.parse(file, options)
         analysis = Analysis(file, options, list(parsed.diagnostics), parsed.dependencies, parsed.unit)
         if parsed.unit is None:
             return analysis

@@ -42,8 +42,7 @@ def requirements(
     # The report says what these rules would.
     quiet = tuple((rule, "off") for rule in DEVICE_RULES)
     shaders.flags = Settings(devices=devices(device), levels=quiet).over(shaders.flags)
-    frontend = Frontend(shaders.reporter.loader)
-    functions = [each for found in shaders.map(lambda shader: _examine(shaders, frontend, shader)) for each in found]
+    functions = [each for found in shaders.map(lambda shader: _examine(shaders, shader)) for each in found]
     data = [function.data for function in functions]
     if format == "json":
         objects = ",\n".join(json.dumps(each) for each in data)
@@ -60,7 +59,7 @@ def requirements(
     shaders.finish(int(is_doubted or any(verdict["verdict"] == "unknown" for verdict in verdicts)))
 
 
-def _examine(shaders: Shaders, frontend: Frontend, shader: Shader) -> list[_Function]:
+def _examine(shaders: Shaders, shader: Shader) -> list[_Function]:
     analysis = shader.analysis
     # A call that did not type is missing from the analysis, so no verdict in its favour can be trusted.
     type_errors = (
@@ -68,7 +67,7 @@ def _examine(shaders: Shaders, frontend: Frontend, shader: Shader) -> list[_Func
     )
     is_complete = not type_errors and not any(each.rule in (*GAVE_UP, "recursion") for each in analysis.diagnostics)
     if analysis.unit is None:
-        analysis = _with_entry_points(analysis, frontend)
+        analysis = _with_entry_points(analysis, shaders.reporter.checker.frontend)
     if analysis.unit is None:
         return []
     summary = summarise(

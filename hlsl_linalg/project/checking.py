@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, cast
 
 from hlsl_linalg.analysis import Analysis, Checker
@@ -23,7 +23,7 @@ from hlsl_linalg.project.variants import (
 )
 from hlsl_linalg.source.diagnostics import Diagnostic, Severity
 from hlsl_linalg.source.files import Loader, SourceFile, Span
-from hlsl_linalg.syntax.frontend import Frontend
+from hlsl_linalg.source.structs import struct
 
 if TYPE_CHECKING:
     from hlsl_linalg.requirements.device import Device
@@ -32,8 +32,10 @@ Visitor = Callable[[Analysis, Variant], object]
 Position = tuple[str, int]
 """A path and an offset."""
 
+_FEW_OBJECTS = 700
 
-@dataclass(slots=True)
+
+@struct
 class Checked:
     api: str
     dependencies: dict[str, SourceFile | None]
@@ -52,12 +54,11 @@ class Checked:
 class FileChecker:
     """Keep one for many files, so that what they include is parsed once. It reads only through its loader."""
 
-    def __init__(self, loader: Loader, *, references: bool = False) -> None:
+    def __init__(self, loader: Loader) -> None:
         self._loader = loader
         self._checker = Checker(loader)
-        self._frontend = Frontend(loader)
+        self.frontend = self._checker.frontend
         self._revisions = RevisionFinder(loader)
-        self._references = references
         self._has_garbage = False
 
     def check(self, file: SourceFile, settings: Settings, visit: Visitor | None = None) -> Checked:
@@ -75,12 +76,8 @@ class FileChecker:
         found = []
         gave_up = False
         for variant in variants:
-            if self._has_garbage:
-                # The last analysis is a web of cycles. Collected now, it is walked once, and a lone one never.
-                gc.collect(0)
-            analysis = self._checker.analyse(
-                file, variant.options, references=self._references, is_suppressed=suppressions.cover
-            )
+            self._collect_last_analysis()
+            analysis = self._checker.analyse(file, variant.options, is_suppressed=suppressions.cover)
             checked.dependencies |= analysis.dependencies
             checked.uses_linalg |= analysis.unit is not None
             checked.has_entries |= bool(analysis.entries)
@@ -102,6 +99,14 @@ class FileChecker:
         checked.diagnostics.sort(key=lambda each: (each.span.file.path, each.span.start, each.rule))
         return checked
 
+    def _collect_last_analysis(self) -> None:
+        """It is a web of cycles. Collected before the next, it is walked once, and a lone one never.
+
+        If the interpreter has done that already, a second collection would only hasten those of older objects.
+        """
+        if self._has_garbage and gc.get_count()[0] > _FEW_OBJECTS:
+            gc.collect(0)
+
     def _devices(self, settings: Settings, checked: Checked) -> list[Device]:
         if not settings.devices:
             return []
@@ -118,7 +123,7 @@ class FileChecker:
         for variant in variants:
             if not unseen:
                 break
-            parsed = self._frontend.parse(file, variant.options, always=True)
+            parsed = self.frontend.parse(file, variant.options, always=True)
             if parsed.unit is None:
                 return wanted
             files = [file, *filter(None, parsed.dependencies.values())]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import threading
@@ -9,19 +10,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from hlsl_linalg.project.checking import Checked, FileChecker, Visitor
 from hlsl_linalg.project.configuration import Configuration
 from hlsl_linalg.project.disk import DiskLoader, relative
 from hlsl_linalg.project.dxc import meaningful_options
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.findings import Finding, Place
-from hlsl_linalg.project.reports import Report
+from hlsl_linalg.project.reports import Job, Reporter
 from hlsl_linalg.project.settings import devices as named_devices
 from hlsl_linalg.project.settings import dxc_settings, revision
 from hlsl_linalg.source.files import SourceFile
 
 if TYPE_CHECKING:
     from hlsl_linalg.analysis import Analysis
+    from hlsl_linalg.project.checking import Visitor
     from hlsl_linalg.project.variants import Variant
 
 Path = str | os.PathLike[str]
@@ -29,9 +30,10 @@ Flags = str | Sequence[str]
 Devices = Path | Sequence[Path]
 
 # One checker serves every call, so that an include whose text is unchanged is parsed once.
-_LOADER = DiskLoader()
-_CHECKER = FileChecker(_LOADER)
+_REPORTER = Reporter(DiskLoader())
 _LOCK = threading.Lock()
+# Freeing its trees takes a tenth of the time that the interpreter's last collections would spend on walking them.
+atexit.register(_REPORTER.drop_checker)
 
 
 class DxilCall(NamedTuple):
@@ -47,14 +49,14 @@ class DxilCall(NamedTuple):
 
 def check_file(path: Path, *, flags: Flags = (), api: str | None = None, devices: Devices = ()) -> list[Finding]:
     """The findings of a shader, in order of place. `flags` is a DXC command line."""
-    return _findings(_check(path, None, flags, api, devices))
+    return _check(path, None, flags, api, devices)
 
 
 def check_text(
     text: str, *, path: Path = "shader.hlsl", flags: Flags = (), api: str | None = None, devices: Devices = ()
 ) -> list[Finding]:
     """The findings of `text`, as if it were saved at `path`."""
-    return _findings(_check(path, text, flags, api, devices))
+    return _check(path, text, flags, api, devices)
 
 
 def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: str | None = None) -> list[DxilCall]:
@@ -74,23 +76,25 @@ def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: s
 
 def _check(
     path: Path, text: str | None, flags: Flags, api: str | None, devices: Devices, visit: Visitor | None = None
-) -> Checked:
+) -> list[Finding]:
     path = os.path.abspath(path)
     given = dxc_settings(meaningful_options(flags), os.getcwd())._replace(api=api and revision(api))
     given = given._replace(devices=named_devices([devices] if isinstance(devices, str | os.PathLike) else devices))
     with _LOCK, _collector_paused():
-        _LOADER.reread()
-        _LOADER.buffers = {} if text is None else {path: SourceFile(path, text.removeprefix("\ufeff"))}
+        loader = _REPORTER.loader
+        loader.reread()
+        loader.buffers = {} if text is None else {path: SourceFile(path, text.removeprefix("\ufeff"))}
         try:
-            file = _LOADER.open(path)
+            file = loader.open(path)
         except UserError as error:
             raise UserError(f"{relative(path)}: {error}") from None
-        return _CHECKER.check(file, Configuration(given).settings_for(path), visit)
+        job = Job(path, path, Configuration(given).settings_for(path))
+        return list(_REPORTER.check(job, file, visit).findings)
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """The checker collects each analysis itself. Collections during one only walk what is still in use."""
+    """A collection during an analysis would only walk what is still in use."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -98,7 +102,3 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def _findings(checked: Checked) -> list[Finding]:
-    return list(Report.of(checked).findings)

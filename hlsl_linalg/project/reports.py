@@ -14,6 +14,7 @@ from hlsl_linalg.project.settings import Settings
 if TYPE_CHECKING:
     from hlsl_linalg.project.cache import Cache
     from hlsl_linalg.project.checking import Checked, FileChecker, Visitor
+    from hlsl_linalg.source.files import SourceFile
 
 
 class Job(NamedTuple):
@@ -86,17 +87,29 @@ class Reporter:
         except UserError as error:
             return Report((failure(job.path, "unreadable-file", str(error)),))
         try:
-            checked = self.checker.check(file, job.settings, visit)
-            report = self._with_refusals(Report.of(checked), checked)
+            return self.check(job, file, visit)
         except (UserError, BrokenPipeError):
             raise
         except Exception as error:
-            # What the checker keeps between files may be half-built now.
-            self._checker = None
             return Report((internal_error(job.path, describe(error)),))
+
+    def check(self, job: Job, file: SourceFile, visit: Visitor | None = None) -> Report:
+        """The report on a file that has been opened. A fault of ours is raised, not reported."""
+        try:
+            checked = self.checker.check(file, job.settings, visit)
+        except UserError:
+            raise
+        except BaseException:
+            # What the checker keeps between files may be half-built now.
+            self.drop_checker()
+            raise
+        report = self._with_refusals(Report.of(checked), checked)
         if self.cache:
             self.cache.store(job, {job.path: file, **checked.dependencies}, report)
         return report
+
+    def drop_checker(self) -> None:
+        self._checker = None
 
     def _with_refusals(self, report: Report, checked: Checked) -> Report:
         """To the preprocessor, an include that cannot be read is missing. Say what is really wrong."""

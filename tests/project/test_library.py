@@ -1,6 +1,9 @@
+import gc
+
 import pytest
 
 import hlsl_linalg
+from hlsl_linalg.analysis import Checker
 from tests.project.kernels import BY_STRIDE, CLEAN, FIRST_LINE
 
 
@@ -35,3 +38,23 @@ def test_an_include_rewritten_at_once_is_seen(tmp_path):
     for stride in (64, 32, 64, 16):
         (tmp_path / "stride.hlsli").write_text(f"#define STRIDE {stride}\n")
         assert bool(hlsl_linalg.check_text(shader, path=tmp_path / "main.hlsl")) == (stride != 64)
+
+
+def test_an_include_that_is_no_text_is_not_called_missing(project):
+    project.write({"b.h": "// saved without a mark".encode("utf-16-le")})
+    [finding] = hlsl_linalg.check_text('#include "b.h"')
+    assert "b.h: the file holds NUL bytes" in finding.message
+
+
+def test_an_interrupted_call_leaves_nothing_behind(project, monkeypatch):
+    checkers = []
+
+    def interrupted(self, *arguments, **keywords):
+        checkers.append(self)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checker, "analyse", interrupted)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            hlsl_linalg.check_text(CLEAN)
+    assert gc.isenabled() and checkers[0] is not checkers[1]
