@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import field
 from typing import TYPE_CHECKING
 
@@ -37,8 +36,6 @@ class Checker:
 
     def __init__(self, loader: Loader) -> None:
         self.frontend = Frontend(loader)
-        # The passes recurse over trees, whose depth the parser limits.
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 100_000))
 
     def analyse(
         self, file: SourceFile, options: Options, *, references: bool = False, is_suppressed: Filter | None = None

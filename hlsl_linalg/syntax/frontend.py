@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.source.diagnostics import Diagnostic
@@ -33,6 +34,8 @@ class Frontend:
     """Keep one for many shaders: it remembers the files and the text that it has seen."""
 
     def __init__(self, loader: Loader) -> None:
+        # The parser and every later pass recurse over trees, whose depth the parser limits.
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 100_000))
         self._loader = loader
         self._scanner = Scanner()
         self._directives = Preprocessor(keeps_text=False)
