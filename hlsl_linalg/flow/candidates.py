@@ -1,7 +1,9 @@
 """Which of the many values of a loop counter or a group id a search tries."""
 
+from functools import cached_property
 from typing import Final
 
+from hlsl_linalg.flow.forms import Form
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import (
     HAS_CARRIED,
@@ -22,6 +24,8 @@ _OPEN_LOOP: Final = 1 << 24
 """A counter that can go this far has no bound but that of its type."""
 _LONGEST_OPEN_LOOP: Final = 128
 _SAMPLES: Final = (0, 1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
+_MOST_SURVEYED_TERMS: Final = 400
+_HAS_MANY_VALUES: Final = HAS_COUNTER | HAS_GROUP_ID | HAS_CARRIED
 
 
 class Candidates:
@@ -66,28 +70,29 @@ class Candidates:
 
     def _hints(self, symbol: Term) -> set[int]:
         """The values near which some comparison, `min` or quotient changes its course."""
+        roots = [-form.constant // form.atoms[symbol] for form in self._turning_points if symbol in form.atoms]
+        return {root + shift for root in roots for shift in (-1, 0, 1)}
+
+    @cached_property
+    def _turning_points(self) -> list[Form]:
+        """Sums at whose zeros that happens."""
         knowledge = self._knowledge
         pending = [*self._subjects, *[step.condition for path in self._paths for step in path.steps()]]
         seen: set[Term] = set()
-        hints: set[int] = set()
-        while pending and len(seen) < 400:
+        found = []
+        while pending and len(seen) < _MOST_SURVEYED_TERMS:
             term = knowledge.simplify(pending.pop())
-            if (
-                not isinstance(term, Term)
-                or term in seen
-                or not term.flags & (HAS_COUNTER | HAS_GROUP_ID | HAS_CARRIED)
-            ):
+            if not isinstance(term, Term) or term in seen or not term.flags & _HAS_MANY_VALUES:
                 continue
             seen.add(term)
             pending += term.inputs()
-            if isinstance(term, Operation) and len(term.operands) == 2 and not term.operand_type.is_float:
-                right = term.operands[1]
+            if not isinstance(term, Operation) or term.operator in ("+", "-", "*", "<<"):
+                continue
+            if len(term.operands) == 2 and not term.operand_type.is_float:
+                left, right = term.operands
                 right = 1 << (right & 31) if term.operator == ">>" and isinstance(right, int) else right
-                form = knowledge.forms.difference(term.operands[0], right)
-                if symbol in form.atoms and term.operator not in ("+", "-", "*", "<<"):
-                    root = -form.constant // form.atoms[symbol]
-                    hints.update((root - 1, root, root + 1))
-        return hints
+                found.append(knowledge.forms.difference(left, right))
+        return found
 
 
 def spread(count: int) -> list[int]:

@@ -39,8 +39,10 @@ class Frame:
 
 
 class Evaluator:
-    def __init__(self, algebra: Algebra) -> None:
+    def __init__(self, algebra: Algebra, changed_flags: int = ~0) -> None:
         self.algebra = algebra
+        self._changed_flags = changed_flags
+        """Outside all frames, a term with none of these stays as it is."""
         self.root = Frame(None, None, 0)
         self.steps_left = 0
         self.reads_anew = False
@@ -69,19 +71,22 @@ class Evaluator:
             frame = frame.parent
         result = frame.values.get(value)
         if result is None:
-            result = frame.values[value] = self.compute(value, frame)
+            if frame.parent is not None:
+                self.steps_left -= 1
+                if self.steps_left < 0:
+                    raise Undecided
+            elif not value.flags & self._changed_flags:
+                return value
+            result = frame.values[value] = self._compute(value, frame)
         return result
 
-    def compute(self, term: Term, frame: Frame) -> Leaf:
-        if frame.parent is not None:
-            self.steps_left -= 1
-            if self.steps_left < 0:
-                raise Undecided
+    def _compute(self, term: Term, frame: Frame) -> Leaf:
         if isinstance(term, Operation):
-            first = self.value(term.operands[0], frame)
-            if term.operator == "&&" and first == 0:
+            operands: tuple[Leaf, ...] = (self.value(term.operands[0], frame),)
+            if term.operator == "&&" and operands[0] == 0:
                 return 0
-            operands = (first, *[self.value(operand, frame) for operand in term.operands[1:]])
+            for operand in term.operands[1:]:
+                operands += (self.value(operand, frame) if isinstance(operand, Term) else operand,)
             return term if operands == term.operands else self.algebra.reapply(term, operands)
         if isinstance(term, Unknown):
             return self.unknown(term, frame, 0)

@@ -16,7 +16,7 @@ class _Round(Generic[T]):
 
     def __init__(self) -> None:
         self.assumed: dict[Term, T] = {}
-        self.results: dict[Term, T] = {}
+        self.results: dict[Leaf, T] = {}
         self.growths: dict[Term, int] = {}
         self.provisional: list[Term] = []
         self.has_changed = True
@@ -27,7 +27,7 @@ class Domain(Generic[T]):
 
     def __init__(self, simplifier: Simplifier) -> None:
         self.simplifier = simplifier
-        self._known: dict[Term, T] = {}
+        self._known: dict[Leaf, T] = {}
         self._round: _Round[T] | None = None
 
     def of_number(self, value: int | float) -> T:
@@ -50,11 +50,11 @@ class Domain(Generic[T]):
         return self.of(self.simplifier.simplify(value))
 
     def of(self, value: Leaf) -> T:
-        if not isinstance(value, Term):
-            return self.of_number(value)
         result = self._known.get(value)
         if result is not None:
             return result
+        if not isinstance(value, Term):
+            return self.of_number(value)
         round = self._round
         if round is not None and value.cycle is None and isinstance(value, Exit):
             # An earlier nest is solved by itself, once.

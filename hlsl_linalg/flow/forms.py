@@ -33,33 +33,28 @@ class Form:
 _ZERO: Final = Form(0, {})
 
 
-def _signed(value: int, bits: int) -> int:
-    half = 1 << (bits - 1)
-    return value if -half <= value < half else (value + half) % (half << 1) - half
-
-
 def combine(left: Form, right: Form, factor: int, bits: int) -> Form:
-    """`left + right * factor`."""
-    atoms = dict(left.atoms)
+    """`left + right * factor`, with each number taken as a signed one of that width."""
+    atoms, half, modulus = left.atoms.copy(), 1 << (bits - 1), 1 << bits
     for atom, own in right.atoms.items():
-        total = _signed(atoms.get(atom, 0) + own * factor, bits)
+        total = (atoms.get(atom, 0) + own * factor + half) % modulus - half
         if total:
             atoms[atom] = total
         else:
             atoms.pop(atom, None)
-    return Form(_signed(left.constant + right.constant * factor, bits), atoms)
+    return Form((left.constant + right.constant * factor + half) % modulus - half, atoms)
 
 
 class Forms:
     def __init__(self, thread_index: Id) -> None:
         self._thread_index = thread_index
-        self._known: dict[Term, Form] = {}
+        self._known: dict[Leaf, Form] = {}
 
     def of(self, value: Leaf) -> Form:
-        if not isinstance(value, Term):
-            return Form(value, {}) if isinstance(value, int) else _ZERO
         form = self._known.get(value)
         if form is None:
+            if not isinstance(value, Term):
+                return Form(value, {}) if isinstance(value, int) else _ZERO
             form = self.spread(value)
             if form is None or len(form.atoms) > _MOST_ATOMS:
                 form = Form(0, {value: 1})

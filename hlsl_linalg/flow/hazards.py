@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.evaluation import SAME_GROUP
+from hlsl_linalg.flow.extents import Extent, Extents, overlap
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts, SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.forms import Form, combine
-from hlsl_linalg.flow.intervals import exactly
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import (
     GROUP,
@@ -41,10 +41,6 @@ _CONFLICTS: Final[dict[str, tuple[tuple[str, bool], ...]]] = {
     "accumulate": (("read", False), ("write", True)),
 }
 """For each matrix operation, the kinds of access that it conflicts with, and whether they come first."""
-
-Extent = tuple[int, int]
-"""Bytes, the second past the end."""
-Limits = dict[Term, int]
 
 
 @struct
@@ -87,8 +83,7 @@ class _Finder:
     def __init__(self, knowledge: Knowledge, positions: dict[SharedAccess, int]) -> None:
         self._knowledge = knowledge
         self._positions = positions
-        self._symbols: dict[SharedAccess, set[Term]] = {}
-        self._extents: dict[tuple[object, ...], Extent] = {}
+        self._extents = Extents(knowledge)
         self._after: dict[tuple[Variable, str, Leaf], list[SharedAccess]] = {}
         self._hulls: dict[tuple[Variable, str, Leaf], Extent] = {}
 
@@ -108,9 +103,9 @@ class _Finder:
         found: set[SharedAccess] = set()
         for key in [(operation.variable, kind, barrier) for barrier in self._barriers(operation.last_sync)]:
             if key in self._after and key not in self._hulls:
-                extents = [self._extent(other, {}) for other in self._after[key]]
+                extents = [self._extents.of(other) for other in self._after[key]]
                 self._hulls[key] = min([low for low, _ in extents]), max([high for _, high in extents])
-            if key in self._after and _overlap(self._hulls[key], self._extent(operation, {})):
+            if key in self._after and overlap(self._hulls[key], self._extents.of(operation)):
                 found.update(self._after[key])
         return sorted(found, key=self._positions.__getitem__)
 
@@ -124,7 +119,7 @@ class _Finder:
         return None
 
     def _between(self, first: SharedAccess, second: SharedAccess) -> Hazard | None:
-        if not _overlap(self._extent(first, {}), self._extent(second, {})):
+        if not overlap(self._extents.of(first), self._extents.of(second)):
             return None
         if self._is_shared_work(first, second):
             return None
@@ -142,7 +137,7 @@ class _Finder:
             return None
         # The values with which one address reaches the other's bytes, or a barrier is left out, are worth trying.
         subjects = [
-            self._knowledge.algebra.binary("<", one.start, self._extent(other, {})[0], UINT)
+            self._knowledge.algebra.binary("<", one.start, self._extents.of(other)[0], UINT)
             for one, other in ((first, second), (second, first))
         ]
         search = self._knowledge.search([*subjects, first.last_sync, second.last_sync], [first.path, second.path])
@@ -181,7 +176,7 @@ class _Finder:
                 return None
             if cycle is carrier:
                 break
-        if not _overlap(self._extent(first, _limits(one)), self._extent(second, _limits(two))):
+        if not overlap(self._extents.of(first, one.iterations), self._extents.of(second, two.iterations)):
             return None
         if pair.needs_two_waves and not self._pick_two_waves(pair, one, two):
             return None
@@ -201,47 +196,19 @@ class _Finder:
 
     def _pick_two_waves(self, pair: _Pair, one: Thread, two: Thread) -> bool:
         """A thread whose wave some value has already needed stays in that wave."""
-        group, numbers, size = self._knowledge.group, one.trial.numbers, one.place(self._knowledge.group.size)
-        extents: list[dict[int, Extent]] = []
-        for number, (access, thread) in enumerate(((pair.first, one), (pair.second, two))):
-            limits, taken = _limits(thread), numbers.get((group.wave, number))
-            waves = range(-(-group.threads // size)) if taken is None else range(taken, taken + 1)
-            extents.append({at: self._extent(access, {**limits, group.size: size, group.wave: at}) for at in waves})
+        wave, numbers, size = self._knowledge.group.wave, one.trial.numbers, one.place(self._knowledge.group.size)
+        earlier = self._extents.by_wave(pair.first, one.iterations, size)
+        later = self._extents.by_wave(pair.second, two.iterations, size)
+        firsts, seconds = [[numbers[key]] if key in numbers else range(len(later)) for key in ((wave, 0), (wave, 1))]
         options = [
             (first, second)
-            for second, later in extents[1].items()
-            for first, earlier in extents[0].items()
-            if first != second and _overlap(earlier, later)
+            for second in seconds
+            for first in firsts
+            if first != second and overlap(earlier[first], later[second])
         ]
         if options:
-            numbers[group.wave, 0], numbers[group.wave, 1] = options[one.trial.pick(list(range(len(options))))]
+            numbers[wave, 0], numbers[wave, 1] = options[one.trial.pick(list(range(len(options))))]
         return bool(options)
-
-    def _extent(self, access: SharedAccess, limits: Limits) -> Extent:
-        """The bytes that it may touch when some symbols have given values."""
-        if limits:
-            if access not in self._symbols:
-                call = access.call
-                address = [call.arguments["offset"], call.arguments["stride"]] if call else [access.start]
-                self._symbols[access] = self._knowledge.symbols_in(address)
-            limits = {symbol: value for symbol, value in limits.items() if symbol in self._symbols[access]}
-        key = (access, *limits.items())
-        if key not in self._extents:
-            self._extents[key] = self._compute_extent(access, limits)
-        return self._extents[key]
-
-    def _compute_extent(self, access: SharedAccess, limits: Limits) -> Extent:
-        on_path = self._knowledge.ranges_on(access.path)
-        if on_path is None:
-            return 0, 0
-        ranges = on_path.given({symbol: exactly(value) for symbol, value in limits.items()})
-        start, call = ranges.of_raw(access.start), access.call
-        if call is None or call.call.match.access is None:
-            return start.low, start.high + access.size
-        unit, layout = call.call.match.access.unit_bytes, self._knowledge.simplify(call.arguments["layout"])
-        offset, stride = ranges.of_raw(call.arguments["offset"]), ranges.of_raw(call.arguments["stride"])
-        span = max([lines.span(stride.high * unit) for lines in lines_of(call.call.match.access, layout)], default=0)
-        return start.low + offset.low * unit, start.high + min(offset.high * unit + span, access.size)
 
     def _meet(self, operation: SharedAccess, wave: Thread, other: SharedAccess, thread: Thread) -> bool:
         """Whether another access starts within a matrix, whatever the unknown values are."""
@@ -264,7 +231,7 @@ class _Finder:
                 is_inside = fills_array or (gap.low >= 0 and gap.high < lines.span(pitch))
             else:
                 line = min(max((gap.low + size - 1) // pitch, 0), lines.count - 1) if pitch else 0
-                is_inside = _overlap((gap.low, gap.low + size), (line * pitch, line * pitch + lines.bytes))
+                is_inside = overlap((gap.low, gap.low + size), (line * pitch, line * pitch + lines.bytes))
             if not is_inside:
                 return False
         return bool(layouts)
@@ -280,7 +247,7 @@ class _Finder:
         """Whether it runs over the whole variable, so that a matrix meets it wherever that lies."""
         start = self._knowledge.simplify(access.start)
         is_known = not isinstance(start, Term) or not start.flags & (HAS_UNKNOWN | HAS_CARRIED | HAS_UNTRACKED)
-        return is_known and self._extent(access, {}) == (0, size_of(access.variable.type))
+        return is_known and self._extents.of(access) == (0, size_of(access.variable.type))
 
     def _is_scatter(self, access: SharedAccess) -> bool:
         """Whether all that is unknown in its address is data of the thread's own, which may well be 0."""
@@ -296,16 +263,8 @@ def _needs_two_waves(first: SharedAccess, second: SharedAccess) -> bool:
     return first.kind == "load" or (first.call is not None and second.call is not None)
 
 
-def _limits(thread: Thread) -> Limits:
-    return {cycle.counter: at for cycle, at in thread.iterations.items()}
-
-
 def _original(token: Leaf) -> Leaf:
     return (token.original or token) if isinstance(token, Unknown) else token
-
-
-def _overlap(one: Extent, other: Extent) -> bool:
-    return max(one[0], other[0]) < min(one[1], other[1])
 
 
 def _shared_cycles(first: SharedAccess, second: SharedAccess) -> list[Cycle]:

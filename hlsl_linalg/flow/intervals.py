@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache, lru_cache
 from math import gcd
 from typing import Final
 
-from hlsl_linalg.spec.types import BOOL, Scalar
+from hlsl_linalg.spec.types import Scalar
 
 
 class Range:
@@ -33,20 +34,14 @@ class Range:
 EITHER: Final = Range(0, 1, 1)
 
 
+@lru_cache(maxsize=1024)
 def exactly(value: int) -> Range:
     return Range(value, value, 0)
 
 
-def least(type: Scalar) -> int:
-    return -(1 << (type.bits - 1)) if type.is_signed else 0
-
-
-def greatest(type: Scalar) -> int:
-    return 1 if type is BOOL else (1 << (type.bits - type.is_signed)) - 1
-
-
+@cache
 def anything(type: Scalar) -> Range:
-    return Range(least(type), greatest(type), 1)
+    return Range(type.least, type.greatest, 1)
 
 
 def between(low: int, high: int, step: int, member: int) -> Range | None:
@@ -63,16 +58,16 @@ def _congruent(low: int, high: int, step: int, member: int) -> Range:
 
 
 def fits(value: Range, type: Scalar) -> bool:
-    return least(type) <= value.low and value.high <= greatest(type)
+    return type.least <= value.low and value.high <= type.greatest
 
 
 def wrap(value: Range, type: Scalar) -> Range:
     if fits(value, type):
         return value
     shift = type.wrap(value.low) - value.low
-    if value.high + shift <= greatest(type):
+    if value.high + shift <= type.greatest:
         return Range(value.low + shift, value.high + shift, value.step)
-    return _congruent(least(type), greatest(type), gcd(value.step, 1 << type.bits), value.low)
+    return _congruent(type.least, type.greatest, gcd(value.step, 1 << type.bits), value.low)
 
 
 def join(left: Range, right: Range) -> Range:
@@ -90,8 +85,8 @@ def meet(left: Range, right: Range) -> Range | None:
 
 def widen(old: Range, new: Range, type: Scalar) -> Range:
     joined = join(old, new)
-    low = joined.low if joined.low == old.low else least(type)
-    return _congruent(low, joined.high if joined.high == old.high else greatest(type), joined.step, joined.low)
+    low = joined.low if joined.low == old.low else type.least
+    return _congruent(low, joined.high if joined.high == old.high else type.greatest, joined.step, joined.low)
 
 
 def total(left: Range, right: Range) -> Range:
@@ -157,7 +152,7 @@ def bitwise(operator: str, left: Range, right: Range, type: Scalar) -> Range:
         if operator == "|" and not right.step:
             known = max(known, _lowest_bit(right.low + 1, type))
         if left.low < 0 or right.low < 0:
-            return _congruent(least(type), greatest(type), known, member)
+            return _congruent(type.least, type.greatest, known, member)
         high = min((1 << max(left.high, right.high).bit_length()) - 1, left.high + right.high)
         return _congruent(max(left.low, right.low) if operator == "|" else 0, high, known, member)
     if not right.step:
@@ -168,7 +163,7 @@ def bitwise(operator: str, left: Range, right: Range, type: Scalar) -> Range:
             return product(_floor_quotient(left, unit), exactly(unit))
     zeros = max(_lowest_bit(left.multiple, type), _lowest_bit(right.multiple, type))
     ceilings = [each.high for each in (left, right) if each.low >= 0]
-    low, high = (0, min(ceilings)) if ceilings else (least(type), greatest(type))
+    low, high = (0, min(ceilings)) if ceilings else (type.least, type.greatest)
     return _congruent(low, high, max(known, zeros), left.low & right.low)
 
 

@@ -31,17 +31,15 @@ class Knowledge:
         self.group = group
         self.forms = Forms(group.index)
         self.simplifier = Simplifier(algebra, self.forms)
+        self.simplify = self.simplifier.simplify
         self.ranges = Ranges(self.simplifier)
+        self.ranges_on = PathRanges(self.ranges).on
         self.origins = Origins(self.simplifier)
         self.search_steps = 0
         """The work that the searches for witnesses have done."""
         self._lanes: Lanes | None = None
-        self._paths = PathRanges(self.ranges)
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
         self._offenders: dict[tuple[Path, int], tuple[tuple[int, Path], ...]] = {}
-
-    def simplify(self, value: Leaf) -> Leaf:
-        return self.simplifier.simplify(value)
 
     def search(
         self, subjects: list[Leaf], paths: list[Path], is_suspect: Callable[[Leaf], bool] | None = None
@@ -64,10 +62,6 @@ class Knowledge:
                 elif isinstance(term, Carried):
                     pending.append(term.owner.counter)
         return {term for term in seen if isinstance(term, (Id, Counter))}
-
-    def ranges_on(self, path: Path | None) -> Ranges | None:
-        """None if no thread can take the path."""
-        return self._paths.on(path)
 
     def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
         return self._uniformity(self.ranges_on(path) or self.ranges, tolerated)

@@ -8,9 +8,12 @@ from typing import Final
 from hlsl_linalg.flow import intervals
 from hlsl_linalg.flow.fixpoint import Domain
 from hlsl_linalg.flow.forms import Form, combine
+from hlsl_linalg.flow.guards import Limits, limits_from
 from hlsl_linalg.flow.intervals import EITHER, Range, anything, exactly, wrap
 from hlsl_linalg.flow.simplifier import Simplifier
 from hlsl_linalg.flow.terms import (
+    HAS_CARRIED,
+    HAS_COUNTER,
     Carried,
     Choice,
     Counter,
@@ -29,11 +32,18 @@ from hlsl_linalg.spec.types import DOUBLE, UINT
 _ANY_FLOAT: Final = anything(DOUBLE)
 _NARROWING_DEPTH: Final = 40
 """How far below a value the guards of its path are still applied."""
-_MOST_NARROWED_ATOMS: Final = 4
 _LONGEST_ORBIT: Final = 8
 
 
 class Ranges(Domain[Range]):
+    def __init__(self, simplifier: Simplifier) -> None:
+        Domain.__init__(self, simplifier)
+        self.general = self
+        """Those that hold on every path."""
+        self.limits: Limits = {}
+        self.sums: dict[Term, Form] = {}
+        """The limited terms whose limits say more than those of their atoms do."""
+
     def of_number(self, value: int | float) -> Range:
         return exactly(value) if isinstance(value, int) else _ANY_FLOAT
 
@@ -63,21 +73,16 @@ class Ranges(Domain[Range]):
             values = intervals.join(values, following)
         return values
 
-    def general(self) -> Ranges:
-        return self
-
-    def limits(self) -> dict[Term, Range]:
-        return {}
-
     def of_form(self, form: Form) -> Range:
         """Before it wraps around."""
         low = high = form.constant
-        step = 0
+        step, known = 0, self._known
         for atom, factor in form.atoms.items():
-            each = self.of(atom)
+            each = known.get(atom) or self.of(atom)
             low += factor * (each.low if factor > 0 else each.high)
             high += factor * (each.high if factor > 0 else each.low)
-            step = gcd(step, factor * each.step)
+            if each.step:
+                step = gcd(step, factor * each.step)
         return Range(low, high, step)
 
     def transfer(self, term: Term) -> Range:
@@ -86,7 +91,7 @@ class Ranges(Domain[Range]):
         if isinstance(term, Operation):
             return self._operation(term)
         if isinstance(term, (Unknown, Id)):
-            return self.general().source(term, self)
+            return self.general.source(term, self)
         if isinstance(term, Counter):
             return self._counter(term)
         if isinstance(term, Choice):
@@ -95,7 +100,7 @@ class Ranges(Domain[Range]):
                 return self.of(term.if_true if condition.low else term.if_false)
             return intervals.join(self.of(term.if_true), self.of(term.if_false))
         if isinstance(term, Exit):
-            return self.general().of_raw(term.value)
+            return self.general.of_raw(term.value)
         if isinstance(term, Pick):
             index = self.of(term.index)
             items = [self.of(item) for at, item in enumerate(term.items) if at in index] or [anything(term.type)]
@@ -117,15 +122,14 @@ class Ranges(Domain[Range]):
         operator, type, forms = term.operator, term.type, self.simplifier.forms
         if term.operand_type.is_float:
             return anything(type)
-        form: Form | None = forms.of(term)
-        if form is not None and term in form.atoms:
-            form = forms.spread(term)
-        if form is not None:
-            return wrap(self.of_form(form), type)
-        operands = [self.of(operand) for operand in term.operands]
-        left, right = operands[0], operands[-1]
+        form = forms.of(term)
+        spread = forms.spread(term) if term in form.atoms else form
+        if spread is not None:
+            return wrap(self.of_form(spread), type)
+        operands = term.operands
+        left, right = self.of(operands[0]), self.of(operands[-1])
         if not left.step and not right.step and len(operands) <= 2:
-            folded = self.simplifier.algebra.reapply(term, tuple([each.low for each in operands]))
+            folded = self.simplifier.algebra.reapply(term, (left.low, right.low)[: len(operands)])
             return exactly(folded) if isinstance(folded, int) else anything(type)
         if operator == "<" or operator == "==":
             return intervals.compare(operator, left, right)
@@ -152,7 +156,7 @@ class Ranges(Domain[Range]):
         return Range(0, term.operand_type.bits, 1) if operator == "countbits" else anything(type)
 
     def _counter(self, term: Counter) -> Range:
-        last = intervals.greatest(UINT)
+        last = UINT.greatest
         for test in self.simplifier.tests(term.owner):
             if not test.slope:
                 last = 0 if test.condition == 0 else last
@@ -168,8 +172,12 @@ class Ranges(Domain[Range]):
             last = last if failure is None else min(last, failure)
         return Range(0, last, 1)
 
-    def given(self, limits: dict[Term, Range]) -> Ranges:
-        return Narrowed(self.simplifier, self.general(), self.limits() | limits) if limits else self
+    def given(self, limits: Limits) -> Ranges:
+        return Narrowed(self, limits) if limits else self
+
+    def widest_for(self, flags: int) -> Ranges:
+        """The least narrowed ranges that say as much as these do of terms with some flags."""
+        return self
 
     def assuming(self, condition: Leaf) -> Ranges | None:
         """The ranges where a condition holds; None if it cannot."""
@@ -179,112 +187,66 @@ class Ranges(Domain[Range]):
             if not truth.high:
                 return None
             if isinstance(part, Term) and truth.step:
-                limits = ranges._limits_from(part)
+                limits = limits_from(part, ranges)
                 if limits is None:
                     return None
                 ranges = ranges.given(limits)
         return ranges
 
-    def _limits_from(self, condition: Term) -> dict[Term, Range] | None:
-        holds, test = True, condition
-        if isinstance(test, Operation) and test.operator == "!" and isinstance(test.operands[0], Term):
-            holds, test = False, test.operands[0]
-        limits = {test: exactly(int(holds))}
-        if not isinstance(test, Operation) or test.operator not in ("<", "==") or test.operand_type.is_float:
-            return limits
-        left, right = test.operands
-        # The bounds of `left - right`.
-        if test.operator == "<":
-            low, high = (None, -1) if holds else (0, None)
-        elif holds:
-            low, high = 0, 0
-        else:
-            gap = self.of_form(_difference(_alone(left), _alone(right)))
-            low, high = 1 if gap.low == 0 else None, -1 if gap.high == 0 else None
-        differences = [_difference(_alone(left), _alone(right))]
-        forms = [self.simplifier.forms.of(side) for side in test.operands]
-        if all(intervals.fits(self.of_form(form), test.operand_type) for form in forms):
-            differences.append(_difference(forms[0], forms[1]))
-        for form in differences:
-            for atom in form.atoms if len(form.atoms) <= _MOST_NARROWED_ATOMS else ():
-                narrowed = self._solve(form, atom, limits.get(atom) or self.of(atom), low, high)
-                if narrowed is None:
-                    return None
-                limits[atom] = narrowed
-        if isinstance(left, Operation) and left in limits and not limits[left].step:
-            self._limit_dividend(left, limits)
-        return limits
-
-    def _limit_dividend(self, remainder: Operation, limits: dict[Term, Range]) -> None:
-        """What `x % 4 == 0` or `(x & 3) == 0` says of `x`."""
-        dividend, right = remainder.operands[0], remainder.operands[-1]
-        if not isinstance(dividend, Term) or not isinstance(right, int) or right <= 0:
-            return
-        is_mask = remainder.operator == "&" and right & (right + 1) == 0
-        if is_mask or remainder.operator == "%":
-            own = self.of(dividend)
-            congruent = intervals.between(own.low, own.high, right + is_mask, limits[remainder].low)
-            limits[dividend] = (congruent and intervals.meet(own, congruent)) or own
-
-    def _solve(self, form: Form, atom: Term, own: Range, low: int | None, high: int | None) -> Range | None:
-        """The values of an atom with which a form can lie between two bounds."""
-        factor, rest = form.atoms[atom], self.of_form(form.without(atom))
-        least, most = None if low is None else low - rest.high, None if high is None else high - rest.low
-        if factor < 0:
-            factor, least, most = -factor, None if most is None else -most, None if least is None else -least
-        start = own.low if least is None else max(own.low, -(-least // factor))
-        return intervals.between(start, own.high if most is None else min(own.high, most // factor), own.step, own.low)
-
 
 class Narrowed(Ranges):
     """Ranges under limits that hold in the present iteration, and say nothing of earlier ones."""
 
-    def __init__(self, simplifier: Simplifier, general: Ranges, limits: dict[Term, Range]) -> None:
-        Ranges.__init__(self, simplifier)
-        self._general = general
-        self._limits = limits
+    def __init__(self, wider: Ranges, limits: Limits) -> None:
+        Ranges.__init__(self, wider.simplifier)
+        self.general, self.limits, self.sums = wider.general, wider.limits | limits, wider.sums
+        self._wider = wider
+        self._limited_flags = {term.flags for term in limits}
+        self._widest: dict[int, Ranges] = {}
         self._depth = 0
-        self._sums: list[tuple[Form, Range, int]] | None = None
-        """The limits that say more than those of their atoms do, each with the width of its type."""
+        for term, limit in limits.items():
+            form = self.simplifier.forms.of(term)
+            if len(form.atoms) > 1 or (limit.step > 1 and limit.step > self.general.of(term).step):
+                self.sums = self.sums | {term: form}
 
-    def general(self) -> Ranges:
-        return self._general
-
-    def limits(self) -> dict[Term, Range]:
-        return self._limits
+    def widest_for(self, flags: int) -> Ranges:
+        if flags not in self._widest:
+            # A term has all the flags of its parts. Through its loop's test, a counter may depend on anything.
+            is_limited = flags & (HAS_COUNTER | HAS_CARRIED) or any(not own & ~flags for own in self._limited_flags)
+            self._widest[flags] = self if is_limited else self._wider.widest_for(flags)
+        return self._widest[flags]
 
     def transfer(self, term: Term) -> Range:
-        limit = self._limits.get(term)
+        limit = self.limits.get(term)
         if limit is not None and not limit.step:
             return limit
+        widest = self._widest.get(term.flags) or self.widest_for(term.flags)
+        if widest is not self:
+            return widest.of(term)
         self._depth += 1
-        result = Ranges.transfer(self, term) if self._depth < _NARROWING_DEPTH else self._general.of(term)
+        result = Ranges.transfer(self, term) if self._depth < _NARROWING_DEPTH else self.general.of(term)
+        if self.sums and isinstance(term, Operation) and self._depth < _NARROWING_DEPTH:
+            result = self._within_sums(term, result)
         self._depth -= 1
         return result if limit is None else intervals.meet(result, limit) or limit
 
-    def _operation(self, term: Operation) -> Range:
+    def _within_sums(self, term: Operation, result: Range) -> Range:
         """A guard on `lane + 32 * k` bounds `base + lane + 32 * k` better than it bounds `lane` and `k` apart."""
-        result, forms, bits = Ranges._operation(self, term), self.simplifier.forms, term.type.bits
-        if self._sums is None:
-            self._sums = [
-                (forms.of(each), limit, each.type.bits)
-                for each, limit in self._limits.items()
-                if len(forms.of(each).atoms) > 1 or (limit.step > 1 and limit.step > self._general.of(each).step)
-            ]
-        for part, limit, width in self._sums:
-            factor = forms.of(term).times_holding(part) if width == bits else 0
+        form, bits = self.simplifier.forms.of(term), term.type.bits
+        for limited, part in self.sums.items():
+            factor = form.times_holding(part) if limited.type.bits == bits else 0
             if factor:
-                rest = self.of_form(combine(forms.of(term), part, -factor, bits))
-                total = intervals.total(intervals.product(limit, exactly(factor)), rest)
+                rest = self.of_form(combine(form, part, -factor, bits))
+                total = intervals.total(intervals.product(self.limits[limited], exactly(factor)), rest)
                 result = intervals.meet(result, wrap(total, term.type)) or result
         return result
 
     def carried(self, term: Carried) -> Range:
-        limit, iteration = self._limits.get(term), self._limits.get(term.owner.counter)
+        limit, iteration = self.limits.get(term), self.limits.get(term.owner.counter)
         if limit is not None and not limit.step:
             return limit
         value = term if iteration is None or iteration.step else self.simplifier.in_iteration(term, iteration.low)
-        result = self._general.of(term) if value is term else self.of(value)
+        result = self.general.of(term) if value is term else self.of(value)
         return intervals.meet(result, limit or result) or result
 
 
@@ -314,12 +276,3 @@ def _carries_only(value: Leaf, own: Carried) -> bool:
             seen.add(term)
             pending += term.inputs()
     return True
-
-
-def _alone(value: Leaf) -> Form:
-    return Form(0, {value: 1}) if isinstance(value, Term) else Form(int(value), {})
-
-
-def _difference(left: Form, right: Form) -> Form:
-    # Wide enough for nothing to wrap.
-    return combine(left, right, -1, 256)

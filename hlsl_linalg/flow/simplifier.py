@@ -29,14 +29,15 @@ _UNROLLING_STEPS: Final = 2_000
 
 class Simplifier(Evaluator):
     def __init__(self, algebra: Algebra, forms: Forms) -> None:
-        Evaluator.__init__(self, algebra)
+        Evaluator.__init__(self, algebra, HAS_CARRIED)
         self.forms = forms
         self._tests: dict[Cycle, list[Test]] = {}
         self._too_long: set[Cycle] = set()
 
     def simplify(self, value: Leaf) -> Leaf:
         if isinstance(value, Term) and value.flags & HAS_CARRIED:
-            return self.value(value, self.root)
+            known = self.root.values.get(value)
+            return self.value(value, self.root) if known is None else known
         return value
 
     def tests(self, cycle: Cycle) -> list[Test]:
@@ -57,11 +58,6 @@ class Simplifier(Evaluator):
     def last_iteration(self, cycle: Cycle) -> int | None:
         last = self.exit(Exit(cycle, cycle.counter), self.root)
         return last if isinstance(last, int) else None
-
-    def compute(self, term: Term, frame: Frame) -> Leaf:
-        if frame.parent is None and not term.flags & HAS_CARRIED:
-            return term
-        return Evaluator.compute(self, term, frame)
 
     def choose(self, term: Choice, condition: Term, frame: Frame) -> Leaf:
         if_true, if_false = self.value(term.if_true, frame), self.value(term.if_false, frame)

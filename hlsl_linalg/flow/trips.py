@@ -1,7 +1,6 @@
 """The tests that keep a loop going, and when a linear one first fails."""
 
 from hlsl_linalg.flow.forms import Forms
-from hlsl_linalg.flow.intervals import greatest, least
 from hlsl_linalg.flow.terms import Cycle, Leaf, Operation, Term
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT, Scalar
@@ -25,9 +24,9 @@ class Test:
             steps, rest = divmod(bound - start, slope)
             return steps if steps >= 0 and not rest else None
         if self.relation[0] == "<":
-            limit, ceiling = bound + (self.relation == "<="), greatest(self.type)
+            limit, ceiling = bound + (self.relation == "<="), self.type.greatest
         else:
-            start, slope, limit, ceiling = -start, -slope, -bound + (self.relation == ">="), -least(self.type)
+            start, slope, limit, ceiling = -start, -slope, -bound + (self.relation == ">="), -self.type.least
         if start >= limit:
             return 0
         return -((start - limit) // slope) if slope > 0 and limit - 1 + slope <= ceiling else None

@@ -35,7 +35,7 @@ class Uniformity(Domain[int]):
         """For earlier iterations, when `ranges` are those of a path."""
         self._causes: dict[Term, tuple[Leaf, ...]] = {}
         """The inputs that count, where they are not the term's own."""
-        for test, outcome in ranges.limits().items():
+        for test, outcome in ranges.limits.items():
             if (
                 general is not None
                 and isinstance(test, Unknown)
@@ -79,8 +79,8 @@ class Uniformity(Domain[int]):
         if not self._ranges.of(term).step:
             return GROUP
         refined = self._lanes.refine(term) if isinstance(term, (Operation, Id)) and term.flags & HAS_PLACE else None
-        if refined is not None and max(refined[0], self._highest(tuple(refined[1]))) < level:
-            self._causes[term] = tuple(refined[1])
+        if refined is not None and max(refined[0], self._highest(refined[1])) < level:
+            self._causes[term] = refined[1]
             return max(refined[0], self._highest(self._causes[term]))
         return level
 

@@ -228,7 +228,7 @@ class Thread(Evaluator):
         return self.knowledge.simplifier.tests(cycle)
 
     def get(self, value: Leaf) -> Leaf:
-        value = self.simplify(value)
+        value = self.knowledge.simplify(value)
         return self.value(value, self.frame(value.cycle)) if isinstance(value, Term) else value
 
     def frame(self, cycle: Cycle | None) -> Frame:

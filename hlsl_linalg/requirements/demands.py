@@ -6,7 +6,7 @@ from math import gcd, lcm
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.forms import Form
-from hlsl_linalg.flow.intervals import Range, greatest
+from hlsl_linalg.flow.intervals import Range
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.spelling import UNSPELLED
 from hlsl_linalg.flow.terms import Carried, Choice, Exit, Leaf, Operation, Pick, Term, Unknown
@@ -107,7 +107,7 @@ class _Collector:
     def result(self) -> list[Demand]:
         """Without what is demanded of an expression and follows from the demands on its values."""
         plain = {term: each.multiple for term, each in self._demands.items() if isinstance(term, Unknown)}
-        limits: dict[Term, Range] = {term: Range(0, greatest(term.type) // n * n, n) for term, n in plain.items()}
+        limits: dict[Term, Range] = {term: Range(0, term.type.greatest // n * n, n) for term, n in plain.items()}
         ranges = self._knowledge.ranges.given(limits)
         merged: dict[str, Demand] = {}
         for term, each in self._demands.items():

@@ -60,7 +60,7 @@ class Maxima:
 
     def _guards(self, form: Form) -> Iterator[tuple[Form, int, int]]:
         """Each sum that the path limits, with how often it seems to go into `form`, and its limit."""
-        for term, limit in self._ranges.limits().items():
+        for term, limit in self._ranges.limits.items():
             guarded = self.knowledge.forms.of(term)
             atom, factor = next(iter(guarded.atoms.items()), (term, 1))
             if (times := form.atoms.get(atom, 0) // factor) > 0:

@@ -43,6 +43,8 @@ class Scalar(Type):
         """The type of an unsuffixed literal, which takes its final type from its context."""
         self.is_float = kind == "float"
         self.is_signed = kind in ("int", "float")
+        self.least = -(1 << (bits - 1)) if self.is_signed else 0
+        self.greatest = 1 if kind == "bool" else (1 << (bits - self.is_signed)) - 1
 
     def wrap(self, value: int) -> int:
         """An integer as this integer type stores it."""
