@@ -25,7 +25,7 @@ Message = dict[str, Any]
 
 _POLL_SECONDS = 1.0
 _ASKED_AFTER_EVERY_EDIT = (lsp.TEXT_DOCUMENT_INLAY_HINT, lsp.TEXT_DOCUMENT_CODE_ACTION)
-_YOUNG_OBJECTS = 20_000
+_YOUNG_OBJECTS = 300
 _YOUNG_COLLECTIONS = 4
 _SWEEPS_TO_A_FULL_ONE = 16
 
@@ -116,16 +116,17 @@ def _parameter(message: Message, *keys: str) -> object:
 
 
 class _Sweeper:
-    """Collects garbage after an answer has gone out, before the interpreter would in the middle of the next."""
+    """Collects garbage after an answer has gone out, so that the checker need not before the next."""
 
     def __init__(self) -> None:
         self._sweeps = 0
         gc.freeze()
 
     def sweep(self) -> None:
-        # The checker collects the youngest generation itself, so the interpreter may never get to the older ones,
-        # where the analyses that we kept lie once they are replaced.
         objects, collections, _ = gc.get_count()
-        if objects > _YOUNG_OBJECTS or collections >= _YOUNG_COLLECTIONS:
+        if collections >= _YOUNG_COLLECTIONS:
+            # The analyses that we kept lie in the older generations once they are replaced.
             self._sweeps += 1
             gc.collect(1 if self._sweeps % _SWEEPS_TO_A_FULL_ONE else 2)
+        elif objects > _YOUNG_OBJECTS:
+            gc.collect(0)
