@@ -1,21 +1,21 @@
 """`hlsl-linalg check`."""
 
 import sys
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
-from hlsl_linalg.cli.console import Progress, complain, terminal_of, write_bytes, write_lines
+from hlsl_linalg.cli.console import Progress, complain, terminal_of, write_lines
 from hlsl_linalg.cli.shaders import Devices, Shaders, Word, Words, option, reads_shaders
-from hlsl_linalg.project.batch import Scheduler, affected_by, check_together
-from hlsl_linalg.project.disk import read_bytes, relative
+from hlsl_linalg.project.batch import affected_by, check_together
+from hlsl_linalg.project.disk import relative
 from hlsl_linalg.project.errors import UserError, choose
-from hlsl_linalg.project.fixes import Fixer, encoded_like, replace_file
+from hlsl_linalg.project.fixes import MOST_FIX_ROUNDS, Fixer
 from hlsl_linalg.project.reports import Job, Result
 from hlsl_linalg.project.rule_pages import rules
+from hlsl_linalg.project.scheduler import Scheduler
 from hlsl_linalg.project.settings import Settings, devices, revision
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.report.terminal import Terminal
@@ -30,7 +30,6 @@ FORMATS = {
     "msvc": "lines.msvc",
 }
 _DOCUMENTS = ("json", "sarif")
-_MOST_FIX_ROUNDS = 10
 
 
 @reads_shaders
@@ -85,28 +84,34 @@ def check(
         run, results = check_all()
         if migrate_to and {report.api for _, report in results if report.api} == {migrate_to}:
             raise UserError(f"the shaders are already read as {migrate_to}: name their present revision with `--api`")
-        # Fixes go to memory first and the result is checked again, since one may bring the next to light.
-        for _ in range(_MOST_FIX_ROUNDS if fix or diff else 0):
+        for _ in range(MOST_FIX_ROUNDS if fix or diff else 0):
             if not scheduler.forget(fixer.apply(run.findings, results)):
                 break
             run, results = check_all()
     if diff:
-        status = _show_diff(shaders, run, fixer)
-    else:
-        unsaved = _save(shaders, fixer) if fix else []
-        if unsaved:
+        from hlsl_linalg.cli.fixing import print_diff
+
+        print_diff(fixer.changes, shaders.stdin)
+        _complain_of_failures(run)
+        write_lines([f"Would fix {counted(fixer.count, 'finding')}, leaving {len(run.findings)}."], sys.stderr)
+        status = max(run.status, int(bool(fixer.changes)))
+    elif fix:
+        from hlsl_linalg.cli.fixing import save
+
+        if unsaved := save(fixer.changes, shaders.stdin):
             scheduler.forget(fixer.undo(unsaved))
             run, _ = check_all()
-        # With --fix, the text that came on stdin leaves on stdout.
-        _show(run, format, fixer.count, stdout_is_taken=fix and shaders.stdin is not None)
+        _show(run, format, sys.stderr if shaders.stdin else sys.stdout, fixer.count)
         status = 2 if unsaved else run.status
+    else:
+        _show(run, format, sys.stdout)
+        status = run.status
     raise typer.Exit(0 if exit_zero and status == 1 else status)
 
 
-def _show(run: Run, format: str, fixed: int, *, stdout_is_taken: bool) -> None:
+def _show(run: Run, format: str, stream: TextIO, fixed: int = 0) -> None:
     module, _, function = FORMATS[format].partition(".")
     render: Callable[[Run, Terminal], Iterator[str]] = getattr(import_module(f"hlsl_linalg.report.{module}"), function)
-    stream = sys.stderr if stdout_is_taken else sys.stdout
     write_lines(render(run, terminal_of(stream)), stream)
     if format in _DOCUMENTS:
         _complain_of_failures(run)
@@ -117,33 +122,6 @@ def _complain_of_failures(run: Run) -> None:
     for finding in run.findings:
         if finding.is_failure:
             complain(f"{run.name(finding.place.file)}: {finding.message}")
-
-
-def _save(shaders: Shaders, fixer: Fixer) -> list[str]:
-    """Write the changed files, and return those that could not be written."""
-    changes = dict(fixer.changes)
-    if stdin := shaders.stdin:
-        change = changes.pop(stdin.real_path, None)
-        write_bytes(encoded_like(stdin.data, change.new) if change else stdin.data)
-    unsaved = []
-    for path, change in changes.items():
-        try:
-            replace_file(path, change.new, expected=change.old)
-        except UserError as error:
-            complain(str(error))
-            unsaved.append(path)
-    return unsaved
-
-
-def _show_diff(shaders: Shaders, run: Run, fixer: Fixer) -> int:
-    from hlsl_linalg.report.diff import unified
-
-    for path, (old, new, _) in sorted(fixer.changes.items()):
-        data = shaders.stdin.data if shaders.stdin and path == shaders.stdin.real_path else read_bytes(path)
-        write_bytes(unified(relative(path), old, new, has_mark=data.startswith(BOM_UTF8)))
-    _complain_of_failures(run)
-    write_lines([f"Would fix {counted(fixer.count, 'finding')}, leaving {len(run.findings)}."], sys.stderr)
-    return max(run.status, int(bool(fixer.changes)))
 
 
 def _show_settings(shaders: Shaders, jobs: list[Job]) -> None:

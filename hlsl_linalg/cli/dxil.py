@@ -1,7 +1,6 @@
 """`hlsl-linalg dxil`."""
 
 import json
-import os
 import sys
 from typing import Annotated
 
@@ -12,7 +11,7 @@ from hlsl_linalg.cli.findings import show
 from hlsl_linalg.cli.shaders import Shader, Shaders, option, reads_shaders
 from hlsl_linalg.emit.disassembly import check_lines, verify
 from hlsl_linalg.emit.dxil import LoweredCall, as_llvm, as_records, lowered_calls
-from hlsl_linalg.project.disk import read_text
+from hlsl_linalg.project.disk import read_file
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.report.terminal import valid_unicode
 from hlsl_linalg.source.files import SourceFile
@@ -34,7 +33,7 @@ def dxil(
     if disassembly is not None:
         if format != "text":
             raise UserError("--verify prints its own report: leave --format out")
-        shaders.finish(_verify(shaders, SourceFile(os.path.abspath(disassembly), read_text(disassembly))))
+        shaders.finish(_verify(shaders, read_file(disassembly)))
 
     def lines_of(shader: Shader) -> list[str]:
         calls = _calls(shader)

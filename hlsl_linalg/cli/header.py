@@ -10,11 +10,10 @@ from hlsl_linalg.cli.console import write_lines
 from hlsl_linalg.cli.findings import show
 from hlsl_linalg.drift.identify import identify
 from hlsl_linalg.emit.header import FORMS, header_text
-from hlsl_linalg.project.disk import DiskLoader, read_text
+from hlsl_linalg.project.disk import DiskLoader, read_file
 from hlsl_linalg.project.errors import UserError, choose
-from hlsl_linalg.project.fixes import replace_file
+from hlsl_linalg.project.saving import replace_file
 from hlsl_linalg.project.settings import revision
-from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION, REVISION_NAMES, revision_named
 
@@ -56,7 +55,7 @@ def _check(name: str, api: str | None) -> int:
     from hlsl_linalg.drift.headers import header_drift
     from hlsl_linalg.drift.proposals import Proposal
 
-    file = SourceFile(os.path.abspath(name), read_text(name))
+    file = read_file(name)
     proposal = Proposal(file, DiskLoader()) if name.lower().endswith((".md", ".markdown")) else None
     block = proposal.header if proposal else None
     identity = identify(file.text) if proposal is None else identify(proposal.text_of(block)) if block else None
@@ -76,7 +75,7 @@ def _check(name: str, api: str | None) -> int:
 def _update(name: str, api: str | None) -> None:
     from hlsl_linalg.drift.proposals import Proposal, UnsafeUpdate
 
-    file = SourceFile(os.path.abspath(name), read_text(name))
+    file = read_file(name)
     proposal = Proposal(file, DiskLoader())
     if proposal.annex is None:
         raise UserError(

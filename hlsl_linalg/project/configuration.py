@@ -8,7 +8,7 @@ import re
 from functools import reduce
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from hlsl_linalg.project.disk import is_header, read_text, relative
+from hlsl_linalg.project.disk import is_header, read_file, relative
 from hlsl_linalg.project.dxc import meaningful_options
 from hlsl_linalg.project.errors import UserError, suggestion
 from hlsl_linalg.project.patterns import Patterns, as_gitignore_line
@@ -129,7 +129,7 @@ class Configuration:
 
 
 def _toml_table(path: str) -> Table | None:
-    text = read_text(path)
+    text = read_file(path).text
     shared = os.path.basename(path) == PYPROJECT
     if shared and not re.search(r"(?m)^[^#\n]*hlsl.?lin", text):
         return None
@@ -162,7 +162,7 @@ def _hint(error: Exception, text: str) -> str:
 
 def _commented_json(path: str) -> Table:
     """JSON as Visual Studio reads it, with comments and trailing commas."""
-    text = read_text(path)
+    text = read_file(path).text
     for extra in (r"//[^\r\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
         text = re.sub(f"(?s){_JSON_STRING}|{extra}", lambda match: match[1] or re.sub(r"\S", " ", match[0]), text)
     try:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Final
 
-from hlsl_linalg.project.disk import read_text, relative
+from hlsl_linalg.project.disk import read_file, relative
 from hlsl_linalg.project.errors import UserError, suggestion
 from hlsl_linalg.project.settings import is_device_file
 from hlsl_linalg.requirements.device import TIER1, Device
@@ -26,7 +26,7 @@ def load_devices(words: Sequence[str], loader: Loader) -> tuple[list[Device], di
     for word in words:
         if is_device_file(word):
             # A loader keeps quiet about why it has no file, which reading it plainly brings out.
-            file = files[word] = loader.load(word) or SourceFile(word, read_text(word))
+            file = files[word] = loader.load(word) or read_file(word)
             devices[word] = _parse(word, file.text)
         else:
             devices[word] = built_in(word)

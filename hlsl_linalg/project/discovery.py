@@ -4,7 +4,7 @@ import os
 from collections.abc import Container, Iterator
 
 from hlsl_linalg.project.configuration import Configuration
-from hlsl_linalg.project.disk import HEADER_SUFFIXES, read_text
+from hlsl_linalg.project.disk import HEADER_SUFFIXES, read_file
 from hlsl_linalg.project.patterns import Patterns
 from hlsl_linalg.project.reports import Job
 from hlsl_linalg.project.settings import Settings
@@ -111,7 +111,7 @@ class _Walk:
             found = self._gitignores_in(os.path.dirname(folder)) if len(folder) > len(self._top) else ()
             path = os.path.join(folder, ".gitignore")
             if os.path.isfile(path):
-                patterns = Patterns(folder, read_text(path).splitlines())
+                patterns = Patterns(folder, read_file(path).text.splitlines())
                 found = found if self._covers_root(patterns) else (patterns, *found)
             self._gitignores[folder] = found
         return self._gitignores[folder]

@@ -13,6 +13,8 @@ MAX_FILE_BYTES = 64 << 20
 _KEPT_BYTES = 16 << 20
 _KEPT_LISTINGS = 1024
 
+Stamp = tuple[int, ...]
+
 
 def is_header(path: str) -> bool:
     return path.lower().endswith(HEADER_SUFFIXES)
@@ -50,10 +52,10 @@ def source_file(path: str, data: bytes) -> SourceFile:
     return SourceFile(path, text)
 
 
-def read_text(path: str) -> str:
-    """The text of a file that is no shader, such as a configuration."""
+def read_file(path: str) -> SourceFile:
+    """A file that is no shader, such as a configuration. A refusal names it."""
     try:
-        return source_file(path, read_bytes(path)).text
+        return source_file(os.path.abspath(path), read_bytes(path))
     except UserError as error:
         raise UserError(f"{relative(path)}: {error}") from None
 
@@ -63,13 +65,18 @@ def relative(path: str) -> str:
     return path.removeprefix(os.path.join(os.getcwd(), ""))
 
 
+def stamp_of(status: os.stat_result) -> Stamp:
+    """Changes when the file does."""
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
 class DiskLoader:
     """Finds includes as Windows would, whatever their slashes and letter case, and notices when they change."""
 
     def __init__(self) -> None:
         self.buffers: dict[str, SourceFile] = {}
         """Unsaved texts by absolute path, which stand in for what is on disk."""
-        self._files: dict[str, tuple[tuple[int, ...], SourceFile]] = {}
+        self._files: dict[str, tuple[Stamp, SourceFile]] = {}
         self._kept_bytes = 0
         self._round = 0
         self._listings: dict[str, tuple[int, dict[str, str]]] = {}
@@ -93,7 +100,7 @@ class DiskLoader:
             return self.load(respelt) if respelt and respelt != path else None
         if not stat.S_ISREG(status.st_mode):
             return None
-        stamp = (self._round, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        stamp = (self._round, *stamp_of(status))
         kept = self._files.get(path)
         if kept and kept[0] == stamp:
             return kept[1]
@@ -118,7 +125,7 @@ class DiskLoader:
                 return str(error)
         return None
 
-    def _keep(self, stamp: tuple[int, ...], file: SourceFile) -> None:
+    def _keep(self, stamp: Stamp, file: SourceFile) -> None:
         if replaced := self._files.pop(file.path, None):
             self._kept_bytes -= len(replaced[1].text)
         while self._files and self._kept_bytes > _KEPT_BYTES:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
-from hlsl_linalg.project.disk import read_text
+from hlsl_linalg.project.disk import read_file
 from hlsl_linalg.project.errors import UserError, suggestion
 
 MEANINGFUL = {"-T": 1, "-E": 1, "-D": 1, "-I": 1, "-HV": 1, "-enable-16bit-types": 0}
@@ -133,6 +133,6 @@ def expand_response_files(arguments: Iterable[str], reading: tuple[str, ...] = (
             continue
         if argument in reading:
             raise UserError(f"the response file {argument[1:]} includes itself")
-        lines = [line for line in read_text(argument[1:]).splitlines() if not line.lstrip().startswith("#")]
+        lines = [line for line in read_file(argument[1:]).text.splitlines() if not line.lstrip().startswith("#")]
         expanded += expand_response_files(split_words("\n".join(lines)), (*reading, argument))
     return expanded

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from hlsl_linalg.source.diagnostics import Diagnostic, Severity
-from hlsl_linalg.source.files import Span
+from hlsl_linalg.source.files import SourceFile, Span
 
 FAILURES = ("unreadable-file", "no-files", "internal-error")
 _CONTEXT = 160
@@ -27,6 +27,10 @@ class Place(NamedTuple):
         skipped = max(0, column - 1 - _CONTEXT)
         excerpt = span.file.line_text(line)[skipped : column + _CONTEXT]
         return cls(span.file.path, line, column, *span.file.position(span.end), excerpt, skipped + 1)
+
+    def span_in(self, file: SourceFile) -> Span:
+        starts = file.line_starts
+        return Span(file, starts[self.line - 1] + self.column - 1, starts[self.end_line - 1] + self.end_column - 1)
 
 
 class Remark(NamedTuple):

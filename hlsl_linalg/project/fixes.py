@@ -1,20 +1,20 @@
 """Which fixes all shaders agree on, and applying them."""
 
-import codecs
 import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from hlsl_linalg.project.disk import decode, read_bytes, relative
-from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.reports import Job, Report, Reporter, Result
 from hlsl_linalg.project.variants import variants_of
-from hlsl_linalg.source.files import SourceFile
+from hlsl_linalg.source.diagnostics import Edit
+from hlsl_linalg.source.files import SourceFile, Span
+
+MOST_FIX_ROUNDS = 10
+"""One fix may bring the next to light, so the fixed text is checked again."""
 
 _Edits = tuple[tuple[Place, str], ...]
 """A fix's edits, with the real path of each file, since shaders may reach one file through different links."""
@@ -78,8 +78,8 @@ class Fixer:
         for fix in fixes:
             for place, _ in fix:
                 file = self._loader.load(paths[place.file]) if place.file in paths else None
-                if file and (offsets := _offsets(file, place)):
-                    starts.setdefault((file.path, offsets[0]), set()).add(fix)
+                if file and (span := _span(file, place)):
+                    starts.setdefault((file.path, span.start), set()).add(fix)
         shader = self._loader.open(job.path)
         compiled = self._reporter.checker.compiled(shader, variants_of(job.settings, api), starts)
         return {fix for start in compiled for fix in starts[start]}
@@ -90,17 +90,17 @@ class Fixer:
         names = {real: path for path, real in paths.items()}
         files: dict[str, SourceFile] = {}
         counts: Counter[str] = Counter()
-        edits: dict[str, list[tuple[int, int, str]]] = {}
+        edits: dict[str, list[Edit]] = {}
         for fix in dict.fromkeys(self._edits_of(finding) for finding in findings if finding.edits):
             for place, _ in fix:
                 if place.file not in files:
                     files[place.file] = self._loader.open(names[place.file])
-            located = [(place.file, at, text) for place, text in fix if (at := _offsets(files[place.file], place))]
-            clashes = (a <= end and start <= b for real, (start, end), _ in located for a, b, _ in edits.get(real, ()))
+            located = [(at.file, Edit(span, text)) for at, text in fix if (span := _span(files[at.file], at))]
+            clashes = (_touch(edit.span, other.span) for real, edit in located for other in edits.get(real, ()))
             if len(located) == len(fix) and not any(clashes):
                 counts[fix[0][0].file] += 1
-                for real, (start, end), text in located:
-                    edits.setdefault(real, []).append((start, end, text))
+                for real, edit in located:
+                    edits.setdefault(real, []).append(edit)
         for real, replacements in edits.items():
             text = files[real].text
             old, _, earlier = self.changes.get(real, Change(text, text, 0))
@@ -118,59 +118,33 @@ class Fixer:
         return changed
 
 
-def _offsets(file: SourceFile, place: Place) -> tuple[int, int] | None:
+def _span(file: SourceFile, place: Place) -> Span | None:
     """None if the file has been changed there since it was checked."""
-    starts = file.line_starts
-    if place.end_line > len(starts) or not file.line_text(place.line).startswith(
-        place.excerpt, place.excerpt_column - 1
-    ):
+    if place.end_line > len(file.line_starts):
         return None
-    return starts[place.line - 1] + place.column - 1, starts[place.end_line - 1] + place.end_column - 1
+    return (
+        place.span_in(file) if file.line_text(place.line).startswith(place.excerpt, place.excerpt_column - 1) else None
+    )
 
 
-def _edited(text: str, replacements: list[tuple[int, int, str]]) -> str:
+def _touch(one: Span, other: Span) -> bool:
+    return one.start <= other.end and other.start <= one.end
+
+
+def _edited(text: str, edits: list[Edit]) -> str:
     pieces, done = [], 0
-    for start, end, new in sorted(replacements, key=lambda replacement: replacement[:2]):
-        ending = re.compile(r"\r\n?|\n").search(text, text.rfind("\n", 0, start) + 1)
-        pieces += [text[done:start], re.sub(r"(?<!\r)\n", ending[0], new) if ending else new]
-        done = end
+    for edit in sorted(edits, key=lambda edit: (edit.span.start, edit.span.end)):
+        pieces += [text[done : edit.span.start], with_line_endings(edit)]
+        done = edit.span.end
     return "".join(pieces) + text[done:]
 
 
-def encoded_like(data: bytes, text: str) -> bytes:
-    """`text` in the encoding of `data`, with its byte-order mark and with the bytes that could not be decoded."""
-    marks = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return next(filter(data.startswith, marks), b"") + text.encode(decode(data)[1], "surrogateescape")
-
-
-def replace_file(path: str, text: str, expected: str | None = None) -> None:
-    """Give a file new text in one step, keeping its encoding, its mode and any link to it.
-
-    With `expected`, refuse if that is no longer its text.
-    """
-    from shutil import copymode
-    from tempfile import mkstemp
-
-    real, temporary = os.path.realpath(path), ""
-    try:
-        data = read_bytes(real)
-        if expected is not None and encoded_like(data, expected) != data:
-            raise UserError("it was changed meanwhile, or would not be saved byte for byte")
-        status = os.stat(real)
-        # Version control marks files that are not checked out in this way, and a rename would get round it.
-        if not status.st_mode & 0o222 or not os.access(real, os.W_OK):
-            raise UserError("it is read-only")
-        handle, temporary = mkstemp(dir=os.path.dirname(real), prefix=".hlsl-linalg-")
-        with open(handle, "wb") as stream:
-            stream.write(encoded_like(data, text))
-            stream.flush()
-            os.fsync(handle)
-        with suppress(OSError, AttributeError):
-            os.chown(temporary, status.st_uid, status.st_gid)
-        copymode(real, temporary)
-        os.replace(temporary, real)
-    except (UserError, OSError, UnicodeError) as error:
-        raise UserError(f"cannot change {relative(path)}: {getattr(error, 'strerror', None) or error}") from None
-    finally:
-        with suppress(OSError):
-            os.remove(temporary)
+def with_line_endings(edit: Edit) -> str:
+    """An edit's text, its lines ending like the line that it changes, or else like the one before."""
+    file = edit.span.file
+    starts = file.line_starts
+    if len(starts) == 1:
+        return edit.text
+    line = min(edit.span.line, len(starts) - 1)
+    ending = file.text[starts[line - 1] + len(file.line_text(line)) : starts[line]]
+    return re.sub(r"(?<!\r)\n", ending, edit.text)

@@ -1,7 +1,6 @@
 """Code actions: each finding's fix, all fixes at once, and suppressions."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -9,8 +8,8 @@ from itertools import pairwise
 from lsprotocol import types as lsp
 
 from hlsl_linalg.project.findings import Finding
-from hlsl_linalg.project.fixes import Fixer
-from hlsl_linalg.project.reports import Job, Result
+from hlsl_linalg.project.fixes import MOST_FIX_ROUNDS, Fixer, with_line_endings
+from hlsl_linalg.project.reports import Result
 from hlsl_linalg.project.rule_pages import rule_names
 from hlsl_linalg.project.suppressions import MARK
 from hlsl_linalg.server.diagnostics import SOURCE, Shown, as_diagnostic, shown_in
@@ -21,7 +20,6 @@ from hlsl_linalg.source.files import SourceFile, Span
 
 QUICK_FIX = lsp.CodeActionKind.QuickFix.value
 FIX_ALL = f"{lsp.CodeActionKind.SourceFixAll.value}.{SOURCE}"
-_MOST_FIX_ROUNDS = 10
 
 
 class Actions:
@@ -54,8 +52,8 @@ class Actions:
         real = os.path.realpath(file.path)
         fixer = Fixer(self._workspace.reporter, lambda path: os.path.realpath(path) == real)
         try:
-            for _ in range(_MOST_FIX_ROUNDS):
-                results = fixer.agreed(self._results(jobs))
+            for _ in range(MOST_FIX_ROUNDS):
+                results = fixer.agreed([(job, self._workspace.reporter.report(job)) for job in jobs])
                 if not fixer.apply((finding for _, report in results for finding in report.findings), results):
                     break
                 files.forget()
@@ -66,9 +64,6 @@ class Actions:
             return []
         edit = self._workspace_edit(_differences(file, fixer.changes[real].new))
         return [lsp.CodeAction(f"Fix all that {SOURCE} can", kind=FIX_ALL, edit=edit)]
-
-    def _results(self, jobs: list[Job]) -> list[Result]:
-        return [(job, self._workspace.reporter.report(job)) for job in jobs]
 
     def _with_a_say(self, edited: set[str]) -> list[Result]:
         """The shaders that must agree to a change of these files."""
@@ -89,7 +84,7 @@ class Actions:
             kind=QUICK_FIX,
             diagnostics=[as_diagnostic(shown, self._positions)],
             is_preferred=is_preferred,
-            edit=self._workspace_edit(Edit(edit.span, _with_endings_of(edit.span.file, edit.text)) for edit in edits),
+            edit=self._workspace_edit(Edit(edit.span, with_line_endings(edit)) for edit in edits),
         )
 
     def _workspace_edit(self, edits: Iterable[Edit]) -> lsp.WorkspaceEdit:
@@ -115,11 +110,6 @@ def _suppressions(shown: Shown) -> Iterator[tuple[str, Edit]]:
         edit = Edit(Span(file, end, end), f" // {comment}")
     yield f"Ignore {finding.rule} on line {span.line}", edit
     yield f"Ignore {finding.rule} in this file", Edit(Span(file, 0, 0), f"// {MARK}: ignore-file[{finding.rule}]\n")
-
-
-def _with_endings_of(file: SourceFile, text: str) -> str:
-    ending = re.search(r"\r\n?|\n", file.text)
-    return re.sub(r"(?<!\r)\n", ending[0], text) if ending else text
 
 
 def _differences(file: SourceFile, text: str) -> list[Edit]:

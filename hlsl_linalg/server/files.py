@@ -4,11 +4,9 @@ import os
 from contextlib import suppress
 
 from hlsl_linalg.project.configuration import FILE_NAMES, Configuration
-from hlsl_linalg.project.disk import DiskLoader
+from hlsl_linalg.project.disk import DiskLoader, Stamp, stamp_of
 from hlsl_linalg.project.settings import Settings
 from hlsl_linalg.source.files import SourceFile
-
-Stamp = tuple[int, ...]
 
 
 def name_of(path: str) -> str:
@@ -16,12 +14,11 @@ def name_of(path: str) -> str:
 
 
 def stamp(path: str) -> Stamp:
-    """Changes when the file does; empty if there is none."""
+    """Empty if there is no such file."""
     try:
-        status = os.stat(path)
+        return stamp_of(os.stat(path))
     except (OSError, ValueError):
         return ()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 class Files(DiskLoader):

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from hlsl_linalg.project.configuration import Configuration
 from hlsl_linalg.project.discovery import SUFFIXES
-from hlsl_linalg.project.disk import is_header, read_text
+from hlsl_linalg.project.disk import Stamp, is_header, read_file
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.server.files import Stamp, name_of, stamp
+from hlsl_linalg.server.files import name_of, stamp
 from hlsl_linalg.syntax.preprocess.relevance import mentions_linalg
 
 INCLUDE = re.compile(r"""#[ \t]*include\w*[ \t]*["<](?:[^">\r\n]*[/\\])?([^">\r\n]*)[">]""")
 """Its group is the file's name without its folder."""
-MOST_ENTRIES = 100_000
+_MOST_ENTRIES = 100_000
 
 
 class _Summary(NamedTuple):
@@ -31,7 +31,7 @@ class Includers:
 
     def candidates(self, path: str, top: str) -> Iterator[str]:
         """Those below `top`, nearest first. Those that cannot be using linalg come last."""
-        if len(self._summaries) > MOST_ENTRIES:
+        if len(self._summaries) > _MOST_ENTRIES:
             self._summaries.clear()
         seen: dict[str, _Summary] = {}
         offered = {path}
@@ -47,7 +47,7 @@ class Includers:
 
     def _rings(self, start: str, top: str) -> Iterator[list[str]]:
         """The shader files below a folder, then the further ones below its parent, and so on."""
-        budget, done = MOST_ENTRIES, ""
+        budget, done = _MOST_ENTRIES, ""
         while budget > 0 and done not in (top, start):
             ring = []
             for folder, inner, names in os.walk(start):
@@ -72,7 +72,7 @@ class Includers:
         if path not in self._summaries or self._summaries[path].stamp != now:
             text = ""
             with suppress(UserError):
-                text = read_text(path)
+                text = read_file(path).text
             includes = frozenset(name.casefold() for name in INCLUDE.findall(text))
             self._summaries[path] = _Summary(now, includes, mentions_linalg(text))
         return self._summaries[path]

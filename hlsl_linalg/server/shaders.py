@@ -40,7 +40,4 @@ class Shader:
 
     def span(self, place: Place) -> Span:
         file = self.file(place.file)
-        if file is None:
-            return Span(SourceFile(place.file, ""), 0, 0)
-        starts = file.line_starts
-        return Span(file, starts[place.line - 1] + place.column - 1, starts[place.end_line - 1] + place.end_column - 1)
+        return place.span_in(file) if file else Span(SourceFile(place.file, ""), 0, 0)

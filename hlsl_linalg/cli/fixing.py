@@ -1,0 +1,33 @@
+"""What `check --fix` and `check --diff` do with the fixed texts."""
+
+from codecs import BOM_UTF8
+
+from hlsl_linalg.cli.console import complain, write_bytes
+from hlsl_linalg.cli.shaders import Stdin
+from hlsl_linalg.project.disk import read_bytes, relative
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.fixes import Change
+from hlsl_linalg.project.saving import encoded_like, replace_file
+from hlsl_linalg.report.diff import unified
+
+
+def save(changes: dict[str, Change], stdin: Stdin | None) -> list[str]:
+    """Write the changed files, and return those that could not be written. What came on stdin leaves on stdout."""
+    changes = dict(changes)
+    if stdin:
+        change = changes.pop(stdin.real_path, None)
+        write_bytes(encoded_like(stdin.data, change.new) if change else stdin.data)
+    unsaved = []
+    for path, change in changes.items():
+        try:
+            replace_file(path, change.new, expected=change.old)
+        except UserError as error:
+            complain(str(error))
+            unsaved.append(path)
+    return unsaved
+
+
+def print_diff(changes: dict[str, Change], stdin: Stdin | None) -> None:
+    for path, (old, new, _) in sorted(changes.items()):
+        data = stdin.data if stdin and path == stdin.real_path else read_bytes(path)
+        write_bytes(unified(relative(path), old, new, has_mark=data.startswith(BOM_UTF8)))
