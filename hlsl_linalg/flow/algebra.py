@@ -3,6 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.flow.terms import (
+    GROUP,
     HAS_LANE,
     HAS_OPAQUE,
     HAS_UNKNOWN,
@@ -177,7 +178,7 @@ class Algebra:
         label: str,
         operands: tuple[Leaf, ...],
         type: Scalar,
-        level: int = 0,
+        level: int = GROUP,
         is_free: bool = True,
         is_volatile: bool = False,
         cycle: Cycle | None = None,

@@ -64,8 +64,8 @@ class Candidates:
     def _last(self, symbol: Term) -> int:
         if symbol not in self._lasts:
             knowledge = self._knowledge
-            inside = [knowledge.ranges_on(path) for path in self._paths if symbol.cycle in cycles_around(path.cycle)]
-            self._lasts[symbol] = max([(each or knowledge.ranges).of(symbol).high for each in inside or [None]])
+            inside = [knowledge.ranges_at(path) for path in self._paths if symbol.cycle in cycles_around(path.cycle)]
+            self._lasts[symbol] = max([ranges.of(symbol).high for ranges in inside or [knowledge.ranges]])
         return self._lasts[symbol]
 
     def _hints(self, symbol: Term) -> set[int]:

@@ -79,10 +79,16 @@ class Effects:
         for variable in declared:
             found.pop(variable, None)
 
-    def _expression(self, node: tree.Expression, found: Variables) -> None:
-        kind = type(node)
-        if kind is tree.Read or kind is tree.Constant:
-            return
+    def _expression(self, root: tree.Expression, found: Variables) -> None:
+        pending = [root]
+        for node in pending:
+            if type(node) is tree.Binary:
+                pending += node.left, node.right
+            elif type(node) is not tree.Read and type(node) is not tree.Constant:
+                pending += operands_of(node)
+                self._targets(node, found)
+
+    def _targets(self, node: tree.Expression, found: Variables) -> None:
         if isinstance(node, tree.Assign):
             _add(node.target, found)
         elif isinstance(node, tree.Call):
@@ -98,8 +104,6 @@ class Effects:
         elif isinstance(node, tree.Opaque):
             for operand in node.operands:
                 _add(operand, found)
-        for operand in operands_of(node):
-            self._expression(operand, found)
 
 
 def _add(place: tree.Expression, found: Variables) -> None:

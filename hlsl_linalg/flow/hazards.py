@@ -33,7 +33,8 @@ from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE, UINT
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.witness import Thread, Trial
+    from hlsl_linalg.flow.threads import Thread
+    from hlsl_linalg.flow.witness import Trial
 
 _CONFLICTS: Final[dict[str, tuple[tuple[str, bool], ...]]] = {
     "load": (("write", True), ("accumulate", True), ("store", True), ("write", False), ("store", False)),
@@ -192,7 +193,7 @@ class _Finder:
         return None
 
     def _last_iteration(self, access: SharedAccess, cycle: Cycle) -> int:
-        return (self._knowledge.ranges_on(access.path) or self._knowledge.ranges).of(cycle.counter).high
+        return self._knowledge.ranges_at(access.path).of(cycle.counter).high
 
     def _pick_two_waves(self, pair: _Pair, one: Thread, two: Thread) -> bool:
         """A thread whose wave some value has already needed stays in that wave."""

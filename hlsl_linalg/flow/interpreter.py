@@ -10,7 +10,7 @@ from hlsl_linalg.flow.facts import EntryFacts, Refusal
 from hlsl_linalg.flow.folding import fold_calls
 from hlsl_linalg.flow.machine import Place
 from hlsl_linalg.flow.statements import OutOfBudget, Statements, parameters_of
-from hlsl_linalg.flow.terms import HAS_LANE, HAS_PLACE, THREAD, Leaf, Term, Value
+from hlsl_linalg.flow.terms import GROUP, HAS_LANE, HAS_PLACE, THREAD, Leaf, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.tree import Function, Variable
 from hlsl_linalg.source.options import Options
@@ -63,7 +63,7 @@ class Interpreter(Statements):
         ids = self.group.system_value(semantic)
         if not ids:
             is_per_thread = bool(semantic) and bool(self.group.threads or self.facts.entry.stage != "compute")
-            level = THREAD if is_per_thread and self.facts.entry.stage is not None else 0
+            level = THREAD if is_per_thread and self.facts.entry.stage is not None else GROUP
             return self.algebra.unknown(object(), name, (), scalar_of(type), level, is_volatile=True)
         ids = [self.algebra.cast(each, each.type, scalar_of(type)) for each in ids if isinstance(each, Term)]
         return tuple(ids[: part_count(type)]) if part_count(type) else ids[0]

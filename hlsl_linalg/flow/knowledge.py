@@ -35,9 +35,9 @@ class Knowledge:
         self.ranges = Ranges(self.simplifier)
         self.ranges_on = PathRanges(self.ranges).on
         self.origins = Origins(self.simplifier)
+        self._lanes = Lanes(group, self.ranges)
         self.search_steps = 0
         """The work that the searches for witnesses have done."""
-        self._lanes: Lanes | None = None
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
         self._offenders: dict[tuple[Path, int], tuple[tuple[int, Path], ...]] = {}
 
@@ -63,12 +63,15 @@ class Knowledge:
                     pending.append(term.owner.counter)
         return {term for term in seen if isinstance(term, (Id, Counter))}
 
+    def ranges_at(self, path: Path | None) -> Ranges:
+        """Like `ranges_on`, but the general ones for a path that no thread can take."""
+        return self.ranges_on(path) or self.ranges
+
     def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
-        return self._uniformity(self.ranges_on(path) or self.ranges, tolerated)
+        return self._uniformity(self.ranges_at(path), tolerated)
 
     def _uniformity(self, ranges: Ranges, tolerated: int) -> Uniformity:
         if (ranges, tolerated) not in self._uniformities:
-            self._lanes = self._lanes or Lanes(self.group, self.ranges)
             general = None if ranges is self.ranges else self.uniformity(None, tolerated)
             self._uniformities[ranges, tolerated] = Uniformity(ranges, self._lanes, tolerated, general)
         return self._uniformities[ranges, tolerated]
@@ -80,7 +83,7 @@ class Knowledge:
             return GROUP
         level = self.uniformity(None, tolerated).of(value)
         if level > tolerated:
-            level = min(level, self._level_where(value, self.ranges_on(path) or self.ranges, tolerated))
+            level = min(level, self._level_where(value, self.ranges_at(path), tolerated))
         return GROUP if level < THREAD and self.group.most_waves == 1 else level
 
     def _level_where(self, value: Term, ranges: Ranges, tolerated: int) -> int:
@@ -100,7 +103,7 @@ class Knowledge:
         worst, culprit = tolerated, None
         for level, step in self._offending_steps(path, tolerated):
             cycle = step.cycle if step.enters_cycle else None
-            if level <= worst or (cycle and not (self.ranges_on(path) or self.ranges).of(cycle.counter).high):
+            if level <= worst or (cycle and not self.ranges_at(path).of(cycle.counter).high):
                 continue
             steps = cycle.back.steps(step) if cycle and cycle.back else [step]
             found = self.written_test(steps, tolerated)

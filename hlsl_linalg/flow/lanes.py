@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import repeat
 from math import gcd
-from typing import Final
+from typing import Any, Final
 
 from hlsl_linalg.flow.forms import Form
 from hlsl_linalg.flow.group import Group
@@ -13,8 +13,8 @@ from hlsl_linalg.flow.ranges import Ranges
 from hlsl_linalg.flow.terms import BY_IDIOM, GROUP, HAS_THREAD_INDEX, THREAD, WAVE, Choice, Id, Leaf, Operation, Term
 from hlsl_linalg.spec.types import UINT
 
-Table = list[int]
-"""A value for each thread, at each wave size in turn. Tables are long, so `map` does the looping."""
+Table = list[Any]
+"""A number for each thread, at each wave size in turn. Tables are long, so `map` does the looping."""
 Refinement = tuple[int, tuple[Term, ...]]
 """How uniform the thread's place leaves a term, and the other terms that it then depends on."""
 
@@ -40,12 +40,7 @@ class Lanes:
         self._forms = ranges.simplifier.forms
         threads, sizes = group.threads or group.size.high, group.wave_sizes
         self._length = threads * len(sizes)
-        self._groups = [slice(start, start + threads) for start in range(0, self._length, threads)]
-        self._waves = [
-            slice(start, min(start + size, each.stop))
-            for size, each in zip(sizes, self._groups, strict=True)
-            for start in range(each.start, each.stop, size)
-        ]
+        self._groups, self._waves = _runs(threads, sizes)
         ids = group.index, group.size, group.wave, group.lane
         self._tables: dict[Term, Table | None] = dict(zip(ids, _places(threads, sizes), strict=True))
         self._refinements: dict[Term, Refinement | None] = {}
@@ -109,9 +104,9 @@ class Lanes:
 
     def _table(self, value: Leaf) -> Table | None:
         if not isinstance(value, Term):
-            return [value] * self._length if isinstance(value, int) else None
+            return [value] * self._length
         if value not in self._tables:
-            self._tables[value] = None if value.type.is_float else self._compute(value)
+            self._tables[value] = self._compute(value)
         return self._tables[value]
 
     def _compute(self, term: Term) -> Table | None:
@@ -129,13 +124,14 @@ class Lanes:
             tables.append(table)
         if isinstance(term, Choice):
             return [if_true if holds else if_false for holds, if_true, if_false in zip(*tables, strict=True)]
-        return _plainly(term, tables) or self._row_by_row(term, tables)
+        has_floats = term.type.is_float or term.operand_type.is_float
+        return (None if has_floats else _plainly(term, tables)) or self._row_by_row(term, tables)
 
     def _row_by_row(self, term: Operation, tables: list[Table]) -> Table | None:
         rows, results = list(zip(*tables, strict=True)), {}
         for row in set(rows):
             result = self._ranges.simplifier.algebra.reapply(term, row)
-            if not isinstance(result, int):
+            if isinstance(result, Term):
                 return None
             results[row] = result
         return list(map(results.__getitem__, rows))
@@ -143,7 +139,7 @@ class Lanes:
     def _low_part(self, term: Operation) -> Table | None:
         """What is left of the operand of a remainder or mask, such as `dtid.x % 64`, without whole multiples."""
         right = term.operands[-1]
-        if term.operator not in ("%", "&") or not isinstance(right, int) or right <= 0:
+        if term.operator not in ("%", "&") or term.type.is_float or not isinstance(right, int) or right <= 0:
             return None
         modulus = right if term.operator == "%" else 1 << right.bit_length()
         table, rest = self._split(self._forms.of(term.operands[0]))
@@ -156,6 +152,17 @@ def _places(threads: int, sizes: tuple[int, ...]) -> tuple[Table, ...]:
     """Each thread's index, wave size, wave and lane."""
     rows = [(thread, size, *divmod(thread, size)) for size in sizes for thread in range(threads)]
     return tuple(map(list, zip(*rows, strict=True)))
+
+
+@lru_cache(maxsize=16)
+def _runs(threads: int, sizes: tuple[int, ...]) -> tuple[list[slice], list[slice]]:
+    """The parts of a table that are one group, and those that are one wave."""
+    groups = [slice(at * threads, (at + 1) * threads) for at in range(len(sizes))]
+    return groups, [
+        slice(start, min(start + size, group.stop))
+        for size, group in zip(sizes, groups, strict=True)
+        for start in range(group.start, group.stop, size)
+    ]
 
 
 def _plainly(term: Operation, tables: list[Table]) -> Table | None:
@@ -178,11 +185,6 @@ def _is_even(table: Table, parts: list[slice]) -> bool:
 
 
 def _before_widening(value: Leaf) -> Leaf:
-    if (
-        isinstance(value, Operation)
-        and value.operator == "cast"
-        and value.operand_type is UINT
-        and value.type.bits > 32
-    ):
-        return value.operands[0]
+    if isinstance(value, Operation) and value.operator == "cast" and value.operand_type is UINT:
+        return value.operands[0] if value.type.bits > 32 else value
     return value

@@ -1,7 +1,6 @@
 """What others want to know of a call's facts, as numbers and text."""
 
-from dataclasses import dataclass
-from math import gcd
+from math import gcd, lcm
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.intervals import Range
@@ -18,10 +17,11 @@ from hlsl_linalg.flow.terms import (
     Unknown,
 )
 from hlsl_linalg.sema.tree import Variable
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Role
 
 
-@dataclass(slots=True, frozen=True)
+@struct
 class Quantity:
     """An offset or a stride, in the units of its argument."""
 
@@ -35,7 +35,7 @@ class Quantity:
 
 
 def range_at(facts: EntryFacts, call: CallFacts, value: Leaf) -> Range:
-    return (facts.knowledge.ranges_on(call.path) or facts.knowledge.ranges).of_raw(value)
+    return facts.knowledge.ranges_at(call.path).of_raw(value)
 
 
 def quantity(facts: EntryFacts, call: CallFacts, role: Role) -> Quantity:
@@ -62,7 +62,7 @@ def _add_demands(
         seen.add((atom, needed))
         if isinstance(atom, Unknown) and atom.label:
             name = spell(knowledge, atom)
-            found[name] = found.get(name, 1) * needed // gcd(found.get(name, 1), needed)
+            found[name] = lcm(found.get(name, 1), needed)
         elif isinstance(atom, Choice) or (isinstance(atom, Operation) and atom.operator in ("min", "max")):
             for option in atom.inputs()[-2:]:
                 _add_demands(knowledge, option, needed, found, seen)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from math import gcd
 from typing import Final
 
@@ -104,10 +105,7 @@ class Ranges(Domain[Range]):
         if isinstance(term, Pick):
             index = self.of(term.index)
             items = [self.of(item) for at, item in enumerate(term.items) if at in index] or [anything(term.type)]
-            joined = items[0]
-            for item in items[1:]:
-                joined = intervals.join(joined, item)
-            return joined
+            return reduce(intervals.join, items)
         return anything(term.type)
 
     def source(self, term: Id | Unknown, ranges: Ranges) -> Range:

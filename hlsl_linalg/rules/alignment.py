@@ -11,6 +11,7 @@ from hlsl_linalg.rules.remainders import Remainder, find_remainder, is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes, scene
 from hlsl_linalg.source.diagnostics import Severity
+from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Access, Role
 
 
@@ -20,9 +21,8 @@ def in_units(multiple: int, access: Access) -> int:
 
 
 def amount(count: int, access: Access) -> str:
-    if access.unit_bytes == 1:
-        return f"{count} bytes" if count != 1 else "1 byte"
-    return f"{count} element{'s' * (count != 1)} ({count * access.unit_bytes} bytes)"
+    size = counted(count * access.unit_bytes, "byte")
+    return size if access.unit_bytes == 1 else f"{counted(count, 'element')} ({size})"
 
 
 def _remainder(knowledge: Knowledge, facts: CallFacts, access: Access, role: Role, multiple: int) -> Remainder | None:
@@ -131,7 +131,7 @@ def check_index(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, acce
     if alignment <= 1 or not isinstance(offset, Term) or not offset.flags & HAS_UNKNOWN:
         return
     multiple, form = in_units(alignment, access), knowledge.forms.of(offset)
-    ranges = knowledge.ranges_on(facts.path) or knowledge.ranges
+    ranges = knowledge.ranges_at(facts.path)
     for atom, factor in form.atoms.items():
         if factor <= multiple or factor % multiple == 0 or atom.flags & HAS_OPAQUE or not is_free(knowledge, atom):
             continue

@@ -28,7 +28,8 @@ from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.witness import Thread, Trial
+    from hlsl_linalg.flow.threads import Thread
+    from hlsl_linalg.flow.witness import Trial
 
 RULE: Final = "groupshared-bounds"
 _LONGEST_PERIOD: Final = 64
@@ -60,11 +61,7 @@ def _least(ranges: Ranges, value: Leaf) -> int:
 def _least_reach(ranges: Ranges, access: Access, offset: Leaf, stride: Leaf, layout: Leaf) -> _Overrun | None:
     offset, stride = _least(ranges, offset) * access.unit_bytes, _least(ranges, stride) * access.unit_bytes
     options = [_Overrun(lines, offset, stride) for lines in lines_of(access, layout)]
-    return min(options, key=_end) if options else None
-
-
-def _end(overrun: _Overrun) -> int:
-    return overrun.end
+    return min(options, key=lambda overrun: overrun.end, default=None)
 
 
 def _reach_of(thread: Thread, facts: CallFacts, access: Access) -> _Overrun | None:

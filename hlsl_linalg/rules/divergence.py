@@ -7,6 +7,7 @@ from hlsl_linalg.flow.terms import BY_IDIOM, GROUP, THREAD, WAVE, Leaf, Origin, 
 from hlsl_linalg.rules.chains import Chain, Chains
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.sema.tree import Expression, LinalgCall
+from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
 
@@ -23,7 +24,7 @@ def check_partial_wave(reporter: Reporter, facts: EntryFacts, calls: list[CallFa
     notes = [reporter.note(f"`{call.match.name}` needs every lane of its wave", call.name_start, call.name_end)]
     if entry.wave_sizes:
         notes.insert(0, reporter.note(f"this allows waves of {size}", *entry.wave_size_extent))
-    threads = f"{group.threads} thread{'s' * (group.threads != 1)}"
+    threads = counted(group.threads, "thread")
     reporter.add(
         "partial-wave",
         "warning",

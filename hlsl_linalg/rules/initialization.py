@@ -15,7 +15,8 @@ from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.spec.types import Matrix
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.witness import Thread, Trial
+    from hlsl_linalg.flow.threads import Thread
+    from hlsl_linalg.flow.witness import Trial
 
 RULE: Final = "uninitialized-matrix"
 

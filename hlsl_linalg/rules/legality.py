@@ -17,7 +17,8 @@ from hlsl_linalg.spec.resolution import Miss, Role
 from hlsl_linalg.spec.types import Matrix
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.witness import Thread, Trial
+    from hlsl_linalg.flow.threads import Thread
+    from hlsl_linalg.flow.witness import Trial
 
 
 def check_matrices(reporter: Reporter, dialect: Dialect, program: Program, facts: CallFacts) -> bool:

@@ -20,7 +20,8 @@ from hlsl_linalg.spec.resolution import Access
 from hlsl_linalg.spec.types import COMPONENT_NAMES, Array
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.witness import Thread, Trial
+    from hlsl_linalg.flow.threads import Thread
+    from hlsl_linalg.flow.witness import Trial
 
 
 def _overlapping(access: Access, layout: Leaf, strides: Range) -> Lines | None:
@@ -29,11 +30,7 @@ def _overlapping(access: Access, layout: Leaf, strides: Range) -> Lines | None:
     if not options or (access.kind == "load" and strides.low == 0):
         return None
     overlaps = all(lines.count > 1 and strides.high * access.unit_bytes < lines.bytes for lines in options)
-    return min(options, key=_length) if overlaps else None
-
-
-def _length(lines: Lines) -> int:
-    return lines.bytes
+    return min(options, key=lambda lines: lines.bytes) if overlaps else None
 
 
 def _attempt(facts: CallFacts, access: Access, trial: Trial) -> tuple[Lines, Range, Thread | None] | None:
@@ -47,7 +44,7 @@ def check_overlap(
     reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, options: list[Lines]
 ) -> bool:
     """Whether the rows or columns keep clear of each other, as far as anything shows."""
-    ranges, stride = knowledge.ranges_on(facts.path) or knowledge.ranges, knowledge.simplify(facts.arguments["stride"])
+    ranges, stride = knowledge.ranges_at(facts.path), knowledge.simplify(facts.arguments["stride"])
     strides = ranges.of(stride)
     longest = max([lines.bytes for lines in options])
     if strides.low * access.unit_bytes >= longest:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.evaluation import ANY_GROUP, SAME_GROUP, SAME_THREAD
 from hlsl_linalg.flow.facts import CallFacts
-from hlsl_linalg.flow.forms import Form
 from hlsl_linalg.flow.intervals import Range, wrap
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.ranges import Ranges
@@ -17,7 +16,8 @@ from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.witness import Thread, Trial
+    from hlsl_linalg.flow.threads import Thread
+    from hlsl_linalg.flow.witness import Trial
 
 
 @struct
@@ -110,7 +110,7 @@ def _attempt(facts: CallFacts, value: Leaf, multiple: int, trial: Trial) -> Rema
     distances = (SAME_THREAD, SAME_GROUP, ANY_GROUP) if thread.iterations else (SAME_GROUP, ANY_GROUP)
     later = _thread(trial, facts, 1, distances[trial.choose(len(distances))])
     second = later.get(value)
-    gap: Form = knowledge.forms.difference(second, result)
+    gap = knowledge.forms.difference(second, result)
     gaps = wrap(knowledge.ranges.of_form(gap), UINT)
     if _is_never_multiple(gaps, multiple) and thread.arrives() and later.arrives():
         return Remainder(second, later, thread, gap.constant if not gap.atoms else 0)

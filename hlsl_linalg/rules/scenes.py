@@ -13,7 +13,7 @@ from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.spec.types import BOOL
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.witness import Thread
+    from hlsl_linalg.flow.threads import Thread
 
 _ORDINALS: Final = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _MOST_PHRASES: Final = 3

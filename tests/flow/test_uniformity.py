@@ -49,6 +49,11 @@ BY_IDIOM = [
     "(int)tid / 32",
     "dtid.x < Count * 32",
     "Table[tid / 32]",
+    "(float)tid < 32.0",
+    "(uint)floor(tid / 32.0)",
+    "((int)tid - 63) / 32 * (tid < 64)",
+    "(tid - 64) >> 5",
+    "tid >> 37",
 ]
 PER_THREAD = [
     "tid",
@@ -75,7 +80,11 @@ PER_THREAD = [
     "acc.GetCoordinate(0).x",
     "acc.Get(0) > 0",
     "tid & 1 ? 1 : 2",
-    "(uint)sin(tid)",
+    "(uint)(sin(tid) * 4 + 4)",
+    "(float)tid < 31.0",
+    "(uint)round(tid / 32.0)",
+    "((int)tid - 64) / 32",
+    "tid / (tid / 32)",
 ]
 
 

@@ -1,0 +1,226 @@
+"""One thread of a trial: it evaluates terms, and has the trial pick each id, iteration and branch that it needs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from hlsl_linalg.flow.candidates import spread
+from hlsl_linalg.flow.evaluation import ANY_GROUP, SAME_GROUP, Evaluator, Frame, Undecided
+from hlsl_linalg.flow.orderings import Orderings
+from hlsl_linalg.flow.terms import (
+    BY_IDIOM,
+    GROUP,
+    HAS_GROUP_ID,
+    HAS_UNKNOWN,
+    THREAD,
+    Carried,
+    Choice,
+    Cycle,
+    Exit,
+    Id,
+    Leaf,
+    Operation,
+    Origin,
+    Path,
+    Term,
+    Unknown,
+)
+from hlsl_linalg.flow.trips import Test
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Trial
+
+_MOST_STEPS_IN_LOOPS: Final = 3_000
+"""For one thread of one trial."""
+_MOST_GUESSED_ITERATIONS: Final = 4
+
+
+class Thread(Evaluator):
+    def __init__(self, trial: Trial, goal: Path, number: int, apart: int) -> None:
+        self.knowledge = trial.search.knowledge
+        Evaluator.__init__(self, self.knowledge.algebra)
+        self.trial = trial
+        self.steps_left = _MOST_STEPS_IN_LOOPS
+        self._goal = goal
+        self._number = number
+        self._apart = apart
+        self.iterations: dict[Cycle, int] = {}
+        self.ids: dict[Id, int] = {}
+        """Those that were asked for by name."""
+        self.branches: list[tuple[Path, bool]] = []
+        """The tests that chose among values, and whether each held."""
+        self.exits: dict[Cycle, int] = {}
+        """The iteration in which it left each loop whose results it used."""
+        self.open_cycles: list[Cycle] = []
+        """The loops that it had to assume go on for as long as they did."""
+        self.relevant: list[Cycle | Term] = []
+        """The loops, ids and conditions that its values depended on before it was asked to follow a path."""
+        self.relevant_branches: list[tuple[Path, bool]] = []
+        self.guesses_trip_counts = True
+        self.speaks_for_wave = False
+        """Nothing that it will be asked differs between lanes, so it tries only one."""
+        self._naming = True
+
+    def steps_taken(self) -> int:
+        return _MOST_STEPS_IN_LOOPS - self.steps_left + len(self.root.values)
+
+    def simplify(self, value: Leaf) -> Leaf:
+        return self.knowledge.simplify(value)
+
+    def tests(self, cycle: Cycle) -> list[Test]:
+        return self.knowledge.simplifier.tests(cycle)
+
+    def get(self, value: Leaf) -> Leaf:
+        value = self.knowledge.simplify(value)
+        return self.value(value, self.frame(value.cycle)) if isinstance(value, Term) else value
+
+    def frame(self, cycle: Cycle | None) -> Frame:
+        if cycle is None:
+            return self.root
+        outside = self.frame(cycle.parent)
+        search = self.trial.search
+        if search.outline is not None and cycle not in search.outline:
+            frame = outside.enter(cycle, 0)
+            frame.values.update({each: each for each in (cycle.counter, *cycle.carried)})
+            return frame
+        if cycle not in self.iterations:
+            candidates = search.candidates.of(cycle.counter) if search.outline is None else search.outline[cycle]
+            self.iterations[cycle] = self.trial.pick(candidates, search.candidates.has_end(cycle))
+        return outside.enter(cycle, self.iterations[cycle])
+
+    def arrives(self) -> bool:
+        """Whether it can take the path to its goal."""
+        self.relevant = [*self.iterations, *self.ids, *self.trial.decisions]
+        self.relevant_branches = self.branches[:]
+        for step in self._goal.steps():
+            if step.enters_cycle and step.cycle is not None:
+                if not self._gets_to_iteration(step.cycle):
+                    return False
+            elif not self.trial.decide(self.get(step.condition), True, True):
+                return False
+        return True
+
+    def _gets_to_iteration(self, cycle: Cycle) -> bool:
+        frame = self.frame(cycle)
+        if not frame.iteration:
+            return True
+        assert frame.parent is not None
+        end, rest = self.plan(cycle, frame.parent)
+        is_open = any(isinstance(test.bound, Term) and test.bound.flags & HAS_GROUP_ID for test in self.tests(cycle))
+        if end is not None and end < frame.iteration:
+            return False
+        for condition in rest:
+            varies = isinstance(condition, Term) and condition.cycle is cycle
+            for iteration in range(frame.iteration if varies else 1):
+                outcome = self.value(condition, frame.parent.enter(cycle, iteration))
+                if not self.trial.decide(outcome, True, True):
+                    return False
+                is_open = is_open or (varies and Orderings(self.knowledge.ranges).outcome(outcome) is None)
+        if is_open:
+            self.open_cycles.append(cycle)
+        return True
+
+    def goes_on(self, condition: Term, iteration: int) -> bool:
+        if not self.guesses_trip_counts or iteration > _MOST_GUESSED_ITERATIONS:
+            raise Undecided
+        must_end = iteration == _MOST_GUESSED_ITERATIONS and bool(condition.flags & HAS_UNKNOWN)
+        return self.trial.decide(condition, False, must_end)
+
+    def carried(self, term: Carried, frame: Frame) -> Leaf:
+        if frame.iteration and self._is_assigned(term.next):
+            return term.next
+        if frame.iteration > 1 and frame.parent is not None and _settles(self.simplify(term.next), term):
+            frame = frame.parent.enter(term.owner, 1)
+        return Evaluator.carried(self, term, frame)
+
+    def _is_assigned(self, value: Leaf) -> bool:
+        """Whether it is a matrix that some call has made. Which call is never the question."""
+        origins = self.knowledge.origins.of_raw(value)
+        return all(isinstance(each, Origin) and each.unassigned is None for each in origins)
+
+    def exit(self, term: Exit, frame: Frame) -> Leaf:
+        inner, cycle = self.simplify(term.value), term.owner
+        if isinstance(inner, Carried) and inner.owner is cycle and self._is_assigned(inner.next):
+            again = self.value(self.simplify(cycle.again), frame.enter(cycle, 0))
+            if self.trial.decide(again, False, False):
+                return inner.next
+        value = Evaluator.exit(self, term, frame)
+        self.exits[term.owner] = frame.ends[term.owner]
+        return value
+
+    def choose(self, term: Choice, condition: Term, frame: Frame) -> Leaf:
+        if term.branch is None:
+            raise Undecided
+        is_suspect = self.trial.search.is_suspect
+        preferred = is_suspect is not None and is_suspect(term.if_true) and not is_suspect(term.if_false)
+        return self.chosen(term, self.trial.decide(condition, preferred, False), frame)
+
+    def chosen(self, term: Choice, holds: bool, frame: Frame) -> Leaf:
+        if term.branch is not None:
+            self.branches.append((term.branch, holds))
+        return Evaluator.chosen(self, term, holds, frame)
+
+    def unknown(self, term: Unknown, frame: Frame, thread: int) -> Leaf:
+        if term.mirror is not None:
+            operand = term.operands[0]
+            if self.knowledge.level(operand, None, BY_IDIOM) < THREAD:
+                return self.value(operand, frame)
+            is_first = term.label == "WaveReadLaneFirst()" and self.trial.search.outline is None
+            if is_first and self.place(self.knowledge.group.lane) == 0:
+                return self.value(operand, frame)
+        differs = self._apart == ANY_GROUP or (self._apart == SAME_GROUP and (term.level > GROUP or term.reduced > 0))
+        return Evaluator.unknown(self, term, frame, self._number if term.is_volatile and differs else 0)
+
+    def identify(self, term: Id) -> Leaf:
+        if self.trial.search.outline is not None:
+            return term
+        is_named, self._naming = self._naming, False
+        value = self.place(term) if term.definition is None else self._expand(term.definition)
+        self._naming = is_named
+        if is_named and isinstance(value, int):
+            self.ids[term] = value
+        return value
+
+    def _expand(self, value: Leaf) -> Leaf:
+        """Past the memo, so that an id which is later asked for by name is still noted."""
+        if isinstance(value, Operation):
+            return self.algebra.reapply(value, tuple([self._expand(operand) for operand in value.operands]))
+        return self.identify(value) if isinstance(value, Id) else value
+
+    def place(self, symbol: Id) -> int:
+        """The value of an id that follows from no other."""
+        group, trial = self.knowledge.group, self.trial
+        apart = SAME_GROUP if symbol is group.wave or symbol is group.lane else ANY_GROUP
+        key = symbol, self._number if self._apart >= apart and symbol is not group.size else 0
+        if key not in trial.numbers:
+            if symbol is group.size:
+                trial.numbers[key] = group.wave_sizes[trial.choose(len(group.wave_sizes))]
+            else:
+                candidates = self._places(symbol) if apart == SAME_GROUP else trial.search.candidates.of(symbol)
+                trial.numbers[key] = trial.pick(candidates) if candidates else 0
+        return trial.numbers[key]
+
+    def _places(self, symbol: Id) -> list[int]:
+        """The waves, or the lanes of its wave, that the guards on the way to its goal let through."""
+        group, ranges = self.knowledge.group, self.knowledge.ranges_at(self._goal)
+        if symbol is group.lane and self.speaks_for_wave:
+            return [0]
+        size, indices = self.place(group.size), ranges.of(group.index)
+        if symbol is group.wave:
+            places = range(indices.low // size, indices.high // size + 1)
+        elif group.threads % size or indices.high - indices.low + 1 < group.threads:
+            first = size * self.place(group.wave)
+            places = range(max(indices.low - first, 0), min(indices.high - first + 1, size))
+        else:
+            places = range(size)
+        own = ranges.of(symbol)
+        return [places[at] for at in spread(len(places)) if places[at] in own]
+
+
+def _settles(value: Leaf, term: Carried) -> bool:
+    """Whether every iteration either leaves a value alone or gives it what the first did."""
+    if not isinstance(value, Term) or value is term or value.cycle is not term.owner:
+        return True
+    if not isinstance(value, Choice) or value.condition.cycle is term.owner:
+        return False
+    return _settles(value.if_true, term) and _settles(value.if_false, term)
