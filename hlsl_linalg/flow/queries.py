@@ -1,6 +1,7 @@
 """What others want to know of a call's facts, as numbers and text."""
 
 from math import gcd, lcm
+from typing import NamedTuple
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.intervals import Range
@@ -17,12 +18,10 @@ from hlsl_linalg.flow.terms import (
     Unknown,
 )
 from hlsl_linalg.sema.tree import Variable
-from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Role
 
 
-@struct
-class Quantity:
+class Quantity(NamedTuple):
     """An offset or a stride, in the units of its argument."""
 
     text: str
