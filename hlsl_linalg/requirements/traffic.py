@@ -89,7 +89,10 @@ def _traffic(facts: EntryFacts, loop: Cycle | None) -> Traffic:
 
 
 def _heaviest(knowledge: Knowledge, costs: list[tuple[list[Path], Counter[str]]]) -> Counter[str]:
-    """Their sum, with only the costlier side of each branch. Each comes with its path, last step first."""
+    """Their sum, with only the costlier side of each branch, or the one that multiplies.
+
+    Each comes with its path, last step first.
+    """
     total: Counter[str] = Counter()
     sides: dict[Leaf, list[tuple[list[Path], Counter[str]]]] = {}
     for steps, cost in costs:
@@ -100,7 +103,8 @@ def _heaviest(knowledge: Knowledge, costs: list[tuple[list[Path], Counter[str]]]
     while sides:
         condition, taken = sides.popitem()
         other = sides.pop(knowledge.algebra.negate(condition), [])
-        total += max([_heaviest(knowledge, side) for side in (taken, other)], key=lambda cost: cost.total())
+        both = [_heaviest(knowledge, side) for side in (taken, other)]
+        total += max(both, key=lambda cost: (cost["products"] > 0, cost.total()))
     return total
 
 

@@ -69,6 +69,7 @@ def test_only_groupshared_memory_that_is_used_counts():
             (512, 512, 12288),
         ),
         ("APPLY(OPTIMAL(F8_E5M2));", False, (256, 0, 256)),
+        (f"if (n) {{ {A.format(0)}; {B.format(0)}; }} else APPLY(OPTIMAL(F8_E5M2));", False, (256, 0, 256)),
     ],
 )
 def test_traffic(body, in_loop, expected):
