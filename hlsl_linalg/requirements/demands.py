@@ -9,7 +9,7 @@ from hlsl_linalg.flow.forms import Form
 from hlsl_linalg.flow.intervals import Range
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.spelling import UNSPELLED
-from hlsl_linalg.flow.terms import Carried, Choice, Exit, Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.flow.terms import HAS_UNKNOWN, Carried, Choice, Exit, Leaf, Operation, Pick, Term, Unknown
 from hlsl_linalg.requirements.maxima import sum_of
 from hlsl_linalg.requirements.names import Names
 from hlsl_linalg.rules.alignment import in_units, promised_align
@@ -66,11 +66,14 @@ class _Collector:
         self._seen.add((call, value, multiple))
         ranges, form = knowledge.ranges_on(call.path) or knowledge.ranges, knowledge.forms.of(value)
         open_atoms = {atom: n for atom, n in form.atoms.items() if n * ranges.of(atom).multiple % multiple}
-        if form.constant % multiple:
-            given = {atom: factor for atom, factor in open_atoms.items() if self._is_given(atom)}
-            if given and ranges.of(value).multiple % multiple:
-                self._add(call, sum_of(knowledge, Form(form.constant % multiple, given)), multiple)
-            return
+        if remainder := form.constant % multiple:
+            # The host has to make up for it: with values that are wholly its own, if there are any.
+            given = {atom: n for atom, n in open_atoms.items() if self._is_given(atom)}
+            given = given or {atom: n for atom, n in open_atoms.items() if _has_given_part(atom)}
+            if not given or not ranges.of(value).multiple % multiple:
+                return
+            self._add(call, sum_of(knowledge, Form(remainder, given)), multiple)
+            open_atoms = {atom: n for atom, n in open_atoms.items() if atom not in given}
         for atom, factor in open_atoms.items():
             needed = multiple // gcd(multiple, factor)
             if options := _alternatives(atom):
@@ -80,8 +83,10 @@ class _Collector:
                 self._add(call, atom, needed)
             elif isinstance(atom, Operation) and atom.operator == "*":
                 # Of an index and a pitch, the host answers only for the pitch.
-                index, pitch = sorted(atom.operands, key=self._is_given)
+                index, pitch = sorted(atom.operands, key=lambda each: (self._is_given(each), _has_given_part(each)))
                 self.require(call, pitch, needed // gcd(needed, ranges.of(index).multiple))
+            elif _has_given_part(atom):
+                self._add(call, atom, needed)
 
     def require_at_least(self, call: CallFacts, value: Leaf, least: int) -> None:
         form = self._knowledge.forms.of(self._knowledge.simplify(value))
@@ -117,6 +122,10 @@ class _Collector:
                 known.multiple, known.least = lcm(known.multiple, each.multiple), max(known.least, each.least)
                 known.calls += each.calls
         return list(merged.values())
+
+
+def _has_given_part(value: Leaf) -> bool:
+    return isinstance(value, Term) and bool(value.flags & HAS_UNKNOWN)
 
 
 def _alternatives(term: Term) -> tuple[Leaf, ...]:

@@ -8,11 +8,27 @@ from hlsl_linalg.flow.forms import Form, combine
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.queries import trip_count
 from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import Choice, Counter, Id, Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.flow.terms import (
+    HAS_CARRIED,
+    HAS_COUNTER,
+    HAS_GROUP_ID,
+    HAS_LANE,
+    HAS_PLACE,
+    Choice,
+    Counter,
+    Id,
+    Leaf,
+    Operation,
+    Pick,
+    Term,
+    Unknown,
+)
 from hlsl_linalg.spec.types import UINT
 
 _GUARDED_BELOW: Final = 1 << 15
 """An id, counter or unknown that stays below this is held there by the source, not by its type or by Direct3D."""
+_VARIES: Final = HAS_PLACE | HAS_LANE | HAS_GROUP_ID | HAS_COUNTER | HAS_CARRIED
+"""Within one dispatch."""
 
 
 def sum_of(knowledge: Knowledge, form: Form) -> Leaf:
@@ -47,10 +63,18 @@ class Maxima:
         result = Form(self._highest(closed), {})
         for atom, factor in form.atoms.items():
             if atom not in closed.atoms:
-                if atom not in self._open:
-                    self._open[atom] = self._of_open(atom) or Form(0, {atom: 1})
-                result = combine(result, self._open[atom] if factor > 0 else Form(0, {atom: 1}), factor, 64)
+                result = combine(result, self._greatest(atom) if factor > 0 else self._least(atom), factor, 64)
         return result
+
+    def _greatest(self, atom: Term) -> Form:
+        if atom not in self._open:
+            self._open[atom] = self._of_open(atom) or Form(0, {atom: 1})
+        return self._open[atom]
+
+    def _least(self, atom: Term) -> Form:
+        """In a formula, what varies stands for its greatest value, so it must not be subtracted there."""
+        low = self._ranges.of(atom).low
+        return Form(low, {}) if atom.flags & _VARIES and low >= 0 else Form(0, {atom: 1})
 
     def _highest(self, form: Form) -> int:
         """A guard on a sum bounds a multiple of that sum better than the ranges of its parts do."""
@@ -76,6 +100,8 @@ class Maxima:
                         self.of(self.form(test.bound)), Form(start.constant + (test.relation == "<"), {}), -1, 64
                     )
                     return self.form(algebra.binary("/", sum_of(self.knowledge, room), test.slope, UINT))
+        if isinstance(atom, Operation) and atom.operator == "%" and atom.flags & _VARIES:
+            return combine(self.of(self.form(atom.operands[1])), Form(1, {}), -1, 64)
         if not isinstance(atom, Operation) or atom.operator not in ("*", "|"):
             return None
         low, high = sorted(map(self._ranges.of, atom.operands), key=lambda each: each.high)
