@@ -130,7 +130,10 @@ class Dialect:
         """The components in a call from another revision that this one does not have."""
         given = (request.owner, *request.arguments, result)
         codes = {t.component for t in given if isinstance(t, (Matrix, InterpretedVector, types.VectorRef))}
-        return [types.COMPONENT_NAMES[code] for code in sorted(codes) if code not in self.scalars.components]
+        values = (each for each in request.template_arguments if isinstance(each, Value))
+        codes |= {each.value for each in values if each.type is types.COMPONENT_ENUM}
+        lacking = codes - self.scalars.components.keys()
+        return [name for code, name in types.COMPONENT_NAMES.items() if code in lacking]
 
     def fitting(self, request: Request) -> list[Attempt]:
         """The overloads that take the call."""

@@ -35,8 +35,9 @@ def test_blockers():
     (trailing,) = changes("acc.Store(Out, 0, 32, MatrixLayout::RowMajor, 128);", "preview-2605", "2026-09")
     assert trailing.startswith("migration-blocker")
     assert "--fix" in trailing
-    (component,) = changes("a.Cast<ComponentType::BFloat16>();", "2026-08", "preview-2605")
-    assert "preview-2605 has no BFloat16" in component
+    for call in ("a.Cast<{}>();", "Convert<ComponentType::F32, {}>((uint4)1);"):
+        (component,) = changes(call.format("ComponentType::BFloat16"), "2026-08", "preview-2605")
+        assert "preview-2605 has no BFloat16" in component
 
 
 def test_what_means_the_same_is_silent():
