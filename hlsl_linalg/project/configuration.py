@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from functools import reduce
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from hlsl_linalg.project.disk import is_header, read_file, relative
 from hlsl_linalg.project.dxc import meaningful_options
 from hlsl_linalg.project.errors import UserError, suggestion
 from hlsl_linalg.project.patterns import Patterns, as_gitignore_line
 from hlsl_linalg.project.settings import Settings, absolute, device, dxc_settings
+from hlsl_linalg.project.tables import Table, commented_json_table, toml_table
 
 if TYPE_CHECKING:
     from hlsl_linalg.project.cache import Cache
@@ -23,9 +23,6 @@ SHADER_TOOLS_KEYS = {
     "include-dirs": "hlsl.additionalIncludeDirectories",
     "virtual-roots": "hlsl.virtualDirectoryMappings",
 }
-_JSON_STRING = r'("(?:[^"\\\n]|\\.)*")'
-
-Table = dict[str, Any]
 
 
 class Layer(NamedTuple):
@@ -88,7 +85,7 @@ class Configuration:
         return self._own_files[key]
 
     def _read_own(self, path: str) -> _OwnFile | None:
-        table = _toml_table(path)
+        table = _own_table(path)
         if table is None:
             return None
         self._validate("own", path, table)
@@ -106,7 +103,7 @@ class Configuration:
             table: Table = {}
             layers: tuple[Layer, ...] = ()
             if os.path.isfile(path):
-                table = _commented_json(path)
+                table = commented_json_table(read_file(path))
                 self._validate("shader tools", path, table)
                 ours = {key: table[theirs] for key, theirs in SHADER_TOOLS_KEYS.items() if table.get(theirs)}
                 layers = (Layer(relative(path), _settings(ours, folder)),)
@@ -128,17 +125,12 @@ class Configuration:
             self._cache.learn(fact)
 
 
-def _toml_table(path: str) -> Table | None:
-    text = read_file(path).text
+def _own_table(path: str) -> Table | None:
+    file = read_file(path)
     shared = os.path.basename(path) == PYPROJECT
-    if shared and not re.search(r"(?m)^[^#\n]*hlsl.?lin", text):
+    if shared and not re.search(r"(?m)^[^#\n]*hlsl.?lin", file.text):
         return None
-    import tomllib
-
-    try:
-        table = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f"{relative(path)}: not valid TOML: {error}{_hint(error, text)}") from None
+    table = toml_table(file)
     if not shared:
         return table
     tools = table["tool"] if isinstance(table.get("tool"), dict) else {}
@@ -147,29 +139,6 @@ def _toml_table(path: str) -> Table | None:
         if "hlsl" in key and suggestion(key.removeprefix("tool."), ["hlsl-linalg"], likeness=0.9):
             raise UserError(f"{relative(path)}: {key}: unknown key; did you mean `tool.hlsl-linalg`?")
     return ours
-
-
-def _hint(error: Exception, text: str) -> str:
-    """The cause of a TOML error, where it is hard to see."""
-    number = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(number[1]) - 1] if number else ""
-    if re.search("[\u00a0\u2018\u2019\u201c\u201d]", line):
-        return "; the line holds a no-break space or a curly quote"
-    if re.match(r"\s*api\s*=\s*\w", line):
-        return "; write the revision in quotes"
-    return "; write a path with / or in 'single quotes'" if "\\" in line else ""
-
-
-def _commented_json(path: str) -> Table:
-    """JSON as Visual Studio reads it, with comments and trailing commas."""
-    text = read_file(path).text
-    for extra in (r"//[^\r\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
-        text = re.sub(f"(?s){_JSON_STRING}|{extra}", lambda match: match[1] or re.sub(r"\S", " ", match[0]), text)
-    try:
-        table: Table = json.loads(text if text.strip() else "{}")
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{relative(path)}: not valid JSON: {error}") from None
-    return table
 
 
 def _settings(table: Table, folder: str) -> Settings:

@@ -1,6 +1,5 @@
 """What a device profile may hold: D3D12's enumeration entries, under D3D12's names."""
 
-import json
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
@@ -19,6 +18,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from hlsl_linalg.project.errors import nearest, suggestion
+from hlsl_linalg.project.validation import keys_of, mismatch, schema_text, unknown_key
 from hlsl_linalg.requirements.device import DATATYPES, WAVE_SIZES, Capability, Device, Support, with_implied
 from hlsl_linalg.requirements.records import GROUP_SHARED, RAW_BUFFER, Kind, Shape
 from hlsl_linalg.spec.types import COMPONENT_NAMES
@@ -39,10 +39,6 @@ _EXPECTED: Final = {
 }
 
 
-def _found(value: object) -> str:
-    return json.dumps(value, default=str)[:60]
-
-
 def _datatype(value: object, *, or_none: bool = False) -> int:
     """The DXIL code of a D3D12 name or number."""
     names = _TYPES | {"NONE": _NONE} if or_none else _TYPES
@@ -54,7 +50,7 @@ def _datatype(value: object, *, or_none: bool = False) -> int:
         return names[name]
     in_hlsl = {COMPONENT_NAMES[code]: own for own, code in _TYPES.items()}
     hint = suggestion(in_hlsl.get(name, name), names)
-    raise ValueError(f"expected one of {', '.join(names)}, or its D3D12 number, but found {_found(value)}{hint}")
+    raise ValueError(mismatch(f"one of {', '.join(names)}, or its D3D12 number", value) + hint)
 
 
 def _support(value: object) -> int:
@@ -62,11 +58,11 @@ def _support(value: object) -> int:
         return value
     names = list(Support.__members__)
     if not isinstance(value, list):
-        raise ValueError(f"expected a list of {', '.join(names)}, or their sum as a number, but found {_found(value)}")
+        raise ValueError(mismatch(f"a list of {', '.join(names)}, or their sum as a number", value))
     words = [str(word).removeprefix("D3D12_LINEAR_ALGEBRA_MULTIPLICATION_SUPPORT_FLAG_") for word in value]
     for word in words:
         if word not in names:
-            raise ValueError(f"expected one of {', '.join(names)}, but found {_found(word)}{suggestion(word, names)}")
+            raise ValueError(mismatch(f"one of {', '.join(names)}", word) + suggestion(word, names))
     return reduce(or_, (Support[word].value for word in words), 0)
 
 
@@ -76,18 +72,18 @@ def _tier(value: object) -> int:
         return _TIERS["TIER_1" if name == "1" else name]
     if type(value) is int and value in _TIERS.values():
         return value
-    raise ValueError(f'expected "TIER_1" (16) or "NOT_SUPPORTED" (0), but found {_found(value)}')
+    raise ValueError(mismatch('"TIER_1" (16) or "NOT_SUPPORTED" (0)', value))
 
 
 def _truth(value: object) -> bool:
     if isinstance(value, int) and value in (0, 1):
         return bool(value)
-    raise ValueError(f"expected true or false, but found {_found(value)}")
+    raise ValueError(mismatch("true or false", value))
 
 
 def _wave_size(value: int) -> int:
     if value not in WAVE_SIZES:
-        raise ValueError(f"expected a power of two from {WAVE_SIZES[0]} to {WAVE_SIZES[-1]}, but found {value}")
+        raise ValueError(mismatch(f"a power of two from {WAVE_SIZES[0]} to {WAVE_SIZES[-1]}", value))
     return value
 
 
@@ -274,8 +270,7 @@ class Profile(_Table):
 
 
 def json_schema() -> str:
-    schema = Profile.model_json_schema() | {"title": "hlsl-linalg device profile"}
-    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2)
+    return schema_text(Profile, "hlsl-linalg device profile")
 
 
 def mistakes(invalid: ValidationError) -> Iterator[str]:
@@ -285,7 +280,7 @@ def mistakes(invalid: ValidationError) -> Iterator[str]:
         if error["loc"] == ("version",) and error["type"] != "missing":
             # The other fields may mean something else there.
             newer = type(error["input"]) is int and error["input"] > VERSION
-            yield f"version: expected {VERSION}, but found {_found(error['input'])}{'; upgrade hlsl-linalg' * newer}"
+            yield f"version: {mismatch(str(VERSION), error['input'])}{'; upgrade hlsl-linalg' * newer}"
             return
     meant = {(*each["loc"][:-1], _meant(each)) for each in errors if each["type"] == "extra_forbidden"}
     for error in errors:
@@ -300,7 +295,7 @@ def _keys_beside(error: ErrorDetails) -> list[str]:
         if isinstance(step, str):
             annotation: Any = table.model_fields[step].annotation
             table = next(iter(get_args(annotation)), annotation)
-    return [field.alias or name for name, field in table.model_fields.items()]
+    return keys_of(table)
 
 
 def _meant(error: ErrorDetails) -> str | None:
@@ -317,12 +312,11 @@ def _explain(error: ErrorDetails) -> str:
         # In TOML, a key that follows a table's heading falls into that table.
         if len(error["loc"]) > 1 and error["loc"][-1] in Profile.model_fields:
             return "belongs at the top of the file, above the first [[table]]"
-        keys = _keys_beside(error)
-        return f"unknown key{suggestion(str(error['loc'][-1]), keys) or '; the keys are ' + ', '.join(keys)}"
+        return unknown_key(error["loc"][-1], _keys_beside(error))
     expected = _EXPECTED.get(kind, error["msg"]).format_map(error.get("ctx", {}))
     if error["loc"][-1:] == ("Shape",):
         expected = "a table with M, K and N"
-    return f"expected {expected}, but found {_found(error['input'])}"
+    return mismatch(expected, error["input"])
 
 
 if __name__ == "__main__":

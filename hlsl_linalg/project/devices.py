@@ -1,17 +1,16 @@
 """Reads device profiles. Imported only when a device is named."""
 
-import json
 import os
-import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Final
+from typing import Final
 
 from hlsl_linalg.project.disk import read_file, relative
 from hlsl_linalg.project.errors import UserError, suggestion
 from hlsl_linalg.project.settings import is_device_file
+from hlsl_linalg.project.tables import json_table, toml_table
 from hlsl_linalg.requirements.device import TIER1, Device
 from hlsl_linalg.source.files import Loader, SourceFile
 
@@ -48,21 +47,10 @@ def _parse(path: str, text: str) -> Device:
     from hlsl_linalg.project.device_schema import Profile, mistakes
 
     stem, suffix = os.path.splitext(os.path.basename(path))
-    language = "TOML" if suffix.lower() == ".toml" else "JSON"
-    try:
-        table = tomllib.loads(text) if language == "TOML" else json.loads(text, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{relative(path)}: not valid {language}: {error}") from None
+    table = (toml_table if suffix.lower() == ".toml" else json_table)(SourceFile(path, text))
     try:
         return Profile.model_validate(table).device(stem)
     except ValidationError as invalid:
         found = list(mistakes(invalid))
         more = [f"and {len(found) - _MOST_MISTAKES} more mistakes"] if len(found) > _MOST_MISTAKES else []
         raise UserError("\n".join(f"{relative(path)}: {each}" for each in found[:_MOST_MISTAKES] + more)) from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the key `{key}` stands twice in one object")
-    return dict(pairs)

@@ -122,9 +122,8 @@ def _span(file: SourceFile, place: Place) -> Span | None:
     """None if the file has been changed there since it was checked."""
     if place.end_line > len(file.line_starts):
         return None
-    return (
-        place.span_in(file) if file.line_text(place.line).startswith(place.excerpt, place.excerpt_column - 1) else None
-    )
+    is_same = file.line_text(place.line).startswith(place.excerpt, place.excerpt_column - 1)
+    return place.span_in(file) if is_same else None
 
 
 def _touch(one: Span, other: Span) -> bool:

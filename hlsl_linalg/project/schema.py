@@ -1,6 +1,5 @@
 """What configuration files may hold. Only their validation needs pydantic, so nothing else imports this module."""
 
-import json
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -12,6 +11,7 @@ from hlsl_linalg.project.dxc import meaningful_options
 from hlsl_linalg.project.errors import UserError, choose, suggestion
 from hlsl_linalg.project.patterns import validate_pattern
 from hlsl_linalg.project.rule_pages import rule
+from hlsl_linalg.project.validation import keys_of, mismatch, schema_text, unknown_key
 from hlsl_linalg.spec.revisions import REVISION_NAMES
 
 
@@ -126,9 +126,7 @@ _EXPECTED = {
 
 
 def json_schema() -> str:
-    """For editors to complete and check hlsl-linalg.toml with."""
-    schema = ConfigurationFile.model_json_schema() | {"title": "hlsl-linalg"}
-    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2)
+    return schema_text(ConfigurationFile, "hlsl-linalg")
 
 
 def mistakes(kind: Literal["own", "shader tools"], table: object) -> list[tuple[str, str]]:
@@ -151,7 +149,7 @@ def mistakes(kind: Literal["own", "shader tools"], table: object) -> list[tuple[
 
 def _misspelt_keys(table: Any) -> list[tuple[str, str]]:
     """Other tools may add keys to shadertoolsconfig.json, so only one very like ours is a mistake."""
-    keys = _keys(ShaderToolsFile)
+    keys = keys_of(ShaderToolsFile)
     hints = {key: suggestion(key, keys, likeness=0.9) for key in table if key not in keys}
     return [(key, f"unknown key{hint}") for key, hint in hints.items() if hint]
 
@@ -172,23 +170,18 @@ def _explain(errors: list[ErrorDetails]) -> str:
     steps = error["loc"]
     # In TOML, a key that follows a table's heading falls into that table.
     name = steps[-1] if error["type"] == "extra_forbidden" else error["input"] if "[key]" in steps else None
-    if name in _keys(ConfigurationFile):
+    if name in keys_of(ConfigurationFile):
         return "belongs at the top of the file, above the first [table]"
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if error["type"] == "extra_forbidden":
-        keys = _keys(Override if len(steps) > 1 else ConfigurationFile)
-        return f"unknown key{suggestion(str(name), keys) or '; the keys are ' + ', '.join(keys)}"
+        return unknown_key(name, keys_of(Override if len(steps) > 1 else ConfigurationFile))
     if error["type"] in ("missing", "too_short"):
         return "needs at least one value"
     expected = " or ".join(dict.fromkeys(_EXPECTED.get(each["type"], each["msg"]) for each in errors))
     if steps == ("overrides",):
         return "needs double brackets: `[[overrides]]`"
-    return f"expected {expected}, but found {json.dumps(error['input'], default=str, ensure_ascii=False)[:60]}"
-
-
-def _keys(table: type[BaseModel]) -> list[str]:
-    return [field.alias or name for name, field in table.model_fields.items()]
+    return mismatch(expected, error["input"])
 
 
 if __name__ == "__main__":

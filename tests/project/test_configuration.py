@@ -112,6 +112,7 @@ def test_reloading_sees_changes(project):
         ('entries = ["A, B"]', "entries[0]: `A, B` is not the name of a function"),
         ('[overrides]\nfiles = ["a"]', "needs double brackets"),
         ("api = 2026-08", "write the revision in quotes"),
+        pytest.param("defines = { A = " + "1" * 5000 + " }", "not valid TOML", id="long number"),
         pytest.param("a = " + "[" * 200_000, "not valid TOML", id="deep"),
         ('[rules]\nunknown-nam = "off"', "rules.unknown-nam: unknown rule `unknown-nam`; did you mean `unknown-name`?"),
         ('[rules]\nunknown-name = "warn"', "did you mean `warning`?"),
