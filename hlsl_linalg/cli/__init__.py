@@ -50,7 +50,6 @@ def run(arguments: list[str]) -> int:
     import typer
 
     from hlsl_linalg.cli.console import complain
-    from hlsl_linalg.cli.overview import overview
     from hlsl_linalg.cli.parsing import Command, ShaderCommand
     from hlsl_linalg.project.errors import UserError
 
@@ -66,6 +65,8 @@ def run(arguments: list[str]) -> int:
         app.command(cls=ShaderCommand if hasattr(function, "reads_shaders") else Command)(function)
         program += f" {name}"
     else:
+        from hlsl_linalg.cli.overview import overview
+
         app.callback(no_args_is_help=True)(overview)
         for name, summary in COMMANDS.items():
             app.command(name, help=summary, short_help=summary)(lambda: None)

@@ -1,7 +1,7 @@
 """`hlsl-linalg dxil`."""
 
-import json
 import sys
+from itertools import chain
 from typing import Annotated
 
 import typer
@@ -13,6 +13,8 @@ from hlsl_linalg.emit.disassembly import check_lines, verify
 from hlsl_linalg.emit.dxil import LoweredCall, as_llvm, as_records, lowered_calls
 from hlsl_linalg.project.disk import read_file
 from hlsl_linalg.project.errors import UserError, choose
+from hlsl_linalg.project.variants import titled
+from hlsl_linalg.report.records import json_array
 from hlsl_linalg.report.terminal import valid_unicode
 from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.wording import counted
@@ -35,22 +37,25 @@ def dxil(
             raise UserError("--verify prints its own report: leave --format out")
         shaders.finish(_verify(shaders, read_file(disassembly)))
 
-    def lines_of(shader: Shader) -> list[str]:
-        calls = _calls(shader)
-        if format == "json":
-            variant = {"variant": shader.variant} if shader.variant else {}
-            records = as_records(valid_unicode(shader.name), calls, lambda path: valid_unicode(shaders.name(path)))
-            return [json.dumps(record | variant) for record in records]
-        title = f"{shader.name} ({shader.variant})" if shader.variant else shader.name
-        lines = [f"// {title}", *check_lines(calls)] if format == "filecheck" else as_llvm(title, calls, shaders.name)
-        return [*map(terminal_of(sys.stdout).printable, lines), ""]
-
-    lines = [line for lines in shaders.map(lines_of) for line in lines]
     if format == "json":
-        write_lines(["[\n" + ",\n".join(lines) + "\n]" if lines else "[]"], sys.stdout)
+        records = shaders.map(lambda shader: _records(shaders, shader))
+        write_lines([json_array([*chain.from_iterable(records)])], sys.stdout)
     else:
-        write_lines(lines[:-1], sys.stdout)
+        listings = shaders.map(lambda shader: _listing(shaders, shader, format))
+        lines = [line for listing in listings for line in (*listing, "")][:-1]
+        write_lines(map(terminal_of(sys.stdout).printable, lines), sys.stdout)
     shaders.finish()
+
+
+def _records(shaders: Shaders, shader: Shader) -> list[dict[str, object]]:
+    variant = {"variant": shader.variant} if shader.variant else {}
+    records = as_records(valid_unicode(shader.name), _calls(shader), lambda path: valid_unicode(shaders.name(path)))
+    return [record | variant for record in records]
+
+
+def _listing(shaders: Shaders, shader: Shader, format: str) -> list[str]:
+    title, calls = titled(shader.name, shader.variant), _calls(shader)
+    return [f"// {title}", *check_lines(calls)] if format == "filecheck" else as_llvm(title, calls, shaders.name)
 
 
 def _calls(shader: Shader) -> list[LoweredCall]:

@@ -1,6 +1,5 @@
 """`hlsl-linalg requirements`."""
 
-import json
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,6 +11,7 @@ from hlsl_linalg.cli.shaders import Devices, Shader, Shaders, option, reads_shad
 from hlsl_linalg.project.devices import load_devices
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.settings import DEVICE_RULES, GAVE_UP, Settings, devices
+from hlsl_linalg.report.records import json_array
 from hlsl_linalg.report.requirements import Data, as_data
 from hlsl_linalg.report.requirements_text import block_dump, device_table, report, title
 from hlsl_linalg.report.terminal import valid_unicode
@@ -45,8 +45,7 @@ def requirements(
     functions = [each for found in shaders.map(lambda shader: _examine(shaders, shader)) for each in found]
     data = [function.data for function in functions]
     if format == "json":
-        objects = ",\n".join(json.dumps(each) for each in data)
-        write_lines([f"[\n{objects}\n]" if data else "[]"], sys.stdout)
+        write_lines([json_array(data)], sys.stdout)
     elif format == "psv0-binary":
         if not functions:
             shaders.finish(2)

@@ -1,7 +1,7 @@
 """The compilations of one file, and their diagnostics merged so that each is told once."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from hlsl_linalg.project.settings import Settings, macro_name
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.source.structs import struct
 
 MAX_VARIANTS = 4096
 _NAMED = 4
@@ -24,6 +25,11 @@ class Variant(NamedTuple):
     @property
     def name(self) -> str:
         return " ".join(self.choices)
+
+
+def titled(name: str, variant: str) -> str:
+    """A shader's name, with that of its variant if it has several."""
+    return f"{name} ({variant})" if variant else name
 
 
 def axes(words: Iterable[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
@@ -66,18 +72,18 @@ def variants_of(settings: Settings, api: str, wave_sizes: tuple[int, ...] = ()) 
         enable_16bit_types=bool(settings.enable_16bit_types),
         wave_sizes=wave_sizes,
     )
-    axes = [[(name, value) for value in values] for name, values in settings.variants]
+    choices = [[(name, value) for value in values] for name, values in settings.variants]
     fixed = tuple(define for define in settings.defines if define[0] not in dict(settings.variants))
     variants = []
     for entry, profile in settings.entries or [(None, None)]:
         entry_choice = [f"-E {entry}"] if len(settings.entries) > 1 else []
-        for defines in product(*axes):
+        for defines in product(*choices):
             options = replace(base, profile=profile or settings.profile, entry=entry, defines=fixed + defines)
             variants.append(Variant((*entry_choice, *map("=".join, defines)), options))
     return variants
 
 
-@dataclass(slots=True)
+@struct
 class Merged:
     """One finding, with what each variant that has it said, by the variant's index."""
 

@@ -1,1 +1,1 @@
-"""The output formats of `check`."""
+"""The output formats of `check` and `requirements`."""

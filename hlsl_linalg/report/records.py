@@ -1,7 +1,7 @@
 """The `json` format: one record for each finding of each shader."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.report.run import Run
@@ -11,8 +11,12 @@ _POSITION = ("line", "column", "end_line", "end_column")
 
 
 def render(run: Run, terminal: Terminal) -> Iterator[str]:
-    records = [_record(job.name, finding, run) for job, report in run.results for finding in report.findings]
-    yield "[\n" + ",\n".join(map(json.dumps, records)) + "\n]" if records else "[]"
+    yield json_array([_record(job.name, finding, run) for job, report in run.results for finding in report.findings])
+
+
+def json_array(records: Sequence[object]) -> str:
+    """Each record on a line of its own."""
+    return "[\n" + ",\n".join(map(json.dumps, records)) + "\n]" if records else "[]"
 
 
 def _record(shader: str, finding: Finding, run: Run) -> dict[str, object]:

@@ -26,6 +26,7 @@ class _Writer:
         self._summary = summary
         self._unit = unit
         self._name = name
+        self._places: dict[int, Data] = {}
 
     def function(self, each: FunctionSummary) -> Data:
         entry = each.function.entry
@@ -66,8 +67,10 @@ class _Writer:
         }
 
     def _place(self, offset: int) -> Data:
-        span = self._unit.locate(offset, offset + 1)[0]
-        return {"file": self._name(span.file.path), "line": span.line, "column": span.column}
+        if offset not in self._places:
+            span = self._unit.locate(offset, offset + 1)[0]
+            self._places[offset] = {"file": self._name(span.file.path), "line": span.line, "column": span.column}
+        return self._places[offset]
 
     def _sources(self, sites: Iterable[Use | Conversion | CallFacts]) -> list[Data]:
         """Each call once, with the call in the entry point that first leads to it."""

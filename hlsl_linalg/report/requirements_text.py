@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
+from hlsl_linalg.project.variants import titled
 from hlsl_linalg.report.requirements import Data
 from hlsl_linalg.report.terminal import width
 from hlsl_linalg.requirements.psv0 import Block
@@ -24,8 +25,7 @@ _DEVICE: Final = {
 
 
 def title(function: Data) -> str:
-    variant = f" ({function['variant']})" if "variant" in function else ""
-    return f"{function['shader']}{variant}: {function['entry']}"
+    return f"{titled(function['shader'], function.get('variant', ''))}: {function['entry']}"
 
 
 def report(function: Data) -> Iterator[str]:

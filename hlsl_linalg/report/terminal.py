@@ -30,6 +30,8 @@ def _visible(character: str) -> str:
 
 def width(text: str) -> int:
     """The columns that printable text takes."""
+    if text.isascii():
+        return len(text)
     return sum(0 if category(each) in ("Mn", "Me") else 2 if east_asian_width(each) in "WF" else 1 for each in text)
 
 

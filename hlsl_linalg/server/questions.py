@@ -7,6 +7,7 @@ from lsprotocol import types as lsp
 
 from hlsl_linalg.emit.dxil import as_llvm, lowered_calls
 from hlsl_linalg.project.disk import relative
+from hlsl_linalg.project.variants import titled
 from hlsl_linalg.server.api_header import api_header
 from hlsl_linalg.server.completion import completions
 from hlsl_linalg.server.cursor import Cursor, read_cursor, word_at
@@ -74,7 +75,7 @@ class Questions:
         def add(compiled: Compiled) -> None:
             analysis, variant = compiled
             calls = lowered_calls(analysis.unit, analysis.entries) if analysis.unit else []
-            title = relative(analysis.file.path) + f" ({variant.name})" * bool(variant.name)
+            title = titled(relative(analysis.file.path), variant.name)
             listings.append("\n".join(as_llvm(title, calls, relative)) + "\n")
 
         for shader in self._workspace.shaders_of(document):
