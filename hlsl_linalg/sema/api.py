@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Final
 
+from hlsl_linalg.sema.builtins import DX_FUNCTIONS, HIT_OBJECT
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.scopes import Argument, Meaning, Members, Overloads, Scope, Template, define, spell_instance
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
@@ -11,8 +12,8 @@ from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Miss
 from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
+from hlsl_linalg.syntax.preprocess.includes import LINALG_HEADER
 
-HEADER: Final = "dx/linalg.h"
 SLICE: Final = "slice"
 """The one function of `<vector_utils>`."""
 MATRIX: Final = Template("Matrix")
@@ -47,10 +48,12 @@ def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
         members.update({name: Value(enumeration, code) for name, code in dialect.enumerators(enumeration).items()})
         linalg[holder] = Members(holder, members)
         linalg[enumeration.name] = enumeration
-    linalg.update({name: Overloads([], includes_api=True) for name in dialect.function_names})
+    linalg.update({name: Overloads([], includes_builtin=True) for name in dialect.function_names})
     codes = types.Enumeration("dxil::ComponentType", types.UINT, True, {"Invalid": 0, **types.COMPONENT_ENUM.values})
     namespaces: dict[str, dict[str, Meaning]] = {"dx::linalg": linalg, "dxil": {"ComponentType": codes}}
-    namespaces["hlsl"] = {SLICE: Overloads([], includes_api=True)}
+    namespaces["hlsl"] = {SLICE: Overloads([], includes_builtin=True)}
+    namespaces["dx"] = {name: Overloads([], includes_builtin=True) for name in DX_FUNCTIONS}
+    namespaces["dx"][HIT_OBJECT.name] = HIT_OBJECT
     for name, namespace in dialect.trait_names.items():
         namespaces.setdefault(namespace, {})[name] = Trait(name)
     return namespaces
@@ -81,7 +84,7 @@ def declare_api(compilation: Compilation) -> None:
 
 def _check_header(compilation: Compilation) -> None:
     options = compilation.options
-    includes = [span for name, span in compilation.unit.builtin_includes if name == HEADER]
+    includes = [span for name, span in compilation.unit.builtin_includes if name == LINALG_HEADER]
     if options.shader_model < (6, 10):
         cause = f"`dx::linalg` needs Shader Model 6.10, but the target is {options.profile}"
         help = f"compile with `-T {options.stage}_6_10`"
@@ -89,10 +92,10 @@ def _check_header(compilation: Compilation) -> None:
         cause = f"`dx::linalg` needs HLSL 2021, but the language version is {options.hlsl_version}"
         help = "compile with `-HV 2021`"
     elif not includes and compilation.unit.is_complete:
-        cause, help = "`dx::linalg` is used, but its header is not included", f"add `#include <{HEADER}>`"
+        cause, help = "`dx::linalg` is used, but its header is not included", f"add `#include <{LINALG_HEADER}>`"
     else:
         for repeat in includes[1:]:
-            message = f"`{HEADER}` is included twice, and it has no include guard"
+            message = f"`{LINALG_HEADER}` is included twice, and it has no include guard"
             notes = (Note("first included here", includes[0]),)
             help = "include it from one file that has a guard or `#pragma once`"
             compilation.report(Diagnostic("header-included-twice", "error", message, repeat, notes, help=help))
@@ -122,9 +125,11 @@ def note_declaration(context: Context, node: nodes.Statement | None) -> None:
     if isinstance(node, (nodes.Function, nodes.Alias)):
         note_older_name(context, node.name.text, node.name)
     elif isinstance(node, nodes.Struct) and node.name.text == MATRIX.name and not context.compilation.other_header:
-        message = f"this is a copy of `{HEADER}` under another name, so the shader that includes it is not checked"
+        message = (
+            f"this is a copy of `{LINALG_HEADER}` under another name, so the shader that includes it is not checked"
+        )
         start, end = context.base + node.name.start, context.base + node.name.end
-        help = f"include it as `<{HEADER}>`"
+        help = f"include it as `<{LINALG_HEADER}>`"
         context.compilation.other_header = context.diagnostic("not-checked", message, start, end, help)
 
 

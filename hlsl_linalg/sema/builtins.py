@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Final
 
+from hlsl_linalg.sema.numeric import MIN10FLOAT, MIN12INT
 from hlsl_linalg.sema.scopes import Argument, Meaning, Template
 from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.spec import types
@@ -12,11 +13,15 @@ AUTO: Final = Type("auto")
 VECTOR: Final = Template("vector")
 MATRIX: Final = Template("matrix")
 ARRAY: Final = Template("[]")
+CONST: Final = Template("const")
 FLOAT4: Final = types.vector_of(types.FLOAT, 4)
 HEAP: Final = Resource("ResourceDescriptorHeap", types.HEAP_RESOURCE)
+HIT_OBJECT: Final = Resource("HitObject", None)
+DX_FUNCTIONS: Final = {"MaybeReorderThread": types.VOID, "IsDebuggingEnabled": types.BOOL}
+"""What the namespace `dx` holds beside `HitObject` and `linalg`, with the results."""
 SIXTEEN_BIT_NAMES: Final = ("float16_t", "int16_t", "uint16_t")
 
-_TEXTURES: Final = ("Buffer Texture1D Texture1DArray Texture2D Texture2DArray Texture3D").split()
+_TEXTURES: Final = "Buffer Texture1D Texture1DArray Texture2D Texture2DArray Texture3D".split()
 _CONTAINERS: Final = (
     "StructuredBuffer RWStructuredBuffer RasterizerOrderedStructuredBuffer AppendStructuredBuffer "
     "ConsumeStructuredBuffer ConstantBuffer TextureBuffer TextureCube TextureCubeArray Texture2DMS Texture2DMSArray "
@@ -26,8 +31,8 @@ _CONTAINERS: Final = (
     "ThreadNodeOutputRecords GroupNodeOutputRecords"
 ).split()
 _OBJECTS: Final = (
-    "SamplerState SamplerComparisonState sampler RaytracingAccelerationStructure RasterizerOrderedByteAddressBuffer "
-    "EmptyNodeInput EmptyNodeOutput EmptyNodeOutputArray GlobalRootSignature LocalRootSignature StateObjectConfig "
+    "SamplerComparisonState RaytracingAccelerationStructure RasterizerOrderedByteAddressBuffer "
+    "EmptyNodeInput GlobalRootSignature LocalRootSignature StateObjectConfig "
     "SubobjectToExportsAssociation RaytracingShaderConfig RaytracingPipelineConfig RaytracingPipelineConfig1 "
     "TriangleHitGroup ProceduralPrimitiveHitGroup"
 ).split()
@@ -66,27 +71,23 @@ _CONSTANTS: Final = {
     "CLUSTER_ID_INVALID": 0xFFFFFFFF,
 }
 _FLAG_TYPES: Final = "RAY_FLAG RAYQUERY_FLAG COMMITTED_STATUS CANDIDATE_TYPE MEMORY_TYPE_FLAG BARRIER_SEMANTIC_FLAG"
-UNMODELLED_PREFIXES: Final = (
-    "RAYTRACING_",
-    "STATE_OBJECT_",
-    "HitObject",
-    "MaybeReorderThread",
-    "BuiltIn",
-    "TriangleObjectPositions",
-    "Process2DQuadTess",
-    "ProcessIsolineTess",
-    "ProcessQuadTess",
-    "ProcessTriTess",
-    "vk",
-    "std",
-    "_",
-)
+UNMODELLED_PREFIXES: Final = ("RAYTRACING_", "STATE_OBJECT_", "vk", "std", "_")
 """Names that the compiler may well declare, though we do not."""
 
+STAND_FOR_THEIR_ELEMENT: Final = ("ConstantBuffer", "TextureBuffer")
+STAND_FOR_AN_ARRAY: Final = ("InputPatch", "OutputPatch")
 RESOURCE_TEMPLATES: Final = {
     name: Template(name)
     for name in (*_CONTAINERS, *(prefix + name for prefix in ("", "RW", "RasterizerOrdered") for name in _TEXTURES))
 }
+
+
+class NumberedResource(Resource):
+    """One with numbers among its template arguments, as are `Texture2DMS<float, 4>` and `RayQuery<flags>`."""
+
+    def __init__(self, kind: str, element: Type, numbers: tuple[int, ...]) -> None:
+        super().__init__(kind, element)
+        self.numbers = numbers
 
 
 def _scalars(native_16bit: bool) -> dict[str, Scalar]:
@@ -97,8 +98,8 @@ def _scalars(native_16bit: bool) -> dict[str, Scalar]:
     scalars.update(dword=types.UINT, int32_t=types.INT, uint32_t=types.UINT)
     scalars.update(float32_t=types.FLOAT, float64_t=types.DOUBLE)
     scalars.update(int8_t4_packed=types.INT8_PACKED, uint8_t4_packed=types.UINT8_PACKED)
-    scalars.update(min16float=types.MIN16FLOAT, min10float=types.MIN16FLOAT, min16uint=types.MIN16UINT)
-    scalars.update(min16int=types.MIN16INT, min12int=types.MIN16INT, half=types.WIDE_HALF)
+    scalars.update(min16float=types.MIN16FLOAT, min10float=MIN10FLOAT, min16uint=types.MIN16UINT)
+    scalars.update(min16int=types.MIN16INT, min12int=MIN12INT, half=types.WIDE_HALF)
     if native_16bit:
         scalars.update(half=types.HALF, float16_t=types.HALF, int16_t=types.INT16, uint16_t=types.UINT16)
     return scalars
@@ -111,7 +112,9 @@ def _fixed_names(native_16bit: bool) -> dict[str, Meaning]:
     records = (
         types.Record("RayDesc", [types.Field(name, type) for name, type in ray]),
         types.Record("BuiltInTriangleIntersectionAttributes", [types.Field("barycentrics", float2)]),
+        types.Record("BuiltInTrianglePositions", [types.Field(name, float3) for name in ("p0", "p1", "p2")]),
     )
+    sampler, empty_output = Resource("SamplerState", None), Resource("EmptyNodeOutput", None)
     simple = (AUTO, types.VOID, types.STRING, types.BYTE_ADDRESS_BUFFER, types.RW_BYTE_ADDRESS_BUFFER, *records)
     return {
         **_scalars(native_16bit),
@@ -121,6 +124,10 @@ def _fixed_names(native_16bit: bool) -> dict[str, Meaning]:
         **{name: Value(types.UINT, value) for name, value in _CONSTANTS.items()},
         **dict.fromkeys(_FLAG_TYPES.split(), types.UINT),
         **{name: Variable(0, 0, name, HEAP, "uniform") for name in ("ResourceDescriptorHeap", "SamplerDescriptorHeap")},
+        "SamplerState": sampler,
+        "sampler": sampler,
+        "EmptyNodeOutput": empty_output,
+        "EmptyNodeOutputArray": types.array_of(empty_output, 0),
         "vector": VECTOR,
         "matrix": MATRIX,
     }
@@ -140,6 +147,12 @@ def builtin(name: str, native_16bit: bool) -> Meaning | None:
     return None
 
 
+def type_named(name: str) -> Type:
+    type = builtin(name, True)
+    assert isinstance(type, Type)
+    return type
+
+
 def instantiate(template: Template, arguments: tuple[Argument, ...]) -> Type | None:
     """None if the arguments do not suit the template."""
     first = arguments[0] if arguments else None
@@ -153,10 +166,22 @@ def instantiate(template: Template, arguments: tuple[Argument, ...]) -> Type | N
             return types.vector_of(element, rows) if rows <= 1024 else None
         return types.numeric_matrix_of(element, rows, columns) if max(rows, columns) <= 4 else None
     held = first if isinstance(first, Type) else FLOAT4
-    if template.name in ("ConstantBuffer", "TextureBuffer"):
+    if template.name in STAND_FOR_THEIR_ELEMENT:
         return held
-    if template.name in ("InputPatch", "OutputPatch"):
+    if template.name in STAND_FOR_AN_ARRAY:
         return types.array_of(held, sizes[0]) if sizes else None
     if template.name == "NodeOutputArray":
         return types.array_of(types.resource_of("NodeOutput", held), 0)
-    return types.resource_of(template.name, held)
+    numbers = tuple([argument.value for argument in arguments if isinstance(argument, Value)])
+    if not any(numbers):
+        return types.resource_of(template.name, held)
+    # Each number is 0 by default, and there are two at most.
+    numbers = (*numbers, 0)[:2]
+    return held.derived.setdefault((f"{template.name}{numbers}", 0), NumberedResource(template.name, held, numbers))
+
+
+def take_apart(resource: Resource) -> tuple[Template | None, tuple[Argument, ...]]:
+    """The template that `instantiate` made it from, and the arguments."""
+    numbers = resource.numbers if isinstance(resource, NumberedResource) else (0, 0)
+    held = () if resource.element is None or resource.kind == "RayQuery" else (resource.element,)
+    return RESOURCE_TEMPLATES.get(resource.kind), (*held, *[Value(types.LITERAL_INT, number) for number in numbers])

@@ -2,21 +2,33 @@
 
 from hlsl_linalg.sema import (
     api,
+    builtins,
     conversions,
     dependence,
     expressions,
     intrinsics,
     linalg_calls,
+    methods,
     names,
     operators,
     overloads,
     templates,
     tree,
+    type_names,
 )
-from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.overloads import Site
+from hlsl_linalg.sema.context import Context, Site
 from hlsl_linalg.sema.relevance import DISTINCT_MEMBERS
-from hlsl_linalg.sema.scopes import ANYWHERE, Meaning, Overloads, Scope, Struct, Template, UserEnumeration, look_in
+from hlsl_linalg.sema.scopes import (
+    ANYWHERE,
+    Meaning,
+    Overloads,
+    Scope,
+    Struct,
+    Template,
+    UserEnumeration,
+    look_in,
+    unqualified,
+)
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.spec.resolution import Match
 from hlsl_linalg.spec.types import Array, Matrix, Resource, Scalar, Type
@@ -42,7 +54,7 @@ def type_call(context: Context, node: nodes.Call) -> tree.Expression:
         return _call_meaning(_site(context, node, last), meaning)
     site = Site(context, node, callee, "operator()", None, _arguments(context, node))
     if isinstance(callee, nodes.Decltype):
-        return _call_meaning(site, names.resolve_type(context, callee))
+        return _call_meaning(site, type_names.resolve_type(context, callee))
     return call_operator(context, "()", expressions.type_expression(context, callee), site.arguments, node)
 
 
@@ -97,7 +109,7 @@ def _add_associated(site: Site, found: Overloads | None) -> Overloads | None:
         if isinstance(more, Overloads):
             known = found or Overloads([])
             merged = known.symbols + [symbol for symbol in more.symbols if symbol not in known.symbols]
-            found = Overloads(merged, known.includes_api or more.includes_api)
+            found = Overloads(merged, known.includes_builtin or more.includes_builtin)
     return found
 
 
@@ -109,7 +121,7 @@ def _add_namespaces(context: Context, type: Type, namespaces: list[Scope]) -> No
         scope = type.scope
         for related in (*type.bases, *type.arguments):
             if isinstance(related, Type) and not (isinstance(related, Struct) and related.derives_from(type)):
-                _add_namespaces(context, related, namespaces)
+                _add_namespaces(context, unqualified(related), namespaces)
     elif isinstance(type, UserEnumeration):
         scope = type.home
     elif api.is_api_type(type):
@@ -127,7 +139,7 @@ def _call_meaning(site: Site, meaning: Meaning) -> tree.Expression:
     if isinstance(meaning, Unknown):
         return _call_unknown(site, meaning, ())
     if isinstance(meaning, (Type, Template)):
-        type = names.as_type(context, meaning, site.name)
+        type = type_names.without_const(type_names.as_type(context, meaning, site.name))
         if len(site.arguments) == 1 and (isinstance(type, Scalar) or type.holds_matrix):
             return expressions.cast(context, site.arguments[0], type, site.node)
         return conversions.construct(context, site.arguments, type, site.node)
@@ -150,8 +162,7 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
         dependence.check_member_template(context, callee, callee.member)
         return linalg_calls.build_call(site, linalg_calls.resolve(site, type, receiver), receiver)
     if isinstance(type, Resource):
-        template_arguments = site.template_arguments or ()
-        return intrinsics.call_method(context, receiver, site.word, template_arguments, site.arguments, site.node)
+        return methods.call_method(site, type, receiver)
     meaning = names.member(context, expressions.qualified_owner(context, type, callee), callee.member, False)
     if isinstance(meaning, Overloads):
         return _call_overloads(site, meaning, receiver)
@@ -162,10 +173,15 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
 
 def _call_overloads(site: Site, found: Overloads, receiver: tree.Expression | None) -> tree.Expression:
     context = site.context
+    if isinstance(found.owner, Resource):
+        return methods.call_method(site, found.owner, None)
     chosen = overloads.choose(site, found.symbols)
-    if found.includes_api and site.word == api.SLICE and isinstance(chosen, list):
+    if isinstance(chosen, list) and found.includes_builtin and site.word == api.SLICE:
         return intrinsics.call_slice(context, site.template_arguments or (), site.arguments, site.node)
-    if found.includes_api:
+    if isinstance(chosen, list) and site.word in builtins.DX_FUNCTIONS:
+        # Nothing hides these, not even a function in a nearer scope.
+        return intrinsics.call_intrinsic(context, site.word, site.arguments, site.node)
+    if found.includes_builtin:
         receiver = conversions.matrix_part(receiver) if receiver else None
         outcome = linalg_calls.resolve(site, found.owner if isinstance(found.owner, Matrix) else None, receiver)
         if isinstance(chosen, list):

@@ -17,6 +17,7 @@ from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
 from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.types import Type
 from hlsl_linalg.syntax import nodes
@@ -192,6 +193,18 @@ class Context:
             start = self.base + node.start
             reference = tree.Reference(start, start + len(name), kind, name, type, value, definition)
             self.compilation.program.references.append(reference)
+
+
+@struct
+class Site:
+    """A call, with its arguments typed."""
+
+    context: Context
+    node: nodes.Node
+    name: nodes.Node
+    word: str
+    template_arguments: tuple[Argument, ...] | None
+    arguments: tuple[tree.Expression, ...]
 
 
 def suggestion(word: str, candidates: Iterable[str]) -> str:

@@ -1,8 +1,8 @@
 """Enters declarations into scopes without looking inside them, and resolves one when it is asked for."""
 
-from hlsl_linalg.sema import api, dependence, names, records, variables
+from hlsl_linalg.sema import api, dependence, names, records, type_names, variables
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.scopes import Meaning, Overloads, Scope, Struct, Symbol, Template
+from hlsl_linalg.sema.scopes import Meaning, Overloads, Scope, Struct, Symbol, Template, unqualified
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.syntax import nodes
 
@@ -22,20 +22,19 @@ def declare(context: Context, node: nodes.Statement) -> Symbol | None:
                 scope.symbols.setdefault(enumerator.name, []).append(entry)
         return symbol
     if isinstance(node, nodes.ConstantBuffer):
+        linalg_names = compilation.relevance.linalg_names
         for member in node.members:
             declared = declare(context, member)
-            if declared and isinstance(member, nodes.Variable) and _is_linalg_name(compilation, member.name.text):
+            if declared and isinstance(member, nodes.Variable) and member.name.text in linalg_names:
                 resolve_symbol(compilation, declared)
+    elif isinstance(node, nodes.Namespace):
+        index_items(compilation, api.namespace_in(scope, node.name, base + node.start), node.items, base)
     elif isinstance(node, nodes.Using):
         _declare_using(context, node)
     elif isinstance(node, nodes.Broken):
         compilation.damaged_words.update(node.words)
         Context(compilation, scope, base).fail(node.rule, node.message, node)
     return None
-
-
-def _is_linalg_name(compilation: Compilation, word: str) -> bool:
-    return word in compilation.relevance.linalg_names
 
 
 def _is_definition_only(node: nodes.Statement) -> bool:
@@ -88,6 +87,7 @@ def _belongs(compilation: Compilation, symbol: Symbol, scope: Scope) -> bool:
     if node.templates and node.templates[0] and any(part.arguments is not None for part in node.qualifier):
         return scope.struct is not None and scope.struct.word == node.qualifier[-1].text
     owner = names.resolve_parts(Context(compilation, symbol.scope, symbol.base, True), node.qualifier, False, True)
+    owner = unqualified(owner)
     return (owner.scope if isinstance(owner, Struct) else owner) is scope
 
 
@@ -124,8 +124,8 @@ def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
         assert isinstance(node, (nodes.Alias, nodes.Variable))
         symbol.is_resolving = True
         if isinstance(node, nodes.Alias):
-            symbol.meaning = type = names.resolve_type(context, node.type)
-            if type.is_linalg:
+            symbol.meaning = type = type_names.resolve_qualified(context, node.type)
+            if unqualified(type).is_linalg:
                 dependence.check_member_type(context, node.type)
         else:
             symbol.meaning = variables.declare_global(context, node)

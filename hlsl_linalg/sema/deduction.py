@@ -7,7 +7,7 @@ then matched against actual types. Patterns are kinds of `Unknown`, so they pass
 from typing import Final
 
 from hlsl_linalg.sema import api, builtins
-from hlsl_linalg.sema.scopes import Argument, Scope, Struct, Template, define
+from hlsl_linalg.sema.scopes import Argument, Const, Scope, Struct, Template, define
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Type, Value
@@ -32,6 +32,15 @@ class Pattern(Dependent):
 
 
 NOT_DEDUCED: Final = Dependent()
+
+
+def pattern_of(template: Template, arguments: tuple[Argument, ...]) -> Type:
+    """For arguments of which some are dependent."""
+    if template.symbol is None and template.name in builtins.STAND_FOR_THEIR_ELEMENT:
+        return arguments[0] if isinstance(arguments[0], Type) else NOT_DEDUCED
+    if template.symbol is None and template.name in builtins.STAND_FOR_AN_ARRAY:
+        return Pattern(builtins.ARRAY, arguments)
+    return NOT_DEDUCED if isinstance(template, api.Trait) else Pattern(template, arguments)
 
 
 def placeholder_scope(parent: Scope, parameters: tuple[nodes.TemplateParameter, ...]) -> Scope:
@@ -85,8 +94,10 @@ def _take_apart(type: Argument) -> tuple[Template | None, tuple[Argument, ...]]:
         return api.INTERPRETED_VECTOR, (type.data.element, _size(type.data.length), _component(type.component))
     if isinstance(type, types.VectorRef):
         return api.VECTOR_REF, (_component(type.component), Value(types.UINT, type.length))
-    if isinstance(type, types.Resource) and type.element is not None:
-        return builtins.RESOURCE_TEMPLATES.get(type.kind), (type.element,)
+    if isinstance(type, types.Resource):
+        return builtins.take_apart(type)
+    if isinstance(type, Const):
+        return builtins.CONST, (type.plain,)
     return None, ()
 
 

@@ -3,11 +3,11 @@
 import re
 from typing import Final
 
-from hlsl_linalg.sema import calls, conversions, names, numeric, operators, tree, variables
+from hlsl_linalg.sema import calls, conversions, names, numeric, operators, tree, type_names, variables
 from hlsl_linalg.sema.context import Context, suggestion
 from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent
 from hlsl_linalg.sema.layout import size_of
-from hlsl_linalg.sema.scopes import ANYWHERE, FieldName, Meaning, Struct, Template, look_in
+from hlsl_linalg.sema.scopes import ANYWHERE, FieldName, Meaning, Struct, Template, look_in, unqualified
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Array, Matrix, NumericMatrix, Record, Resource, Scalar, Type, Value, Vector
@@ -37,7 +37,7 @@ def type_expression(context: Context, node: nodes.Expression) -> tree.Expression
     if isinstance(node, nodes.Unary):
         return operators.type_unary(context, node)
     if isinstance(node, nodes.Cast):
-        return cast(context, type_expression(context, node.operand), names.resolve_type(context, node.type), node)
+        return cast(context, type_expression(context, node.operand), type_names.resolve_type(context, node.type), node)
     if isinstance(node, nodes.Conditional):
         return operators.type_conditional(context, node)
     if isinstance(node, nodes.Sizeof):
@@ -171,8 +171,8 @@ def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
 
 
 def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
-    operand = names.type_or_value(context, node.operand)
-    type = operand.type if isinstance(operand, tree.Expression) else operand
+    operand = type_names.type_or_value(context, node.operand)
+    type = operand.type if isinstance(operand, tree.Expression) else unqualified(operand)
     if isinstance(type, Unknown):
         return context.opaque(node, NOT_DEDUCED if isinstance(type, Dependent) else type)
     if isinstance(type, Type) and type.holds_matrix:
@@ -180,5 +180,5 @@ def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
         return context.opaque(node, variables.refuse_storage(context, "measured by `sizeof`", node, help))
     if isinstance(type, Template):
         return context.opaque(node, context.doubt("a template has no size", node))
-    size = size_of(type, context.compilation.native_16bit)
+    size = size_of(type)
     return tree.Constant(context.base + node.start, context.base + node.end, types.SIZE, size)

@@ -1,6 +1,6 @@
 """The signatures of the user's functions, and the `Function` that each becomes once it is called."""
 
-from hlsl_linalg.sema import builtins, declarations, names, statements, templates, tree, variables
+from hlsl_linalg.sema import builtins, declarations, statements, templates, tree, type_names, variables
 from hlsl_linalg.sema.api import is_api_type
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.deduction import placeholder_scope, same_arguments
@@ -14,6 +14,7 @@ from hlsl_linalg.sema.scopes import (
     define,
     define_variable,
     spell_instance,
+    unqualified,
 )
 from hlsl_linalg.sema.tree import Storage, Unknown
 from hlsl_linalg.spec.types import Array, Type
@@ -29,7 +30,7 @@ class Signature:
         self.context = context
         self.arguments = arguments
         self.parameters = tuple([variables.declared_type(context, parameter) for parameter in node.parameters])
-        self.result = names.resolve_type(context, node.result)
+        self.result = type_names.resolve_type(context, node.result)
         if self.result is builtins.AUTO:
             self.result = context.mistake("unknown-name", "a function's result cannot be `auto` in HLSL", node.result)
         self.function: tree.Function | None = None
@@ -147,7 +148,7 @@ def _create(declaration: Signature, definition: Signature, trail: Trail | None) 
     parameters = []
     for written, type in zip(node.parameters, definition.parameters, strict=True):
         start, end = base + written.name.start, base + written.name.end
-        is_const = "const" in written.modifiers and type.holds_matrix
+        is_const = "const" in written.modifiers
         variable = tree.Variable(start, end, written.name.text, type, _storage(written), is_const, written.semantic)
         define_variable(scope, variable, written, base)
         parameters.append(variable)
@@ -191,6 +192,7 @@ def _collect_words(arguments: tuple[Argument, ...], scope: Scope | None, words: 
         is_linalg |= scope.is_local
         scope = scope.parent
     for argument in arguments:
+        argument = unqualified(argument)
         while isinstance(argument, Array):
             argument = argument.element
         if isinstance(argument, Template):

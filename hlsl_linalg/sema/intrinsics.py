@@ -1,8 +1,8 @@
-"""The types of HLSL's built-in functions and of the methods of its resources."""
+"""The types of HLSL's built-in functions."""
 
 from typing import Final
 
-from hlsl_linalg.sema import arithmetic, builtins, tree, variables
+from hlsl_linalg.sema import arithmetic, builtins, tree
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.conversions import coerce
 from hlsl_linalg.sema.numeric import common_element, common_shape, concrete, element_of, operand_element, with_element
@@ -15,12 +15,13 @@ from hlsl_linalg.syntax import nodes
 Arguments = tuple[tree.Expression, ...]
 
 
-def _table(rows: dict[str, str]) -> dict[str, str]:
+def by_name(rows: dict[str, str]) -> dict[str, str]:
+    """Turns round a table whose rows are a result and the names that have it."""
     return {name: result for result, names in rows.items() for name in names.split()}
 
 
 # The arguments are brought to one type. A result is that type, a scalar of it, or its shape with another element.
-_COMBINING: Final = _table(
+_COMBINING: Final = by_name(
     {
         "same": "abs clamp dst fma mad max min reversebits AddUint64 "
         "WaveActiveSum WaveActiveProduct WaveActiveBitAnd WaveActiveBitOr WaveActiveBitXor WaveActiveMin "
@@ -42,7 +43,7 @@ _COMBINING: Final = _table(
         "uint16_t": "asuint16",
     }
 )
-_ARGUMENT_COUNTS: Final = _table(
+_ARGUMENT_COUNTS: Final = by_name(
     {
         "2": "AddUint64 and asdouble atan2 cross distance dot dst fmod ldexp max min mul or pow reflect step",
         "3": "clamp faceforward fma lerp mad refract select smoothstep",
@@ -56,7 +57,7 @@ _LIKE_FIRST: Final = frozenset(
         "GetAttributeAtVertex frexp modf"
     ).split()
 )
-_ATOMICS: Final = _table(
+_ATOMICS: Final = by_name(
     {
         "2": "InterlockedAdd InterlockedMin InterlockedMax InterlockedAnd InterlockedOr InterlockedXor "
         "InterlockedExchange",
@@ -64,7 +65,7 @@ _ATOMICS: Final = _table(
     }
 )
 """How many arguments come before the original value."""
-_FIXED: Final = _table(
+_FIXED: Final = by_name(
     {
         "void": "abort clip printf sincos DebugBreak Barrier AllMemoryBarrier AllMemoryBarrierWithGroupSync "
         "DeviceMemoryBarrier DeviceMemoryBarrierWithGroupSync GroupMemoryBarrier GroupMemoryBarrierWithGroupSync "
@@ -76,6 +77,7 @@ _FIXED: Final = _table(
         "ClusterID dot4add_u8packed GetRenderTargetSampleCount GetRemainingRecursionLevels",
         "int": "dot4add_i8packed",
         "float": "RayTMin RayTCurrent dot2add",
+        "BuiltInTrianglePositions": "TriangleObjectPositions",
         "float2": "GetRenderTargetSamplePosition",
         "float3": "WorldRayOrigin WorldRayDirection ObjectRayOrigin ObjectRayDirection",
         "float4": "lit",
@@ -91,26 +93,19 @@ _FIXED: Final = _table(
     }
 )
 _OUTPUTS: Final = {"sincos": (1, 2), "frexp": (1,), "modf": (1,), "TraceRay": (7,), "CallShader": (1,)}
-_SEEN_BY_INTRINSICS: Final = {types.WIDE_HALF: types.FLOAT, types.SIZE: types.UINT}
-_METHOD_ENDINGS: Final = {
-    "void": ("GetDimensions", "Append", "RestartStrip", "TraceRayInline", "Abort", "Hit", "OutputComplete"),
-    "bool": ("Proceed", "FrontFace", "NonOpaque", "IsValid"),
-    "uint": ("Counter", "Index", "ID", "Status", "Type", "Flags", "Count"),
-    "float": ("RayT", "RayTMin", "LevelOfDetail", "LevelOfDetailUnclamped"),
-    "float2": ("Barycentrics", "GetSamplePosition"),
-    "float3": ("Origin", "Direction"),
-    "float3x4": ("3x4",),
-    "float4x3": ("4x3",),
+_TESSELLATION: Final = {
+    "ProcessIsolineTessFactors": (2, 3),
+    **{
+        f"Process{patch}TessFactors{reduction}": (2, 3, 4)
+        for patch in ("2DQuad", "Quad", "Tri")
+        for reduction in ("Avg", "Max", "Min")
+    },
 }
+"""They give only their outputs."""
+_SEEN_BY_INTRINSICS: Final = {types.WIDE_HALF: types.FLOAT, types.SIZE: types.UINT}
 
 
-def _named(name: str) -> Type:
-    type = builtins.builtin(name, True)
-    assert isinstance(type, Type)
-    return type
-
-
-def _atomic_outputs(name: str, arguments: Arguments) -> tuple[int, ...] | None:
+def atomic_outputs(name: str, arguments: Arguments) -> tuple[int, ...] | None:
     inputs = _ATOMICS.get(name.removesuffix("64").removesuffix("FloatBitwise").removesuffix("Float"))
     return None if inputs is None else tuple(range(int(inputs), len(arguments)))
 
@@ -121,7 +116,8 @@ def is_intrinsic(name: str) -> bool:
         or name in _FIXED
         or name in _LIKE_FIRST
         or name in ("mul", "select", "transpose")
-        or _atomic_outputs(name, ()) is not None
+        or name in _TESSELLATION
+        or atomic_outputs(name, ()) is not None
     )
 
 
@@ -139,13 +135,17 @@ def call_intrinsic(context: Context, name: str, arguments: Arguments, node: node
             help = "use `Cast` with `Transpose` set" if name == "transpose" else help
             failure = context.fail("matrix-operator", f"`{name}` does not work on `{argument.type.name}`", node, help)
             return context.opaque(node, failure, arguments)
-    outputs = (1, 2) if name == "asuint" and len(arguments) == 3 else _atomic_outputs(name, arguments)
+    outputs = (1, 2) if name == "asuint" and len(arguments) == 3 else atomic_outputs(name, arguments)
     if outputs is not None:
         return tree.Intrinsic(start, end, types.VOID, name, None, arguments, outputs)
-    outputs = tuple([index for index in _OUTPUTS.get(name, ()) if index < len(arguments)])
+    outputs = tuple([index for index in _OUTPUTS.get(name, _TESSELLATION.get(name, ())) if index < len(arguments)])
     type: Type | None = None
     if name in _FIXED:
-        type = _named(_FIXED[name])
+        type = builtins.type_named(_FIXED[name])
+    elif name in _TESSELLATION:
+        type = types.VOID
+    elif name in builtins.DX_FUNCTIONS:
+        type = builtins.DX_FUNCTIONS[name]
     elif name in _COMBINING:
         type, arguments = _combining(_COMBINING[name], arguments)
     elif name == "select" and len(arguments) == 3:
@@ -199,7 +199,7 @@ def _combining(rule: str, arguments: Arguments) -> tuple[Type | None, Arguments]
     converted = tuple([coerce(argument, common) for argument in arguments])
     if rule.startswith(("same", "scalar")):
         return common if rule.startswith("same") else element, converted
-    result = _named(rule)
+    result = builtins.type_named(rule)
     assert isinstance(result, Scalar)
     return with_element(shape, result), converted
 
@@ -239,48 +239,3 @@ def call_slice(
         return context.opaque(node, context.doubt("these arguments do not suit `slice`", node), arguments)
     type, lanes = types.vector_of(whole.element, length), tuple(range(first, first + length))
     return tree.Swizzle(context.base + node.start, context.base + node.end, type, arguments[0], lanes)
-
-
-def call_method(
-    context: Context,
-    receiver: tree.Expression,
-    name: str,
-    template_arguments: tuple[Argument, ...],
-    arguments: Arguments,
-    node: nodes.Node,
-) -> tree.Expression:
-    """A method of a buffer, texture or other built-in object."""
-    assert isinstance(receiver.type, Resource)
-    outputs = _atomic_outputs(name, arguments)
-    type = types.VOID if outputs is not None else _method_result(receiver.type, name, template_arguments)
-    type = type or context.doubt(f"`{receiver.type.kind}` has no method `{name}` that we know", node)
-    if type.holds_matrix or any(argument.type.holds_matrix for argument in arguments):
-        help = "use the Matrix's own `Load` and `Store`, which take the buffer"
-        return context.opaque(node, variables.refuse_storage(context, "in a buffer", node, help), arguments)
-    if name == "GetDimensions":
-        outputs = tuple([index for index, argument in enumerate(arguments) if not isinstance(argument, Constant)])
-    start, end = context.base + node.start, context.base + node.end
-    return tree.Intrinsic(start, end, type, name, receiver, arguments, outputs or ())
-
-
-def _method_result(resource: Resource, name: str, template_arguments: tuple[Argument, ...]) -> Type | None:
-    element = resource.element
-    if name.startswith("Store"):
-        return types.VOID
-    if element is None or element is types.HEAP_RESOURCE:
-        if name == "Load" and template_arguments and isinstance(template_arguments[0], Type):
-            return template_arguments[0]
-        if name in ("Load", "Load2", "Load3", "Load4"):
-            return _named("uint" + name[4:])
-    elif name.startswith("SampleCmp"):
-        return types.FLOAT
-    elif name.endswith("NodeOutputRecords"):
-        return types.resource_of(name.removeprefix("Get"), element)
-    elif name.startswith("Gather"):
-        return types.vector_of(element_of(element) or types.FLOAT, 4)
-    elif name in ("Load", "Consume", "Get") or name.startswith("Sample"):
-        return element
-    for result, endings in _METHOD_ENDINGS.items():
-        if name.endswith(endings):
-            return _named(result)
-    return None

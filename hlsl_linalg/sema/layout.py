@@ -31,9 +31,9 @@ def leaf_count(type: Type) -> int:
 
 
 def size_of(type: Type, native_16bit: bool = True) -> int:
-    """`sizeof`; 0 for what has no size."""
+    """In bytes; 0 for what has no size."""
     if isinstance(type, Scalar):
-        # Without 16-bit types, a minimum-precision type is stored in 32 bits.
+        # Without 16-bit types, a minimum-precision type is stored in 32 bits, though `sizeof` says 16.
         return 4 if type.literal or (type.bits == 16 and not native_16bit) else type.bits // 8
     if isinstance(type, Enumeration):
         return size_of(type.underlying, native_16bit)

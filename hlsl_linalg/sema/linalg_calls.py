@@ -1,8 +1,8 @@
 """Holds a call of the API against the model, and reports a miss at the text that is to blame."""
 
 from hlsl_linalg.sema import conversions, templates, tree
-from hlsl_linalg.sema.overloads import Site
-from hlsl_linalg.sema.scopes import Template
+from hlsl_linalg.sema.context import Site
+from hlsl_linalg.sema.scopes import Template, unqualified
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.diagnostics import Edit, Fix
 from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
@@ -20,7 +20,7 @@ def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) 
         site.word,
         owner,
         receiver is not None,
-        tuple([VOID if isinstance(argument, Template) else argument for argument in written]),
+        tuple([VOID if isinstance(argument, Template) else unqualified(argument) for argument in written]),
         # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
         tuple([UINT if isinstance(type, Unknown) else type for type in types]),
         tuple([isinstance(each.type, Array) and tree.is_groupshared(each) for each in site.arguments]),

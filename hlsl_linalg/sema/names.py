@@ -2,11 +2,9 @@
 
 from typing import Final
 
-from hlsl_linalg.sema import api, builtins, declarations, expressions, templates, tree
-from hlsl_linalg.sema.constants import integer_constant
+from hlsl_linalg.sema import api, builtins, declarations, templates, tree, type_names
 from hlsl_linalg.sema.context import Context, suggestion
-from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent, Pattern
-from hlsl_linalg.sema.layout import MAX_LEAVES, leaf_count
+from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent
 from hlsl_linalg.sema.relevance import BUILTIN_PREFIX
 from hlsl_linalg.sema.scopes import (
     ANYWHERE,
@@ -20,6 +18,7 @@ from hlsl_linalg.sema.scopes import (
     Template,
     look_in,
     look_up,
+    unqualified,
     visible_names,
 )
 from hlsl_linalg.sema.tree import Unknown
@@ -42,7 +41,7 @@ def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: b
     for part in parts:
         wants_type = types_only or part is not last
         if part.text == "__decltype" and part.arguments:
-            meaning = resolve_type(context, nodes.Decltype(part.start, part.end, part.arguments[0]))
+            meaning = type_names.resolve_type(context, nodes.Decltype(part.start, part.end, part.arguments[0]))
             continue
         if meaning is None:
             meaning = find(context, part.text, part, wants_type) or undeclared(context, part.text, part)
@@ -78,7 +77,7 @@ def meaning_of(context: Context, symbols: list[Symbol], word: str, node: nodes.N
             each = symbol.meaning or declarations.resolve_symbol(compilation, symbol)
             if isinstance(each, Overloads):
                 meaning.symbols += each.symbols
-                meaning.includes_api |= each.includes_api
+                meaning.includes_builtin |= each.includes_builtin
     elif len(symbols) > 1 and first.scope is not symbols[-1].scope:
         meaning = _unless_ambiguous(context, meaning, symbols[-1], word, node)
     if compilation.missing_header is not None and first.start < 0 and compilation.api in (meaning, first.scope):
@@ -120,12 +119,14 @@ def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbo
         for field in symbol.scope.struct.fields[meaning.index : meaning.index + 1]:
             context.refer(node, "variable", word, field.type, None, symbol)
     elif isinstance(meaning, (Type, Template)):
-        context.refer(node, "type", word, meaning if isinstance(meaning, Type) else types.VOID, None, symbol)
+        context.refer(
+            node, "type", word, unqualified(meaning) if isinstance(meaning, Type) else types.VOID, None, symbol
+        )
 
 
 def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: bool) -> Meaning:
     """What `owner::part` means."""
-    word, dialect = part.text, context.compilation.dialect
+    word, dialect, owner = part.text, context.compilation.dialect, unqualified(owner)
     if isinstance(owner, Unknown):
         return NOT_DEDUCED if isinstance(owner, Dependent) else owner
     if isinstance(owner, (Scope, Struct)):
@@ -146,8 +147,8 @@ def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: b
         members = dialect.members(owner)
     if word in members:
         return members[word]
-    if isinstance(owner, Matrix) and not types_only:
-        return Overloads([], includes_api=True, owner=owner)
+    if (isinstance(owner, Matrix) or owner is builtins.HIT_OBJECT) and not types_only:
+        return Overloads([], includes_builtin=True, owner=owner)
     message = f"`{owner.name}` has no member `{word}`"
     if not api.is_api_type(owner) and owner.name not in api.ENUMERATIONS:
         return context.mistake("unknown-name", message, part, lambda: suggestion(word, members))
@@ -168,8 +169,12 @@ def _absent(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
     if excuse is not None:
         return excuse
     message = f"`{scope.struct.name if scope.struct else scope.name}` has no member `{word}`"
-    if scope.name.startswith("dx"):
-        return context.fail("unknown-name", message, part, _spelling_help(context, word, set(scope.symbols)))
+    if scope.name.partition("::")[0] == "dx":
+        help = _spelling_help(context, word, set(scope.symbols))
+        if help or scope is not compilation.api.parent:
+            return context.fail("unknown-name", message, part, help)
+        # Each release of the compiler adds to `dx`.
+        return context.doubt(f"`dx::{word}` is not known", part)
     return context.mistake("unknown-name", message, part, lambda: suggestion(word, scope.symbols))
 
 
@@ -219,66 +224,3 @@ def _spelling_help(context: Context, word: str, candidates: set[str]) -> str:
     if word in context.compilation.api.symbols:
         return f"write `dx::linalg::{word}`"
     return suggestion(word, candidates)
-
-
-def resolve_type(context: Context, node: nodes.Expression) -> Type:
-    if isinstance(node, (nodes.Identifier, nodes.Name)):
-        return as_type(context, resolve(context, node, True), node)
-    if isinstance(node, nodes.ArrayOf):
-        return with_dimensions(context, resolve_type(context, node.element), node.dimensions)
-    if isinstance(node, nodes.Decltype):
-        type = expressions.type_expression(context, node.operand).type
-        return NOT_DEDUCED if isinstance(type, Dependent) else type
-    return context.doubt("this is not a type", node)
-
-
-def as_type(context: Context, meaning: Meaning, node: nodes.Node) -> Type:
-    if isinstance(meaning, Type):
-        return meaning
-    if isinstance(meaning, Template) and meaning.symbol is None:
-        # `vector` and `Texture2D` need no arguments; for `Matrix` this reports that it does.
-        meaning = templates.apply(context, meaning, nodes.NamePart(node.start, node.end, meaning.name, ()))
-    return meaning if isinstance(meaning, Type) else context.mistake("unknown-name", "this name is not a type", node)
-
-
-def type_or_value(context: Context, node: nodes.Expression) -> Type | Template | tree.Expression:
-    """What stands where either may: in a template argument or in `sizeof`."""
-    if isinstance(node, (nodes.ArrayOf, nodes.Decltype)):
-        return resolve_type(context, node)
-    if not isinstance(node, (nodes.Identifier, nodes.Name)):
-        return expressions.type_expression(context, node)
-    meaning = resolve(context, node)
-    if isinstance(meaning, Type) or (isinstance(meaning, Template) and meaning.symbol is not None):
-        return meaning
-    if isinstance(meaning, Template):
-        return meaning if meaning is api.MATRIX else as_type(context, meaning, node)
-    return expressions.as_value(context, meaning, node)
-
-
-def _within_limit(context: Context, type: Type, node: nodes.Node | None) -> Type:
-    """Bindless arrays may be of any length; other types are taken apart value by value."""
-    is_bindless = isinstance(type, types.Array) and isinstance(type.element, types.Resource)
-    if node is None or is_bindless or leaf_count(type) <= MAX_LEAVES:
-        return type
-    return context.fail("limit-exceeded", f"this type holds more than {MAX_LEAVES:,} values", node)
-
-
-def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expression | None, ...]) -> Type:
-    for dimension in reversed(dimensions):
-        length: int | Unknown = 0
-        if dimension is not None:
-            size = expressions.type_expression(context, dimension)
-            if isinstance(size.type, Dependent):
-                deducible = size.type if isinstance(dimension, nodes.Identifier) else NOT_DEDUCED
-                type = Pattern(builtins.ARRAY, (type, deducible))
-                continue
-            length = integer_constant(context, size, "an array's length", dimension)
-            if isinstance(length, int) and length <= 0:
-                length = context.mistake("not-constant", f"an array's length cannot be {length}", dimension)
-        if isinstance(length, Unknown):
-            return length
-        if isinstance(type, Dependent):
-            type = Pattern(builtins.ARRAY, (type, Value(types.INT, length)))
-        elif not isinstance(type, Unknown):
-            type = _within_limit(context, types.array_of(type, length), dimension)
-    return type

@@ -8,14 +8,19 @@ from hlsl_linalg.sema import arithmetic
 from hlsl_linalg.sema.layout import leaf_count
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Enumeration, NumericMatrix, Scalar, Type, Vector
+from hlsl_linalg.syntax.lexing import character_code
 
-_MINIMUM_PRECISION: Final = (types.MIN16FLOAT, types.MIN16INT, types.MIN16UINT)
+MIN10FLOAT: Final = Scalar("min10float", "float", 16)
+MIN12INT: Final = Scalar("min12int", "int", 16)
+
+_MINIMUM_PRECISION: Final = (MIN10FLOAT, MIN12INT, types.MIN16FLOAT, types.MIN16INT, types.MIN16UINT)
+_RANKS: Final = {MIN10FLOAT: 10, MIN12INT: 12, types.MIN16FLOAT: 15, types.WIDE_HALF: 31}
+"""Of the types that promote to another of as many bits."""
 _INTEGERS: Final = {
     (type.bits, type.is_signed): type
     for type in (types.INT16, types.UINT16, types.INT, types.UINT, types.INT64, types.UINT64)
 }
 _INTEGER_LITERAL: Final = re.compile(r"(0x[0-9a-f]+|0b[01]+|[0-9]+)([ul]*)")
-_ESCAPES: Final = {"n": 10, "t": 9, "r": 13, "0": 0}
 
 
 @lru_cache(maxsize=4096)
@@ -26,8 +31,9 @@ def literal(text: str, native_16bit: bool, is_like_c: bool) -> tuple[Scalar, int
     """
     if text in ("true", "false"):
         return types.BOOL, int(text == "true")
-    if text.startswith("'") and len(text) > 2:
-        return types.INT, _ESCAPES.get(text[2], ord(text[2])) if text[1] == "\\" else ord(text[1])
+    if text.startswith("'"):
+        code = character_code(text)
+        return None if code is None else (types.INT, code)
     lowered = text.lower().replace("1.#inf", "1e999")
     try:
         integer = _INTEGER_LITERAL.fullmatch(lowered)
@@ -101,12 +107,19 @@ def common_element(left: Scalar, right: Scalar) -> Scalar:
     if not sized:
         return types.INT
     if left.is_float:
-        return max(sized, key=lambda type: (type.bits, type is not types.WIDE_HALF, type not in _MINIMUM_PRECISION))
+        widest = max(sized, key=_rank)
+        return types.FLOAT if widest is types.WIDE_HALF and len(sized) > 1 else widest
+    if sized == [MIN12INT]:
+        return MIN12INT
     is_signed = all(type.is_signed for type in sized)
     if all(type in _MINIMUM_PRECISION for type in sized):
         return types.MIN16INT if is_signed else types.MIN16UINT
     common = _INTEGERS[max(type.bits for type in sized), is_signed]
     return left if left is types.SIZE and common is types.UINT else common
+
+
+def _rank(type: Scalar) -> int:
+    return _RANKS.get(type, type.bits)
 
 
 def common_shape(left: Type, right: Type) -> Type:
@@ -142,6 +155,8 @@ def _severity(source: Scalar, target: Scalar) -> int:
     """0 for a promotion, 1 for a change of sign, 2 for any other cast."""
     if source.is_float != target.is_float or types.BOOL in (source, target):
         return 2
-    if source.bits < target.bits or source in (types.WIDE_HALF, types.MIN16FLOAT):
+    if source in _MINIMUM_PRECISION and source.is_signed != target.is_signed:
+        return 2
+    if _rank(source) < _rank(target):
         return 0
     return 1 if source.bits == target.bits and not source.is_float else 2

@@ -1,9 +1,12 @@
 """Chooses among the user's functions, and explains the nearest miss when none fits."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from hlsl_linalg.sema import conversions, expressions, functions, templates, tree
-from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.deduction import Dependent, as_base, deduce, same_argument
-from hlsl_linalg.sema.functions import Signature
 from hlsl_linalg.sema.numeric import concrete
 from hlsl_linalg.sema.scopes import Argument, Symbol, spell
 from hlsl_linalg.sema.tree import Unknown
@@ -11,17 +14,8 @@ from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import LITERAL_INT, Scalar, Value, Vector
 from hlsl_linalg.syntax import nodes
 
-
-@struct
-class Site:
-    """A call, with its arguments typed."""
-
-    context: Context
-    node: nodes.Node
-    name: nodes.Node
-    word: str
-    template_arguments: tuple[Argument, ...] | None
-    arguments: tuple[tree.Expression, ...]
+if TYPE_CHECKING:
+    from hlsl_linalg.sema.functions import Signature
 
 
 @struct
@@ -56,7 +50,10 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
         unknown = templates.first_unknown([argument.type for argument in site.arguments])
         if unknown is not None or rival.parameters == best[0].parameters:
             reason = "another overload fits just as well"
-            return [Rejection(rival.symbol, 0, reason, cause=unknown, is_certain=_has_linalg_argument(site))]
+            # Two plain functions of one scope must differ, in something that our types do not keep.
+            are_alike = rival.symbol.scope is best[0].symbol.scope and not (rival.arguments or best[0].arguments)
+            is_certain = _has_linalg_argument(site) and not are_alike
+            return [Rejection(rival.symbol, 0, reason, cause=unknown, is_certain=is_certain)]
     return best
 
 
@@ -90,10 +87,10 @@ def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
         modifiers = parameters[index].modifiers
         if "groupshared" in modifiers and not tree.is_groupshared(argument) and not isinstance(source, Unknown):
             return Rejection(symbol, 3 + index, "this argument is not in groupshared memory", "", argument)
-        if source.holds_matrix and ("out" in modifiers or "inout" in modifiers):
-            # An overload that only reads a `const` Matrix is to be preferred.
+        if "out" in modifiers or "inout" in modifiers:
+            # What cannot be assigned prefers an overload that only reads it.
             variable = tree.root_variable(argument)
-            total += variable is not None and variable.is_const
+            total += variable is None or variable.is_const
         if source is target:
             continue
         is_output = "out" in modifiers and "in" not in modifiers

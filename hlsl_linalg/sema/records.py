@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from hlsl_linalg.sema import declarations, expressions, names
+from hlsl_linalg.sema import declarations, expressions, type_names, variables
 from hlsl_linalg.sema.constants import integer_constant
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.scopes import (
@@ -38,7 +38,7 @@ def open_struct(
 def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
     fields: list[Field] = []
     for written in node.bases:
-        base = names.resolve_type(outer, written)
+        base = type_names.resolve_type(outer, written)
         if base is struct or (isinstance(base, Struct) and base.derives_from(struct)):
             continue
         struct.bases.append(base)
@@ -66,7 +66,7 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
 
 
 def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
-    type = names.with_dimensions(context, names.resolve_type(context, node.type), node.dimensions)
+    type = variables.declared_type(context, node)
     element = type
     while isinstance(element, Array):
         element = element.element
@@ -94,7 +94,7 @@ def check_assertion(context: Context, node: nodes.StaticAssert) -> None:
 
 def define_enumeration(outer: Context, node: nodes.Enum) -> None:
     """Give the symbols of an enumeration and of its enumerators their meanings."""
-    underlying = names.resolve_type(outer, node.underlying) if node.underlying else INT
+    underlying = type_names.resolve_type(outer, node.underlying) if node.underlying else INT
     element = underlying if isinstance(underlying, Scalar) else INT
     enumeration = UserEnumeration(node.name.text, element, node.scoped, outer.scope)
     context = Context(outer.compilation, Scope(outer.scope, outer.scope.trail), outer.base)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, TypeVar
 
 from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.source.structs import struct
@@ -87,6 +87,15 @@ class UserEnumeration(Enumeration):
         self.is_user_defined = True
 
 
+class Const(Type):
+    """`const T`. Only aliases and template arguments keep it: a value has the `plain` type."""
+
+    def __init__(self, plain: Type) -> None:
+        super().__init__(f"const {plain.name}")
+        self.plain = plain
+        self.is_user_defined = plain.is_user_defined
+
+
 class Template:
     """A struct, alias or variable template. A built-in one has no symbol."""
 
@@ -114,13 +123,21 @@ class Overloads:
     """The functions that a name may mean."""
 
     symbols: list[Symbol]
-    includes_api: bool = False
+    includes_builtin: bool = False
+    """Whether the compiler or its headers declare one too, in a namespace or a type."""
     owner: Type | None = None
     """The type that qualified the name."""
 
 
 Argument = Type | Value | Template
 Meaning = Type | Value | Template | Variable | FieldName | Overloads | Scope
+
+
+_Other = TypeVar("_Other")
+
+
+def unqualified(meaning: Type | _Other) -> Type | _Other:
+    return meaning.plain if isinstance(meaning, Const) else meaning
 
 
 def spell(argument: Argument) -> str:

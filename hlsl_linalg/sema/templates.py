@@ -3,12 +3,23 @@
 from collections.abc import Sequence
 from typing import Final
 
-from hlsl_linalg.sema import api, builtins, declarations, names, records, tree, variables
+from hlsl_linalg.sema import api, builtins, declarations, records, tree, type_names, variables
 from hlsl_linalg.sema.constants import integer_constant
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent, Pattern, deduce, placeholder_scope, same_arguments
+from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent, deduce, pattern_of, placeholder_scope, same_arguments
 from hlsl_linalg.sema.numeric import element_of
-from hlsl_linalg.sema.scopes import Argument, Meaning, Scope, Struct, Symbol, Template, define, spell, spell_instance
+from hlsl_linalg.sema.scopes import (
+    Argument,
+    Meaning,
+    Scope,
+    Struct,
+    Symbol,
+    Template,
+    define,
+    spell,
+    spell_instance,
+    unqualified,
+)
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.spec.types import Enumeration, Type, Value
 from hlsl_linalg.syntax import nodes
@@ -25,7 +36,7 @@ def resolve_arguments(context: Context, written: tuple[nodes.Expression, ...]) -
 
 
 def _resolve_argument(context: Context, node: nodes.Expression) -> Argument:
-    found = names.type_or_value(context, node)
+    found = type_names.type_or_value(context, node)
     if not isinstance(found, tree.Expression):
         return found
     value = integer_constant(context, found, "a template argument", node)
@@ -53,14 +64,17 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
         return problem
     symbol, unknown = template.symbol, first_unknown(arguments)
     if isinstance(unknown, Dependent) and not (symbol and isinstance(symbol.node, nodes.Alias)):
-        return NOT_DEDUCED if isinstance(template, api.Trait) else Pattern(template, arguments)
+        return pattern_of(template, arguments)
     if unknown is not None and not isinstance(unknown, Dependent):
         if template.name in context.compilation.relevance.linalg_names:
             context.escalate(unknown, context.base + part.start, context.base + part.end)
         return unknown
     if symbol is not None:
         return template.instances.get(arguments) or _instantiate(context, template, symbol, arguments, part)
-    if isinstance(template, api.Trait) or template.name in context.compilation.api.symbols:
+    if isinstance(template, api.Trait):
+        return api.instantiate(context, template, arguments, part)
+    arguments = tuple([unqualified(argument) for argument in arguments])
+    if template.name in context.compilation.api.symbols:
         return api.instantiate(context, template, arguments, part)
     if arguments and isinstance(arguments[0], Type) and arguments[0].holds_matrix:
         return variables.refuse_storage(context, f"in a `{template.name}`", part)
@@ -76,7 +90,7 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
 
 
 def _mentions_api(argument: Argument) -> bool:
-    type = argument.type if isinstance(argument, Value) else argument
+    type = argument.type if isinstance(argument, Value) else unqualified(argument)
     return isinstance(type, Type) and api.is_api_type(type)
 
 
@@ -108,7 +122,7 @@ def bind(
 def _fit(context: Context, parameter: nodes.TemplateParameter, argument: Argument) -> Argument | str:
     if parameter.type is None:
         return f"`{parameter.name}` must be a type, not a value" if isinstance(argument, Value) else argument
-    wanted = names.resolve_type(context, parameter.type)
+    wanted = type_names.resolve_type(context, parameter.type)
     if isinstance(wanted, Unknown):
         return argument if isinstance(wanted, Dependent) else wanted
     element = element_of(wanted)
@@ -154,7 +168,7 @@ def _instantiate(
             context.escalate(arguments)
         return arguments
     if isinstance(node, nodes.Alias):
-        result: Meaning = names.resolve_type(inner, node.type)
+        result: Meaning = type_names.resolve_qualified(inner, node.type)
     else:
         result = template.instances.get(arguments) or _define(inner, template, symbol, arguments)
     if not isinstance(result, Unknown):

@@ -1,6 +1,6 @@
 """Variables: their types, their initial values, and where a Matrix may live."""
 
-from hlsl_linalg.sema import builtins, conversions, declarations, dependence, expressions, names, tree
+from hlsl_linalg.sema import builtins, conversions, declarations, dependence, expressions, tree, type_names
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.layout import leaf_count
 from hlsl_linalg.sema.numeric import concrete
@@ -11,8 +11,12 @@ from hlsl_linalg.syntax import nodes
 
 
 def declared_type(context: Context, node: nodes.Variable) -> Type:
-    type = names.resolve_type(context, node.type)
-    return names.with_dimensions(context, type, node.dimensions) if node.dimensions else type
+    return type_names.without_const(_qualified_type(context, node))
+
+
+def _qualified_type(context: Context, node: nodes.Variable) -> Type:
+    type = type_names.resolve_qualified(context, node.type)
+    return type_names.with_dimensions(context, type, node.dimensions) if node.dimensions else type
 
 
 def refuse_storage(context: Context, place: str, node: nodes.Node, help: str = "") -> Unknown:
@@ -25,7 +29,9 @@ def declare_variable(
     context: Context, node: nodes.Variable, storage: Storage
 ) -> tuple[tree.Variable, tree.Expression | None]:
     """A variable and its initial value."""
-    type, value = declared_type(context, node), None
+    qualified, value = _qualified_type(context, node), None
+    type = type_names.without_const(qualified)
+    name, is_const = node.name, "const" in node.modifiers or type is not qualified
     if type.is_linalg:
         dependence.check_member_type(context, node.type)
     reports = context.compilation.program.diagnostics
@@ -40,7 +46,6 @@ def declare_variable(
         refuse_storage(context, "in groupshared memory", node.name)
     elif type.holds_matrix and storage == "uniform":
         refuse_storage(context, "in a constant buffer", node.name, "a global Matrix must be `static`")
-    name, is_const = node.name, "const" in node.modifiers
     variable = tree.Variable(context.base + name.start, context.base + name.end, name.text, type, storage, is_const)
     if is_const and isinstance(value, tree.Constant):
         variable.constant = value

@@ -13,6 +13,7 @@ _OPERATOR: Final = r"::|\+\+|--|&&|\|\||\#\#|->|\.\.\.|<<=?|>>=?|[-+*/%&|^<>=!]=
 
 TOKEN: Final = re.compile(rf"(?=\S)([A-Za-z_][\w$]*|[(),;]|{_NUMBER}|{_OPERATOR}|{QUOTED}|[\w$]+|\S)")
 
+_ESCAPES: Final = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _WORD_BREAKS: Final = {code: code if chr(code).isalnum() or chr(code) in "_$\n" else 32 for code in range(128)}
 
 
@@ -28,3 +29,14 @@ def words_in(text: str) -> frozenset[str]:
 
 def is_word(token: str) -> bool:
     return token.isidentifier() or ("$" in token and token.replace("$", "_").isidentifier())
+
+
+def character_code(token: str) -> int | None:
+    """The value of `'a'`, `'\\n'`, `'\\101'` or `'\\x41'`; None for anything else."""
+    match = re.fullmatch(r"'(?:([^\\])|\\([0-7]{1,3})|\\x([0-9a-fA-F]{1,2})|\\(.))'", token)
+    if match is None:
+        return None
+    plain, octal, hexadecimal, escaped = match.groups()
+    if octal or hexadecimal:
+        return int(octal, 8) if octal else int(hexadecimal, 16)
+    return ord(plain or _ESCAPES.get(escaped, escaped))

@@ -3,8 +3,8 @@
 Nodes are never changed after parsing, and are shared between shaders, variants and keystrokes. So `start` and `end`
 are relative: to the enclosing `Item`, or inside a function body to the body's opening brace.
 
-Types are expressions too (`Identifier`, `Name`, `ArrayOf`, `Decltype`), since only lookup tells a type from a value in
-a template argument. They carry no `const`, `typename`, `template`, `unorm` or `struct`, and `unsigned int` is `uint`.
+Types are expressions too (`Identifier`, `Name`, `ArrayOf`, `Const`, `Decltype`), since only lookup tells a type from a
+value in a template argument. They carry no `typename`, `template`, `unorm` or `struct`, and `unsigned int` is `uint`.
 Parentheses leave no node, but belong to the extent of the expression around them.
 """
 
@@ -61,6 +61,13 @@ class ArrayOf(Expression):
 
     element: Expression
     dimensions: tuple[Expression | None, ...]
+
+
+@struct
+class Const(Expression):
+    """`const T` in an alias or a template argument. A variable has `const` among its modifiers instead."""
+
+    type: Expression
 
 
 @struct

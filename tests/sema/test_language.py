@@ -169,6 +169,62 @@ CASES = {
         "Q q = {p.b}; Put(q.c);",
         [2],
     ),
+    "each minimum precision is a type": (
+        "uint F(min10float a) { return 1; } uint F(min16float a) { return 2; } uint F(float a) { return 3; }"
+        "uint F(min12int a) { return 4; } uint F(min16int a) { return 5; } uint F(int a) { return 6; }",
+        "min10float a = 1; min16float b = 1; min12int c = 1; min16int d = 1;"
+        "Put(F(a * 2.0)); Put(F(a + b)); Put(F(c >> 1)); Put(F(c + d));",
+        [1, 2, 4, 5],
+    ),
+    "what cannot be assigned picks the overload that reads": (
+        "uint F(uint a) { return 1; } uint F(out uint a) { a = 0; return 2; }",
+        "Put(F(thread + 1));",
+        [1],
+    ),
+    "numbers in the type of a resource": (
+        "Texture2DMS<float, 4> Four; uint F(Texture2DMS<float> t) { return 1; }"
+        "uint F(Texture2DMS<float, 4> t) { return 2; }"
+        "template <typename X, int N> uint Samples(Texture2DMS<X, N> t) { return N; }",
+        "Put(F(Four)); Put(Samples(Four));",
+        [2, 4],
+    ),
+    "deduction from a constant buffer": (
+        "struct S { uint2 a; }; ConstantBuffer<S> C;"
+        "template <typename X> uint F(ConstantBuffer<X> c) { return sizeof(X); }",
+        "Put(F(C));",
+        [8],
+    ),
+    "sampler is SamplerState": ("SamplerState S; uint F(sampler s) { return 1; }", "Put(F(S));", [1]),
+    "const tells template arguments apart": (
+        "template <typename X> struct S { enum { V = 1 }; };"
+        "template <typename X> struct S<const X> { enum { V = 2 }; }; typedef const int Fixed;",
+        "Put(S<int>::V); Put(S<int const>::V); Put(hlsl::is_same<Fixed, int>::value);"
+        "Put(hlsl::is_same<Fixed, const int>::value); Put(hlsl::is_arithmetic<Fixed>::value);",
+        [1, 2, 0, 1, 0],
+    ),
+    "decltype keeps const, and deduction drops it": (
+        "template <typename X> uint IsInt(const X x) { return hlsl::is_same<X, int>::value; } int Host;",
+        "const int a = thread; Put(IsInt(a)); Put(hlsl::is_same<__decltype(a), int>::value);"
+        "Put(hlsl::is_same<__decltype(a + 1), int>::value); Put(hlsl::is_same<__decltype(Host), int>::value);",
+        [1, 0, 1, 0],
+    ),
+    "a const type makes a constant": (
+        "typedef const uint Size; static Size Rows = 8; using Fixed = const Tile;",
+        "__decltype(Rows) more = 2 * Rows; Fixed t = T<more>::Splat(0); t.Store(Out, 128, 64, RM);"
+        "Fixed::Splat(1).Store(Out, 256, 64, RM); Put(sizeof(Size));",
+        [1, 2, 4],
+    ),
+    "a template with defaults needs no arguments": (
+        "template <int N = 16> using Usual = T<N>; template <int N = 3> struct S { uint F() { return N; } };",
+        "Usual t = Tile::Splat(0); t.Store(Out, 0, 64, RM); S s; Put(s.F());",
+        [0, 3],
+    ),
+    "namespace in a constant buffer": (
+        "cbuffer C { namespace n { static const uint N = 5; } }",
+        "Put(n::N);",
+        [5],
+    ),
+    "escapes": ("", r"Put('\x02'); Put('\101'); Put('\a'); Put('\\');", [2, 65, 7, 92]),
     "API traits": (
         "",
         "Put(__detail::ComponentTypeTraits<ComponentType::I8>::ElementsPerScalar +"
@@ -183,11 +239,15 @@ def shader(declarations, body):
     return f"{TILES}{declarations}\n[numthreads(32, 1, 1)] void main(uint thread : SV_GroupIndex) {{\n{body}\n}}\n"
 
 
+def stored_slots(source, **options):
+    (entry,) = expect(source, **options).entries
+    return [facts.constants["offset"] / 128 for facts in entry.calls if facts.call.match.name == "Store"]
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_the_stored_offsets_show_that_it_was_understood(name):
     declarations, body, slots = CASES[name]
-    (entry,) = expect(shader(declarations, body)).entries
-    assert [facts.constants["offset"] / 128 for facts in entry.calls if facts.call.match.name == "Store"] == slots
+    assert stored_slots(shader(declarations, body)) == slots
 
 
 @pytest.mark.parametrize(
@@ -217,6 +277,12 @@ def test_the_type_of_an_expression_picks_the_overload(expression, suffix):
     declarations = "cbuffer C { half h; float f; int i; uint u; int16_t s; half2x2 m; }; Texture2D<half4> Image;"
     (entry,) = expect(shader(declarations, f"Tile tile = Tile::Splat({expression});")).entries
     assert entry.calls[0].call.match.calls[0].callee.endswith("." + suffix)
+
+
+def test_sizes_and_sums_without_16_bit_types():
+    declarations = "uint F(half a) { return 1; } uint F(float a) { return 2; }"
+    body = "min16float a = 1; half b = 1; Put(sizeof(a)); Put(sizeof(b)); Put(F(b * 2.0)); Put(F(a + b));"
+    assert stored_slots(shader(declarations, body), profile="cs_6_10") == [2, 4, 1, 2]
 
 
 def test_nothing_keeps_an_analysis_alive():

@@ -52,6 +52,61 @@ def test_a_copy_of_the_header_gets_one_message():
     expect(source, prelude="", files={"copy.h": copy})
 
 
+def test_a_hit_object_can_feed_linalg():
+    source = """
+        struct [raypayload] Payload { float2 colour : read(caller) : write(closesthit, miss); };
+        RaytracingAccelerationStructure Scene;
+        void Learn(float2 x) { OuterProduct<ComponentType::F32>(x, x).InterlockedAccumulate(Out, 0); }
+        namespace engine {
+          using namespace dx;
+          void MaybeReorderThread(uint2 hint) { Learn(hint); MaybeReorderThread(hint.x, hint.y); }
+        }
+        [shader("raygeneration")] void Rays() {
+          Payload payload;
+          dx::HitObject hit = dx::HitObject::TraceRay(Scene, RAY_FLAG_NONE, 255, 0, 1, 0, (RayDesc)0, payload);
+          dx::MaybeReorderThread(hit);
+          engine::MaybeReorderThread(uint2(1, 1));
+          dx::HitObject::Invoke(hit, payload);
+          BuiltInTrianglePositions corners = hit.TriangleObjectPositions();
+          if (hit.IsHit() && !dx::IsDebuggingEnabled())
+            InterlockedAccumulate(Out, 64 * hit.GetHitKind(), corners.p0 * hit.GetRayTCurrent());
+          Learn(payload.colour);
+        }
+    """
+    check(source, profile="lib_6_10")
+
+
+def test_what_is_new_in_dx_is_no_mistake():
+    check("""
+        namespace dxutil { uint Known(); }
+        void F(Tile t) {
+          dx::ComesWithALaterCompiler();
+          dxutil::Missing();
+          dx::Matrix<ComponentType::F16, 4, 4, MatrixUse::A, MatrixScope::Wave> m;  // expect: unknown-name "dx::linalg"
+        }
+    """)
+
+
+def test_tessellation_factors_can_feed_linalg():
+    check("""
+        void F(float4 edges) {
+          float4 rounded; float2 inside, unrounded;
+          ProcessQuadTessFactorsAvg(edges, 1.0, rounded, inside, unrounded);
+          InterlockedAccumulate(Out, 0, rounded);
+        }
+    """)
+
+
+def test_overloads_that_we_cannot_tell_apart_are_no_mistake():
+    check("""
+        struct Weights { uint offset; };
+        ConstantBuffer<Weights> Constants;
+        void Save(Tile t, Weights w) {}
+        void Save(Tile t, ConstantBuffer<Weights> w) {}
+        void F(Tile t) { Save(t, Constants); }  // expect: not-checked "just as well"
+    """)
+
+
 def test_a_ray_query_can_feed_linalg():
     check("""
         void F() {

@@ -6,6 +6,7 @@ from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import (
     Alias,
     ArrayOf,
+    Const,
     ConstantBuffer,
     Enum,
     Enumerator,
@@ -181,6 +182,8 @@ class DeclarationReader(ExpressionReader):
     def _typedef(self, node: TreeNode, found: list[Statement]) -> None:
         first, *declarators = node.named_children
         declared = self._type(first, (), found, declarators[0])
+        if "const" in self.draft.modifiers.get(first.start_byte, _NO_MODIFIERS):
+            declared = Const(declared.start, declared.end, declared)
         for declarator in declarators:
             name, dimensions = self._dimensions(declarator)
             if name is None:

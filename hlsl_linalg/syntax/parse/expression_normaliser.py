@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.syntax.faults import nested_too_deeply
 from hlsl_linalg.syntax.lexing import is_word
 from hlsl_linalg.syntax.limits import NESTING
-from hlsl_linalg.syntax.nodes import ArrayOf, Decltype, Expression, Identifier, Literal, Name, NamePart, Sizeof
+from hlsl_linalg.syntax.nodes import ArrayOf, Const, Decltype, Expression, Identifier, Literal, Name, NamePart, Sizeof
 from hlsl_linalg.syntax.parse.angles import Angles
 from hlsl_linalg.syntax.parse.draft import Draft
 from hlsl_linalg.syntax.parse.expression_reader import read_island
@@ -228,15 +228,23 @@ class ExpressionNormaliser:
         """A type with its modifiers and dimensions, as in an alias. The caller folds or blanks it."""
         first = self._skip_prefixes(index)
         after = self.name(first, is_type=True)
-        return self.dimensions(self.node(first, after), self._skip_prefixes(after))
+        end = self._skip_prefixes(after)
+        return self.dimensions(self._qualified(index, first, after, end), end)
+
+    def _qualified(self, prefix: int, first: int, after: int, end: int) -> Expression:
+        """The name from `first` to `after`, with any `const` among the modifiers from `prefix` to `end` around it."""
+        node = self.node(first, after)
+        if "const" in self.tokens[prefix:first] or "const" in self.tokens[after:end]:
+            return Const(self.draft.starts[prefix], self.draft.ends[end - 1], node)
+        return node
 
     def _island(self, first: int, after: int) -> Expression:
         draft = self.draft
         index = start = self._skip_prefixes(first)
         if self.starts_name(start):
             index = self.name(start, start > first)
-            node = self.node(start, index)
             end = self._skip_prefixes(index)
+            node = self._qualified(first, start, index, end)
             if self.tokens[end] == "[" and (start > first or self.kind(node) == TYPE):
                 node, end = self.dimensions(node, end)
             if end == after:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Final
 
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
-from hlsl_linalg.syntax.lexing import is_word
+from hlsl_linalg.syntax.lexing import character_code, is_word
 from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.expansion import spelling
@@ -16,7 +16,6 @@ _PRECEDENCE: Final = {operator: level for level, row in enumerate(_LEVELS) for o
 _INTEGER: Final = re.compile(
     r"(?:0x([0-9a-f]{1,32})|0b([01]{1,64})|(0[0-7]{0,32})|([1-9][0-9]{0,32}))(u?l{0,2}|l{1,2}u)"
 )
-_ESCAPES: Final = {"n": 10, "t": 9, "r": 13, "0": 0, "\\": 92, "'": 39, '"': 34}
 
 _Value = tuple[int, bool]
 """A number, and whether it is unsigned."""
@@ -119,10 +118,9 @@ class Condition:
 
 
 def _constant(text: str) -> _Value | None:
-    if len(text) == 3 and text[0] == text[2] == "'":
-        return ord(text[1]), False
-    if len(text) == 4 and text.startswith("'\\") and text[2] in _ESCAPES:
-        return _ESCAPES[text[2]], False
+    if text.startswith("'"):
+        code = character_code(text)
+        return None if code is None else (code, False)
     match = _INTEGER.fullmatch(text.lower())
     if match is None:
         return None
