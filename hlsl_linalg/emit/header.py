@@ -11,7 +11,7 @@ from hlsl_linalg.emit.layout import WIDTH, lay_out
 from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec.binding import ENUMERATIONS
 from hlsl_linalg.spec.components import OTHER_DXIL_COMPONENTS
-from hlsl_linalg.spec.constraints import Source
+from hlsl_linalg.spec.constraints.base import Source
 from hlsl_linalg.spec.model import Operation, Revision
 from hlsl_linalg.spec.traits import DETAIL, TRAITS
 from hlsl_linalg.spec.wording import requirements

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from hlsl_linalg.emit.declarations import function_parameter, template_parameter
 from hlsl_linalg.emit.layout import lay_out
 from hlsl_linalg.source.wording import either
-from hlsl_linalg.spec.constraints import ArrayHolds
+from hlsl_linalg.spec.constraints.arrays import ArrayHolds
 from hlsl_linalg.spec.model import Operation, Revision
-from hlsl_linalg.spec.terms import Apply, names_in, spell
+from hlsl_linalg.spec.terms import Apply, spell
 
 _GENERATED = "<!-- Generated from the model by header/generate.py; do not edit. -->"
 _SOURCES = {"spec": "the proposal's declaration", "header": "DXC's header", "validator": "the rules for valid DXIL"}
@@ -135,7 +135,7 @@ def _facts(revision: Revision) -> Iterator[tuple[str, str, str, list[str]]]:
     for dxil in revision.dxil_operations.values():
         yield dxil.name, f"`{dxil.name}`", "DXIL operands", [", ".join(dxil.operands)]
     for operation in revision.operations:
-        deduced = {name for parameter in operation.parameters for name in names_in(parameter.type)}
+        deduced = operation.deduced_names()
         written = [p for p in operation.template_parameters if p.default is not None and not p.is_echo]
         lowering = operation.lowering
         names = revision.dxil_operations[lowering.operation].operands if lowering else {}

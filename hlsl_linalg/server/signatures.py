@@ -11,7 +11,7 @@ from hlsl_linalg.server.probes import Answers
 from hlsl_linalg.source.wording import counted, either
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.binding import BUILT_IN
-from hlsl_linalg.spec.constraints import AlignMultiple
+from hlsl_linalg.spec.constraints.matrices import AlignMultiple
 from hlsl_linalg.spec.model import Operation, Parameter, TemplateParameter
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION

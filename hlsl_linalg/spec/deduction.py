@@ -7,7 +7,7 @@ from hlsl_linalg.spec import types
 from hlsl_linalg.spec.arguments import concrete, converts, example_of, template_value
 from hlsl_linalg.spec.binding import BUILT_IN, Binding, take_apart
 from hlsl_linalg.spec.components import Scalars
-from hlsl_linalg.spec.constraints import Converts
+from hlsl_linalg.spec.constraints.elements import Converts
 from hlsl_linalg.spec.model import Operation, Parameter
 from hlsl_linalg.spec.resolution import Miss, Request
 from hlsl_linalg.spec.terms import Apply, names_in
@@ -51,7 +51,7 @@ class Problem(NamedTuple):
 
 def call_form(operation: Operation) -> str:
     """How a call is written, such as `Load<Layout>(Res, StartOffset, Stride)`."""
-    deduced = {name for parameter in operation.parameters for name in names_in(parameter.type)}
+    deduced = operation.deduced_names()
     needed = [p.name for p in operation.template_parameters if p.default is None and p.name not in deduced]
     arguments = ", ".join(p.name if p.default is None else f"{p.name} = {p.default}" for p in operation.parameters)
     templates = f"<{', '.join(needed)}>" if needed else ""

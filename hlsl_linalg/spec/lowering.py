@@ -3,7 +3,7 @@
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.binding import Binding
 from hlsl_linalg.spec.components import strip_vector
-from hlsl_linalg.spec.constraints import AlignMultiple
+from hlsl_linalg.spec.constraints.matrices import AlignMultiple
 from hlsl_linalg.spec.model import DxilOperation, Revision
 from hlsl_linalg.spec.resolution import Access, DxilCall, Match, Miss, Operand, Role
 from hlsl_linalg.spec.terms import Apply, Term

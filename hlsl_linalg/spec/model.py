@@ -1,12 +1,32 @@
 """The shape of the model: a revision, its overloads, and the DXIL operations that they lower to."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from hlsl_linalg.spec.access import MemoryAccess
 from hlsl_linalg.spec.components import Component
-from hlsl_linalg.spec.constraints import AnyConstraint, Source
+from hlsl_linalg.spec.constraints.arrays import ArrayFits, ArrayHolds
+from hlsl_linalg.spec.constraints.base import Source
+from hlsl_linalg.spec.constraints.elements import Carries, Converts, CoversK, HasComponent, IsArithmetic
+from hlsl_linalg.spec.constraints.matrices import AlignMultiple, IsNative, ScopeIs, UseIs
 from hlsl_linalg.spec.resolution import Role
-from hlsl_linalg.spec.terms import Model, Term
+from hlsl_linalg.spec.terms import Model, Term, names_in
+
+AnyConstraint = Annotated[
+    UseIs
+    | ScopeIs
+    | IsNative
+    | IsArithmetic
+    | ArrayHolds
+    | ArrayFits
+    | Converts
+    | CoversK
+    | Carries
+    | HasComponent
+    | AlignMultiple,
+    Field(discriminator="kind"),
+]
 
 
 class TemplateParameter(Model):
@@ -73,6 +93,10 @@ class Operation(Model):
     """Each thread may make the call on its own, whatever the matrix's scope."""
     access: MemoryAccess | None = None
     lowering: Lowering | None = None
+
+    def deduced_names(self) -> set[str]:
+        """The names in its parameters' types: a template parameter among them need not be written."""
+        return {name for parameter in self.parameters for name in names_in(parameter.type)}
 
     def rules(self, beyond: Source | None = None) -> list[str]:
         """What a call must satisfy, as clauses; with `beyond`, less what that source imposes."""

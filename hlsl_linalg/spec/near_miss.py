@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.components import ARITHMETIC_TYPES, PACKED_TYPES, strip_vector
-from hlsl_linalg.spec.constraints import ENABLE_16BIT
+from hlsl_linalg.spec.constraints.base import ENABLE_16BIT
 from hlsl_linalg.spec.deduction import Attempt, call_form
 from hlsl_linalg.spec.model import Operation
 from hlsl_linalg.spec.resolution import Miss, Piece, Request, Rewrite

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hlsl_linalg.emit.header import header_text
 from hlsl_linalg.emit.reference import api_reference
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.constraints import UseIs
+from hlsl_linalg.spec.constraints.matrices import UseIs
 from hlsl_linalg.spec.dialect import Dialect, dialect_for
 from hlsl_linalg.spec.model import Revision
 from hlsl_linalg.spec.resolution import Match, Miss, Request

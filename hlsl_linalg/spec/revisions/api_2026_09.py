@@ -2,7 +2,9 @@
 
 from typing import Final
 
-from hlsl_linalg.spec.constraints import AlignMultiple, ArrayHolds, Carries, HasComponent, ScopeIs
+from hlsl_linalg.spec.constraints.arrays import ArrayHolds
+from hlsl_linalg.spec.constraints.elements import Carries, HasComponent
+from hlsl_linalg.spec.constraints.matrices import AlignMultiple, ScopeIs
 from hlsl_linalg.spec.revisions.api_2026_08 import REVISION as NEIGHBOUR
 from hlsl_linalg.spec.revisions.functions import INPUT_HAS_COMPONENT
 from hlsl_linalg.spec.revisions.notation import HEADER, VALIDATOR, Draft, align, component_of

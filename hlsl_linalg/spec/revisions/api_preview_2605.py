@@ -2,7 +2,9 @@
 
 from typing import Final
 
-from hlsl_linalg.spec.constraints import AlignMultiple, ArrayFits, ArrayHolds, IsArithmetic
+from hlsl_linalg.spec.constraints.arrays import ArrayFits, ArrayHolds
+from hlsl_linalg.spec.constraints.elements import IsArithmetic
+from hlsl_linalg.spec.constraints.matrices import AlignMultiple
 from hlsl_linalg.spec.revisions.api_2026_08 import REVISION as NEIGHBOUR
 from hlsl_linalg.spec.revisions.functions import ARITHMETIC_BIAS, ARITHMETIC_INPUT
 from hlsl_linalg.spec.revisions.notation import VALIDATOR, Draft, parameter

@@ -3,7 +3,8 @@
 from typing import Any, Final
 
 from hlsl_linalg.spec.access import MemoryAccess
-from hlsl_linalg.spec.constraints import AlignMultiple, Carries, Converts, CoversK, HasComponent, IsArithmetic
+from hlsl_linalg.spec.constraints.elements import Carries, Converts, CoversK, HasComponent, IsArithmetic
+from hlsl_linalg.spec.constraints.matrices import AlignMultiple
 from hlsl_linalg.spec.model import Operation
 from hlsl_linalg.spec.revisions.members import MAKES_MATRIX, OFFSET, RW_BUFFER
 from hlsl_linalg.spec.revisions.notation import (

@@ -3,7 +3,9 @@
 from typing import Any, Final
 
 from hlsl_linalg.spec.access import LINEAR_LAYOUTS, MemoryAccess
-from hlsl_linalg.spec.constraints import AlignMultiple, ArrayHolds, IsArithmetic, IsNative, ScopeIs, UseIs
+from hlsl_linalg.spec.constraints.arrays import ArrayHolds
+from hlsl_linalg.spec.constraints.elements import IsArithmetic
+from hlsl_linalg.spec.constraints.matrices import AlignMultiple, IsNative, ScopeIs, UseIs
 from hlsl_linalg.spec.model import Lowering, Operation
 from hlsl_linalg.spec.revisions.notation import (
     HEADER,

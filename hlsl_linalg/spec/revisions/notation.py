@@ -2,7 +2,7 @@
 
 from typing import Any, Final
 
-from hlsl_linalg.spec.constraints import Source
+from hlsl_linalg.spec.constraints.base import Source
 from hlsl_linalg.spec.model import DxilOperation, Lowering, Operation, Parameter, Revision, TemplateParameter
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.terms import Apply, Term, apply

@@ -1,0 +1,1 @@
+"""Conditions on an overload's template parameters."""
