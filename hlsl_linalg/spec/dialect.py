@@ -98,11 +98,11 @@ class Dialect:
 
     def trait(self, name: str, arguments: tuple[Type | Value, ...]) -> Members | Miss:
         trait = TRAITS[name]
-        # `TypeTraits` yields the invalid component, and other traits take it.
-        invalid = Value(types.COMPONENT_ENUM, INVALID_COMPONENT)
-        kinds = [
-            "int" if invalid in arguments[i : i + 1] and k == "ComponentEnum" else k for i, k in enumerate(trait.kinds)
-        ]
+        kinds = list(trait.kinds)
+        for index, (kind, argument) in enumerate(zip(trait.kinds, arguments, strict=False)):
+            # `TypeTraits` yields the invalid component, and other traits take it.
+            if kind == "ComponentEnum" and argument == Value(types.COMPONENT_ENUM, INVALID_COMPONENT):
+                kinds[index] = "int"
         values = template_values(self.scalars, name, kinds, arguments)
         return values if isinstance(values, Miss) else trait.members(self.scalars, *values)
 

@@ -1,21 +1,17 @@
 """Explains a call that fits no overload: the nearest one's complaint, sharpened by trying calls that are like it."""
 
-from __future__ import annotations
-
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
 from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.components import ARITHMETIC_TYPES, PACKED_TYPES, strip_vector
 from hlsl_linalg.spec.constraints.base import ENABLE_16BIT
-from hlsl_linalg.spec.deduction import Attempt, call_form
+from hlsl_linalg.spec.deduction import Attempt
+from hlsl_linalg.spec.dialect import Dialect
+from hlsl_linalg.spec.mismatches import call_form, form_help
 from hlsl_linalg.spec.model import Operation
 from hlsl_linalg.spec.resolution import Miss, Piece, Request, Rewrite
 from hlsl_linalg.spec.types import Array, Matrix, Type, Value, Vector
-
-if TYPE_CHECKING:
-    from hlsl_linalg.spec.dialect import Dialect
 
 
 def explain(dialect: Dialect, request: Request, attempts: list[Attempt]) -> Miss:
@@ -100,7 +96,7 @@ def _as_wide_load(dialect: Dialect, request: Request, operation: Operation) -> M
         rewrite = _rewrite(dialect, request, attempt.operation, operation, "Make the layout a template argument")
         if rewrite is not None:
             message = "a Thread matrix's `Load` takes its layout as a template argument"
-            return Miss("argument-count", message, f"the form is `{call_form(operation)}`", 3, None, rewrite)
+            return Miss("argument-count", message, form_help(operation), 3, None, rewrite)
     return None
 
 
@@ -130,13 +126,13 @@ def _fits_rewritten(
     """A value that becomes a template argument is not known here, so a legal one stands in for it."""
 
     def as_template(piece: Piece) -> Type | Value:
-        index = int(piece[1])
-        if piece[0] == "template":
+        kind, index = piece
+        if kind == "template":
             return request.template_arguments[index]
         type = request.arguments[index]
         return Value(type, 0) if type is types.LAYOUT_ENUM else Value(types.UINT, 128)
 
-    passed = tuple(request.arguments[int(p[1])] if p[0] == "argument" else types.UINT for p in arguments)
+    passed = tuple(request.arguments[index] if kind == "argument" else types.UINT for kind, index in arguments)
     rewritten = Request(
         request.name,
         request.owner,
@@ -161,8 +157,9 @@ def _with_other_revisions(dialect: Dialect, request: Request, miss: Miss) -> Mis
     if ours is None and miss.rule == "argument-type":
         message = f"{dialect.api} has no `{request.name}` for these arguments; it is in {revisions}"
         return miss._replace(rule="other-revision", message=message, help="use `MultiplyAdd` with a zero bias")
+    hinted = miss._replace(help="; ".join(filter(None, (miss.help, f"the call is right in {revisions}"))))
     if ours is None or [p.name for p in ours.parameters] == [p.name for p in theirs.parameters]:
-        return miss._replace(help="; ".join(filter(None, (miss.help, f"the call is right in {revisions}"))))
+        return hinted
     if ours.parameters[0].name != theirs.parameters[0].name:
         difference = f"{ours.parameters[0].noun} comes first"
     elif any(parameter.role == "align" for parameter in ours.parameters):
@@ -171,7 +168,7 @@ def _with_other_revisions(dialect: Dialect, request: Request, miss: Miss) -> Mis
         difference = "`Align` is a template argument"
     rewrite = _rewrite(dialect, request, theirs, ours, f"Rewrite the call for {dialect.api}")
     if rewrite is None:
-        return miss._replace(help=f"{miss.help}; the call is right in {revisions}")
+        return hinted
     message = f"this is `{request.name}` as written for {revisions}: in {dialect.api} {difference}"
     form = call_form(ours)
     if any(parameter.role == "align" for parameter in ours.template_parameters[: len(rewrite.template_arguments)]):

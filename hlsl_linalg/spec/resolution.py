@@ -1,7 +1,5 @@
 """What holding a call against the model gives: the overload that it means, or the one thing that is wrong."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from hlsl_linalg.source.structs import struct
@@ -12,6 +10,7 @@ if TYPE_CHECKING:
 
 Role = Literal["memory", "offset", "stride", "layout", "align", "index", "value", "matrix", "vector", "bias"]
 """What an argument is for."""
+Piece = tuple[Literal["argument", "template"], int]
 
 
 class Request(NamedTuple):
@@ -28,7 +27,7 @@ class Request(NamedTuple):
 
 
 class Rewrite(NamedTuple):
-    """A mechanical repair of a call. Each piece is new text, or the position of an old argument to keep.
+    """A mechanical repair of a call. Each piece is the position of one of its old arguments.
 
     An argument that becomes a template argument has to be a constant expression, or the repair does not apply.
     """
@@ -36,9 +35,6 @@ class Rewrite(NamedTuple):
     title: str
     template_arguments: tuple[Piece, ...]
     arguments: tuple[Piece, ...]
-
-
-Piece = str | tuple[Literal["argument", "template"], int]
 
 
 class Miss(NamedTuple):
@@ -101,7 +97,7 @@ class DxilCall(NamedTuple):
 class Match:
     """A call that types. Equal requests share one."""
 
-    operation: Operation
+    operation: "Operation"
     request: Request
     name: str
     owner: Matrix | None

@@ -1,7 +1,7 @@
 """The header's helper templates, such as `hlsl::enable_if` and `__detail::DstN`, as functions."""
 
 from collections.abc import Callable
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from hlsl_linalg.spec.components import ARITHMETIC_TYPES, PACKED_TYPES, UNSIGNED_TYPES, Scalars, strip_vector
 from hlsl_linalg.spec.types import BOOL, COMPONENT_ENUM, INT, UINT, Type, Value, Vector
@@ -32,7 +32,7 @@ def _component_traits(scalars: Scalars, code: int) -> Members:
     }
 
 
-def _integers(**values: Any) -> Members:
+def _integers(**values: int) -> Members:
     return {name: Value(INT, value) for name, value in values.items()}
 
 

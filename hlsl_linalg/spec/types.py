@@ -1,10 +1,9 @@
 """The HLSL types that the API is written in. Each type exists once, so `is` compares them."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
 from functools import cache
-from typing import Final
+from typing import Final, NamedTuple
+
+from hlsl_linalg.source.structs import struct
 
 USES: Final = ("A", "B", "Accumulator")
 SCOPES: Final = ("Thread", "Wave", "ThreadGroup")
@@ -101,7 +100,7 @@ class Resource(Type):
         self.is_user_defined = element is not None and element.is_user_defined
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Field:
     name: str
     type: Type
@@ -214,8 +213,7 @@ class VectorRef(Record):
         self.is_linalg = True
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(NamedTuple):
     """An integer, boolean or enumerator as a template argument."""
 
     type: Type
