@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from hlsl_linalg.cli.console import write_lines
-from hlsl_linalg.emit.reference import api_reference, difference_lines
+from hlsl_linalg.emit.differences import difference_lines
+from hlsl_linalg.emit.reference import api_reference
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.settings import revision
 from hlsl_linalg.spec.model import Revision

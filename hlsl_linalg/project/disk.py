@@ -1,6 +1,7 @@
 """Source files on disk. Paths inside the tool are absolute, so that one file has one name."""
 
 import os
+import re
 import stat
 
 import webencodings
@@ -43,6 +44,16 @@ def decode(data: bytes) -> tuple[str, str]:
     except UnicodeDecodeError as error:
         raise UserError(f"the file begins like UTF-16, but is damaged: {error.reason}") from None
     return text, encoding.codec_info.name
+
+
+def valid_unicode(text: str) -> str:
+    """Text with its lone surrogates spelt out, as strict JSON readers refuse them. Most stand for undecodable bytes."""
+
+    def spelt(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", spelt, text)
 
 
 def source_file(path: str, data: bytes) -> SourceFile:

@@ -8,11 +8,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hlsl_linalg import __version__
-from hlsl_linalg.project.disk import relative
+from hlsl_linalg.project.disk import relative, valid_unicode
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.rule_pages import rule_names, rule_page
 from hlsl_linalg.report.run import Run
-from hlsl_linalg.report.terminal import Terminal, valid_unicode
+from hlsl_linalg.report.terminal import Terminal
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT = "%SRCROOT%"

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 from unicodedata import category, east_asian_width
 
+from hlsl_linalg.project.disk import valid_unicode
+
 _COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "help": "1;32", "margin": "1;34", "strong": "1"}
 
 
@@ -23,8 +25,8 @@ class Terminal(NamedTuple):
 def _visible(character: str) -> str:
     if character == "\t":
         return "    "
-    if "\udc80" <= character <= "\udcff":
-        return f"\\x{ord(character) - 0xDC00:02x}"
+    if category(character) == "Cs":
+        return valid_unicode(character)
     return character if character.isprintable() else character.encode("unicode_escape").decode()
 
 
@@ -33,8 +35,3 @@ def width(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(0 if category(each) in ("Mn", "Me") else 2 if east_asian_width(each) in "WF" else 1 for each in text)
-
-
-def valid_unicode(text: str) -> str:
-    """Text without the stand-ins for undecodable bytes, which strict JSON readers refuse."""
-    return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
+from hlsl_linalg.project.disk import valid_unicode
 from hlsl_linalg.project.findings import Finding
 from hlsl_linalg.server.files import name_of
 from hlsl_linalg.server.includers import INCLUDE
@@ -72,18 +73,13 @@ def as_diagnostic(shown: Shown, positions: Positions) -> lsp.Diagnostic:
     lines += [f"help: {finding.way_out}"] * bool(finding.way_out)
     return lsp.Diagnostic(
         range=positions.range(span),
-        message=_as_unicode("\n".join(filter(None, lines))),
+        message=valid_unicode("\n".join(filter(None, lines))),
         severity=_SEVERITIES[finding.severity],
         code=finding.rule,
         source=SOURCE,
         related_information=[
-            lsp.DiagnosticRelatedInformation(positions.location(place), _as_unicode(message))
+            lsp.DiagnosticRelatedInformation(positions.location(place), valid_unicode(message))
             for message, place in related
         ]
         or None,
     )
-
-
-def _as_unicode(text: str) -> str:
-    """Without the stand-ins for undecodable bytes, which strict JSON readers refuse."""
-    return text.encode(errors="replace").decode()

@@ -104,9 +104,9 @@ def test_github_keeps_users_text_as_text(monkeypatch):
 def test_json():
     span = place("é HERE")
     fix = Fix("mend", (Edit(span, "64"),))
-    [record] = json.loads("".join(shown(records.render, span, "a \udce9", notes=(Note("why"),), fix=fix)))
+    [record] = json.loads("".join(shown(records.render, span, "a \udce9 \ud83d", notes=(Note("why"),), fix=fix)))
     where = {"file": "a.hlsl", "line": 1, "column": 3, "end_line": 1, "end_column": 7}
-    assert record.items() >= {"shader": "a.hlsl", "severity": "error", "message": "a \\xe9", **where}.items()
+    assert record.items() >= {"shader": "a.hlsl", "severity": "error", "message": "a \\xe9 \\ud83d", **where}.items()
     assert record["notes"] == [{"message": "why", **dict.fromkeys(where)}]
     assert record["fix"] == {"title": "mend", "edits": [{**where, "text": "64"}]}
 
