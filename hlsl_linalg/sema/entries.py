@@ -4,7 +4,7 @@ from typing import Final
 
 from hlsl_linalg.sema import expressions, functions, tree, variables
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.scopes import Symbol
+from hlsl_linalg.sema.scopes import ANYWHERE, Symbol, look_up
 from hlsl_linalg.syntax import nodes
 
 _STAGES: Final = {
@@ -54,6 +54,8 @@ def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
     entry = tree.Entry(function, stage, is_export)
     context = Context(compilation, symbol.scope, symbol.base)
     _read_sizes(context, entry, attributes)
+    if stage == "hull":
+        _call_patch_constant_function(context, function, attributes)
     if not is_export:
         written = [node.result, *node.parameters]
         for type, place in zip([function.result, *[each.type for each in function.parameters]], written, strict=True):
@@ -62,9 +64,28 @@ def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
     return entry
 
 
+def _string_of(attribute: nodes.Attribute | None) -> str:
+    arguments = attribute.arguments if attribute else ()
+    return arguments[0].text.strip('"') if arguments and isinstance(arguments[0], nodes.Literal) else ""
+
+
 def _declared_stage(attributes: dict[str, nodes.Attribute]) -> str | None:
-    arguments = attributes["shader"].arguments if "shader" in attributes else ()
-    return arguments[0].text.strip('"').lower() if arguments and isinstance(arguments[0], nodes.Literal) else None
+    return _string_of(attributes.get("shader")).lower() or None
+
+
+def _call_patch_constant_function(
+    context: Context, hull: tree.Function, attributes: dict[str, nodes.Attribute]
+) -> None:
+    """It is a part of the hull shader, so it is made the first call there, with values that are never to blame."""
+    attribute = attributes.get("patchconstantfunc")
+    for symbol in reversed(look_up(context.scope, _string_of(attribute), ANYWHERE, False)):
+        if attribute and isinstance(symbol.node, nodes.Function) and not symbol.node.templates:
+            function = functions.function_for(functions.plain_signature(context.compilation, symbol), None)
+            inputs = tuple([context.opaque(attribute, parameter.type) for parameter in function.parameters])
+            start, end = context.base + attribute.start, context.base + attribute.end
+            call = tree.Call(start, end, function.result, function, None, inputs)
+            hull.typed_body = (tree.Evaluate(start, end, call), *(hull.body() or ()))
+            return
 
 
 def _apparent_stage(node: nodes.Function, attributes: dict[str, nodes.Attribute]) -> str | None:

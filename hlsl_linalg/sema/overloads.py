@@ -8,10 +8,10 @@ from hlsl_linalg.sema import conversions, expressions, functions, templates, tre
 from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.deduction import Dependent, as_base, deduce, same_argument
 from hlsl_linalg.sema.numeric import concrete
-from hlsl_linalg.sema.scopes import Argument, Symbol, spell
+from hlsl_linalg.sema.scopes import Argument, Struct, Symbol, spell
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import LITERAL_INT, Scalar, Value, Vector
+from hlsl_linalg.spec.types import LITERAL_INT, Array, Scalar, Value, Vector
 from hlsl_linalg.syntax import nodes
 
 if TYPE_CHECKING:
@@ -50,9 +50,9 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
         unknown = templates.first_unknown([argument.type for argument in site.arguments])
         if unknown is not None or rival.parameters == best[0].parameters:
             reason = "another overload fits just as well"
-            # Two plain functions of one scope must differ, in something that our types do not keep.
-            are_alike = rival.symbol.scope is best[0].symbol.scope and not (rival.arguments or best[0].arguments)
-            is_certain = _has_linalg_argument(site) and not are_alike
+            # To us a `ConstantBuffer<S>` is an `S`, and a patch is an array, but the compiler tells them apart.
+            may_differ = any(isinstance(type, (Struct, Array)) and not type.is_linalg for type in rival.parameters)
+            is_certain = _has_linalg_argument(site) and not may_differ
             return [Rejection(rival.symbol, 0, reason, cause=unknown, is_certain=is_certain)]
     return best
 

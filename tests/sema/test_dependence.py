@@ -1,6 +1,6 @@
 """A template needs `template` and `typename` exactly where DXC does."""
 
-from tests.sema.test_mistakes import check
+from tests.sema.tiles import check
 
 
 def test_a_dependent_matrix_needs_template():

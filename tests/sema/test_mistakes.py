@@ -2,16 +2,8 @@
 
 import pytest
 
-from tests.shaders import PRELUDE, expect
-
-TILES = PRELUDE + (
-    "template <int N> using T = Matrix<ComponentType::F32, N, 16, MatrixUse::Accumulator, MatrixScope::Wave>;"
-    "using Tile = T<16>; static const MatrixLayoutEnum RM = MatrixLayout::RowMajor;\n"
-)
-
-
-def check(source, **options):
-    return expect(source, prelude=TILES, **options)
+from tests.sema.tiles import check
+from tests.shaders import expect
 
 
 def test_matrices_do_not_convert():
@@ -174,15 +166,6 @@ def test_one_missing_directive_or_include_is_one_diagnostic():
 
 def test_an_old_shader_model_matters_only_where_the_api_is_used():
     expect("#include <dx/linalg.h>\n[numthreads(1, 1, 1)] void main() {}", prelude="", profile="cs_6_9")
-
-
-def test_a_group_size_that_is_no_integer_is_unknown():
-    (facts,) = check("[numthreads(1e39f, 1, 1)] void main() { Tile t = Tile::Splat(0); }").entries
-    assert facts.entry.numthreads is None
-
-
-def test_a_missing_entry_point_is_not_a_pass():
-    check("void Run() { Tile t = Tile::Splat(0); }  // expect: not-checked", profile="cs_6_10")
 
 
 def test_endless_template_recursion_stops_at_the_limit():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sema.test_mistakes import check
+from tests.sema.tiles import check
 from tests.shaders import expect
 
 
@@ -24,7 +24,13 @@ def test_a_macro_can_break_the_header():
     source = '#define K 16\n#include <dx/linalg.h>  // expect: preprocessor "the macro `K`"\n#define M 16\n'
     expect(source, prelude="")
     expect("#include <dx/linalg.h>\n", prelude="", defines=(("K", "16"),), profile="cs_6_9")
-    expect("#define K Depth\n#define N(x) 1\n#include <dx/linalg.h>\n", prelude="")
+    expect("#define K Depth\n#define N(x) 1\n#define T half\n#include <dx/linalg.h>\n", prelude="")
+
+
+@pytest.mark.parametrize(("name", "value"), [("T", "float"), ("F32", "float"), ("M", "(8)"), ("N", ""), ("K", "DEPTH")])
+def test_a_macro_that_is_no_name_breaks_the_header(name, value):
+    source = f'#define DEPTH 16\n#include <dx/linalg.h>  // expect: preprocessor "the macro `{name}`"\n'
+    expect(source, prelude="", defines=((name, value),))
 
 
 @pytest.mark.parametrize("profile", ["cs_6_9", "cs_6_10"])

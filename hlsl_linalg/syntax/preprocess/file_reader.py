@@ -10,6 +10,7 @@ from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import TOKEN, is_word, only_words
 from hlsl_linalg.syntax.limits import UNIT_CHARACTERS
+from hlsl_linalg.syntax.preprocess.builtin_headers import include_builtin
 from hlsl_linalg.syntax.preprocess.conditions import Condition
 from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.expansion import Expander, Reader, spelling
@@ -30,11 +31,7 @@ from hlsl_linalg.syntax.preprocess.relevance import mentions_linalg
 _OPENING: Final = ("if", "ifdef", "ifndef")
 _CONTINUING: Final = ("elif", "else", "endif")
 _MARK: Final = Macro("", "not defined")
-_SIZE_TYPE: Final = Macro("SIZE_TYPE", "int")
 _ONCE: Final = re.compile(r"\s*once\b")
-_HEADER_WORDS: Final = ("M", "N", "K", "T", "A", "B", "DT", "Use", "Scope", "Layout", "Align", "Stride", "Offset")
-"""Names that every revision's header declares, and that people also choose for macros."""
-_HEADER_CONDITION: Final = "__SHADER_TARGET_MAJOR * 100 + __SHADER_TARGET_MINOR >= 610 && __HLSL_VERSION >= 2021"
 
 
 class Refusal(Exception):
@@ -249,10 +246,7 @@ class FileReader(Reader):
         if isinstance(found, str):
             fragment.builtin_includes.append((found, self._lines.span(start, end)))
             fragment.mentions_linalg |= found == LINALG_HEADER
-            if found in (LINALG_HEADER, "type_traits"):
-                self._environment.assign(_SIZE_TYPE.name, _SIZE_TYPE)
-            if found == LINALG_HEADER:
-                self._check_header_words(start, end)
+            include_builtin(found, self._environment, self._session.expander, self, start, end)
         elif self._environment.get(f"once {found.path}") is None:
             included = self._session.include(found, self._folders, start, end)
             self._add(included, directive.start)
@@ -264,18 +258,6 @@ class FileReader(Reader):
             folder = folder_of(self._lines.file)
             for (name, folders), result in inner.lookups.items():
                 fragment.lookups[name, joined(folders, folder)] = result
-
-    def _check_header_words(self, start: int, end: int) -> None:
-        for word in _HEADER_WORDS:
-            macro = self._environment.get(word)
-            if macro and macro.parameters is None and macro.text[:1].isdecimal() and self._has_linalg():
-                message = f"the macro `{word}` breaks `{LINALG_HEADER}`, which uses that name itself"
-                raise Fault("preprocessor", message, start, end, "rename the macro, or define it after this line")
-
-    def _has_linalg(self) -> bool:
-        """Whether the header declares anything for this target."""
-        tokens = self._session.expander.operand(tokenise(_HEADER_CONDITION, 0), self)
-        return Condition(tokens, 0, self._environment, self._has_include).holds()
 
     def _has_include(self, operand: str) -> bool:
         header = header_name(operand)
