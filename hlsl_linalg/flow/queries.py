@@ -9,13 +9,18 @@ from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.spelling import spell
 from hlsl_linalg.flow.terms import (
     GROUP,
+    HAS_CARRIED,
+    HAS_COUNTER,
+    HAS_OPAQUE,
     HAS_UNKNOWN,
+    HAS_UNTRACKED,
     Choice,
     Cycle,
     Leaf,
     Operation,
     Term,
     Unknown,
+    cycles_around,
 )
 from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.spec.resolution import Role
@@ -80,6 +85,21 @@ def trip_count(facts: EntryFacts, cycle: Cycle) -> int | None:
     """How often a loop's body starts, if that is one constant."""
     last = facts.knowledge.simplifier.last_iteration(cycle)
     return None if last is None else last + (not cycle.node.tests_first)
+
+
+def is_run_time(facts: EntryFacts, call: CallFacts, role: Role) -> bool:
+    """Whether a value that is not one constant is sure to stay so, even when loops are unrolled."""
+    value = facts.knowledge.simplify(call.arguments[role])
+    if not isinstance(value, Term) or value.flags & (HAS_OPAQUE | HAS_UNTRACKED):
+        return False
+    if value.flags & ~(HAS_COUNTER | HAS_CARRIED):
+        return True
+    symbols = facts.knowledge.symbols_in([value])
+    return any(
+        cycle.node.stays_rolled or (trip_count(facts, cycle) is None and not cycle.node.unrolled)
+        for cycle in cycles_around(value.cycle)
+        if cycle.counter in symbols
+    )
 
 
 def memory_of(facts: EntryFacts, call: CallFacts) -> str | None:

@@ -90,7 +90,9 @@ class Thread(Evaluator):
 
     def arrives(self) -> bool:
         """Whether it can take the path to its goal."""
-        self.relevant = [*self.iterations, *self.ids, *self.trial.decisions]
+        if self.trial.reasons is None:
+            self.trial.reasons = list(self.trial.decisions)
+        self.relevant = [*self.iterations, *self.ids, *self.trial.reasons]
         self.relevant_branches = self.branches[:]
         for step in self._goal.steps():
             if step.enters_cycle and step.cycle is not None:

@@ -115,6 +115,8 @@ class Trial:
         self.numbers: dict[tuple[Term, int], int] = {}
         """What each symbol is, for each thread that has its own."""
         self.decisions: Decisions = {}
+        self.reasons: list[Term] | None = None
+        """The conditions that were decided for the sake of a value, before any thread followed its path."""
         self._orderings = Orderings(search.knowledge.ranges)
         self.inputs: Inputs = {}
         self.threads: list[Thread] = []

@@ -30,7 +30,7 @@ def _report(reporter: Reporter, facts: EntryFacts, hazard: Hazard) -> None:
     first, second = hazard.first, hazard.second
     operation, other = hazard.operation.call, second if hazard.operation is first else first
     assert operation is not None
-    name, array = f"`{operation.call.match.name}`", f"`{first.variable.name}`"
+    name, array = f"`{operation.call.match.name}`", f"`{reporter.array_name(hazard.operation)}`"
     later = " on the next iteration" if hazard.carrier else ""
     if other is first:
         message = f"{name} may reach {array} before the writes to it have landed"
@@ -41,11 +41,13 @@ def _report(reporter: Reporter, facts: EntryFacts, hazard: Hazard) -> None:
     else:
         message = f"{array} may be read{later} before this {name} has landed"
         deed, place = "is read here", f"after the {name}"
-    lack = "the barrier between them waits for no other wave" if hazard.is_fenced else "no barrier lies between them"
+    weak = _weak_barriers(reporter, facts, hazard)
+    lack = f"no barrier {'on groupshared memory ' if weak else ''}lies between them"
+    lack = "the barrier between them waits for no other wave" if hazard.is_fenced else lack
     thread = hazard.threads[other is second]
     when = scene(thread, is_brief=True)
     notes = [reporter.note(f"{array} {deed}{', ' + when if when else ''}", other.node.start, other.node.end)]
-    notes += [*reporter.caller_notes(other.callers), *_weak_barriers(reporter, facts, hazard)]
+    notes += [*reporter.caller_notes(other.callers), *weak]
     notes += path_notes(reporter, hazard.threads[1])
     help = f"call `GroupMemoryBarrierWithGroupSync()` {place}"
     reporter.at_call(RULE, "warning", f"{message}: {lack}", operation, notes=notes, help=help)

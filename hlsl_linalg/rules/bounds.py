@@ -23,7 +23,6 @@ from hlsl_linalg.flow.terms import (
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes
-from hlsl_linalg.sema.tree import Member
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 
@@ -134,8 +133,7 @@ def check_bounds(
 
 def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedAccess, found: _Overrun) -> None:
     variable, unit = array.variable, access.unit_bytes
-    call, memory = facts.call, argument_of(facts.call, "memory")
-    name = reporter.quote(memory, variable.name).strip("`") if isinstance(memory, Member) else variable.name
+    call, memory, name = facts.call, argument_of(facts.call, "memory"), reporter.array_name(array)
     cause = variable, found.end
     if reporter.has(RULE, cause):
         reporter.also(RULE, cause, f"this `{call.match.name}` reaches as far", call.name_start, call.name_end)
@@ -144,10 +142,11 @@ def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedA
     if start >= 1 << 31:
         clause = f"the offset is {start - (1 << 32)}, which wraps around and lies outside `{name}`"
     else:
-        geometry = f"offset {start}, stride {found.stride // unit}"
+        geometry = f"offset {start}, stride {found.stride // unit}{', in elements' if unit > 1 else ''}"
         clause = f"the matrix ends at byte {found.end} ({geometry}), but `{name}` has only {array.size} bytes"
     room = (array.size - found.lines.span(found.stride)) // unit
-    label, help = "", f"enlarge `{name}`" + (f", or keep the offset within 0..{room}" if room >= 0 else "")
+    offsets = f"within 0..{room}" if room else "at 0"
+    label, help = "", f"enlarge `{name}`" + (f", or keep the offset {offsets}" if room >= 0 else "")
     blamed = argument_of(facts.call, "offset" if found.lines.span(found.stride) <= array.size else "stride")
     if found.lines.span(found.lines.bytes) > array.size:
         blamed = memory

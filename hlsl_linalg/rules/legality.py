@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR
-from hlsl_linalg.flow.queries import trip_count
-from hlsl_linalg.flow.terms import HAS_CARRIED, HAS_COUNTER, HAS_OPAQUE, HAS_UNTRACKED, Term, cycles_around
+from hlsl_linalg.flow.queries import is_run_time
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.scenes import in_scene, path_notes
 from hlsl_linalg.sema.tree import Program
@@ -42,7 +41,7 @@ def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts:
     values = {
         role: value
         for role, value in facts.constants.items()
-        if value is not None or (is_final and _is_run_time(entry, facts, role))
+        if value is not None or (is_final and is_run_time(entry, facts, role))
     }
     miss = dialect.judge_values(facts.call.match, values)
     found: tuple[Miss, Thread | None] | None = None if miss is None else (miss, None)
@@ -57,21 +56,6 @@ def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts:
     notes = path_notes(reporter, thread)
     reporter.at_call(miss.rule, "error", in_scene(thread, miss.message), facts, blamed, notes=notes, help=miss.help)
     return False
-
-
-def _is_run_time(entry: EntryFacts, facts: CallFacts, role: Role) -> bool:
-    """Whether a value that is not one constant is sure to stay so, even when loops are unrolled."""
-    value = entry.knowledge.simplify(facts.arguments[role])
-    if not isinstance(value, Term) or value.flags & (HAS_OPAQUE | HAS_UNTRACKED):
-        return False
-    if value.flags & ~(HAS_COUNTER | HAS_CARRIED):
-        return True
-    symbols = entry.knowledge.symbols_in([value])
-    return any(
-        cycle.node.stays_rolled or (trip_count(entry, cycle) is None and not cycle.node.unrolled)
-        for cycle in cycles_around(value.cycle)
-        if cycle.counter in symbols
-    )
 
 
 def _attempt(dialect: Dialect, facts: CallFacts, trial: Trial) -> tuple[Miss, Thread | None] | None:

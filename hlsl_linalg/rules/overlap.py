@@ -70,7 +70,8 @@ def _report(
     stride, least = strides.high, -(-lines.bytes // access.unit_bytes)
     state = in_scene(thread, f"the stride is {'at most ' if strides.step else ''}{amount(stride, access)}")
     contents = f"{lines.elements} {COMPONENT_NAMES[access.matrix.component]}"
-    message = f"{lines.noun}s overlap: {state}, but a {lines.noun} of {contents} takes {least}"
+    length = str(least) if access.unit_bytes == 1 else amount(least, access)
+    message = f"{lines.noun}s overlap: {state}, but a {lines.noun} of {contents} takes {length}"
     label, help = "", f"make the stride at least {least}"
     if stride == 0:
         label = f"every {lines.noun} is written to the same place"

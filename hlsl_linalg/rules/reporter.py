@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Final
 
-from hlsl_linalg.flow.facts import CallFacts
-from hlsl_linalg.sema.tree import Call, Expression, LinalgCall
+from hlsl_linalg.flow.facts import CallFacts, SharedAccess
+from hlsl_linalg.sema.tree import Call, Expression, LinalgCall, Member, Read
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter, Note, Severity
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.resolution import Role
@@ -42,7 +42,14 @@ class Reporter:
     def quote(self, node: Expression, otherwise: str) -> str:
         """Its text in backquotes, if that is short."""
         span = self.unit.editable(node.start, node.end)
+        if span is None and isinstance(node, Read):
+            return f"`{node.variable.name}`"
         return f"`{span.text}`" if span and len(span.text) <= _LONGEST_QUOTE and span.text.isprintable() else otherwise
+
+    def array_name(self, operation: SharedAccess) -> str:
+        """The groupshared array of a matrix operation, which may be a member of its variable."""
+        memory, name = operation.call and argument_of(operation.call.call, "memory"), operation.variable.name
+        return self.quote(memory, name).strip("`") if isinstance(memory, Member) else name
 
     def caller_notes(self, callers: tuple[Call, ...]) -> list[Note]:
         """Innermost first. Of a long chain, the two ends tell the story."""

@@ -236,3 +236,15 @@ def test_vectors():
         Out.Store(0, MultiplyAdd<half>(w, (vector<half, 16>)1, bias));
         """
     )
+
+
+def test_a_guard_that_does_not_shape_the_offset_stays_out_of_the_message():
+    check("""
+        if (Scale >= 1.0) return;
+        for (uint k = 0; k < Count; ++k)
+          acc.Store(Out, Base + k * 32, 64, Row); // expect: offset-alignment "(k = 1) lie 32 bytes apart"
+        """)
+
+
+def test_a_groupshared_row_is_measured_in_elements_and_bytes():
+    check('acc.Store(Tiles, 0, 8, Row); // expect: stride-too-small "takes 16 elements (64 bytes)"')

@@ -167,3 +167,12 @@ def test_one_missing_barrier_gives_one_diagnostic():
         "void Put(uint at) { Tiles[at] = 1; }",
     ).diagnostics
     assert [text for _, text in notes(found)] == ["Tiles[at]", "Put(tid)", "DeviceMemoryBarrierWithGroupSync()", "Load"]
+
+
+def test_the_message_names_the_member_and_the_kind_of_barrier():
+    check(
+        "both.second[tid] = 1; DeviceMemoryBarrierWithGroupSync();"
+        + load(array="both.second")
+        + ' // expect: missing-barrier "`both.second` before the writes to it have landed: no barrier on groupshared"',
+        "struct Both { float first[256], second[256]; }; groupshared Both both;",
+    )

@@ -6,7 +6,7 @@ from tests.flow.kernels import check, run
 @pytest.mark.parametrize(
     ("setup", "offset", "words"),
     [
-        ("", "800", "ends at byte 4224 (offset 800, stride 16), but `Tiles` has only 4096 bytes"),
+        ("", "800", "ends at byte 4224 (offset 800, stride 16, in elements), but `Tiles` has only 4096 bytes"),
         ("for (uint k = 0; k <= 4; ++k)", "k * 256", "fifth iteration (k = 4)"),
         ("for (uint k = 0; k < 1000000; ++k)", "k / 999999 * 1024", "k = 999999"),
         ("uint k = 0; while (k++ < 4)", "k * 256", "fourth iteration"),

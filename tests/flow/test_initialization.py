@@ -120,3 +120,10 @@ def test_element_access_and_statics_read_too():
     check("Acc m; m.Set(0, 1.0f); // expect: uninitialized-matrix\n" + READ)
     check(READ + " // expect: uninitialized-matrix", "static Acc m;")
     check("Clear(); " + READ, "static Acc m; void Clear() { m = Acc::Splat(0.0f); }")
+
+
+def test_a_pasted_name_is_spelled_out():
+    check(
+        'Acc sum1; PUT(1); // expect: uninitialized-matrix "reads `sum1`"',
+        "#define PUT(n) sum##n.Store(Out, 0, 64, Row)",
+    )
