@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 from hlsl_linalg.drift.identify import fingerprint
+from hlsl_linalg.emit.differences import revisions_page
 from hlsl_linalg.emit.header import header_text
-from hlsl_linalg.emit.reference import api_reference, revisions_page
+from hlsl_linalg.emit.reference import api_reference
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION, REVISION_NAMES, revision_named
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -1,6 +1,6 @@
 """One overload of the model as HLSL: its declaration, and a body that calls DXC's built-in."""
 
-from hlsl_linalg.emit.layout import WIDTH, lay_out
+from hlsl_linalg.emit.line_breaks import WIDTH, lay_out
 from hlsl_linalg.spec.constraints.base import Source
 from hlsl_linalg.spec.model import Operation, Parameter, Revision, TemplateParameter
 from hlsl_linalg.spec.terms import Apply, Term, apply, spell

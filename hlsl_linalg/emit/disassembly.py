@@ -5,12 +5,12 @@ is constant on one side only agrees with anything.
 """
 
 import re
-from dataclasses import dataclass
 from typing import Final
 
 from hlsl_linalg.emit.dxil import LoweredCall, spell_control
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.source.wording import counted
 
 _RULE: Final = "dxil-mismatch"
@@ -24,7 +24,10 @@ def _covers(general: LoweredCall, special: LoweredCall) -> bool:
 
 
 def _distinct(calls: list[LoweredCall]) -> list[LoweredCall]:
-    return list({(each.call.callee, *each.controls.values()): each for each in reversed(calls)}.values())[::-1]
+    first: dict[object, LoweredCall] = {}
+    for each in calls:
+        first.setdefault((each.call.callee, *each.controls.values()), each)
+    return list(first.values())
 
 
 def check_lines(calls: list[LoweredCall]) -> list[str]:
@@ -55,7 +58,7 @@ def _check_line(lowered: LoweredCall) -> str:
     return f"// CHECK-DAG: call {lowered.call.result_llvm_type} @{lowered.call.callee}({', '.join(operands)})"
 
 
-@dataclass(frozen=True, slots=True)
+@struct
 class _Instruction:
     span: Span
     callee: str

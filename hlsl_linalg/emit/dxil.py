@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.sema.tree import Constant, Expression
 from hlsl_linalg.source.files import Span
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.lowering import llvm_type
 from hlsl_linalg.spec.resolution import DxilCall, Operand
 from hlsl_linalg.spec.types import Matrix
 from hlsl_linalg.syntax.unit import Unit
 
+_NAME: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 
-@dataclass(frozen=True, slots=True)
+
+@struct
 class LoweredCall:
     entry: str
     span: Span
@@ -59,8 +61,8 @@ def _spell(unit: Unit, operand: Operand, facts: CallFacts, control: int | None) 
         source = facts.call.receiver
     if isinstance(source, Constant):
         return str(source.value)
-    text = unit.locate(source.start, source.end)[0].text if source else ""
-    return f"%{text if re.fullmatch(r'[A-Za-z_][A-Za-z0-9_.]*', text) else operand.name}"
+    text = unit.text_between(source.start, source.end) if source else ""
+    return f"%{text if _NAME.fullmatch(text) else operand.name}"
 
 
 def as_records(shader: str, calls: Iterable[LoweredCall], name: Callable[[str], str] = str) -> list[dict[str, Any]]:

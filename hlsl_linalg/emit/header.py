@@ -6,8 +6,8 @@ from textwrap import wrap
 from typing import Final
 
 from hlsl_linalg.emit.declarations import declaration, statements
-from hlsl_linalg.emit.helpers import Struct, helper_templates
-from hlsl_linalg.emit.layout import WIDTH, lay_out
+from hlsl_linalg.emit.helper_templates import Struct, helper_templates
+from hlsl_linalg.emit.line_breaks import WIDTH, lay_out
 from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec.binding import ENUMERATIONS
 from hlsl_linalg.spec.components import OTHER_DXIL_COMPONENTS

@@ -116,6 +116,12 @@ def test_the_formats(project):
     assert checks[2].endswith("%dx.types.Handle {{[^,]+}}, i32 {{[^,]+}}, i32 32, i32 0, i32 16)")
 
 
+def test_operands_are_named_through_macros(project):
+    macro = "\n#define PUT(m, to) m.Store(to, Unknown, 32, MatrixLayout::RowMajor)\n"
+    project.write({"k.hlsl": PRELUDE + macro + kernel("PUT(acc, Out);", "acc")})
+    assert f"{TYPE} %acc, %dx.types.Handle %Out, i32 %Unknown," in project.run("dxil", "k.hlsl").out
+
+
 def test_check_lines_leave_out_what_another_implies(project):
     stores = "".join(f"acc.Store(Out, {offset}, 32, MatrixLayout::RowMajor);" for offset in ("Unknown", 0, 0))
     project.write({"k.hlsl": PRELUDE + kernel(stores, "acc")})

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hlsl_linalg.emit.layout import WIDTH, lay_out
+from hlsl_linalg.emit.line_breaks import WIDTH, lay_out
 from hlsl_linalg.spec.terms import apply, spell
 
 ROOT = Path(__file__).parents[2]
