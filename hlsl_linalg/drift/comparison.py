@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from hlsl_linalg.drift.declarations import Declarations, Overload, Part
+from hlsl_linalg.drift.declarations import Declarations, Enumerator, Overload, Part
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import Span
 
-RULE: Final = "api-drift"
+_RULE: Final = "api-drift"
 
 
 class Difference(NamedTuple):
@@ -29,6 +29,12 @@ def _keys(parts: list[Part]) -> list[str]:
     return [part.key for part in parts]
 
 
+def _state(enumerator: Enumerator | None) -> str:
+    if enumerator is None:
+        return "absent"
+    return "present" if enumerator.value is None else str(enumerator.value)
+
+
 class Comparison:
     """Reports where `subject` departs from `reference`, which messages call `authority`."""
 
@@ -44,15 +50,17 @@ class Comparison:
         for overload, counterpart in pairs:
             in_same_file = counterpart.span.file is overload.span.file
             notes = (Note(f"as {self._authority} has it", counterpart.span),) if in_same_file else ()
-            found += [Diagnostic(RULE, "error", d.message, d.span, notes) for d in self._between(overload, counterpart)]
+            found += [
+                Diagnostic(_RULE, "error", d.message, d.span, notes) for d in self._between(overload, counterpart)
+            ]
         others = [*self._extras(pairs), *self._types(), *self._enumerators()]
         if absences_at is not None:
             others += self._absences(pairs, absences_at, all_types)
-        return found + [Diagnostic(RULE, "error", each.message, each.span) for each in others]
+        return found + [Diagnostic(_RULE, "error", each.message, each.span) for each in others]
 
     def constraint_notes(self) -> list[Diagnostic]:
         differences = (each for pair in self._pairs() for each in self._constraints(*pair))
-        return [Diagnostic(RULE, "note", each.message, each.span) for each in differences]
+        return [Diagnostic(_RULE, "note", each.message, each.span) for each in differences]
 
     def _pairs(self) -> list[tuple[Overload, Overload]]:
         """Each overload with the most similar one of its name, the surest pairs first."""
@@ -127,11 +135,11 @@ class Comparison:
         for name, (span, ours) in self._subject.enumerations.items():
             theirs = self._reference.enumerations.get(name, (span, {}))[1]
             for word in {**ours, **theirs}:
-                values = [each[word].shown if word in each else "absent" for each in (ours, theirs)]
-                # A value that is no plain number cannot be compared.
-                if values[0] != values[1] and ("absent" in values or "None" not in values):
-                    message = f"`{name}::{word}` is {values[0]}, but {values[1]} in {self._authority}"
-                    yield Difference(message, ours[word].span if word in ours else span)
+                mine, yours = ours.get(word), theirs.get(word)
+                if mine and yours and (mine.value == yours.value or None in (mine.value, yours.value)):
+                    continue
+                message = f"`{name}::{word}` is {_state(mine)}, but {_state(yours)} in {self._authority}"
+                yield Difference(message, mine.span if mine else span)
 
     def _absences(self, pairs: list[tuple[Overload, Overload]], start: Span, all_types: bool) -> Iterator[Difference]:
         for overload in self._reference.overloads:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Final, NamedTuple
 
 from hlsl_linalg.drift.excerpts import in_document
@@ -11,6 +11,7 @@ from hlsl_linalg.drift.spelling import Speller, integer, operands
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import Loader, SourceFile, Span
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.frontend import Frontend
 from hlsl_linalg.syntax.unit import Unit
@@ -40,12 +41,18 @@ class Overload(NamedTuple):
     specifiers: frozenset[str]
 
 
-@dataclass(slots=True)
+class Enumerator(NamedTuple):
+    value: int | None
+    """None if it is no plain number."""
+    span: Span
+
+
+@struct
 class Declarations:
     overloads: list[Overload] = field(default_factory=list)
     types: dict[str, Part] = field(default_factory=dict)
     """The struct templates of `dx::linalg`, each with its parameters and fields."""
-    enumerations: dict[str, tuple[Span, dict[str, Part]]] = field(default_factory=dict)
+    enumerations: dict[str, tuple[Span, dict[str, Enumerator]]] = field(default_factory=dict)
     matrix_parameters: dict[str, str] = field(default_factory=dict)
     """What this text calls the template parameters of `Matrix`."""
     examples: list[nodes.Function] = field(default_factory=list)
@@ -127,8 +134,8 @@ class _Reader:
             self._found.examples.append(function)
             self._found.shader_code.append(self._span(function.name))
 
-    def _struct(self, struct: nodes.Struct, path: tuple[str, ...]) -> None:
-        name, parameters = struct.name, struct.templates[-1] if struct.templates else ()
+    def _struct(self, node: nodes.Struct, path: tuple[str, ...]) -> None:
+        name, parameters = node.name, node.templates[-1] if node.templates else ()
         positions = {each.name: f"${number}" for number, each in enumerate(parameters)}
         key = "::".join((*path, Speller(positions).qualified((name,))))
         if key in self._defined:
@@ -138,15 +145,15 @@ class _Reader:
         if "linalg" not in path and "__detail" not in path:
             return
         if parameters and name.arguments is None:
-            self._found.types[name.text] = self._part(name, positions, lambda spell: _outline(struct, spell))
+            self._found.types[name.text] = self._part(name, positions, lambda spell: _outline(node, spell))
         names = {each.name: stand_in for each, stand_in in zip(parameters, _MATRIX_PARAMETERS, strict=False)}
         if name.text == "Matrix" and name.arguments is None:
             self._found.matrix_parameters = names
-        for member in struct.members or ():
+        for member in node.members or ():
             if isinstance(member, nodes.Enum) and not parameters:
-                values, spans = self._values(member), {each.name: self._span(each) for each in member.enumerators}
-                parts = {word: Part(str(value), str(value), spans[word]) for word, value in values.items()}
-                self._found.enumerations[name.text] = self._span(name), parts
+                values = self._values(member)
+                words = {each.name: Enumerator(values[each.name], self._span(each)) for each in member.enumerators}
+                self._found.enumerations[name.text] = self._span(name), words
             elif isinstance(member, nodes.Function) and name.text == "Matrix":
                 self._add_overload(member, "wide" if name.arguments is None else "thread", names)
             elif isinstance(member, nodes.Broken):
@@ -179,10 +186,11 @@ class _Reader:
         templates = list(function.templates[-1]) if function.templates else []
         # A parameter that repeats one of `Matrix` serves `enable_if` alone; it and its test say nothing of the API.
         for each in templates[:]:
-            echo = {f"{each.name} == {Speller()(each.default)}", f"{Speller()(each.default)} == {each.name}"}
+            default = Speller()(each.default)
+            echo = {f"{each.name} == {default}", f"{default} == {each.name}"}
             rest = [condition for condition in conditions if Speller()(condition) not in echo]
-            if Speller()(each.default) in outer and len(rest) < len(conditions):
-                conditions, outer = rest, outer | {each.name: outer[Speller()(each.default)]}
+            if default in outer and len(rest) < len(conditions):
+                conditions, outer = rest, outer | {each.name: outer[default]}
                 templates.remove(each)
         names = outer | _stand_ins(templates, function.parameters)
 
@@ -221,10 +229,10 @@ def _typed(variable: nodes.Variable, spell: Speller) -> str:
     return " ".join([*modifiers, spell(variable.type)]) + "".join(f"[{spell(each)}]" for each in variable.dimensions)
 
 
-def _outline(struct: nodes.Struct, spell: Speller) -> str:
-    variables = (each for each in struct.members or () if isinstance(each, nodes.Variable))
+def _outline(node: nodes.Struct, spell: Speller) -> str:
+    variables = (each for each in node.members or () if isinstance(each, nodes.Variable))
     fields = [v for v in variables if "static" not in v.modifiers and not v.name.text.startswith("__")]
-    text = f"{struct.name.text}<{', '.join(_kind(each, spell) for each in struct.templates[-1])}>"
+    text = f"{node.name.text}<{', '.join(_kind(each, spell) for each in node.templates[-1])}>"
     return text + f" {{ {' '.join(f'{_typed(each, spell)} {each.name.text};' for each in fields)} }}" * bool(fields)
 
 

@@ -13,11 +13,8 @@ def modelled(revision: Revision, form: str) -> Declarations:
     return read(file.text, file, MemoryLoader({}))
 
 
-def form_of(text: str) -> str:
-    return "implementation" if "__builtin_LinAlg" in text else "annex"
-
-
 def header_drift(header: SourceFile, revision: Revision, loader: Loader) -> list[Diagnostic]:
     found = read(header.text, header, loader)
-    comparison = Comparison(found, modelled(revision, form_of(header.text)), f"API {revision.name}")
+    form = "implementation" if "__builtin_LinAlg" in header.text else "annex"
+    comparison = Comparison(found, modelled(revision, form), f"API {revision.name}")
     return found.problems + comparison.diagnostics(absences_at=Span(header, 0, 0))

@@ -46,7 +46,8 @@ class Proposal:
 
     def drift(self, header: CodeBlock, revision: Revision) -> list[Diagnostic]:
         annex = read(self.text_of(header), self._file, self._loader)
-        comparison = Comparison(annex, modelled(revision, "annex"), f"API {revision.name}")
+        expected = modelled(revision, "annex")
+        comparison = Comparison(annex, expected, f"API {revision.name}")
         found = comparison.diagnostics(absences_at=self._start_of(header), all_types=header is self.annex)
         # Where the model already knows that spec and compiler part ways, that is worth a note.
         known = Comparison(annex, modelled(revision, "implementation"), "DXC's header").constraint_notes()
@@ -54,14 +55,19 @@ class Proposal:
         # A proposal without an annex spreads the helpers and enumerations over its snippets.
         reference = annex
         if header is not self.annex:
-            expected = modelled(revision, "annex")
             reference = replace(annex, types=expected.types | annex.types, enumerations=expected.enumerations)
-        examples = []
+        found += self._other_blocks(header, reference, revision)
+        if annex.examples:
+            found += self._check([range(annex.last_line + 1, header.lines.stop)], revision)
+        return found
+
+    def _other_blocks(self, header: CodeBlock, reference: Declarations, revision: Revision) -> list[Diagnostic]:
+        found, examples = [], []
         for block in self._blocks:
             text = self.text_of(block)
-            if block is header or not _is_api(text, annex):
+            if block is header or not _is_api(text, reference):
                 continue
-            snippet = read(text, self._file, self._loader, annex.matrix_parameters)
+            snippet = read(text, self._file, self._loader, reference.matrix_parameters)
             if snippet.examples or re.search(r"using\s+namespace\s+dx::linalg", text):
                 examples.append(block.lines)
             elif snippet.overloads or snippet.types or snippet.enumerations or "template" in text:
@@ -69,10 +75,7 @@ class Proposal:
                 authority = "the annex" if self.annex else "the overview"
                 found += Comparison(snippet, reference, authority).diagnostics(absences_at=absences_at, all_types=False)
                 found += snippet.problems
-        found += self._check(examples, revision)
-        if annex.examples:
-            found += self._check([range(annex.last_line + 1, header.lines.stop)], revision)
-        return found
+        return found + self._check(examples, revision)
 
     def _check(self, stretches: list[range], revision: Revision) -> list[Diagnostic]:
         """Examples build on each other, so they make one shader. Each needs an entry point for the flow rules."""

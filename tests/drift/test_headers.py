@@ -64,6 +64,7 @@ def test_names_formatting_and_order_of_conditions_do_not_matter():
             "`Matrix::Fill(float)` is not in API 2026-08",
         ),
         ("ColMajor = 1", "ColMajor = 7", "`MatrixLayout::ColMajor` is 7, but 1"),
+        ("ColMajor = 1,", "ColMajor = 1, Other = 1 + 6,", "`MatrixLayout::Other` is present, but absent"),
         ("uint N> struct VectorRef", "int N> struct VectorRef", "is `VectorRef<ComponentEnum, uint>"),
         ("vector<OutputTy, M> >::type", "vector<OutputTy, M>>::type", "`>>`"),
     ],
