@@ -4,6 +4,7 @@ from difflib import get_close_matches
 
 from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec import types
+from hlsl_linalg.spec.access import LINEAR_LAYOUTS
 from hlsl_linalg.spec.components import ARITHMETIC_TYPES, PACKED_TYPES, strip_vector
 from hlsl_linalg.spec.constraints.base import ENABLE_16BIT
 from hlsl_linalg.spec.deduction import Attempt
@@ -22,7 +23,8 @@ def explain(dialect: Dialect, request: Request, attempts: list[Attempt]) -> Miss
     if miss.rule == "groupshared-type":
         miss = _with_array_types(dialect, request, miss)
     else:
-        miss = _as_wide_load(dialect, request, nearest.operation) or _as_swapped(dialect, request) or miss
+        other_scope = _as_wide_load(dialect, request, nearest.operation) or _as_thread_load(dialect, request)
+        miss = other_scope or _as_swapped(dialect, request) or miss
     return _with_other_revisions(dialect, request, miss)
 
 
@@ -98,6 +100,23 @@ def _as_wide_load(dialect: Dialect, request: Request, operation: Operation) -> M
             message = "a Thread matrix's `Load` takes its layout as a template argument"
             return Miss("argument-count", message, form_help(operation), 3, None, rewrite)
     return None
+
+
+def _as_thread_load(dialect: Dialect, request: Request) -> Miss | None:
+    """A Wave or ThreadGroup matrix's `Load`, written like a Thread matrix's."""
+    owner, layout = request.owner, next(iter(request.template_arguments), None)
+    if owner is None or owner.scope == types.SCOPE_THREAD:
+        return None
+    if not isinstance(layout, Value) or layout.type is not types.LAYOUT_ENUM:
+        return None
+    thread = types.matrix_of(owner.component, owner.rows, owner.columns, owner.use, types.SCOPE_THREAD)
+    if not dialect.fitting(request._replace(owner=thread)):
+        return None
+    message = f"this is the `Load` of a Thread matrix, but the matrix has {types.SCOPES[owner.scope]} scope"
+    help = "declare it with `MatrixScope::Thread`"
+    if types.LAYOUTS[layout.value] in LINEAR_LAYOUTS:
+        help = f"pass the layout as the fourth argument, or {help}"
+    return Miss("matrix-scope", message, help)
 
 
 def _rewrite(dialect: Dialect, request: Request, source: Operation, target: Operation, title: str) -> Rewrite | None:

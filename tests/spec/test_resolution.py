@@ -57,6 +57,8 @@ def test_the_nearest_miss_is_explained(api):
         w.Length();  // expect: matrix-scope "a Thread matrix has no `Length`"
         Weights::Load<MatrixLayout::RowMajor>(Out, 0, 32);  // expect: resource-kind "only from a `ByteAddressBuffer`"
         Weights::Load(In, 0, 32, MatrixLayout::RowMajor);  // expect: argument-count "as a template argument"
+        A::Load<MatrixLayout::MulOptimal>(In, 0, 0);  // expect: matrix-scope "declare it with `MatrixScope::Thread`"
+        A::Load<MatrixLayout::RowMajor>(In, 0, 64);  // expect: matrix-scope "the layout as the fourth argument"
         a.Cast<ComponentType::I8>().Get(0);  // expect: packed-component "I8"
         Convert<ComponentType::F32, ComponentType::I8>((vector<uint, 512>)1);  // expect: dimension-range "2048"
         Multiply<half>(x * 2, w);  // expect: argument-type "matrix first"
