@@ -1,6 +1,7 @@
 """What becomes of a shader's calls under another revision of the API."""
 
 from hlsl_linalg.analysis import Analysis
+from hlsl_linalg.flow.queries import is_run_time
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.spec.changes import change_of
 from hlsl_linalg.spec.dialect import dialect_for
@@ -11,9 +12,15 @@ def migration_diagnostics(analysis: Analysis, new_api: str) -> list[Diagnostic]:
     if analysis.unit is None or analysis.program is None:
         return []
     old, new = (dialect_for(api, analysis.options.native_16bit) for api in (analysis.options.api, new_api))
+    with_run_time_layout = {
+        facts.call
+        for entry in analysis.entries
+        for facts in entry.calls
+        if "layout" in facts.arguments and is_run_time(entry, facts, "layout")
+    }
     found: dict[tuple[int, str], Diagnostic] = {}
     for call in analysis.program.linalg_calls:
-        if (change := change_of(call.match, old, new)) is not None:
+        if change := change_of(call.match, old, new, has_run_time_layout=call in with_run_time_layout):
             span, notes = analysis.unit.locate(call.name_start, call.name_end)
             diagnostic = Diagnostic(change.rule, "warning", change.message, span, notes, help=change.help)
             found.setdefault((call.name_start, change.message), diagnostic)

@@ -7,12 +7,14 @@ from hlsl_linalg.spec.resolution import Match, Miss
 from hlsl_linalg.spec.types import COMPONENT_NAMES, Array
 
 
-def change_of(match: Match, old: Dialect, new: Dialect) -> Miss | None:
+def change_of(match: Match, old: Dialect, new: Dialect, *, has_run_time_layout: bool) -> Miss | None:
     if old is new:
         return None
     if lacking := new.lacking_components(match.request, match.result):
         return Miss("migration-blocker", f"{new.api} has no {either(lacking)}", "choose another component")
     moved = new.resolve(match.request)
+    if has_run_time_layout and isinstance(moved, Match) and not old.judge_values(match, {"layout": None}):
+        moved = new.judge_values(moved, {"layout": None}) or moved
     if isinstance(moved, Miss):
         help = f"`check --api {new.api} --fix` rewrites the call" if moved.rewrite else moved.help
         return Miss("migration-blocker", f"this call does not compile in {new.api}: {moved.message}", help)

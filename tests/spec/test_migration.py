@@ -40,6 +40,13 @@ def test_blockers():
         assert "preview-2605 has no BFloat16" in component
 
 
+def test_a_run_time_layout_blocks_where_it_becomes_illegal():
+    load = "acc = Acc::Load(In, 0, 128, (MatrixLayoutEnum)Unknown);"
+    (change,) = changes(load, "preview-2605", "2026-08")
+    assert change.startswith("migration-blocker") and "must be known while compiling" in change
+    assert changes(load, "preview-2605", "2026-09") == []
+
+
 def test_what_means_the_same_is_silent():
     assert changes("acc.Store(Floats, 0, 8, MatrixLayout::RowMajor);", "preview-2605", "2026-09") == []
     assert changes(BYTES, "2026-08", "2026-09") == []
