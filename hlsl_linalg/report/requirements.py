@@ -54,6 +54,7 @@ class _Writer:
                     "size_multiple": buffer.size_multiple,
                     "least_size": buffer.least_size,
                     "size_formulas": buffer.size_formulas,
+                    "formulas_vary": buffer.formulas_vary,
                     "sources": self._sources(buffer.calls),
                 }
                 for buffer in each.buffers

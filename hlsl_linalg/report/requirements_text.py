@@ -112,8 +112,9 @@ class _Sections:
             parts.append(head + ", ".join(shown))
         return "; ".join(parts)
 
-    def _where_via(self, source: Data) -> str:
-        return self._where([source]) + (f" (from {self._where([source['via']])})" if source["via"] else "")
+    def _where_via(self, sources: Sequence[Data]) -> str:
+        callers = [source["via"] for source in sources if source["via"]]
+        return self._where(sources) + (f" (from {self._where(callers)})" if callers else "")
 
     def records(self) -> Iterator[str]:
         function = self._function
@@ -149,8 +150,8 @@ class _Sections:
             rules = [str(buffer[key]) if buffer[key] > 1 else "-" for key in ("alignment", "size_multiple")]
             rows += [[buffer["name"], *rules, size], *(["", "", "", f"and {other}"] for other in others)]
         yield from _table(rows if buffers else [])
-        if any(buffer["size_formulas"] for buffer in buffers):
-            yield "Give each id its greatest value, and round the size up."
+        if any(buffer["formulas_vary"] for buffer in buffers):
+            yield "Give each id, or other term that varies, its greatest value."
 
     def values(self) -> Iterator[str]:
         for value in self._function["values"]:
@@ -173,9 +174,11 @@ class _Sections:
         footprint = self._function["footprint"]
         by_place: dict[str, list[Data]] = {}
         for peak in footprint["peaks"]:
-            by_place.setdefault(self._where_via(peak["at"]), []).append(peak)
+            by_place.setdefault(self._where_via([peak["at"]]), []).append(peak)
         for place, peaks in by_place.items():
             figures = ", ".join(f"{peak['bytes_per_lane']} at wave size {peak['wave_size']}" for peak in peaks)
+            if len(peaks) == len(footprint["peaks"]) > 1 and len({peak["bytes_per_lane"] for peak in peaks}) == 1:
+                figures = f"{peaks[0]['bytes_per_lane']} at any wave size"
             yield f"Live matrices, in bytes per lane: {figures}; the peak is at {place}"
             yield "  = the sum of these bytes, each / the wave size (ThreadGroup scope: / the group's threads)"
             live = peaks[0]["live"]
@@ -189,13 +192,21 @@ class _Sections:
                 f"  = ({each['buffer_bytes']} from buffers + {each['groupshared_bytes']} from groupshared memory)"
                 f" / {each['multiply_accumulates']}, the sum of M x N x K over {counted(each['multiplies'], 'call')}"
             )
-        for tile in footprint["shared_tiles"]:
+        yield from self._shared_tiles(footprint["shared_tiles"])
+
+    def _shared_tiles(self, tiles: list[Data]) -> Iterator[str]:
+        """One note for all the loads of which the same is true."""
+        places: dict[str, list[Data]] = {}
+        for tile in tiles:
             what = "the same tile" if tile["distinct_tiles"] == 1 else f"only {tile['distinct_tiles']} different tiles"
-            yield (
-                f"note: at {self._where_via(tile['at'])}, {tile['waves']} waves of {tile['wave_size']} lanes load "
-                f"{what} of {tile['type']}: {tile['redundant_bytes']} redundant bytes per group, each time"
+            finding = (
+                f"{tile['waves']} waves of {tile['wave_size']} lanes load {what} of {tile['type']}: "
+                f"{tile['redundant_bytes']} redundant bytes per group, each time"
             )
-        if footprint["shared_tiles"]:
+            places.setdefault(finding, []).append(tile["at"])
+        for finding, sources in places.items():
+            yield f"note: at {self._where_via(sources)}, {finding}"
+        if tiles:
             yield "  help: use a ThreadGroup-scope matrix, or stage the tile once in groupshared memory"
 
 

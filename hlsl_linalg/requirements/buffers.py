@@ -1,7 +1,9 @@
 """The alignment and the size that linalg operations need of each buffer."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from math import lcm
 from typing import Final, NamedTuple
 
@@ -11,7 +13,7 @@ from hlsl_linalg.flow.forms import Form, combine
 from hlsl_linalg.flow.spelling import UNSPELLED
 from hlsl_linalg.flow.terms import Leaf
 from hlsl_linalg.requirements.demands import alignments
-from hlsl_linalg.requirements.maxima import Maxima, sum_of
+from hlsl_linalg.requirements.maxima import Maxima, sum_of, varies
 from hlsl_linalg.requirements.names import Names
 from hlsl_linalg.requirements.sizes import bias_bytes
 from hlsl_linalg.requirements.wording import component
@@ -26,7 +28,19 @@ class _End(NamedTuple):
     """How far an access can reach: a number of bytes, plus what the source does not settle."""
 
     constant: int
-    open: str = ""
+    factors: dict[str, int]
+    """Of the rest, by the spelling of its terms."""
+    text: str = ""
+    """The rest as a sum."""
+    varies: bool = False
+
+    def is_within(self, other: "_End") -> bool:
+        names = self.factors.keys() | other.factors.keys()
+        return self.constant <= other.constant and all(self.factors.get(n, 0) <= other.factors.get(n, 0) for n in names)
+
+    @property
+    def formula(self) -> str:
+        return " + ".join(filter(None, (self.text, str(self.constant or "")))).replace("+ -", "- ")
 
 
 @dataclass(slots=True)
@@ -35,7 +49,7 @@ class Buffer:
     alignment: int = 1
     """Of its base address and of the offsets into it; 1 if it holds only biases, which have no rule."""
     calls: list[CallFacts] = field(default_factory=list)
-    _ends: dict[str, int] = field(default_factory=dict)
+    _ends: list[_End] = field(default_factory=list)
 
     @property
     def size_multiple(self) -> int:
@@ -44,33 +58,39 @@ class Buffer:
     @property
     def least_size(self) -> int | None:
         """None if it depends on the dispatch, on run-time values or on the driver."""
-        return self._ends[""] + -self._ends[""] % self.size_multiple if list(self._ends) == [""] else None
+        if any(end.factors for end in self._ends):
+            return None
+        size = self._ends[0].constant
+        return size + -size % self.size_multiple
 
     @property
     def size_formulas(self) -> list[str]:
         """A size that is not known is the greatest of these. Empty if they cannot all be said briefly."""
-        passed = max((constant for text, constant in self._ends.items() if text and "-" not in text), default=0)
-        formulas = [
-            " + ".join(filter(None, (text, str(constant or "")))).replace("+ -", "- ")
-            for text, constant in self._ends.items()
-            if text or constant > passed
-        ]
+        formulas = [end.formula for end in self._ends]
         are_brief = all(UNSPELLED not in each and len(each) <= _LONGEST_FORMULA for each in formulas)
         return formulas if self.least_size is None and are_brief and len(formulas) <= _MOST_FORMULAS else []
+
+    @property
+    def formulas_vary(self) -> bool:
+        """Whether they hold an id or the like, which stands for its greatest value."""
+        return bool(self.size_formulas) and any(end.varies for end in self._ends)
 
     def add(self, call: CallFacts, alignment: int, ends: list[_End]) -> None:
         self.alignment = lcm(self.alignment, alignment)
         self.calls.append(call)
-        for constant, text in ends:
-            self._ends[text] = max(constant, self._ends.get(text, constant))
+        for end in ends:
+            # Once there are too many to tell, further ones make no difference.
+            if len(self._ends) <= _MOST_FORMULAS and not any(map(end.is_within, self._ends)):
+                self._ends = [*(each for each in self._ends if not each.is_within(end)), end]
 
 
 def buffers_of(facts: EntryFacts) -> list[Buffer]:
     knowledge, names = facts.knowledge, Names(facts)
+    maxima_on = cache(partial(Maxima, facts))
     found: dict[str, Buffer] = {}
     for call in facts.calls:
-        if ranges := knowledge.ranges_on(call.path):
-            for resource, alignment, ends in _Reach(call, Maxima(facts, ranges), names).accesses():
+        if (call.bias or call.call.match.access) and knowledge.ranges_on(call.path):
+            for resource, alignment, ends in _Reach(call, maxima_on(call.path), names).accesses():
                 for name in sorted(set(map(names.of, knowledge.origins.of_raw(resource)))):
                     found.setdefault(name, Buffer(name)).add(call, alignment, ends)
     return list(found.values())
@@ -100,14 +120,19 @@ class _Reach:
             stride = form(call.arguments["stride"])
             ends = [self._end(combine(offset, stride, each.count - 1, 64), each.bytes) for each in lines]
         else:
-            matrix, (constant, text) = access.matrix, self._end(offset, 0)
+            matrix, start = access.matrix, self._end(offset, 0)
             name = LAYOUTS[layout] if isinstance(layout, int) and 0 <= layout < len(LAYOUTS) else UNSPELLED
             size = f"sizeof({name} {matrix.rows}x{matrix.columns} {component(matrix.component)})"
-            ends = [_End(constant, f"{text} + {size}" if text else size)]
+            text = f"{start.text} + {size}" if start.text else size
+            ends = [start._replace(factors=start.factors | {size: 1}, text=text)]
         yield call.arguments["memory"], alignments(call, access)[0], ends
 
     def _end(self, start: Form, size: int) -> _End:
         last = self._maxima.of(start)
         if not last.atoms:
-            return _End(last.constant % 2**32 + size)
-        return _End(last.constant + size, self._names.of(sum_of(self._maxima.knowledge, Form(0, last.atoms))))
+            return _End(last.constant % 2**32 + size, {})
+        factors = Counter[str]()
+        for atom, factor in last.atoms.items():
+            factors[self._names.of(atom)] += factor
+        rest = sum_of(self._maxima.knowledge, Form(0, last.atoms))
+        return _End(last.constant + size, dict(factors), self._names.of(rest), varies(last))

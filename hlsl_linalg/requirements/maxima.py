@@ -1,34 +1,37 @@
 """The greatest value of an offset, over all waves and iterations, in terms of what only the host knows."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.flow.forms import Form, combine
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.queries import trip_count
-from hlsl_linalg.flow.ranges import Ranges
 from hlsl_linalg.flow.terms import (
     HAS_CARRIED,
     HAS_COUNTER,
     HAS_GROUP_ID,
     HAS_LANE,
     HAS_PLACE,
+    Carried,
     Choice,
     Counter,
+    Exit,
     Id,
     Leaf,
     Operation,
+    Path,
     Pick,
     Term,
     Unknown,
+    conjuncts,
 )
 from hlsl_linalg.spec.types import UINT
 
 _GUARDED_BELOW: Final = 1 << 15
 """An id, counter or unknown that stays below this is held there by the source, not by its type or by Direct3D."""
 _VARIES: Final = HAS_PLACE | HAS_LANE | HAS_GROUP_ID | HAS_COUNTER | HAS_CARRIED
-"""Within one dispatch."""
 
 
 def sum_of(knowledge: Knowledge, form: Form) -> Leaf:
@@ -39,13 +42,33 @@ def sum_of(knowledge: Knowledge, form: Form) -> Leaf:
     return algebra.binary("+", total, UINT.wrap(form.constant), UINT)
 
 
+def varies(form: Form) -> bool:
+    """Within one dispatch."""
+    return any(each.flags & _VARIES or _is_volatile(each) for each in _parts_in(form))
+
+
+def _is_volatile(term: Term) -> bool:
+    return isinstance(term, Unknown) and term.is_volatile
+
+
+def _parts_in(form: Form) -> set[Term]:
+    pending, found = list(form.atoms), set(form.atoms)
+    while pending:
+        for each in pending.pop().inputs():
+            if isinstance(each, Term) and each not in found:
+                found.add(each)
+                pending.append(each)
+    return found
+
+
 class Maxima:
     """On one path. A value is closed if the source alone says how large it gets."""
 
-    def __init__(self, facts: EntryFacts, ranges: Ranges) -> None:
+    def __init__(self, facts: EntryFacts, path: Path) -> None:
         self.knowledge = facts.knowledge
         self._facts = facts
-        self._ranges = ranges
+        self._path = path
+        self._ranges = facts.knowledge.ranges_at(path)
         self._closed: dict[Term, bool] = {}
         self._open: dict[Term, Form] = {}
 
@@ -59,6 +82,7 @@ class Maxima:
                 rest = combine(form, guarded, -times, 64)
                 if rest.atoms.keys().isdisjoint(guarded.atoms):
                     return self.of(Form(rest.constant + times * highest, rest.atoms))
+        form = self._without_hidden(form)
         closed = Form(form.constant, {atom: n for atom, n in form.atoms.items() if self._is_closed(atom)})
         result = Form(self._highest(closed), {})
         for atom, factor in form.atoms.items():
@@ -66,15 +90,45 @@ class Maxima:
                 result = combine(result, self._greatest(atom) if factor > 0 else self._least(atom), factor, 64)
         return result
 
+    def _without_hidden(self, form: Form) -> Form:
+        """What the host cannot see, such as a loop's variable, gives way to its bound from a test on the path."""
+        for excess in self._tests if any(map(self._stays_hidden, form.atoms)) else ():
+            for atom, factor in excess.atoms.items():
+                times, remainder = divmod(form.atoms.get(atom, 0), factor)
+                if factor > 0 and times > 0 and not remainder and self._stays_hidden(atom):
+                    form = combine(form, excess, -times, 64)
+                    break
+        return form
+
+    def _stays_hidden(self, atom: Term) -> bool:
+        parts = () if self._is_closed(atom) else _parts_in(self._greatest(atom))
+        return any(isinstance(each, (Counter, Carried, Exit)) or _is_volatile(each) for each in parts)
+
+    @cached_property
+    def _tests(self) -> list[Form]:
+        """The comparisons on the path, innermost first, each as a sum that is at most 0."""
+        found = []
+        for step in reversed(self._path.steps()):
+            for test in conjuncts(self.knowledge.simplify(step.condition)):
+                holds = not (isinstance(test, Operation) and test.operator == "!")
+                less = test.operands[0] if isinstance(test, Operation) and not holds else test
+                if isinstance(less, Operation) and less.operator == "<" and not less.operand_type.is_float:
+                    low, high = less.operands if holds else less.operands[::-1]
+                    difference = self.knowledge.forms.difference(low, high)
+                    found.append(Form(difference.constant + holds, difference.atoms))
+        return found
+
     def _greatest(self, atom: Term) -> Form:
         if atom not in self._open:
-            self._open[atom] = self._of_open(atom) or Form(0, {atom: 1})
+            # A test may bound it by way of itself.
+            self._open[atom] = Form(0, {atom: 1})
+            self._open[atom] = self._of_open(atom) or self._open[atom]
         return self._open[atom]
 
     def _least(self, atom: Term) -> Form:
         """In a formula, what varies stands for its greatest value, so it must not be subtracted there."""
-        low = self._ranges.of(atom).low
-        return Form(low, {}) if atom.flags & _VARIES and low >= 0 else Form(0, {atom: 1})
+        itself, low = Form(0, {atom: 1}), self._ranges.of(atom).low
+        return Form(low, {}) if low >= 0 and varies(itself) else itself
 
     def _highest(self, form: Form) -> int:
         """A guard on a sum bounds a multiple of that sum better than the ranges of its parts do."""
@@ -100,15 +154,21 @@ class Maxima:
                         self.of(self.form(test.bound)), Form(start.constant + (test.relation == "<"), {}), -1, 64
                     )
                     return self.form(algebra.binary("/", sum_of(self.knowledge, room), test.slope, UINT))
-        if isinstance(atom, Operation) and atom.operator == "%" and atom.flags & _VARIES:
+        if isinstance(atom, Operation) and atom.operator == "%" and varies(self.form(atom)):
             return combine(self.of(self.form(atom.operands[1])), Form(1, {}), -1, 64)
-        if not isinstance(atom, Operation) or atom.operator not in ("*", "|"):
-            return None
-        low, high = sorted(map(self._ranges.of, atom.operands), key=lambda each: each.high)
-        if atom.operator == "|" and low.high >= high.multiple & -high.multiple:
+        if not isinstance(atom, Operation) or not self._grows_with_operands(atom):
             return None
         left, right = (sum_of(self.knowledge, self.of(self.form(each))) for each in atom.operands)
-        return self.form(algebra.binary("*" if atom.operator == "*" else "+", left, right, UINT))
+        return self.form(algebra.binary("+" if atom.operator == "|" else atom.operator, left, right, UINT))
+
+    def _grows_with_operands(self, term: Operation) -> bool:
+        """With those that vary. An `|` counts where it adds."""
+        if term.operator == "|":
+            low, high = sorted(map(self._ranges.of, term.operands), key=lambda each: each.high)
+            return low.high < high.multiple & -high.multiple
+        if term.operator in ("/", ">>"):
+            return varies(self.form(term.operands[0])) and not varies(self.form(term.operands[1]))
+        return term.operator == "*"
 
     def _is_closed(self, value: Leaf) -> bool:
         if not isinstance(value, Term):

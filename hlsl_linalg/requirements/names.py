@@ -15,6 +15,7 @@ class Names:
 
     def __init__(self, facts: EntryFacts) -> None:
         self._knowledge = facts.knowledge
+        self._known: dict[Leaf, str] = {}
         self._structs: dict[str, str] = {}
         for each in facts.assignments:
             if isinstance(each.variable.type, Record) and isinstance(each.value, Unknown):
@@ -23,7 +24,9 @@ class Names:
                     self._structs.setdefault(text, each.variable.name)
 
     def of(self, value: Leaf) -> str:
-        text = spell(self._knowledge, value)
-        for long, name in self._structs.items():
-            text = text.replace(f"{long}.", f"{name}.")
-        return text
+        if value not in self._known:
+            text = spell(self._knowledge, value)
+            for long, name in self._structs.items():
+                text = text.replace(f"{long}.", f"{name}.")
+            self._known[value] = text
+        return self._known[value]

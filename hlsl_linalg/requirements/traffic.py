@@ -5,6 +5,7 @@ from typing import Final, NamedTuple
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.queries import trip_count
 from hlsl_linalg.flow.terms import (
     GROUP,
     Choice,
@@ -54,12 +55,11 @@ class SharedTile(NamedTuple):
 
 
 def innermost_traffic(facts: EntryFacts) -> list[Traffic]:
-    """`[unroll]` loops do not count as loops: their iterations add up in the loop around them."""
+    """`[unroll]` loops and `do {} while (0)` do not count as loops: they add up in the loop around them."""
     loading = {cycle for call in facts.calls if _loaded(call) for cycle in cycles_around(call.path.cycle)}
+    loading = {cycle for cycle in loading if not cycle.node.unrolled and trip_count(facts, cycle) != 1}
     hot = dict.fromkeys(
-        next(
-            (each for each in cycles_around(call.path.cycle)[::-1] if each in loading and not each.node.unrolled), None
-        )
+        next((each for each in cycles_around(call.path.cycle)[::-1] if each in loading), None)
         for call in facts.calls
         if _products(call)
     )

@@ -47,6 +47,18 @@ def test_the_text_report(project):
         assert line in " ".join(out.split())
 
 
+def test_the_text_report_says_each_thing_once_and_only_where_it_applies(project):
+    def text(body):
+        project.write({"a.hlsl": PRELUDE + in_main(body)})
+        return project.run("requirements", "a.hlsl").out
+
+    fixed = text("TileA::Load(In, base, 32, ROWS);\nTileA::Load(In, base + 512, 32, ROWS);")
+    assert fixed.count("note:") == 1 and f"note: at lines {MULTIPLY_LINE - 1}, {MULTIPLY_LINE}, 2 waves" in fixed
+    assert "base + 1024" in fixed and "greatest value" not in fixed
+    by_group = text("GROUP(F16, 16, 16, A)::Load(In, group.x * 512, 32, ROWS);")
+    assert "greatest value" in by_group and "bytes per lane: 8 at any wave size;" in by_group
+
+
 def test_the_table_of_shaders_and_devices(project):
     project.write({"a.hlsl": F32, "b.hlsl": PLAIN, "wide.json": gpu(), "narrow.json": gpu(waves=(32, 32))})
     devices = ["--device", "tier1", "--device", "wide.json", "--device", "narrow.json"]

@@ -68,6 +68,7 @@ def test_only_groupshared_memory_that_is_used_counts():
             True,
             (512, 512, 12288),
         ),
+        ("for (uint i = 0; i < n; i++) {" + f"do {STEP} while (0);" * 2 + "}", True, (2048, 0, 8192)),
         ("APPLY(OPTIMAL(F8_E5M2));", False, (256, 0, 256)),
         (f"if (n) {{ {A.format(0)}; {B.format(0)}; }} else APPLY(OPTIMAL(F8_E5M2));", False, (256, 0, 256)),
     ],

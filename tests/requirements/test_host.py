@@ -1,10 +1,15 @@
 """What the host has to provide."""
 
+import re
+
 import pytest
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
 
 from tests.requirements.reports import main
 
 LOAD = "TileA::Load(In, {}, 32, ROWS);"
+TICKET = "uint job = 0; if (WaveIsFirstLane()) Out.InterlockedAdd(0, 1, job); job = WaveReadLaneFirst(job);"
 
 
 @pytest.mark.parametrize(
@@ -26,6 +31,13 @@ LOAD = "TileA::Load(In, {}, 32, ROWS);"
         (LOAD.format("(n - 1 - group.x) * 512"), 128, ["n * 512"]),
         (LOAD.format("(n - base) * 512"), 128, ["n * 512 - base * 512 + 512"]),
         (LOAD.format("group.x % n * 512"), 128, ["n * 512"]),
+        (LOAD.format("n * 512") + LOAD.format("n * 1024"), 128, ["n * 1024 + 512"]),
+        ("for (uint i = base; i < n; i++)" + LOAD.format("i * 512"), 128, ["n * 512"]),
+        ("for (uint i = base; i < min(pitch, n); i += 2)" + LOAD.format("i * 512"), 128, ["min(pitch, n) * 512"]),
+        ("for (uint i = group.x; i <= n; i += base)" + LOAD.format("i * 512"), 128, ["n * 512 + 512"]),
+        ("for (uint i = base; i < n; i++)" + LOAD.format("i / 4 * pitch"), 128, ["(((n - 1) / 4) * pitch) + 512"]),
+        (TICKET + "if (job >= n) return;" + LOAD.format("job * 512"), 128, ["n * 512"]),
+        (TICKET + LOAD.format("(n - job) * 512"), 128, ["n * 512 + 512"]),
         ("TileA::Load(In, 0, pitch, ROWS);", 128, ["pitch * 15 + 32"]),
         ("OPTIMAL(F16);", 128, ["sizeof(MulOptimal 16x16 F16)"]),
     ],
@@ -33,6 +45,45 @@ LOAD = "TileA::Load(In, {}, 32, ROWS);"
 def test_buffers(body, alignment, size):
     [buffer] = main(body)["buffers"]
     assert (buffer["alignment"], buffer["least_size"] or buffer["size_formulas"]) == (alignment, size)
+
+
+def expressions(*names):
+    def joined(inner):
+        divided = st.builds("({} {} {})".format, inner, st.sampled_from("/%"), st.sampled_from(["3", "pitch"]))
+        return st.builds("({} {} {})".format, inner, st.sampled_from("+-*"), inner) | divided
+
+    return st.recursive(st.sampled_from(["1", "4", "n", "base", *names]), joined, max_leaves=4)
+
+
+def value_of(text, **names):
+    return eval(text.replace("SV_GroupID.x", "group.x").replace("group.x", "x").replace("/", "//"), {}, names)
+
+
+def never_wraps(text, **names):
+    opened = []
+    for at, character in enumerate(text):
+        if character == "(":
+            opened.append(at)
+        elif character == ")" and value_of(text[opened.pop() : at + 1], **names) < 0:
+            return False
+    return True
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(expressions("group.x"), expressions("group.x"), st.integers(1, 3), expressions("group.x", "i", "i", "i"))
+def test_no_access_ends_beyond_the_size(start, stop, step, tile):
+    host = {"n": 9, "base": 2, "pitch": 5}
+    reached = []
+    for x in range(3):
+        assume(never_wraps(start + stop, x=x, **host))
+        for i in range(value_of(start, x=x, **host), value_of(stop, x=x, **host), step):
+            assume(never_wraps(tile, x=x, i=i, **host))
+            reached.append(value_of(tile, x=x, i=i, **host))
+    assume(reached)
+    [buffer] = main(f"for (uint i = {start}; i < {stop}; i += {step})" + LOAD.format(f"{tile} * 512"))["buffers"]
+    formulas = [str(buffer["least_size"])] if buffer["least_size"] else buffer["size_formulas"]
+    assume(formulas and not any(re.search(r"\bi\b", each) for each in formulas))
+    assert max(value_of(each, x=2, **host) for each in formulas) >= max(reached) * 512 + 512
 
 
 def test_each_buffer_that_a_call_may_touch_is_listed():
