@@ -9,6 +9,7 @@ from hlsl_linalg.sema import (
     intrinsics,
     linalg_calls,
     methods,
+    missing,
     names,
     operators,
     overloads,
@@ -81,7 +82,7 @@ def _call_unqualified(site: Site) -> tree.Expression:
     if intrinsics.is_intrinsic(word) and (meaning is None or _intrinsic_prevails(site, meaning)):
         return intrinsics.call_intrinsic(context, word, site.arguments, site.node)
     if meaning is None:
-        meaning = names.undeclared(context, word, site.name)
+        meaning = missing.undeclared(context, word, site.name)
     if isinstance(site.name, nodes.NamePart) and site.name.arguments is not None and not isinstance(meaning, Overloads):
         meaning = templates.apply(context, meaning, site.name)
     return _call_meaning(site, meaning)

@@ -205,12 +205,3 @@ class Site:
     word: str
     template_arguments: tuple[Argument, ...] | None
     arguments: tuple[tree.Expression, ...]
-
-
-def suggestion(word: str, candidates: Iterable[str]) -> str:
-    """A help line that names the nearest spelling, or nothing."""
-    from difflib import get_close_matches
-
-    spellings = {candidate.lower(): candidate for candidate in sorted(candidates) if candidate != word}
-    nearest = get_close_matches(word.lower(), spellings, 1, 0.7)
-    return f"did you mean `{spellings[nearest[0]]}`?" if nearest else ""

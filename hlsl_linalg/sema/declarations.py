@@ -104,10 +104,9 @@ def struct_definition(compilation: Compilation, symbol: Symbol) -> Symbol:
 
 
 def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
-    node = symbol.node
-    context = Context(compilation, symbol.scope, symbol.base)
     if symbol.meaning is not None:
         return symbol.meaning
+    node, context = symbol.node, Context(compilation, symbol.scope, symbol.base)
     if isinstance(node, nodes.Function):
         symbol.meaning = Overloads([symbol])
     elif isinstance(node, nodes.Enum):

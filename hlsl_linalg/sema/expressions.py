@@ -3,8 +3,8 @@
 import re
 from typing import Final
 
-from hlsl_linalg.sema import calls, conversions, names, numeric, operators, tree, type_names, variables
-from hlsl_linalg.sema.context import Context, suggestion
+from hlsl_linalg.sema import calls, conversions, missing, names, numeric, operators, tree, type_names, variables
+from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.deduction import NOT_DEDUCED, Dependent
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.sema.scopes import ANYWHERE, FieldName, Meaning, Struct, Template, look_in, unqualified
@@ -119,7 +119,7 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
         meaning = context.fail("not-checked", "what is done with a Matrix's `__handle` is not checked", node.member)
     elif isinstance(type, Matrix) and not isinstance(meaning, Value):
         members = context.compilation.dialect.member_names
-        help = f"call it: `{word}(...)`" if word in members else suggestion(word, members)
+        help = f"call it: `{word}(...)`" if word in members else missing.suggestion(word, members)
         meaning = context.fail("unknown-name", f"a Matrix has no field `{word}`", node.member, help)
     return (
         tree.Opaque(start, end, meaning, (base,)) if isinstance(meaning, Unknown) else as_value(context, meaning, node)

@@ -116,7 +116,7 @@ def define_enumeration(outer: Context, node: nodes.Enum) -> None:
             enumeration.values[enumerator.name] = value
             # Until the closing brace an enumerator is a plain integer.
             define(context.scope, enumerator.name, Value(element, value))
-            meaning = Value(enumeration, value)
+            meaning = enumeration.members[enumerator.name] = Value(enumeration, value)
             value += 1
         else:
             meaning = value

@@ -3,6 +3,7 @@
 Every answer errs on the safe side. Names are compared as plain words, whatever their namespace.
 """
 
+from collections.abc import Set
 from typing import Final
 
 from hlsl_linalg.source.structs import struct
@@ -19,7 +20,9 @@ _API_WORDS: Final = DISTINCT_MEMBERS | frozenset(
         "MatrixScopeEnum MatrixLayout MatrixLayoutEnum"
     ).split()
 )
-_IMPURE_PREFIXES: Final = ("Wave", "Quad", "Interlocked", "GetGroupWave", "DispatchRays", "ddx", "ddy", "fwidth")
+_IMPURE_PREFIXES: Final = [
+    " " + each for each in "Wave Quad Interlocked GetGroupWave DispatchRays ddx ddy fwidth".split()
+]
 _IMPURE_WORDS: Final = frozenset(
     (
         "groupshared discard clip Barrier GroupMemoryBarrier GroupMemoryBarrierWithGroupSync AllMemoryBarrier "
@@ -71,7 +74,7 @@ class _Outline:
         text = " " + " ".join(words)
         if BUILTIN_PREFIX in text:
             self.builtin_users += entry.names
-        entry.is_impure |= not _IMPURE_WORDS.isdisjoint(words) or any(" " + each in text for each in _IMPURE_PREFIXES)
+        entry.is_impure |= not _IMPURE_WORDS.isdisjoint(words) or any(map(text.__contains__, _IMPURE_PREFIXES))
 
 
 def _add_declared_names(declaration: nodes.Statement, names: list[str]) -> bool:
@@ -134,15 +137,15 @@ def _mark_users(marked: set[str], entries: list[_Entry]) -> list[_Entry]:
 class Relevance:
     def __init__(self, items: tuple[nodes.Item, ...], dialect: Dialect, entry_name: str) -> None:
         top = _Outline(items)
-        outlines = _with_nested(top, [])
+        *nested, _ = outlines = _with_nested(top, [])
         self.linalg_names = {*_API_WORDS, *dialect.function_names}
         """Names through which linalg code may be reached."""
         self._mark_linalg(outlines)
-        needed = _needed(outlines, top.declarations, {entry_name, *self.linalg_names})
+        needed = _needed(nested, top.declarations, {entry_name, *self.linalg_names}) if nested else top.members
         self.impure_names = {name for entry in needed if entry.is_impure for name in entry.names}
         """Names through which other threads, groupshared memory or mutable statics may be reached."""
         _mark_users(self.impure_names, list(needed))
-        self.items = _prune(top, needed)
+        self.items = _prune(top, needed) if nested else items
         """The unit without the included declarations that nothing leads to."""
 
     def _mark_linalg(self, outlines: list[_Outline]) -> None:
@@ -178,7 +181,7 @@ def _needed(outlines: list[_Outline], roots: list[_Entry], words: set[str]) -> s
     return needed
 
 
-def _prune(outline: _Outline, needed: set[_Entry]) -> tuple[nodes.Item, ...]:
+def _prune(outline: _Outline, needed: Set[_Entry]) -> tuple[nodes.Item, ...]:
     kept = {entry.position: entry.item for entry in outline.members & needed}
     for entry, whole in outline.nested:
         items = _prune(_outline_of(whole), needed)

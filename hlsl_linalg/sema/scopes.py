@@ -84,6 +84,7 @@ class UserEnumeration(Enumeration):
     def __init__(self, name: str, underlying: Scalar, scoped: bool, home: Scope) -> None:
         super().__init__(name, underlying, scoped, {})
         self.home = home
+        self.members: dict[str, Type | Value] = {}
         self.is_user_defined = True
 
 
@@ -168,35 +169,33 @@ def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base
 
 def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     """Unqualified lookup, of what is declared before `position`."""
+    found: list[Symbol] = []
     nominated: list[Scope] = []
     current: Scope | None = scope
     while current is not None:
-        if name not in current.symbols and not (current.struct or current.directives or nominated):
-            current = current.parent
-            continue
-        found: list[Symbol] = []
         if current.struct is not None:
-            found = _own(current, name, ANYWHERE, types_only)
-            if not found and not current.struct.has_dependent_base:
-                found = look_in(current, name, ANYWHERE, types_only)
+            search = _own if current.struct.has_dependent_base else look_in
+            found = search(current, name, ANYWHERE, types_only)
         elif name in current.symbols:
             found = _own(current, name, position, types_only)
-        if current.directives:
-            _nominate(current, position, nominated)
-        for namespace in nominated:
-            # A directive's names join the nearest scope that encloses both it and its namespace.
-            if name in namespace.symbols and _encloses(current, namespace):
-                found += _own(namespace, name, position, types_only)
+        if current.directives or nominated:
+            for _, namespace in current.directives:
+                if name in namespace.symbols or namespace.directives:
+                    _nominate(current, position, nominated)
+            for namespace in nominated:
+                # A directive's names join the nearest scope that encloses both it and its namespace.
+                if name in namespace.symbols and _encloses(current, namespace):
+                    found += _own(namespace, name, position, types_only)
         if found:
-            return found
+            break
         current = current.parent
-    return []
+    return found
 
 
 def look_in(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     """Qualified lookup, in a namespace or a struct."""
     found = _own(scope, name, position, types_only)
-    if not found:
+    if not found and scope.directives:
         further: list[Scope] = []
         _nominate(scope, position, further)
         for namespace in further:

@@ -1,11 +1,15 @@
 """Types the body of a function."""
 
+from typing import Final
+
 from hlsl_linalg.sema import conversions, declarations, expressions, names, records, tree, variables
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.numeric import concrete, element_of
 from hlsl_linalg.sema.scopes import Scope, define_variable
 from hlsl_linalg.spec.types import BOOL, INT, VOID
 from hlsl_linalg.syntax import nodes
+
+_DECLARE_NOTHING: Final = frozenset((nodes.ExpressionStatement, nodes.If, nodes.Loop, nodes.Block, nodes.Jump))
 
 
 def type_body(
@@ -31,7 +35,7 @@ def _block(context: Context, statements: tuple[nodes.Statement, ...]) -> tree.Bl
 def _add_scoped(context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]) -> None:
     outer = context.scope
     # A scope that declares nothing would only lengthen every lookup, as in a long `else if` chain.
-    if not all(isinstance(each, (nodes.ExpressionStatement, nodes.If, nodes.Loop, nodes.Block)) for each in statements):
+    if not _DECLARE_NOTHING.issuperset(map(type, statements)):
         context.scope = Scope(outer, outer.trail)
     for statement in statements:
         _add(context, statement, typed)

@@ -14,12 +14,14 @@ _OPERATOR: Final = r"::|\+\+|--|&&|\|\||\#\#|->|\.\.\.|<<=?|>>=?|[-+*/%&|^<>=!]=
 TOKEN: Final = re.compile(rf"(?=\S)([A-Za-z_][\w$]*|[(),;]|{_NUMBER}|{_OPERATOR}|{QUOTED}|[\w$]+|\S)")
 
 _ESCAPES: Final = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
-_WORD_BREAKS: Final = {code: code if chr(code).isalnum() or chr(code) in "_$\n" else 32 for code in range(128)}
+_WORD_BREAKS: Final = bytes(
+    [code if code > 127 or chr(code).isalnum() or chr(code) in "_$\n" else 32 for code in range(256)]
+)
 
 
 def only_words(text: str) -> str:
-    """The text with spaces for its punctuation."""
-    return text.translate(_WORD_BREAKS)
+    """The text with spaces for its punctuation. Bytes translate several times quicker than a string."""
+    return text.encode("utf-8", "surrogatepass").translate(_WORD_BREAKS).decode("utf-8", "surrogatepass")
 
 
 def words_in(text: str) -> frozenset[str]:

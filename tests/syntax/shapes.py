@@ -81,7 +81,7 @@ def shape(unit, node):
         value = getattr(node, field.name)
         if value is True:
             parts.append(field.name)
-        elif value:
+        elif value and field.name != "outline":
             parts.append(f"{field.name}=" * (field.name in LABELLED) + show(value))
     return f"({' '.join(parts)})"
 

@@ -6,8 +6,8 @@ from typing import Final
 from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.lexing import QUOTED
 
-_BRACE: Final = re.compile(rf"[{{}}]|{QUOTED}")
-_QUOTED: Final = re.compile(QUOTED)
+# A search skips ahead quickly only if each alternative begins with one character, and not with a class.
+_BRACE: Final = re.compile(rf"\{{|\}}|{QUOTED}")
 _BRACE_OR_LINE: Final = rf"[{{}}]|{QUOTED}|\n[^\S\n]*+(?=[^\s{{])(?!case\b|default\b)"
 _FUNCTION_HEAD: Final = r"\[numthreads|(?!else\b)\w[\w:<>, ]{0,200}\s\w+\s*\([^;{}]{0,2000}\)[\s\w:]*\{"
 _CONTAINER_HEAD: Final = r"\b(?:namespace|struct|class|cbuffer)\b[^;{}()]*\Z"
@@ -18,7 +18,7 @@ _LONGEST_LINE: Final = 2_000
 def excess(text: str) -> int:
     """How many more braces the text opens than it closes."""
     if '"' in text or "'" in text:
-        text = _QUOTED.sub("", text)
+        text = re.sub(QUOTED, "", text)
     return text.count("{") - text.count("}")
 
 

@@ -52,7 +52,7 @@ class DecorationNormaliser(ExpressionNormaliser):
         """Blank semantics, `register`, `packoffset`, payload qualifiers, bit widths and `<annotations>`."""
         tokens = self.tokens
         draft = self.draft
-        while True:
+        while tokens[index] in ("[", "<", ":"):
             first = index = self.trailing_attributes(index)
             if tokens[index] == "<" and self.is_annotation(index):
                 while tokens[index + 1] != ">" or tokens[index] not in ("<", ";"):
@@ -72,6 +72,7 @@ class DecorationNormaliser(ExpressionNormaliser):
             else:
                 return self._bit_width(name, index)
             draft.blank(first, index)
+        return index
 
     def is_annotation(self, index: int) -> bool:
         tokens = self.tokens

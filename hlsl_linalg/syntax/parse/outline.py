@@ -6,7 +6,7 @@ from typing import Final
 from hlsl_linalg.syntax.lexing import QUOTED
 
 _ANNOTATION: Final = r"<\s*+(?:\w++\s++\w++\s*+=(?:[^;\"{}<]++|\"[^\"\n]*+\"|\{[^{}]*+\})*+;\s*+)+>"
-_MARK: Final = re.compile(rf"[;{{]|{QUOTED}|{_ANNOTATION}")
+_MARK: Final = re.compile(rf";|\{{|{QUOTED}|{_ANNOTATION}")
 _NAMESPACE: Final = re.compile(r"\bnamespace\b\s*([\w$]*)\s*\Z")
 _TECHNIQUE: Final = re.compile(r"\s*(?:technique(?:1[01])?|Technique)\b")
 _CONTINUES: Final = re.compile(r"\b(?:struct|class|enum|interface|union)\b|=")
@@ -58,6 +58,8 @@ def entries(text: str, start: int, end: int, pairs: dict[int, int]) -> list[Entr
 
 def without_bodies(text: str, start: int, end: int, pairs: dict[int, int]) -> tuple[str, dict[int, int]]:
     """An item's text with `{}` for each function body, and the end of each by its start, counted from the item's."""
+    if text.find("{", start, end) < 0:
+        return text[start:end], {}
     pieces = []
     ends = {}
     copied = head = position = start
