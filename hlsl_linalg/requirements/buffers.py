@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, partial
 from math import lcm
 from typing import Final, NamedTuple
@@ -17,6 +17,7 @@ from hlsl_linalg.requirements.maxima import Maxima, sum_of, varies
 from hlsl_linalg.requirements.names import Names
 from hlsl_linalg.requirements.sizes import bias_bytes
 from hlsl_linalg.requirements.wording import component
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import LAYOUTS, Vector, VectorRef
 
 _SIZE_MULTIPLE: Final = 16
@@ -43,7 +44,7 @@ class _End(NamedTuple):
         return " + ".join(filter(None, (self.text, str(self.constant or "")))).replace("+ -", "- ")
 
 
-@dataclass(slots=True)
+@struct
 class Buffer:
     name: str
     alignment: int = 1

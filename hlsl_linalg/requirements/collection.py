@@ -1,7 +1,7 @@
 """From the DXIL calls of an analysis to their needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Final, NamedTuple
 
 from hlsl_linalg.flow.facts import CallFacts
@@ -17,6 +17,7 @@ from hlsl_linalg.requirements.records import (
     Use,
 )
 from hlsl_linalg.sema.tree import Call, LinalgCall
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.resolution import DxilCall
 from hlsl_linalg.spec.types import Matrix, Type, Vector
@@ -33,7 +34,7 @@ class Conversion(NamedTuple):
     callers: tuple[Call, ...]
 
 
-@dataclass(slots=True)
+@struct
 class Usage:
     calls: list[CallFacts] = field(default_factory=list)
     """Those that lower to any DXIL. One is enough to set the feature bit."""

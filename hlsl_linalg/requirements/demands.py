@@ -1,7 +1,8 @@
 """What the run-time values in offsets and strides must satisfy."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from math import gcd, lcm
+from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
@@ -13,10 +14,16 @@ from hlsl_linalg.flow.terms import HAS_UNKNOWN, Carried, Choice, Exit, Leaf, Ope
 from hlsl_linalg.requirements.maxima import sum_of
 from hlsl_linalg.requirements.names import Names
 from hlsl_linalg.rules.alignment import in_units, promised_align
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 
+# These hold whichever revision the shader is written for.
+_DIRECT3D_MATRIX_OFFSET: Final = 128
+_DIRECT3D_VECTOR_OFFSET: Final = 64
+_DIRECT3D_STRIDE: Final = 16
 
-@dataclass(slots=True)
+
+@struct
 class Demand:
     value: str
     multiple: int = 1
@@ -28,8 +35,9 @@ def alignments(call: CallFacts, access: Access) -> tuple[int, int]:
     """Of the offset and the stride, in bytes: the strictest of HLSL's, Direct3D's and the call's own promise."""
     if access.groupshared:
         return access.offset_multiple, access.stride_multiple
-    direct3d = 64 if access.matrix is None else 128
-    return lcm(access.offset_multiple, direct3d, promised_align(call) or 1), lcm(access.stride_multiple, 16)
+    direct3d = _DIRECT3D_VECTOR_OFFSET if access.matrix is None else _DIRECT3D_MATRIX_OFFSET
+    offset = lcm(access.offset_multiple, direct3d, promised_align(call) or 1)
+    return offset, lcm(access.stride_multiple, _DIRECT3D_STRIDE)
 
 
 def demands_of(facts: EntryFacts) -> list[Demand]:
@@ -64,7 +72,7 @@ class _Collector:
         if (call, value, multiple) in self._seen:
             return
         self._seen.add((call, value, multiple))
-        ranges, form = knowledge.ranges_on(call.path) or knowledge.ranges, knowledge.forms.of(value)
+        ranges, form = knowledge.ranges_at(call.path), knowledge.forms.of(value)
         open_atoms = {atom: n for atom, n in form.atoms.items() if n * ranges.of(atom).multiple % multiple}
         if remainder := form.constant % multiple:
             # The host has to make up for it: with values that are wholly its own, if there are any.

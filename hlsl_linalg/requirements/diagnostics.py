@@ -1,15 +1,17 @@
 """What `check` says when it is given devices."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from hlsl_linalg.analysis import Analysis
+from hlsl_linalg.requirements.collection import Conversion
 from hlsl_linalg.requirements.device import Device
 from hlsl_linalg.requirements.functions import kept_functions
 from hlsl_linalg.requirements.matching import Problem, judge
 from hlsl_linalg.requirements.records import MULTIPLIES, Kind, Need, Use
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.sema.tree import Entry
-from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
 
 
 def device_diagnostics(analysis: Analysis, devices: Sequence[Device]) -> list[Diagnostic]:
@@ -39,28 +41,24 @@ def _takes(multiply: Need, need: Need) -> bool:
 def _report(reporter: Reporter, entry: Entry, problem: Problem) -> None:
     """Once, at the first call that has the problem, with notes at the others."""
     rule, cause = problem.rule, problem.message
+    report = partial(reporter.add, rule, problem.severity, problem.message, help=problem.alternative)
     if problem.attribute:
-        extent = problem.attribute
-        reporter.add(
-            rule, problem.severity, problem.message, extent, cause=(extent, cause), notes=[], help=problem.alternative
-        )
+        report(problem.attribute, cause=(problem.attribute, cause), notes=[])
         return
-    first = problem.sites[0]
     if not reporter.has(rule, cause):
-        loads = first.loads if isinstance(first, Use) and rule in ("unsupported-transpose", "emulated-layout") else ()
-        notes = [
-            reporter.note(f"loaded as {load.layout} here", load.call.name_start, load.call.name_end)
-            for load in loads
-            if load.layout != "MulOptimal"
-        ]
-        if rule == "unsupported-group-size" and entry.numthreads:
-            notes.append(reporter.note("the group's size is set here", *entry.numthreads_extent))
-        if rule == "unsupported-wave-size" and entry.wave_sizes:
-            notes.append(reporter.note("the wave size is limited here", *entry.wave_size_extent))
-        extent = first.call.name_start, first.call.name_end
-        notes += reporter.caller_notes(first.callers)
-        reporter.add(
-            rule, problem.severity, problem.message, extent, cause=cause, notes=notes, help=problem.alternative
-        )
+        first = problem.sites[0]
+        notes = _notes(reporter, entry, rule, first) + reporter.caller_notes(first.callers)
+        report((first.call.name_start, first.call.name_end), cause=cause, notes=notes)
     for call in (site.call for site in problem.sites):
         reporter.also(rule, cause, f"`{call.match.name}` needs it too", call.name_start, call.name_end)
+
+
+def _notes(reporter: Reporter, entry: Entry, rule: str, site: Use | Conversion) -> list[Note]:
+    if rule in ("unsupported-transpose", "emulated-layout") and isinstance(site, Use):
+        loads = (load for load in site.loads if load.layout != "MulOptimal")
+        return [reporter.note(f"loaded as {layout} here", call.name_start, call.name_end) for call, layout in loads]
+    if rule == "unsupported-group-size" and entry.numthreads:
+        return [reporter.note("the group's size is set here", *entry.numthreads_extent)]
+    if rule == "unsupported-wave-size" and entry.wave_sizes:
+        return [reporter.note("the wave size is limited here", *entry.wave_size_extent)]
+    return []

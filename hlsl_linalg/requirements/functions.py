@@ -1,7 +1,7 @@
 """The functions that a compiled module keeps, each with its own usage and that of everything it calls."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from hlsl_linalg.flow.effects import operands_of
@@ -12,9 +12,10 @@ from hlsl_linalg.requirements.layouts import Tracer, home_of
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.tree import Call, Constant, Entry, Function
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.source.structs import struct
 
 
-@dataclass(frozen=True, slots=True)
+@struct
 class Kept:
     """A function that is not inlined away."""
 
@@ -59,7 +60,11 @@ class _Module:
         for call in facts.calls:
             home = home_of(call, facts)
             self._own.setdefault(original if original and home is root else home, Usage()).add(call, tracer)
-        pending = [(root, original or root)]
+        if any(function.is_noinline for function in facts.functions):
+            self._find_sites(facts, original or root)
+
+    def _find_sites(self, facts: EntryFacts, outermost: Function) -> None:
+        pending = [(facts.entry.function, outermost)]
         seen = set(pending)
         while pending:
             function, home = pending.pop()
@@ -117,7 +122,7 @@ def parts_of(statement: tree.Statement) -> tuple[list[tree.Expression], list[tre
     """The expressions that stand directly in a statement, and its blocks, less those that a constant rules out."""
     expressions: list[tree.Expression | None] = []
     blocks: list[tree.Block] = []
-    if isinstance(statement, tree.Declare | tree.Jump):
+    if isinstance(statement, (tree.Declare, tree.Jump)):
         expressions = [statement.value]
     elif isinstance(statement, tree.Evaluate):
         expressions = [statement.expression]

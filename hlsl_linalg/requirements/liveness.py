@@ -6,7 +6,6 @@ Variables are the unit: an array or struct is live as a whole, from its first as
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from hlsl_linalg.flow.effects import operands_of
@@ -14,10 +13,11 @@ from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.requirements.functions import parts_of
 from hlsl_linalg.requirements.sizes import matrix_bytes
 from hlsl_linalg.sema import tree
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE, Array, Matrix, Record, Type
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Holder:
     """A variable, or a result that no variable takes."""
 
@@ -65,7 +65,7 @@ class _Place(NamedTuple):
     """Assigning to it ends the life of all that the holder had."""
 
 
-@dataclass(slots=True)
+@struct
 class _Step:
     number: int
     reads: list[Holder]
@@ -73,7 +73,7 @@ class _Step:
     call: CallFacts | None
 
 
-@dataclass(slots=True)
+@struct
 class _Fork:
     """Blocks of which one runs, or the body of a loop."""
 
@@ -181,7 +181,9 @@ class _Inliner:
                 return self._assign(place, node.value)
             if place := self._place(node):
                 return [place.holder]
-        if not isinstance(node, tree.Call | tree.LinalgCall):
+        elif isinstance(node, (tree.Read, tree.Constant)):
+            return []
+        if not isinstance(node, (tree.Call, tree.LinalgCall)):
             holders = [holder for operand in operands_of(node) for holder in self._value(operand)]
             return holders if node.type.holds_matrix else []
         if not node.type.holds_matrix:

@@ -1,24 +1,25 @@
 """Holds a function's needs against a device, as the runtime will when it creates the pipeline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import prod
 from typing import Literal
 
-from hlsl_linalg.requirements import wording
+from hlsl_linalg.requirements.alternatives import nearest_shape, nearest_types
 from hlsl_linalg.requirements.collection import Conversion, Usage
 from hlsl_linalg.requirements.device import WAVE_SIZES, Capability, Device, Support
 from hlsl_linalg.requirements.records import NOT_MUL_OPTIMAL, SHAPED, Kind, Need, Use, by_need
 from hlsl_linalg.requirements.wording import component, listing, operation
 from hlsl_linalg.sema.tree import Entry
 from hlsl_linalg.source.diagnostics import Severity
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.source.wording import either
 
 Status = Literal["yes", "conditional", "unknown", "no"]
 Extent = tuple[int, int]
 
 
-@dataclass(frozen=True, slots=True)
+@struct
 class Problem:
     rule: str
     severity: Severity
@@ -34,7 +35,7 @@ class Problem:
         return {site.need for site in self.sites if isinstance(site, Use)}
 
 
-@dataclass(frozen=True, slots=True)
+@struct
 class Verdict:
     device: Device
     status: Status
@@ -119,13 +120,13 @@ class _Matcher:
 
         typed = _offers(self._device, need)
         if not typed:
-            return fail("unsupported-type", operation(need), wording.nearest_types(need, self._device))
+            return fail("unsupported-type", operation(need), nearest_types(need, self._device))
         if need.kind is Kind.ThreadMatrixVectorMultiply:
             problem = self._layout_problem(need, uses, typed[0].support)
             self.problems += [problem] if problem else []
         shaped = [each for each in typed if need.shape.is_multiple_of(each.tile)]
         if not shaped:
-            way_out = wording.nearest_shape(need, self._at_allowed_sizes(typed) or typed)
+            way_out = nearest_shape(need, self._at_allowed_sizes(typed) or typed)
             return fail("unsupported-shape", operation(need, with_shape=True), way_out)
         if not self._allowed:
             return []
@@ -151,7 +152,7 @@ class _Matcher:
     def _other_wave_sizes(self, need: Need, typed: list[Capability], shaped: list[Capability]) -> str:
         sizes = {size for each in shaped for size in each.wave_sizes}
         other_tiles = self._at_allowed_sizes(typed)
-        padding = f", or {wording.nearest_shape(need, other_tiles)}" if other_tiles else ""
+        padding = f", or {nearest_shape(need, other_tiles)}" if other_tiles else ""
         return f"allow a wave size of {listing(sizes)}{padding}"
 
     def _layout_problem(self, need: Need, uses: list[Use], support: Support) -> Problem | None:

@@ -1,11 +1,12 @@
 """What each operation needs of a device, and the usage records into which DXC merges those needs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from typing import Final, NamedTuple
 
 from hlsl_linalg.sema.tree import Call, LinalgCall
+from hlsl_linalg.source.structs import struct
 
 FEATURE_BIT: Final = 1 << 33
 """LinearAlgebra, in SFI0."""
@@ -78,7 +79,7 @@ class Load(NamedTuple):
     layout: str
 
 
-@dataclass(frozen=True, slots=True)
+@struct
 class Use:
     """A call that has a need."""
 
@@ -91,7 +92,7 @@ class Use:
     """False if that matrix may also come from somewhere that the compiler cannot see."""
 
 
-@dataclass(slots=True)
+@struct
 class Record:
     kind: Kind
     types: tuple[int, ...]

@@ -1,7 +1,7 @@
 """Everything that the `requirements` command says about one compilation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Final
 
 from hlsl_linalg.analysis import Analysis
@@ -17,16 +17,18 @@ from hlsl_linalg.requirements.liveness import Peak, peaks
 from hlsl_linalg.requirements.matching import Verdict, judge
 from hlsl_linalg.requirements.queries import Query, queries_for
 from hlsl_linalg.requirements.records import FEATURE_BIT, Record, merge
-from hlsl_linalg.requirements.traffic import SharedTile, Traffic, innermost_traffic, shared_tiles
+from hlsl_linalg.requirements.shared_tiles import SharedTile, shared_tiles
+from hlsl_linalg.requirements.traffic import Traffic, innermost_traffic
 from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.dialect import dialect_for
 
 _USUAL_WAVE_SIZES: Final = (16, 32, 64)
 _STAGES_WITH_PSV0: Final = (None, "compute", "pixel", "vertex", "geometry", "hull", "domain", "mesh", "amplification")
 
 
-@dataclass(slots=True)
+@struct
 class Footprint:
     """Estimates, from the source alone."""
 
@@ -36,7 +38,7 @@ class Footprint:
     shared_tiles: list[SharedTile]
 
 
-@dataclass(slots=True)
+@struct
 class FunctionSummary:
     function: Kept
     records: list[Record]
@@ -53,7 +55,7 @@ class FunctionSummary:
     footprint: Footprint | None = None
 
 
-@dataclass(slots=True)
+@struct
 class Summary:
     functions: list[FunctionSummary]
     tables: rdat.Tables
