@@ -5,7 +5,7 @@ from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.intervals import exactly
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import Cycle, Term
+from hlsl_linalg.flow.terms import HAS_PLACE, Cycle, Term
 
 Extent = tuple[int, int]
 """Bytes, the second past the end."""
@@ -38,6 +38,9 @@ class Extents:
                 for place in places
             ]
         return self._waves[access, counters, size]
+
+    def has_place(self, access: SharedAccess) -> bool:
+        return any(symbol.flags & HAS_PLACE for symbol in self._symbols_of(access))
 
     def _symbols_of(self, access: SharedAccess) -> set[Term]:
         if access not in self._symbols:

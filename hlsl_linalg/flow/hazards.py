@@ -70,6 +70,8 @@ class _Pair:
     iterations: dict[Cycle, list[int]]
     """Those worth trying of each loop around both, outermost first."""
     needs_two_waves: bool
+    has_places: bool
+    """Whether an address depends on the thread's place in its group."""
 
 
 def find_hazards(facts: EntryFacts, ignored: set[CallFacts]) -> list[Hazard]:
@@ -143,7 +145,9 @@ class _Finder:
         ]
         search = self._knowledge.search([*subjects, first.last_sync, second.last_sync], [first.path, second.path])
         iterations = {cycle: search.candidates.telling_iterations(cycle) for cycle in shared}
-        return search.find(partial(self._attempt, _Pair(first, second, carriers, iterations, needs_two_waves)))
+        has_places = self._extents.has_place(first) or self._extents.has_place(second)
+        pair = _Pair(first, second, carriers, iterations, needs_two_waves, has_places)
+        return search.find(partial(self._attempt, pair))
 
     def _may_come_round(self, last: Leaf, cycle: Cycle) -> bool:
         """Whether the last barrier may be one from before the present iteration."""
@@ -173,11 +177,16 @@ class _Finder:
         for cycle, iterations in pair.iterations.items():
             one.iterations[cycle] = trial.pick(iterations, trial.search.candidates.has_end(cycle))
             two.iterations[cycle] = one.iterations[cycle] + (cycle is carrier)
-            if two.iterations[cycle] > self._last_iteration(second, cycle):
+            if two.iterations[cycle] > self._knowledge.ranges_at(second.path).of(cycle.counter).high:
+                return None
+            if not one.may_arrive(cycle) or not two.may_arrive(cycle):
                 return None
             if cycle is carrier:
                 break
         if not overlap(self._extents.of(first, one.iterations), self._extents.of(second, two.iterations)):
+            return None
+        # Addresses that are the same for every thread are compared once, not for each pair of waves.
+        if not pair.has_places and not self._meet_either_way(pair, one, two):
             return None
         if pair.needs_two_waves and not self._pick_two_waves(pair, one, two):
             return None
@@ -187,13 +196,9 @@ class _Finder:
         is_fenced = not same(one.get(first.last_fence), two.get(second.last_fence))
         if is_fenced and not pair.needs_two_waves and not self._pick_two_waves(pair, one, two):
             return None
-        meets = self._meet(first, one, second, two) or self._meet(second, two, first, one)
-        if meets and one.arrives() and two.arrives():
+        if self._meet_either_way(pair, one, two) and one.arrives() and two.arrives():
             return Hazard(first, second, first, (one, two), carrier, is_fenced, _original(barrier))
         return None
-
-    def _last_iteration(self, access: SharedAccess, cycle: Cycle) -> int:
-        return self._knowledge.ranges_at(access.path).of(cycle.counter).high
 
     def _pick_two_waves(self, pair: _Pair, one: Thread, two: Thread) -> bool:
         """A thread whose wave some value has already needed stays in that wave."""
@@ -210,6 +215,9 @@ class _Finder:
         if options:
             numbers[wave, 0], numbers[wave, 1] = options[one.trial.pick(list(range(len(options))))]
         return bool(options)
+
+    def _meet_either_way(self, pair: _Pair, one: Thread, two: Thread) -> bool:
+        return self._meet(pair.first, one, pair.second, two) or self._meet(pair.second, two, pair.first, one)
 
     def _meet(self, operation: SharedAccess, wave: Thread, other: SharedAccess, thread: Thread) -> bool:
         """Whether another access starts within a matrix, whatever the unknown values are."""

@@ -11,9 +11,9 @@ from hlsl_linalg.flow.forms import Forms
 from hlsl_linalg.flow.group import Group
 from hlsl_linalg.flow.lanes import Lanes
 from hlsl_linalg.flow.origins import Origins
-from hlsl_linalg.flow.ranges import PathRanges, Ranges
+from hlsl_linalg.flow.ranges import PathRanges, Ranges, Zeroed
 from hlsl_linalg.flow.simplifier import Simplifier
-from hlsl_linalg.flow.terms import GROUP, THREAD, Carried, Counter, Id, Leaf, Path, Term, conjuncts
+from hlsl_linalg.flow.terms import GROUP, HAS_COUNTER, THREAD, Carried, Counter, Id, Leaf, Path, Term, conjuncts
 from hlsl_linalg.flow.uniformity import Uniformity
 
 if TYPE_CHECKING:
@@ -34,11 +34,13 @@ class Knowledge:
         self.simplify = self.simplifier.simplify
         self.ranges = Ranges(self.simplifier)
         self.ranges_on = PathRanges(self.ranges).on
+        self.zeroed = Zeroed(self.ranges)
         self.origins = Origins(self.simplifier)
         self._lanes = Lanes(group, self.ranges)
         self.search_steps = 0
         """The work that the searches for witnesses have done."""
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
+        self._counter_guards: dict[Path, tuple[Term, ...]] = {}
         self._offenders: dict[tuple[Path, int], tuple[tuple[int, Path], ...]] = {}
 
     def search(
@@ -66,6 +68,16 @@ class Knowledge:
     def ranges_at(self, path: Path | None) -> Ranges:
         """Like `ranges_on`, but the general ones for a path that no thread can take."""
         return self.ranges_on(path) or self.ranges
+
+    def counter_guards(self, path: Path | None) -> tuple[Term, ...]:
+        """The conditions on a path that follow from loop counters alone."""
+        if path is None or path.cycle is None:
+            return ()
+        if path not in self._counter_guards:
+            parts = conjuncts(self.simplify(path.condition))
+            own = [part for part in parts if isinstance(part, Term) and part.flags == HAS_COUNTER]
+            self._counter_guards[path] = (*self.counter_guards(path.parent), *own)
+        return self._counter_guards[path]
 
     def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
         return self._uniformity(self.ranges_at(path), tolerated)

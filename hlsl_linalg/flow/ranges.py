@@ -15,6 +15,8 @@ from hlsl_linalg.flow.simplifier import Simplifier
 from hlsl_linalg.flow.terms import (
     HAS_CARRIED,
     HAS_COUNTER,
+    HAS_UNKNOWN,
+    HAS_UNTRACKED,
     Carried,
     Choice,
     Counter,
@@ -28,7 +30,7 @@ from hlsl_linalg.flow.terms import (
     Unknown,
     conjuncts,
 )
-from hlsl_linalg.spec.types import DOUBLE, UINT
+from hlsl_linalg.spec.types import BOOL, DOUBLE, UINT
 
 _ANY_FLOAT: Final = anything(DOUBLE)
 _NARROWING_DEPTH: Final = 40
@@ -237,7 +239,16 @@ class Narrowed(Ranges):
                 rest = self.of_form(combine(form, part, -factor, bits))
                 total = intervals.total(intervals.product(self.limits[limited], exactly(factor)), rest)
                 result = intervals.meet(result, wrap(total, term.type)) or result
+            elif part.atoms.keys() <= form.atoms.keys():
+                result = intervals.meet(result, self._by_operands(term)) or result
         return result
+
+    def _by_operands(self, term: Operation) -> Range:
+        """If limited sums `i` and `j` share atoms, as in a triangular loop, the form of `4 * i + j` hides both."""
+        left, right = self.of(term.operands[0]), self.of(term.operands[-1])
+        if term.operator == "+" or term.operator == "*":
+            return wrap((intervals.total if term.operator == "+" else intervals.product)(left, right), term.type)
+        return anything(term.type)
 
     def carried(self, term: Carried) -> Range:
         limit, iteration = self.limits.get(term), self.limits.get(term.owner.counter)
@@ -246,6 +257,19 @@ class Narrowed(Ranges):
         value = term if iteration is None or iteration.step else self.simplifier.in_iteration(term, iteration.low)
         result = self.general.of(term) if value is term else self.of(value)
         return intervals.meet(result, limit or result) or result
+
+
+class Zeroed(Ranges):
+    """Ranges if every unknown were 0, though branches on them still go either way and loops run as long."""
+
+    def __init__(self, free: Ranges) -> None:
+        Ranges.__init__(self, free.simplifier)
+        self._free = free
+
+    def transfer(self, term: Term) -> Range:
+        if term.type is BOOL or not term.flags & (HAS_UNKNOWN | HAS_UNTRACKED | HAS_CARRIED):
+            return self._free.of(term)
+        return exactly(0) if isinstance(term, Unknown) and term.mirror is None else Ranges.transfer(self, term)
 
 
 class PathRanges:

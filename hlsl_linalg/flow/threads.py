@@ -88,8 +88,15 @@ class Thread(Evaluator):
             self.iterations[cycle] = self.trial.pick(candidates, search.candidates.has_end(cycle))
         return outside.enter(cycle, self.iterations[cycle])
 
+    def may_arrive(self, cycle: Cycle) -> bool:
+        """False if its iterations of a loop and those around it are enough to keep it from its goal."""
+        guards = self.knowledge.counter_guards(self._goal)
+        return all(self.value(guard, self.frame(cycle)) != 0 for guard in guards if guard.cycle is cycle)
+
     def arrives(self) -> bool:
         """Whether it can take the path to its goal."""
+        if not all(map(self.may_arrive, self.iterations)):
+            return False
         if self.trial.reasons is None:
             self.trial.reasons = list(self.trial.decisions)
         self.relevant = [*self.iterations, *self.ids, *self.trial.reasons]

@@ -80,18 +80,19 @@ def _is_up_to_the_host(knowledge: Knowledge, ranges: Ranges, value: Leaf, multip
             reach = gcd(reach, factor)
         elif atom.flags == HAS_UNKNOWN and is_free(knowledge, atom):
             constant, reach = constant + factor * values.low, gcd(reach, factor * values.step)
-        elif not (isinstance(atom, Operation) and _can_be_made_zero(knowledge, atom)):
+        elif factor * knowledge.zeroed.of(atom).step % multiple == 0:
+            constant += factor * knowledge.zeroed.of(atom).low
+        elif not _has_hosts_divisor(knowledge, atom):
             return False
     return constant % reach == 0
 
 
-def _can_be_made_zero(knowledge: Knowledge, term: Operation) -> bool:
-    """Whether the host chooses a factor or the divisor."""
-    for operand in term.operands if term.operator == "*" else term.operands[1:] if term.operator in ("/", "%") else ():
-        form = knowledge.forms.of(operand)
-        if not form.constant and all(is_free(knowledge, atom) for atom in form.atoms):
-            return True
-    return False
+def _has_hosts_divisor(knowledge: Knowledge, term: Term) -> bool:
+    """Such a quotient or remainder can be made 0."""
+    if not isinstance(term, Operation) or term.operator not in ("/", "%"):
+        return False
+    form = knowledge.forms.of(term.operands[1])
+    return not form.constant and all(is_free(knowledge, atom) for atom in form.atoms)
 
 
 def _thread(trial: Trial, facts: CallFacts, number: int, apart: int) -> Thread:

@@ -58,6 +58,11 @@ def test_a_wave_keeps_its_number_throughout_a_witness():
           if (k + GetGroupWaveCount() < Count) next = {NEW};
         }}""",
         "acc.Store(Out, gid.x % Count * 64, 64, Row);",
+        """uint at = Base;
+        for (uint k = 0; k < Count; ++k) at += Pitch;
+        for (uint k = 0; k < 6; ++k) acc.Store(Out, at + 128 + k * Mode, 64, Row);""",
+        """for (uint k = 0; k < 2; ++k) for (uint i = k; i < 2; ++i) for (uint j = k; j <= i; ++j)
+          acc = Acc::Load(Tiles, (i * 2 + j) * 256, 16, Row);""",
     ],
 )
 def test_correct_code_is_proved_with_little_searching(body):
@@ -170,3 +175,28 @@ def test_a_base_read_once_for_each_pass_of_an_outer_loop():
 def test_a_long_recurrence_is_no_ring():
     rounds = "x = (x ^ 5) & 7;" * 40
     check(f"uint x = 1; for (uint k = 0; k < Count; ++k) {{ acc.Store(Out, x * 128, 64, Row); {rounds} }}")
+
+
+def test_an_unknown_that_a_branch_tests_is_not_taken_for_zero():
+    check("""
+        uint at = Base * 128;
+        for (uint k = 0; k < Count; ++k) if (Mode == 3) at += 32;
+        acc.Store(Out, at, 64, Row); // expect: offset-alignment
+        """)
+
+
+@pytest.mark.parametrize(("first", "expected"), [("k + 1", ""), ("k", "// expect: missing-barrier")])
+def test_waves_share_out_the_tiles_of_a_triangle(first, expected):
+    check(
+        f"""
+        for (uint k = 0; k < 4; ++k) {{
+          uint job = 0;
+          for (uint i = k + 1; i < 4; ++i) for (uint j = {first}; j <= i; ++j) if (job++ % 4 == wave) {{
+            Acc panel = Acc::Load(Square, (i * 4 + k) * 256, 16, Row); {expected}
+            panel.Store(Square, (i * 4 + j) * 256, 16, Row);
+          }}
+          Sync();
+        }}
+        """,
+        "groupshared float Square[4096];",
+    )
