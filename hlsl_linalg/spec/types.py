@@ -42,6 +42,8 @@ class Scalar(Type):
         """The type of an unsuffixed literal, which takes its final type from its context."""
         self.is_float = kind == "float"
         self.is_signed = kind in ("int", "float")
+        self._mask = (1 << bits) - 1
+        self._sign_bit = 1 << (bits - 1) if self.is_signed else 0
         self.least = -(1 << (bits - 1)) if self.is_signed else 0
         self.greatest = 1 if kind == "bool" else (1 << (bits - self.is_signed)) - 1
 
@@ -49,8 +51,7 @@ class Scalar(Type):
         """An integer as this integer type stores it."""
         if self.kind == "bool":
             return 1 if value else 0
-        value &= (1 << self.bits) - 1
-        return value - (1 << self.bits) if self.is_signed and value >> (self.bits - 1) else value
+        return ((value + self._sign_bit) & self._mask) - self._sign_bit
 
 
 class Vector(Type):
