@@ -65,7 +65,7 @@ def _spell(unit: Unit, operand: Operand, facts: CallFacts, control: int | None) 
     return f"%{text if _NAME.fullmatch(text) else operand.name}"
 
 
-def as_records(shader: str, calls: Iterable[LoweredCall], name: Callable[[str], str] = str) -> list[dict[str, Any]]:
+def as_records(shader: str, calls: Iterable[LoweredCall], name: Callable[[str], str]) -> list[dict[str, Any]]:
     """`name` spells the path of a file."""
     return [
         {
@@ -82,7 +82,7 @@ def as_records(shader: str, calls: Iterable[LoweredCall], name: Callable[[str], 
     ]
 
 
-def as_llvm(shader: str, calls: list[LoweredCall], name: Callable[[str], str] = str) -> list[str]:
+def as_llvm(shader: str, calls: list[LoweredCall], name: Callable[[str], str]) -> list[str]:
     """Each call under its source line, then the matrix types that `dx.targetTypes` lists."""
     if not calls:
         return [f"; {shader}: no linalg calls"]
