@@ -5,7 +5,17 @@ from typing import Final
 
 from hlsl_linalg.sema.builtins import DX_FUNCTIONS, HIT_OBJECT
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.scopes import Argument, Meaning, Members, Overloads, Scope, Template, define, spell_instance
+from hlsl_linalg.sema.scopes import (
+    Argument,
+    Meaning,
+    Members,
+    Overloads,
+    Scope,
+    Template,
+    define,
+    spell_instance,
+    unqualified,
+)
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.dialect import Dialect
@@ -133,17 +143,26 @@ def note_declaration(context: Context, node: nodes.Statement | None) -> None:
         context.compilation.other_header = context.diagnostic("not-checked", message, start, end, help)
 
 
+def model_arguments(arguments: tuple[Argument, ...]) -> tuple[Type | Value, ...]:
+    """Template arguments as the model takes them: it knows neither templates nor `const`."""
+    return tuple([each if isinstance(each, Value) else _plain_type(each) for each in arguments])
+
+
+def _plain_type(argument: Type | Template) -> Type:
+    return types.VOID if isinstance(argument, Template) else unqualified(argument)
+
+
 def instantiate(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:
     dialect = context.compilation.dialect
-    plain = tuple([types.VOID if isinstance(argument, Template) else argument for argument in arguments])
     result: Type | Miss
     if isinstance(template, Trait):
-        members = dialect.trait(template.name, plain)
+        # To the header's traits, `const int` is a type of its own.
+        members = dialect.trait(template.name, tuple([types.VOID if isinstance(a, Template) else a for a in arguments]))
         result = members if isinstance(members, Miss) else Members(spell_instance(template.name, arguments), members)
     elif template is MATRIX:
-        result = dialect.matrix(plain)
+        result = dialect.matrix(model_arguments(arguments))
     else:
-        result = dialect.record(template.name, plain)
+        result = dialect.record(template.name, model_arguments(arguments))
     if isinstance(result, Miss):
         index, written = result.template_argument, part.arguments or ()
         blamed = written[index] if index is not None and index < len(written) else part

@@ -48,7 +48,7 @@ def coerce(value: tree.Expression, target: Type) -> tree.Expression:
     """A conversion that is known to be allowed."""
     if value.type is target:
         return value
-    if isinstance(target, Matrix) and matrix_part(value).type is target:
+    if target.holds_matrix and matrix_part(value).type is target:
         return matrix_part(value)
     if isinstance(value, tree.Constant):
         element = target.underlying if isinstance(target, Enumeration) else target

@@ -1,31 +1,32 @@
 """Holds a call of the API against the model, and reports a miss at the text that is to blame."""
 
-from hlsl_linalg.sema import conversions, templates, tree
+from hlsl_linalg.sema import api, conversions, templates, tree
 from hlsl_linalg.sema.context import Site
-from hlsl_linalg.sema.scopes import Template, unqualified
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.diagnostics import Edit, Fix
 from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
-from hlsl_linalg.spec.types import UINT, VOID, Array, Matrix
+from hlsl_linalg.spec.types import UINT, Array, Matrix
 from hlsl_linalg.syntax import nodes
 
 
 def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | Unknown:
     written = site.template_arguments or ()
-    types = [conversions.matrix_part(argument).type for argument in site.arguments]
-    unknown = templates.first_unknown(written) or templates.first_unknown(types)
+    types = tuple([conversions.matrix_part(argument).type for argument in site.arguments])
+    unknown = templates.first_unknown(written + types)
     if unknown is not None and (unknown.is_certain or unknown in written):
         return unknown
     request = Request(
         site.word,
         owner,
         receiver is not None,
-        tuple([VOID if isinstance(argument, Template) else unqualified(argument) for argument in written]),
+        api.model_arguments(written),
         # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
-        tuple([UINT if isinstance(type, Unknown) else type for type in types]),
+        types if unknown is None else tuple([UINT if isinstance(type, Unknown) else type for type in types]),
         tuple([isinstance(each.type, Array) and tree.is_groupshared(each) for each in site.arguments]),
     )
     outcome = site.context.compilation.dialect.resolve(request)
+    if unknown is None:
+        return outcome
     for index, type in enumerate(types):
         if isinstance(type, Unknown) and (
             isinstance(outcome, Miss) or outcome.roles[index] not in ("offset", "stride", "index")

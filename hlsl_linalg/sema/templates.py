@@ -71,11 +71,9 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
         return unknown
     if symbol is not None:
         return template.instances.get(arguments) or _instantiate(context, template, symbol, arguments, part)
-    if isinstance(template, api.Trait):
+    if isinstance(template, api.Trait) or template.name in context.compilation.api.symbols:
         return api.instantiate(context, template, arguments, part)
     arguments = tuple([unqualified(argument) for argument in arguments])
-    if template.name in context.compilation.api.symbols:
-        return api.instantiate(context, template, arguments, part)
     if arguments and isinstance(arguments[0], Type) and arguments[0].holds_matrix:
         return variables.refuse_storage(context, f"in a `{template.name}`", part)
     found = builtins.instantiate(template, arguments)

@@ -14,13 +14,12 @@ class DeclarationNormaliser(DecorationNormaliser):
         self.is_local = False
         """Whether declarations are those of a block."""
         self._body_ends = body_ends
-        self._is_template = False
 
     def members(self, index: int) -> int:
         """The declarations between a pair of braces."""
         raise NotImplementedError
 
-    def declaration(self, index: int, attributes: tuple[Attribute, ...] = ()) -> int:
+    def declaration(self, index: int, attributes: tuple[Attribute, ...] = (), is_template: bool = False) -> int:
         """A whole declaration, with its `;` or its body."""
         token = self.tokens[index]
         if token == "template":
@@ -39,7 +38,6 @@ class DeclarationNormaliser(DecorationNormaliser):
         if self.tokens[first] == "typedef":
             kind = TYPE
             first = self.modifiers(first + 1, modifiers)
-        is_template, self._is_template = self._is_template, False
         if self.tokens[first] in TAGS and self._defines_tag(first):
             after = self._enum(first) if self.tokens[first] == "enum" else self._struct(first)
             if self.tokens[after] == ";":
@@ -176,7 +174,9 @@ class DeclarationNormaliser(DecorationNormaliser):
 
     def _parameter(self, index: int) -> int:
         modifiers: list[str] = []
-        index = self.modifiers(self.attributes(self.modifiers(index, modifiers))[0], modifiers)
+        index = self.modifiers(index, modifiers)
+        if self.tokens[index] == "[":
+            index = self.modifiers(self.attributes(index)[0], modifiers)
         first, index = self._type_name(index)
         name = index = self._type_suffix(first, index, modifiers)
         if self.starts_name(name):
@@ -192,9 +192,7 @@ class DeclarationNormaliser(DecorationNormaliser):
             return after
         self.names.scopes.append({})
         index, more = self.attributes(self._template_head(first))
-        self._is_template = True
-        index = self.declaration(index, attributes + more)
-        self._is_template = False
+        index = self.declaration(index, attributes + more, True)
         self.names.scopes.pop()
         return index
 

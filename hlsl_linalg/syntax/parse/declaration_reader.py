@@ -82,12 +82,12 @@ class DeclarationReader(ExpressionReader):
         start = node.start_byte
         declared = self._type(children[0], templates, found, children[1] if len(children) > 1 else None)
         index = 1
-        while index < len(children) and children[index].type != ";":
+        while index < len(children) and (kind := children[index].type) != ";":
             declarator = children[index]
             index += 1
-            if declarator.type == "function_declarator":
+            if kind == "function_declarator":
                 found.append(self._function(start, declared, declarator, templates))
-            elif declarator.type == "init_declarator" and declarator.child_count == 3:
+            elif kind == "init_declarator" and declarator.child_count == 3:
                 declarator, _, value = declarator.children
                 found.append(self._variable(start, declared, declarator, value, templates))
             elif index < len(children) and children[index].type == "=":
@@ -110,7 +110,7 @@ class DeclarationReader(ExpressionReader):
     ) -> Variable:
         draft = self.draft
         end = value.end_byte if value is not None else node.end_byte if node is not None else declared.end
-        node, dimensions = self._dimensions(node)
+        node, dimensions = self._dimensions(node) if node is not None and node.child_count else (node, ())
         place = start if node is None else node.start_byte
         name, qualifier = (NamePart(end, end, "", None), ()) if node is None else self.split_name(node)
         return Variable(

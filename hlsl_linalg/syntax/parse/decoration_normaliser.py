@@ -41,11 +41,13 @@ class DecorationNormaliser(ExpressionNormaliser):
         return self.attributes(index)[0] if self.tokens[index] == "[" == self.tokens[index + 1] else index
 
     def modifiers(self, index: int, modifiers: list[str]) -> int:
+        first = index
         while self.tokens[index] in MODIFIERS and self.is_modifier(index):
             if self.tokens[index] not in _UNRECORDED:
                 modifiers.append(self.tokens[index])
-            self.draft.blank(index, index + 1)
             index += 1
+        if index > first:
+            self.draft.blank(first, index)
         return index
 
     def annotations(self, name: int, index: int) -> int:

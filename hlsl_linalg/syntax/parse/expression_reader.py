@@ -99,7 +99,7 @@ class ExpressionReader:
         if folded is not None:
             return folded
         text = self.text[start:end]
-        if text[0] > "9" or text[0] == "$":
+        if text >= "A" or text[0] == "$":
             return Identifier(start, end, text)
         if text[0] in "+-":
             # The grammar counts a sign as part of a number.

@@ -85,7 +85,7 @@ class Expander:
         spaced = False
         while stack:
             token = stack.pop()
-            if isinstance(token, Macro):
+            if not isinstance(token, Token):
                 self._active.discard(token.name)
                 continue
             if spaced and not token.spaced:
@@ -163,6 +163,10 @@ class Expander:
         while index < len(body):
             token = body[index]
             index += 1
+            if not pasting and token.text not in parameters and token.text[0] != "#":
+                result.append(Token(token.text, token.start, token.end, spaced or token.spaced, call))
+                left_is_empty = spaced = False
+                continue
             if token.text == "##":
                 pasting = True
                 continue
