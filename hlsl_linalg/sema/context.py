@@ -1,7 +1,7 @@
 """The state of typing one unit, and the ways in which typing can go wrong.
 
-A mistake in linalg code is reported at once (`fail`). Any other mistake, or gap in our understanding, gives an
-`Unknown` that stays silent (`doubt`) unless it comes to touch linalg code (`escalate`).
+A mistake in linalg code is reported at once (`fail`). Any other `mistake`, or gap in our understanding (`doubt`),
+gives an `Unknown` that stays silent unless it comes to touch linalg code (`escalate`).
 """
 
 from __future__ import annotations

@@ -135,7 +135,8 @@ def explain_mismatch(source: Type, target: Type) -> tuple[str, str]:
 def _explain_matrices(source: Matrix, target: Matrix) -> tuple[str, str]:
     def traits(matrix: Matrix) -> tuple[str, ...]:
         component, shape = types.COMPONENT_NAMES[matrix.component], f"{matrix.rows}x{matrix.columns}"
-        return f"component {component}", f"shape {shape}", f"use {types.USES[matrix.use]}", _scope(matrix)
+        use, scope = types.USES[matrix.use], types.SCOPES[matrix.scope]
+        return f"component {component}", f"shape {shape}", f"use {use}", f"{scope} scope"
 
     differences = [(has, wants) for has, wants in zip(traits(source), traits(target), strict=True) if has != wants]
     found, wanted = (" and ".join(side) for side in zip(*differences, strict=True))
@@ -150,10 +151,6 @@ def _explain_matrices(source: Matrix, target: Matrix) -> tuple[str, str]:
     if not keeps_shape:
         arguments.append("true")
     return message, f"`.Cast<{', '.join(arguments)}>()` converts it"
-
-
-def _scope(matrix: Matrix) -> str:
-    return f"{types.SCOPES[matrix.scope]} scope"
 
 
 def construct(context: Context, parts: Sequence[tree.Expression], type: Type, node: nodes.Node) -> tree.Expression:

@@ -165,7 +165,7 @@ def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
         return calls.call_operator(context, "[]", base, (index,), node)
     if element is None:
         return operators.refuse(context, "[]", (base, index), node)
-    if not isinstance(index.type, (Scalar, Vector)) or index.type.name == "float":
+    if not isinstance(index.type, Vector) and (not isinstance(index.type, Scalar) or index.type.is_float):
         index = conversions.convert(context, index, types.UINT, True)
     return tree.Index(context.base + node.start, context.base + node.end, element, base, index)
 

@@ -144,9 +144,9 @@ def conversion_cost(source: Type, target: Type) -> int | None:
         return None
     common = common_element(source_element, target_element)
     costs = [source_count < target_count, *[False] * 6, target_count < source_count]
-    for side, (wider, narrower) in enumerate(((target_element, common), (common, source_element))):
-        if wider is not narrower and not (narrower.literal and narrower.is_float == wider.is_float):
-            costs[1 + side + 2 * _severity(narrower, wider)] = True
+    for side, (before, after) in enumerate(((common, target_element), (source_element, common))):
+        if after is not before and not (before.literal and before.is_float == after.is_float):
+            costs[1 + side + 2 * _severity(before, after)] = True
     # Each kind of cost outweighs any sum of the lesser ones. The lowest bit says only that the types differ.
     return 1 + sum(1 << (7 * rank + 7) for rank, applies in enumerate(costs) if applies)
 

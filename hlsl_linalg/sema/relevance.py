@@ -33,7 +33,9 @@ _IMPURE_WORDS: Final = frozenset(
 
 
 @struct
-class _Entry:
+class _Summary:
+    """Of one item."""
+
     position: int
     item: nodes.Item
     names: list[str]
@@ -45,36 +47,36 @@ class _Outline:
     """What a run of items says by itself. That of an included file is kept for as long as its tree."""
 
     def __init__(self, items: tuple[nodes.Item, ...]) -> None:
-        self.declarations: list[_Entry] = []
-        self.by_name: dict[str, list[_Entry]] = {}
+        self.summaries: list[_Summary] = []
+        self.by_name: dict[str, list[_Summary]] = {}
         self.words: set[str] = set()
-        self.always: list[_Entry] = []
-        self.nested: list[tuple[_Entry, nodes.Namespace]] = []
+        self.always: list[_Summary] = []
+        self.nested: list[tuple[_Summary, nodes.Namespace]] = []
         self.builtin_users: list[str] = []
         for position, item in enumerate(items):
-            entry = _Entry(position, item, [])
+            summary = _Summary(position, item, [])
             if len(item.declarations) == 1 and isinstance(item.declarations[0], nodes.Namespace):
-                self.nested.append((entry, item.declarations[0]))
+                self.nested.append((summary, item.declarations[0]))
             else:
-                self._add(entry)
+                self._add(summary)
         self.names = frozenset(self.by_name)
-        self.members = frozenset(self.declarations)
+        self.members = frozenset(self.summaries)
 
-    def _add(self, entry: _Entry) -> None:
-        words, is_needed = entry.item.words, False
-        for declaration in entry.item.declarations:
-            is_needed |= _add_declared_names(declaration, entry.names)
-            entry.is_impure |= "static" in words and _has_state(declaration)
+    def _add(self, summary: _Summary) -> None:
+        words, is_needed = summary.item.words, False
+        for declaration in summary.item.declarations:
+            is_needed |= _add_declared_names(declaration, summary.names)
+            summary.is_impure |= "static" in words and _has_state(declaration)
         if is_needed:
-            self.always.append(entry)
-        self.declarations.append(entry)
+            self.always.append(summary)
+        self.summaries.append(summary)
         self.words |= words
-        for name in entry.names:
-            self.by_name.setdefault(name, []).append(entry)
+        for name in summary.names:
+            self.by_name.setdefault(name, []).append(summary)
         text = " " + " ".join(words)
         if BUILTIN_PREFIX in text:
-            self.builtin_users += entry.names
-        entry.is_impure |= not _IMPURE_WORDS.isdisjoint(words) or any(map(text.__contains__, _IMPURE_PREFIXES))
+            self.builtin_users += summary.names
+        summary.is_impure |= not _IMPURE_WORDS.isdisjoint(words) or any(map(text.__contains__, _IMPURE_PREFIXES))
 
 
 def _add_declared_names(declaration: nodes.Statement, names: list[str]) -> bool:
@@ -120,18 +122,18 @@ def _with_nested(outline: _Outline, outlines: list[_Outline]) -> list[_Outline]:
     return outlines
 
 
-def _mark_users(marked: set[str], entries: list[_Entry]) -> list[_Entry]:
-    """Mark the names of the entries that mention a marked name, and give the other entries."""
+def _mark_users(marked: set[str], summaries: list[_Summary]) -> list[_Summary]:
+    """Mark the names of the summaries that mention a marked name, and give the other summaries."""
     while True:
         unmarked = []
-        for entry in entries:
-            if marked.isdisjoint(entry.item.words):
-                unmarked.append(entry)
+        for summary in summaries:
+            if marked.isdisjoint(summary.item.words):
+                unmarked.append(summary)
             else:
-                marked.update(entry.names)
-        if len(unmarked) == len(entries):
+                marked.update(summary.names)
+        if len(unmarked) == len(summaries):
             return unmarked
-        entries = unmarked
+        summaries = unmarked
 
 
 class Relevance:
@@ -141,8 +143,8 @@ class Relevance:
         self.linalg_names = {*_API_WORDS, *dialect.function_names}
         """Names through which linalg code may be reached."""
         self._mark_linalg(outlines)
-        needed = _needed(nested, top.declarations, {entry_name, *self.linalg_names}) if nested else top.members
-        self.impure_names = {name for entry in needed if entry.is_impure for name in entry.names}
+        needed = _needed(nested, top.summaries, {entry_name, *self.linalg_names}) if nested else top.members
+        self.impure_names = {name for summary in needed if summary.is_impure for name in summary.names}
         """Names through which other threads, groupshared memory or mutable statics may be reached."""
         _mark_users(self.impure_names, list(needed))
         self.items = _prune(top, needed) if nested else items
@@ -151,41 +153,41 @@ class Relevance:
     def _mark_linalg(self, outlines: list[_Outline]) -> None:
         for outline in outlines:
             self.linalg_names.update(outline.builtin_users)
-        candidates: list[_Entry] = []
+        candidates: list[_Summary] = []
         while True:
             untouched = []
             for outline in outlines:
                 if self.linalg_names.isdisjoint(outline.words):
                     untouched.append(outline)
                 else:
-                    candidates += outline.declarations
+                    candidates += outline.summaries
             if len(untouched) == len(outlines):
                 return
             outlines, candidates = untouched, _mark_users(self.linalg_names, candidates)
 
 
-def _needed(outlines: list[_Outline], roots: list[_Entry], words: set[str]) -> set[_Entry]:
-    """The entries that the roots and the words lead to."""
-    needed: set[_Entry] = set()
-    found = roots + [entry for outline in outlines for entry in outline.always]
+def _needed(outlines: list[_Outline], roots: list[_Summary], words: set[str]) -> set[_Summary]:
+    """The summaries that the roots and the words lead to."""
+    needed: set[_Summary] = set()
+    found = roots + [summary for outline in outlines for summary in outline.always]
     seen: set[str] = set()
     while found or words:
-        for entry in found:
-            if entry not in needed:
-                needed.add(entry)
-                words |= entry.item.words
+        for summary in found:
+            if summary not in needed:
+                needed.add(summary)
+                words |= summary.item.words
         fresh, words = words - seen, set()
         seen |= fresh
         touched = [outline for outline in outlines if not outline.names.isdisjoint(fresh)]
-        found = [entry for outline in touched for name in outline.names & fresh for entry in outline.by_name[name]]
+        found = [summary for outline in touched for name in outline.names & fresh for summary in outline.by_name[name]]
     return needed
 
 
-def _prune(outline: _Outline, needed: Set[_Entry]) -> tuple[nodes.Item, ...]:
-    kept = {entry.position: entry.item for entry in outline.members & needed}
-    for entry, whole in outline.nested:
+def _prune(outline: _Outline, needed: Set[_Summary]) -> tuple[nodes.Item, ...]:
+    kept = {summary.position: summary.item for summary in outline.members & needed}
+    for summary, whole in outline.nested:
         items = _prune(_outline_of(whole), needed)
         if items or whole.name:
             part = nodes.Namespace(whole.start, whole.end, whole.name, items)
-            kept[entry.position] = nodes.Item(entry.item.offset, (part,), entry.item.words)
+            kept[summary.position] = nodes.Item(summary.item.offset, (part,), summary.item.words)
     return tuple([kept[position] for position in sorted(kept)])

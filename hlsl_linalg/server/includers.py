@@ -11,7 +11,7 @@ from hlsl_linalg.project.discovery import SUFFIXES
 from hlsl_linalg.project.disk import Stamp, is_header, read_file
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.server.files import name_of, stamp
-from hlsl_linalg.syntax.preprocess.relevance import mentions_linalg
+from hlsl_linalg.syntax.preprocess.scanner import mentions_linalg
 
 INCLUDE = re.compile(r"""#[ \t]*include\w*[ \t]*["<](?:[^">\r\n]*[/\\])?([^">\r\n]*)[">]""")
 """Its group is the file's name without its folder."""

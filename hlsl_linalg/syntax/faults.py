@@ -4,7 +4,7 @@ from hlsl_linalg.syntax.limits import NESTING
 
 
 class Fault(Exception):
-    """A mistake, placed in whatever text was being read. The message is empty while its cause is unknown."""
+    """A mistake, placed in whatever text was being read."""
 
     def __init__(self, rule: str, message: str, start: int, end: int, help: str = "") -> None:
         super().__init__(message)

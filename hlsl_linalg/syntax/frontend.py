@@ -11,7 +11,7 @@ from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax.preprocess.file_reader import Refusal
 from hlsl_linalg.syntax.preprocess.includes import IncludeSearch
 from hlsl_linalg.syntax.preprocess.preprocessor import Preprocessor
-from hlsl_linalg.syntax.preprocess.relevance import Relevance, Scanner, mentions_linalg
+from hlsl_linalg.syntax.preprocess.scanner import Scanner, Verdict, mentions_linalg
 
 if TYPE_CHECKING:
     from hlsl_linalg.syntax.parse.parser import Parser
@@ -71,9 +71,9 @@ class Frontend:
         """The diagnostics of a shader that cannot be using linalg; None if it might be."""
         if any(mentions_linalg(f"{name} {value}") for name, value in options.defines):
             return None
-        relevance = self._scanner.relevance(file, search)
-        if relevance is not Relevance.UNDECIDED:
-            return [] if relevance is Relevance.NONE else None
+        verdict = self._scanner.verdict(file, search)
+        if verdict is not Verdict.UNDECIDED:
+            return [] if verdict is Verdict.NONE else None
         fragment = self._directives.run(file, options, search)
         files = [found for found in search.tried.values() if found is not None]
         if fragment.mentions_linalg or any(map(self._scanner.mentions, files)):

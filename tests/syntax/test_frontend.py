@@ -137,10 +137,7 @@ def test_an_include_may_stand_inside_a_declaration():
 
 LINES = [
     *["#define A 1", "#define A B", "#define B 2", "#undef A", "#define F(x) x + A", "#pragma once"],
-    *[
-        "#if A > 1\nint large;\n#endif",
-        "#ifndef B\n#define B 3\n#endif",
-    ],
+    *["#if A > 1\nint large;\n#endif", "#ifndef B\n#define B 3\n#endif"],
     *["typedef int T;", "int T;", "int v = (T)-F(A);", "int f() { return (T)-B; }", "int c = __COUNTER__;"],
     *["namespace n {", "}", "#error stop"],
 ]

@@ -14,7 +14,7 @@ _CONTAINER: Final = re.compile(r"\b(?:struct|class|interface|cbuffer|tbuffer)\b"
 _SPACE: Final = re.compile(r"\s*")
 
 
-class Entry:
+class Stretch:
     """An item from `start` to `end`; or, if `namespace` is not None, one whose brace is at `opening`."""
 
     __slots__ = ("end", "namespace", "opening", "start")
@@ -26,7 +26,7 @@ class Entry:
         self.opening = opening
 
 
-def entries(text: str, start: int, end: int, pairs: dict[int, int]) -> list[Entry]:
+def stretches(text: str, start: int, end: int, pairs: dict[int, int]) -> list[Stretch]:
     found = []
     head = position = start = _skip_space(text, start, end)
     while (match := _MARK.search(text, position, end)) is not None:
@@ -40,19 +40,19 @@ def entries(text: str, start: int, end: int, pairs: dict[int, int]) -> list[Entr
             if namespace is not None:
                 keyword = opening - len(before) + namespace.start()
                 if text[start:keyword].strip() not in ("", "inline"):
-                    found.append(Entry(start, keyword))
-                found.append(Entry(keyword, position, namespace[1], opening))
+                    found.append(Stretch(start, keyword))
+                found.append(Stretch(keyword, position, namespace[1], opening))
             elif not _TECHNIQUE.match(before):
                 if not _ends_in_parameters(before) and _runs_on(before, text, position, end):
                     continue
-                found.append(Entry(start, position))
+                found.append(Stretch(start, position))
         elif match[0] != ";":
             continue
         elif position > start + 1:
-            found.append(Entry(start, position))
+            found.append(Stretch(start, position))
         head = position = start = _skip_space(text, position, end)
     if start < end:
-        found.append(Entry(start, end))
+        found.append(Stretch(start, end))
     return found
 
 

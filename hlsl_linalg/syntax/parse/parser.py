@@ -8,10 +8,11 @@ from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
 from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.nodes import Block, Body, Broken, Item, Namespace
-from hlsl_linalg.syntax.parse.braces import Balancer, excess, pair_braces
+from hlsl_linalg.syntax.parse.braces import Balancer, pair_braces
 from hlsl_linalg.syntax.parse.draft import ScopedBody
 from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, Ledger, Table
-from hlsl_linalg.syntax.parse.outline import entries, without_bodies
+from hlsl_linalg.syntax.parse.outline import stretches, without_bodies
+from hlsl_linalg.syntax.parse.seams import Pending, is_closed, leading_includes
 from hlsl_linalg.syntax.parse.trees import Tree, parse_body, parse_item
 from hlsl_linalg.syntax.preprocess import locations
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
@@ -20,27 +21,29 @@ Owners = tuple[str, ...]
 
 
 class _Items:
-    """The items of a fragment. Unless it ends between two declarations, they cannot stand for it in its includer."""
+    """The items of a fragment. For an included one, `whole` holds them as one nameless namespace."""
 
     def __init__(self) -> None:
         self.items: list[Item] = []
         self.ledger = Ledger()
-        self.whole: tuple[Namespace] | None = None
+        self.whole: tuple[Namespace, ...] = ()
         self.words: frozenset[str] = frozenset()
 
     def placed(self, offset: int) -> Item:
-        return Item(offset, self.whole or (), self.words)
+        return Item(offset, self.whole, self.words)
 
 
 class Parser:
     def __init__(self) -> None:
         self._includes: Cache[Fragment, _Items] = Cache(6_000_000)
         self._preambles: Cache[tuple[tuple[Fragment, ...], int], tuple[list[_Items], Table]] = Cache(2_000_000)
-        self._items: Cache[tuple[str, Owners], Tree] = Cache(700_000)
+        self._included_items: Cache[tuple[str, Owners], Tree] = Cache(700_000)
+        # A shader's own items serve only its next variant or edit, and every node kept slows the garbage collector.
+        self._own_items: Cache[tuple[str, Owners], Tree] = Cache(80_000)
         self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(120_000)
 
     def unit(self, fragment: Fragment, diagnostics: list[Diagnostic], hlsl_version: int) -> ParsedUnit:
-        leading = _leading_includes(fragment)
+        leading = leading_includes(fragment)
         key = (tuple([included for _, included in leading]), hlsl_version)
         preamble = self._preambles.get(key)
         if preamble is None:
@@ -65,19 +68,19 @@ class Parser:
     def _fragment(self, fragment: Fragment, first_part: int, table: Table, is_included: bool) -> _Items:
         result = _Items()
         ledger = result.ledger if is_included else None
-        pending = _Pending(fragment.starts[first_part] if first_part < len(fragment.parts) else fragment.length)
+        pending = Pending(fragment.starts[first_part] if first_part < len(fragment.parts) else fragment.length)
         for part, offset in zip(fragment.parts[first_part:], fragment.starts[first_part:], strict=True):
             if not isinstance(part, Included):
                 pending.add(part.text)
             elif part.fragment.length == 0:
                 continue
-            elif pending.is_closed() and _is_closed(part.fragment):
+            elif pending.is_closed() and is_closed(part.fragment):
                 self._text(pending, table, ledger, result.items)
                 inner = self._include(part.fragment, table)
                 if ledger is not None:
                     ledger.extend(inner.ledger)
                 result.items.append(inner.placed(offset))
-                pending = _Pending(offset + part.fragment.length)
+                pending = Pending(offset + part.fragment.length)
             else:
                 pending.add(part.fragment.text())
         self._text(pending, table, ledger, result.items)
@@ -94,7 +97,7 @@ class Parser:
         self._includes.put(fragment, result, fragment.length + 200)
         return result
 
-    def _text(self, pending: _Pending, table: Table, ledger: Ledger | None, items: list[Item]) -> None:
+    def _text(self, pending: Pending, table: Table, ledger: Ledger | None, items: list[Item]) -> None:
         text = "".join(pending.texts)
         pairs, is_balanced = pair_braces(text)
         if not is_balanced:
@@ -115,78 +118,36 @@ class Parser:
         table: Table,
         ledger: Ledger | None,
     ) -> list[Item]:
-        """The items between `start` and `end`, with offsets that count from `origin`."""
+        """The items between `start` and `end`, with offsets that count from `origin`.
+
+        Only an included file has a `ledger`.
+        """
         if len(owners) > NESTING:
             return [_broken(nested_too_deeply("namespaces", start - 1, start), -origin)]
         items = []
-        for entry in entries(text, start, end, pairs):
-            if entry.namespace is not None:
-                inside = (*owners, entry.namespace)
-                inner = self._scope(text, entry.opening + 1, entry.end - 1, pairs, entry.start, inside, table, ledger)
-                namespace = Namespace(0, entry.end - entry.start, entry.namespace, tuple(inner))
-                items.append(Item(entry.start - origin, (namespace,), _words_of(inner) | {entry.namespace}))
+        trees = self._own_items if ledger is None else self._included_items
+        for stretch in stretches(text, start, end, pairs):
+            if stretch.namespace is not None:
+                inside = (*owners, stretch.namespace)
+                inner = self._scope(
+                    text, stretch.opening + 1, stretch.end - 1, pairs, stretch.start, inside, table, ledger
+                )
+                namespace = Namespace(0, stretch.end - stretch.start, stretch.namespace, tuple(inner))
+                items.append(Item(stretch.start - origin, (namespace,), _words_of(inner) | {stretch.namespace}))
                 continue
-            key = text[entry.start : entry.end], owners
-            tree = self._items.get(key)
+            key = text[stretch.start : stretch.end], owners
+            tree = trees.get(key)
             if tree is None or not tree.ledger.holds_in(table):
-                masked, body_ends = without_bodies(text, entry.start, entry.end, pairs)
+                masked, body_ends = without_bodies(text, stretch.start, stretch.end, pairs)
                 tree = parse_item(key[0], masked, body_ends, table, owners)
                 # A body is kept as text, which is far lighter than nodes.
                 in_bodies = sum([after - opening for opening, after in body_ends.items()])
-                self._items.put(key, tree, len(key[0]) - in_bodies * 3 // 4 + 50)
+                trees.put(key, tree, len(key[0]) - in_bodies * 3 // 4 + 50)
             table.update(tree.ledger.declared)
             if ledger is not None:
                 ledger.extend(tree.ledger)
-            items.append(Item(entry.start - origin, tree.statements, tree.words))
+            items.append(Item(stretch.start - origin, tree.statements, tree.words))
         return items
-
-
-def _leading_includes(fragment: Fragment) -> list[tuple[int, Fragment]]:
-    """The includes with which a shader begins, each with its place among the parts."""
-    leading = []
-    for index, part in enumerate(fragment.parts):
-        if not isinstance(part, Included):
-            if part.text.strip():
-                break
-        elif not _is_closed(part.fragment):
-            break
-        elif part.fragment.length:
-            leading.append((index, part.fragment))
-    return leading
-
-
-class _Pending:
-    """Text that has not been parsed yet, since the last include that was parsed as a whole."""
-
-    def __init__(self, offset: int) -> None:
-        self.offset = offset
-        self.texts: list[str] = []
-        self._counted = 0
-        self._excess = 0
-        self._last = ";"
-
-    def add(self, text: str) -> None:
-        self.texts.append(text)
-
-    def is_closed(self) -> bool:
-        text = "".join(self.texts[self._counted :]).rstrip()
-        self._counted = len(self.texts)
-        self._excess += excess(text)
-        self._last = text[-1:] or self._last
-        return self._excess == 0 and self._last in ";}"
-
-
-def _is_closed(fragment: Fragment) -> bool:
-    """Whether a fragment ends between two declarations."""
-    if fragment.is_closed is None:
-        pending = _Pending(0)
-        for part in fragment.parts:
-            if not isinstance(part, Included):
-                pending.add(part.text)
-            elif part.fragment.length:
-                pending.add(";" if _is_closed(part.fragment) else part.fragment.text())
-        fragment.is_closed = pending.is_closed()
-    return fragment.is_closed
 
 
 def _words_of(items: list[Item]) -> frozenset[str]:

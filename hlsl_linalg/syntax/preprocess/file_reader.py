@@ -26,7 +26,7 @@ from hlsl_linalg.syntax.preprocess.includes import (
 )
 from hlsl_linalg.syntax.preprocess.lines import Directive, Lines, Run
 from hlsl_linalg.syntax.preprocess.macros import Macro, Token, read_definition, tokenise
-from hlsl_linalg.syntax.preprocess.relevance import mentions_linalg
+from hlsl_linalg.syntax.preprocess.scanner import mentions_linalg
 
 _OPENING: Final = ("if", "ifdef", "ifndef")
 _CONTINUING: Final = ("elif", "else", "endif")

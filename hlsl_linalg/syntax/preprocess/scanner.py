@@ -22,7 +22,7 @@ _API_WORD: Final = re.compile(r"M(?<!\wM)(?:atrix(?:Use|Scope)(?:Enum)?|ultiplyA
 _INCLUDE: Final = re.compile(r"#[ \t]*include(?:_with_pragmas)?\b[ \t]*(.*)")
 
 
-class Relevance(IntEnum):
+class Verdict(IntEnum):
     NONE = 0
     UNDECIDED = 1
     """Nothing mentions linalg, but there is an include that only the preprocessor can follow."""
@@ -61,34 +61,34 @@ class Scanner:
     def mentions(self, file: SourceFile) -> bool:
         return self._summary(file).mentions
 
-    def relevance(self, file: SourceFile, search: IncludeSearch) -> Relevance:
+    def verdict(self, file: SourceFile, search: IncludeSearch) -> Verdict:
         if "<dx/linalg.h>" in file.text:
-            return Relevance.MENTIONED
+            return Verdict.MENTIONED
         return self._follow(file, folder_of(file), search, {}, 0)
 
     def _follow(
         self, file: SourceFile, folders: Folders, search: IncludeSearch, is_open: dict[SourceFile, bool], depth: int
-    ) -> Relevance:
+    ) -> Verdict:
         summary = self._summary(file)
         if summary.mentions:
-            return Relevance.MENTIONED
+            return Verdict.MENTIONED
         if not summary.is_readable or depth > INCLUDE_DEPTH:
-            return Relevance.UNDECIDED
+            return Verdict.UNDECIDED
         is_open[file] = True
-        result = Relevance.NONE
+        result = Verdict.NONE
         for header in summary.headers:
             found = None if header is None else search.find(header, folders)
             if found is None:
-                result = Relevance.UNDECIDED
+                result = Verdict.UNDECIDED
             elif isinstance(found, str):
                 if found == LINALG_HEADER:
-                    return Relevance.MENTIONED
+                    return Verdict.MENTIONED
             elif found not in is_open:
                 result = max(result, self._follow(found, joined(folder_of(found), folders), search, is_open, depth + 1))
-                if result is Relevance.MENTIONED:
-                    return Relevance.MENTIONED
+                if result is Verdict.MENTIONED:
+                    return Verdict.MENTIONED
             elif is_open[found] and not summary.is_guarded:
-                result = Relevance.UNDECIDED
+                result = Verdict.UNDECIDED
         is_open[file] = False
         return result
 
