@@ -52,8 +52,11 @@ class Compilation:
         self._first_reports: dict[tuple[str, str, SourceFile, int], int] = {}
         self.other_header: Diagnostic | None = None
         """Says that the shader uses Shader Model 6.9's header, or its own copy of one, once that shows."""
-        self.suspects: dict[tree.Variable, int] = {}
-        """Variables whose declared type may be the mistake, each with the index of the diagnostic that says so."""
+        self.suspects: dict[int, int] = {}
+        """The index of the diagnostic of each variable whose declared type may be the mistake.
+
+        A variable is known by its start, which is the same in all instances of a template.
+        """
 
     def report(self, diagnostic: Diagnostic) -> None:
         """A type is often spelled twice in one declaration, and an unknown name all over: that is one mistake."""
@@ -144,10 +147,11 @@ class Context:
         reports = compilation.program.diagnostics
         if variable is None or self.is_speculative or fix is not None:
             return self.fail_at(rule, message, value.start, value.end, help, notes, fix)
-        if variable in compilation.suspects:
-            index = compilation.suspects[variable]
+        if variable.start in compilation.suspects:
+            index, use = compilation.suspects[variable.start], compilation.note(message, value.start, value.end)
             first = reports[index]
-            reports[index] = replace(first, notes=(*first.notes, compilation.note(message, value.start, value.end)))
+            if use.span not in (first.span, *[note.span for note in first.notes]):
+                reports[index] = replace(first, notes=(*first.notes, use))
             return Unknown(None, True)
         if variable.end > variable.start and variable.name != "this":
             declared = f"`{variable.name}` is declared here as `{variable.type.name}`"
@@ -155,7 +159,7 @@ class Context:
         count = len(reports)
         failure = self.fail_at(rule, message, value.start, value.end, help, notes)
         if len(reports) > count and isinstance(value, tree.Read) and variable.storage != "in":
-            compilation.suspects[variable] = count
+            compilation.suspects[variable.start] = count
         return failure
 
     def fail(self, rule: str, message: str, node: nodes.Node, help: str = "") -> Unknown:

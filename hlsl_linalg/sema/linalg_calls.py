@@ -104,11 +104,7 @@ def _fix(site: Site, rewrite: Rewrite) -> Fix | None:
 def _spell(site: Site, pieces: tuple[Piece, ...], as_template_arguments: bool) -> str | None:
     assert isinstance(site.node, nodes.Call)
     texts = []
-    for piece in pieces:
-        if isinstance(piece, str):
-            texts.append(piece)
-            continue
-        kind, index = piece
+    for kind, index in pieces:
         node = site.node.arguments[index] if kind == "argument" else _written_arguments(site)[index]
         span = site.context.compilation.unit.editable(site.context.base + node.start, site.context.base + node.end)
         moves = as_template_arguments and kind == "argument"

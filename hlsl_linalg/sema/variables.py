@@ -53,7 +53,7 @@ def declare_variable(
         # It may well be a constant, so its uses must not be blamed for being none.
         variable.type = value.type
     if len(reports) > earlier and type.is_linalg and not isinstance(value, (tree.LinalgCall, tree.Call)):
-        context.compilation.suspects[variable] = earlier
+        context.compilation.suspects[variable.start] = earlier
     if storage == "static":
         variable.initializer = value
     return variable, value

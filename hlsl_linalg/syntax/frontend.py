@@ -65,7 +65,7 @@ class Frontend:
             from hlsl_linalg.syntax.parse.parser import Parser
 
             self._parser = Parser()
-        return Parsed(self._parser.unit(fragment, diagnostics, options.hlsl_version), diagnostics, search.tried)
+        return Parsed(self._parser.unit(fragment, options.hlsl_version), diagnostics, search.tried)
 
     def _rule_out(self, file: SourceFile, options: Options, search: IncludeSearch) -> list[Diagnostic] | None:
         """The diagnostics of a shader that cannot be using linalg; None if it might be."""

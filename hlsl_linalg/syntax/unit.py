@@ -2,20 +2,19 @@
 
 from typing import Protocol
 
-from hlsl_linalg.source.diagnostics import Diagnostic, Note
+from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.syntax.nodes import Block, Body, Item
 
 
 class Unit(Protocol):
-    """A translation unit. Offsets here are absolute: they count from the start of the preprocessed text."""
+    """A translation unit. Offsets here are absolute: they count from the start of the preprocessed text.
+
+    Syntax errors stand in its tree, as `Broken` nodes.
+    """
 
     @property
     def items(self) -> tuple[Item, ...]: ...
-
-    @property
-    def diagnostics(self) -> list[Diagnostic]:
-        """The preprocessor's complaints. Syntax errors stand in the tree, as `Broken` nodes."""
 
     @property
     def is_complete(self) -> bool:

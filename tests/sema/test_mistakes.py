@@ -241,3 +241,15 @@ def test_a_mistake_that_is_spelled_again_is_reported_once():
         }
     """)
     assert "also used here" in [note.message for note in analysis.diagnostics[1].notes]
+
+
+def test_a_wrong_declaration_in_a_template_is_one_mistake_for_all_instances():
+    analysis = check("""
+        template <int N> vector<half, N> Apply(vector<half, 16> x) {
+          using Weights = Matrix<ComponentType::F16, N, 16, MatrixUse::A, MatrixScope::Wave>;
+          Weights w = Weights::template Load<MatrixLayout::MulOptimal>(In, 0, 0);  // expect: matrix-scope
+          return Multiply<half>(w, x);
+        }
+        void F(vector<half, 16> x) { Out.Store(0, Apply<8>(Apply<16>(x))); }
+    """)
+    assert [note.span.line for note in analysis.diagnostics[0].notes] == [10, 8]

@@ -6,11 +6,17 @@ from hlsl_linalg.source.files import MemoryLoader
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.frontend import Frontend
+from hlsl_linalg.syntax.limits import UNIT_CHARACTERS
 
 
 def parse(source, files=None, *, always=True, **options):
     loader = MemoryLoader({"main.hlsl": source, **(files or {})})
     return Frontend(loader).parse(loader.load("main.hlsl"), Options(**options), always=always)
+
+
+def text_of(unit):
+    """The preprocessed text, in which absolute offsets count."""
+    return unit.text_between(0, UNIT_CHARACTERS)
 
 
 def walk(unit):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from hlsl_linalg.syntax.lexing import TOKEN
-from tests.syntax.shapes import parse
+from tests.syntax.shapes import parse, text_of
 
 REFERENCE = shutil.which("clang") or shutil.which("cpp")
 pytestmark = pytest.mark.skipif(REFERENCE is None, reason="needs clang or cpp")
@@ -78,7 +78,7 @@ def compare(seed, count):
     """Returns how many programs were valid."""
     rng = random.Random(seed)
     parsed = [(text, parse(text)) for text in (program(rng) for _ in range(count))]
-    valid = [(text, result.unit.text()) for text, result in parsed if not result.diagnostics]
+    valid = [(text, text_of(result.unit)) for text, result in parsed if not result.diagnostics]
     run = reference("NEXT\n".join(text for text, _ in valid))
     assert run.returncode == 0, run.stderr
     for (text, ours), theirs in zip(valid, run.stdout.split("NEXT"), strict=True):

@@ -12,7 +12,7 @@ from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.frontend import Frontend
-from tests.syntax.shapes import parse, shapes, walk
+from tests.syntax.shapes import parse, shapes, walk, text_of
 
 HEADER = "#include <dx/linalg.h>\n"
 
@@ -86,7 +86,7 @@ def test_dependencies_hold_the_paths_that_were_tried_in_vain(prefix):
 
 def test_a_shader_without_linalg_does_not_import_tree_sitter():
     script = (
-        "import sys; from tests.syntax.shapes import parse\n"
+        "import sys; from tests.syntax.shapes import parse\n", text_of
         "parse('int a;', always=False); assert 'tree_sitter' not in sys.modules\n"
         "parse('int a;'); assert 'tree_sitter' in sys.modules"
     )
@@ -124,7 +124,7 @@ def test_notes_in_a_reused_include_lead_to_todays_definition():
     workspace = Workspace(outer='#include "inner"', inner="int a = N;")
     for line in (1, 4, 2):
         unit = workspace.unit("\n" * (line - 1) + '#define N 77\n#include "outer"')
-        start = unit.text().index("77")
+        start = text_of(unit).index("77")
         (note,) = unit.locate(start, start + 2)[1]
         assert (note.span.line, note.span.text) == (line, "77")
 
@@ -143,9 +143,10 @@ LINES = [
 ]
 
 
-def observe(unit):
+def observe(parsed):
+    unit = parsed.unit
     places = [unit.locate(base + node.start, base + node.end) for node, base in walk(unit)]
-    return unit.text(), shapes(unit), places, unit.diagnostics
+    return text_of(unit), shapes(unit), places, parsed.diagnostics, parsed.dependencies
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -163,8 +164,7 @@ def test_reuse_never_changes_a_result(seed):
             workspace.write(**{f"h{level}": text(level)})
         file = SourceFile("main", text(0))
         reused, fresh = (each.parse(file, Options(), always=True) for each in (workspace.frontend, Frontend(workspace)))
-        assert observe(reused.unit) == observe(fresh.unit)
-        assert reused.dependencies == fresh.dependencies
+        assert observe(reused) == observe(fresh)
 
 
 def test_a_cache_drops_what_is_not_used():

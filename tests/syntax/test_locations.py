@@ -1,10 +1,10 @@
-from tests.syntax.shapes import parse
+from tests.syntax.shapes import parse, text_of
 
 
 def extent(unit, text, occurrence=0):
     start = -1
     for _ in range(occurrence + 1):
-        start = unit.text().index(text, start + 1)
+        start = text_of(unit).index(text, start + 1)
     return start, start + len(text)
 
 
@@ -77,7 +77,7 @@ def test_only_text_with_one_use_is_editable():
 
 def test_text_across_a_directive_or_included_twice_is_not_editable():
     unit = parse("a\n#if 1\n+ b\n#endif").unit
-    assert edited(unit, unit.text().strip()) is None
+    assert edited(unit, text_of(unit).strip()) is None
     assert edited(parse('#include "h"\n#include "h"', {"h": "twice;"}).unit, "twice") is None
 
 

@@ -3,13 +3,13 @@ import os
 import pytest
 
 from hlsl_linalg.syntax.lexing import TOKEN
-from tests.syntax.shapes import parse
+from tests.syntax.shapes import parse, text_of
 
 
 def output(source, files=None, **options):
     parsed = parse(source, {os.path.normpath(path): text for path, text in (files or {}).items()}, **options)
     assert parsed.diagnostics == []
-    return " ".join(TOKEN.findall(parsed.unit.text()))
+    return " ".join(TOKEN.findall(text_of(parsed.unit)))
 
 
 def complaints(source, files=None, **options):
@@ -90,7 +90,7 @@ def test_a_file_is_read_once_only_if_it_asks():
 def test_dxcs_headers_are_recorded_and_not_read():
     source = '#include <enable_if>\nSIZE_TYPE\n#include "third/DX\\linalg.h"\nSIZE_TYPE\n#include <linalg.h>\n'
     unit = parse(source, {os.path.normpath("inc/dx/linalg.h"): "never"}, include_dirs=("inc/dx",)).unit
-    assert unit.text().split() == ["SIZE_TYPE", "int"]
+    assert text_of(unit).split() == ["SIZE_TYPE", "int"]
     assert [(name, span.line) for name, span in unit.builtin_includes] == [
         ("enable_if", 1),
         ("dx/linalg.h", 3),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hlsl_linalg.source.diagnostics import Diagnostic, Note
+from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
@@ -42,7 +42,7 @@ class Parser:
         self._own_items: Cache[tuple[str, Owners], Tree] = Cache(80_000)
         self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(120_000)
 
-    def unit(self, fragment: Fragment, diagnostics: list[Diagnostic], hlsl_version: int) -> ParsedUnit:
+    def unit(self, fragment: Fragment, hlsl_version: int) -> ParsedUnit:
         leading = leading_includes(fragment)
         key = (tuple([included for _, included in leading]), hlsl_version)
         preamble = self._preambles.get(key)
@@ -54,7 +54,7 @@ class Parser:
         table = preamble[1].copy()
         items = [each.placed(fragment.starts[index]) for (index, _), each in zip(leading, preamble[0], strict=True)]
         items += self._fragment(fragment, leading[-1][0] + 1 if leading else 0, table, False).items
-        return ParsedUnit(self, fragment, tuple(items), table, diagnostics)
+        return ParsedUnit(self, fragment, tuple(items), table)
 
     def body(self, body: ScopedBody, table: Table) -> Block:
         key = body.text, body.owners, body.locals
@@ -161,20 +161,13 @@ def _broken(fault: Fault, offset: int) -> Item:
 class ParsedUnit:
     """The `Unit` of one shader."""
 
-    def __init__(
-        self, parser: Parser, fragment: Fragment, items: tuple[Item, ...], table: Table, diagnostics: list[Diagnostic]
-    ) -> None:
+    def __init__(self, parser: Parser, fragment: Fragment, items: tuple[Item, ...], table: Table) -> None:
         self.items = items
-        self.diagnostics = diagnostics
-        self.is_complete = not diagnostics
+        self.is_complete = not fragment.diagnostics
         self.builtin_includes = fragment.builtin_includes
         self._parser = parser
         self._fragment = fragment
         self._table = table
-
-    def text(self) -> str:
-        """The preprocessed text, in which absolute offsets count."""
-        return self._fragment.text()
 
     def text_between(self, start: int, end: int) -> str:
         return self._fragment.text_between(start, end)
