@@ -12,7 +12,7 @@ from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.frontend import Frontend
-from tests.syntax.shapes import parse, shapes, walk, text_of
+from tests.syntax.shapes import parse, shapes, text_of, walk
 
 HEADER = "#include <dx/linalg.h>\n"
 
@@ -86,7 +86,7 @@ def test_dependencies_hold_the_paths_that_were_tried_in_vain(prefix):
 
 def test_a_shader_without_linalg_does_not_import_tree_sitter():
     script = (
-        "import sys; from tests.syntax.shapes import parse\n", text_of
+        "import sys; from tests.syntax.shapes import parse\n"
         "parse('int a;', always=False); assert 'tree_sitter' not in sys.modules\n"
         "parse('int a;'); assert 'tree_sitter' in sys.modules"
     )
