@@ -37,9 +37,7 @@ class Checker:
     def __init__(self, loader: Loader) -> None:
         self.frontend = Frontend(loader)
 
-    def analyse(
-        self, file: SourceFile, options: Options, *, references: bool = False, is_suppressed: Filter | None = None
-    ) -> Analysis:
+    def analyse(self, file: SourceFile, options: Options, *, is_suppressed: Filter | None = None) -> Analysis:
         """The flow rules ask `is_suppressed`, since they tell of each mistake once and must choose a wanted path."""
         parsed = self.frontend.parse(file, options)
         analysis = Analysis(file, options, list(parsed.diagnostics), parsed.dependencies, parsed.unit)
@@ -51,7 +49,7 @@ class Checker:
         from hlsl_linalg.rules.judge import judge
         from hlsl_linalg.sema.program import build_program
 
-        analysis.program = program = build_program(parsed.unit, options, references=references)
+        analysis.program = program = build_program(parsed.unit, options)
         findings = []
         # Past a limit, the interpreter would only run into the same code again.
         if not any(diagnostic.rule == "limit-exceeded" for diagnostic in program.diagnostics):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hlsl_linalg.analysis import Checker
 from hlsl_linalg.project.disk import DiskLoader
+from hlsl_linalg.sema.program import build_program
 from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.revisions import REVISION_NAMES
@@ -54,7 +55,10 @@ def mutants(count, seed):
 def test_any_input_ends_in_located_diagnostics():
     checker, rules = Checker(DiskLoader()), set()
     for number, file, options in mutants(int(os.environ.get("FUZZ_INPUTS", 300)), int(os.environ.get("FUZZ_SEED", 0))):
-        for diagnostic in checker.analyse(file, options, references=number % 8 == 0).diagnostics:
+        analysis = checker.analyse(file, options)
+        if analysis.unit is not None and number % 8 == 0:
+            build_program(analysis.unit, options, references=True)
+        for diagnostic in analysis.diagnostics:
             span = diagnostic.span
             assert 0 <= span.start <= span.end <= len(span.file.text), number
             assert "\n" not in diagnostic.message, number

@@ -1,25 +1,19 @@
 """What others want to know of a call's facts, as numbers and text."""
 
-from math import gcd, lcm
 from typing import NamedTuple
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.intervals import Range
-from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.spelling import spell
 from hlsl_linalg.flow.terms import (
     GROUP,
     HAS_CARRIED,
     HAS_COUNTER,
     HAS_OPAQUE,
-    HAS_UNKNOWN,
     HAS_UNTRACKED,
-    Choice,
     Cycle,
     Leaf,
-    Operation,
     Term,
-    Unknown,
     cycles_around,
 )
 from hlsl_linalg.sema.tree import Variable
@@ -46,39 +40,6 @@ def quantity(facts: EntryFacts, call: CallFacts, role: Role) -> Quantity:
     knowledge, value = facts.knowledge, call.arguments[role]
     values, level = range_at(facts, call, value), knowledge.level(value, call.path, GROUP)
     return Quantity(spell(knowledge, value), values.low, values.high, values.multiple, level)
-
-
-def demands(facts: EntryFacts, call: CallFacts, role: Role, multiple: int) -> dict[str, int]:
-    """What each named run-time value must be a multiple of, for its term of an argument to be one of `multiple`."""
-    found: dict[str, int] = {}
-    _add_demands(facts.knowledge, facts.knowledge.simplify(call.arguments[role]), multiple, found, set())
-    return found
-
-
-def _add_demands(
-    knowledge: Knowledge, value: Leaf, multiple: int, found: dict[str, int], seen: set[tuple[Term, int]]
-) -> None:
-    form = knowledge.forms.of(value)
-    for atom, factor in form.atoms.items() if form.constant % multiple == 0 else ():
-        needed = multiple // gcd(multiple, factor)
-        if (atom, needed) in seen or knowledge.ranges.of(atom).multiple % needed == 0:
-            continue
-        seen.add((atom, needed))
-        if isinstance(atom, Unknown) and atom.label:
-            name = spell(knowledge, atom)
-            found[name] = lcm(found.get(name, 1), needed)
-        elif isinstance(atom, Choice) or (isinstance(atom, Operation) and atom.operator in ("min", "max")):
-            for option in atom.inputs()[-2:]:
-                _add_demands(knowledge, option, needed, found, seen)
-        elif isinstance(atom, Operation) and atom.operator == "*":
-            # Of an index and a pitch, the host can only answer for the pitch.
-            index, pitch = sorted(atom.operands, key=_is_the_hosts)
-            if _is_the_hosts(pitch):
-                _add_demands(knowledge, pitch, needed // gcd(needed, knowledge.ranges.of(index).multiple), found, seen)
-
-
-def _is_the_hosts(value: Leaf) -> bool:
-    return isinstance(value, Term) and value.flags == HAS_UNKNOWN
 
 
 def trip_count(facts: EntryFacts, cycle: Cycle) -> int | None:

@@ -8,6 +8,7 @@ from hlsl_linalg.spec.types import Scalar
 
 _DEPTH: Final = 4
 _LONGEST: Final = 80
+_WIDEST_RANGE: Final = 1024
 UNSPELLED: Final = "..."
 
 
@@ -68,10 +69,19 @@ def _unknown(knowledge: Knowledge, term: Unknown, depth: int) -> str:
     head = ""
     if label[0] in ".[":
         head, operands = _operand(knowledge, operands[0], depth - 1), operands[1:]
-    arguments = ", ".join([_sum(knowledge, each, depth - 1) for each in operands[:3]])
+    arguments = ", ".join([_index(knowledge, each, depth - 1) for each in operands[:3]])
     if label.endswith(("[]", "()")):
         return f"{head}{label[:-1]}{arguments}{label[-1]}"
     return f"{head}{label}[{arguments}]" if arguments else head + label
+
+
+def _index(knowledge: Knowledge, value: Leaf, depth: int) -> str:
+    """One that has no spelling goes by its range, if that is short."""
+    text = _sum(knowledge, value, depth)
+    if UNSPELLED not in text:
+        return text
+    values = knowledge.ranges.of(value)
+    return f"{values.low} to {values.high}" if values.high - values.low < _WIDEST_RANGE else text
 
 
 def loop_variables(cycle: Cycle) -> list[Carried]:

@@ -15,7 +15,7 @@ from hlsl_linalg.requirements.maxima import sum_of
 from hlsl_linalg.requirements.names import Names
 from hlsl_linalg.rules.alignment import in_units, promised_align
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.resolution import Access
+from hlsl_linalg.spec.resolution import Access, Role
 
 # These hold whichever revision the shader is written for.
 _DIRECT3D_MATRIX_OFFSET: Final = 128
@@ -55,6 +55,14 @@ def demands_of(facts: EntryFacts) -> list[Demand]:
             collector.require(call, stride, in_units(stride_multiple, access))
             if access.kind != "load":
                 collector.require_at_least(call, stride, -(-max(each.bytes for each in lines) // access.unit_bytes))
+    return collector.result()
+
+
+def demands_of_call(facts: EntryFacts, call: CallFacts, multiples: dict[Role, int]) -> list[Demand]:
+    """What makes some of its arguments multiples of so many units."""
+    collector = _Collector(facts.knowledge, Names(facts))
+    for role, multiple in multiples.items():
+        collector.require(call, call.arguments[role], multiple)
     return collector.result()
 
 

@@ -6,7 +6,9 @@ from math import lcm
 
 from hlsl_linalg.emit.dxil import lowered_calls, spell_control
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.queries import Quantity, demands, memory_of, quantity
+from hlsl_linalg.flow.queries import Quantity, memory_of, quantity
+from hlsl_linalg.requirements.demands import demands_of_call
+from hlsl_linalg.rules.alignment import in_units
 from hlsl_linalg.sema.tree import LinalgCall, Reference
 from hlsl_linalg.server.api_header import api_header
 from hlsl_linalg.server.markdown import block, code, paragraphs, section
@@ -166,10 +168,6 @@ def _duties(entry: EntryFacts, facts: CallFacts, access: Access) -> Iterator[str
             yield f"{buffer} starts at an address that is a multiple of {offset} bytes"
         if (layout := _layout(facts)) and layout not in LINEAR_LAYOUTS:
             yield f"{buffer} holds the matrix in this device's own {layout} layout"
-    needed: dict[str, int] = {}
     multiples: dict[Role, int] = {"offset": offset, "stride": stride}
-    for role, multiple in multiples.items():
-        units = lcm(multiple, access.unit_bytes) // access.unit_bytes
-        for name, factor in demands(entry, facts, role, units).items() if role in facts.call.match.roles else ():
-            needed[name] = lcm(needed.get(name, 1), factor)
-    yield from (f"{code(name)} is a multiple of {factor}" for name, factor in needed.items())
+    units = {role: in_units(each, access) for role, each in multiples.items() if role in facts.call.match.roles}
+    yield from (f"{code(each.value)} is a multiple of {each.multiple}" for each in demands_of_call(entry, facts, units))

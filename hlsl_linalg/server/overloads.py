@@ -12,7 +12,6 @@ from hlsl_linalg.spec.deduction import Attempt
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.model import Operation, TemplateParameter
 from hlsl_linalg.spec.resolution import Request
-from hlsl_linalg.spec.terms import names_in
 from hlsl_linalg.spec.types import SCOPE_THREAD, Matrix, Type
 
 
@@ -87,7 +86,7 @@ def may_hold(binding: Binding) -> bool:
 
 def written_template_parameters(operation: Operation) -> list[TemplateParameter]:
     """Those that a caller writes: the first few, up to one that is deduced."""
-    deduced = {name for parameter in operation.parameters for name in names_in(parameter.type)}
+    deduced = operation.deduced_names()
     written = []
     for parameter in operation.template_parameters:
         if parameter.is_echo or parameter.name in deduced:

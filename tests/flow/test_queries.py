@@ -15,10 +15,9 @@ def test_an_offset_as_numbers_and_text():
     assert queries.memory_of(entry, call) == "Out"
 
 
-def test_what_the_host_must_supply():
-    entry, call = last_call("acc.Store(Out, Base + gid.y * 16 * Pitch + Table[2] * 32, Pitch, Row);")
-    assert queries.demands(entry, call, "offset", 128) == {"Base": 128, "Pitch": 8, "Table[2]": 4}
-    assert queries.demands(entry, call, "stride", 16) == {"Pitch": 16}
+def test_an_index_without_a_spelling_goes_by_its_range():
+    entry, call = last_call("uint all[2] = {1, 2}; acc.Store(Out, Table[all[Mode]], 64, Row);")
+    assert queries.quantity(entry, call, "offset").text == "Table[1 to 2]"
 
 
 def test_loops_and_groupshared_variables():
