@@ -19,10 +19,12 @@ def test_values_are_split_at_commas_outside_brackets(word, values):
 
 def test_a_finding_is_told_once_with_the_variants_in_which_it_holds(project):
     project.write({"a.hlsl": BY_STRIDE})
-    [record] = project.records("--variant", "STRIDE=16,32,64", "--variant", "T=half,float")
+    [record] = project.records("--variant", "STRIDE=16,32,64", "--variant", "ELEMENT=half,float")
     assert record["message"].endswith("(with STRIDE=16 or STRIDE=32)")
-    assert record["variants"] == [f"STRIDE={stride} T={type}" for stride in (16, 32) for type in ("half", "float")]
-    assert "that of STRIDE=16 T=half" in record["notes"][-1]["message"]
+    assert record["variants"] == [
+        f"STRIDE={stride} ELEMENT={type}" for stride in (16, 32) for type in ("half", "float")
+    ]
+    assert "that of STRIDE=16 ELEMENT=half" in record["notes"][-1]["message"]
 
 
 @pytest.mark.parametrize(
