@@ -28,13 +28,14 @@ using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixSc
 
 
 def distinct_kernels(folder: Path, count: int, originals: list[Path] = TYPICAL) -> list[Path]:
-    """Copies of the kernels with their names changed, so that only their includes can be reused."""
+    """Copies of the kernels with their names and spacing changed, so that no two share a declaration or a body."""
     shutil.copytree(KERNELS / "include", folder / "include", dirs_exist_ok=True)
     shared = {"main", *re.findall(r"\w+", "".join(path.read_text() for path in (folder / "include").iterdir()))}
     paths = []
     for index in range(count):
         original = originals[index % len(originals)]
         text = original.read_text().replace("../include/", "include/")
+        text = text.replace(";", " " * (index // len(originals)) + ";")
         names = set(DECLARED_NAME.findall(text)) - shared - set(re.findall(r"::(\w+)|$", text))
         names -= {"Load", "Store", "Get", "Set", "Length", "Data", "Offset", "Size", "namespace"}
         paths.append(folder / f"{original.stem}_{index}.hlsl")
