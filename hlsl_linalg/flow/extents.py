@@ -1,5 +1,7 @@
 """The bytes of a groupshared variable that an access may touch: at all, in given iterations, and in each wave."""
 
+from typing import Final
+
 from hlsl_linalg.flow.facts import SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.intervals import exactly
@@ -11,6 +13,7 @@ Extent = tuple[int, int]
 """Bytes, the second past the end."""
 _Values = tuple[tuple[Term, int], ...]
 """Of some ids or loop counters."""
+_NOTHING: Final = (0, 0)
 
 
 def overlap(one: Extent, other: Extent) -> bool:
@@ -56,10 +59,10 @@ class Extents:
     def _extent(self, access: SharedAccess, place: _Values, counters: _Values) -> Extent:
         key = access, place, counters
         if key not in self._extents:
-            ranges = self._knowledge.ranges_on(access.path)
-            self._extents[key] = (
-                (0, 0) if ranges is None else self._reach(access, self._given(self._given(ranges, place), counters))
-            )
+            on_path = self._knowledge.ranges_on(access.path)
+            ranges = on_path and self._given(self._given(on_path, place), counters)
+            extent = self._reach(access, ranges) if ranges else _NOTHING
+            self._extents[key] = _NOTHING if ranges and ranges.is_contradictory() else extent
         return self._extents[key]
 
     def _given(self, ranges: Ranges, values: _Values) -> Ranges:

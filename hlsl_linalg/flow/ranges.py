@@ -179,6 +179,10 @@ class Ranges(Domain[Range]):
         """The least narrowed ranges that say as much as these do of terms with some flags."""
         return self
 
+    def is_contradictory(self) -> bool:
+        """Whether the terms that have been asked about show that the limits cannot all hold."""
+        return False
+
     def assuming(self, condition: Leaf) -> Ranges | None:
         """The ranges where a condition holds; None if it cannot."""
         ranges = self
@@ -204,6 +208,7 @@ class Narrowed(Ranges):
         self._limited_flags = {term.flags for term in limits}
         self._widest: dict[int, Ranges] = {}
         self._depth = 0
+        self._has_contradiction = False
         for term, limit in limits.items():
             form = self.simplifier.forms.of(term)
             if len(form.atoms) > 1 or (limit.step > 1 and limit.step > self.general.of(term).step):
@@ -228,7 +233,14 @@ class Narrowed(Ranges):
         if self.sums and isinstance(term, Operation) and self._depth < _NARROWING_DEPTH:
             result = self._within_sums(term, result)
         self._depth -= 1
-        return result if limit is None else intervals.meet(result, limit) or limit
+        if limit is None:
+            return result
+        both = intervals.meet(result, limit)
+        self._has_contradiction |= both is None
+        return both or limit
+
+    def is_contradictory(self) -> bool:
+        return self._has_contradiction or self._wider.is_contradictory()
 
     def _within_sums(self, term: Operation, result: Range) -> Range:
         """A guard on `lane + 32 * k` bounds `base + lane + 32 * k` better than it bounds `lane` and `k` apart."""
