@@ -14,9 +14,15 @@ import workloads
 
 Job = tuple[Path, list[str]]
 """A shader, and flags beyond its own."""
+Round = tuple[float, float]
+"""Our time and DXC's."""
 
 HERE = Path(__file__).parent
 LIBRARY_BATCH = "import sys, hlsl_linalg; [hlsl_linalg.check_file(path, api='2026-08') for path in sys.argv[1:]]"
+
+
+def medians(rounds: list[Round]) -> Round:
+    return statistics.median(ours for ours, _ in rounds), statistics.median(theirs for _, theirs in rounds)
 
 
 class Benchmark:
@@ -35,53 +41,61 @@ class Benchmark:
     def ours(self, command: list[str], statuses: tuple[int, ...] = (0,)) -> float:
         return timing.median_seconds(command, self.arguments.repeats, statuses)
 
-    def compare(self, command: list[str], jobs: list[Job]) -> tuple[float, float]:
-        """Our time and DXC's, taken in turns so that a change in the machine's speed touches both."""
+    def compare(self, command: list[str], jobs: list[Job]) -> list[Round]:
+        """Taken in turns, so that a change in the machine's speed touches both."""
         compilations = [timing.dxc_command(self.arguments, path, *more) for path, more in jobs if self.arguments.dxc]
-        rounds = [
+        return [
             (timing.run(command).seconds, sum(timing.run(each).seconds for each in compilations))
             for _ in range(self.arguments.repeats)
         ]
-        return statistics.median(ours for ours, _ in rounds), statistics.median(theirs for _, theirs in rounds)
 
-    def row(self, work: str, ours: float, theirs: float = 0, target: str = "") -> None:
-        beside = f"{theirs * 1000:,.0f} ms | {ours / theirs:.3f}" if theirs else " | "
-        print(f"| {work} | {ours * 1000:,.0f} ms | {beside} | {target} |", flush=True)
+    def row(self, work: str, seconds: float, target: str = "") -> None:
+        print(f"| {work} | {seconds * 1000:,.0f} ms | | | | {target} |", flush=True)
+
+    def row_beside_dxc(self, work: str, rounds: list[Round], target: str = "") -> None:
+        ours, theirs = medians(rounds)
+        if not theirs:
+            return self.row(work, ours, target)
+        ratios = [one / other for one, other in rounds]
+        cells = f"{statistics.median(ratios):#.3g} | {min(ratios):#.3g} to {max(ratios):#.3g}"
+        print(f"| {work} | {ours * 1000:,.0f} ms | {theirs * 1000:,.0f} ms | {cells} | {target} |", flush=True)
 
     def batch(self) -> None:
         jobs: list[Job] = [(path, []) for path in self.kernels]
-        self.row("200 distinct kernels", *self.compare([*self.uncached, *self.names], jobs), "0.333")
-        self.row(
-            "the same, through the library", *self.compare([sys.executable, "-c", LIBRARY_BATCH, *self.names], jobs)
+        self.row_beside_dxc("200 unseen kernels", self.compare([*self.uncached, *self.names], jobs), "0.333")
+        self.row_beside_dxc(
+            "the same, through the library", self.compare([sys.executable, "-c", LIBRARY_BATCH, *self.names], jobs)
         )
         timing.run([*self.check, *self.names])
         self.row("the same, a second time", self.ours([*self.check, *self.names]), target="one cold kernel + 200 ms")
 
-    def dense(self) -> None:
-        kernels = workloads.distinct_kernels(self.subfolder("dense"), 200, workloads.DENSE)
-        times = self.compare([*self.uncached, *map(str, kernels)], [(path, []) for path in kernels])
-        self.row("200 distinct dense kernels", *times, "0.333")
+    def profiled(self) -> None:
+        for name, originals in (("profiled", workloads.PROFILED), ("dense", workloads.DENSE)):
+            kernels = workloads.distinct_kernels(self.subfolder(name), 200, originals)
+            times = self.compare([*self.uncached, *map(str, kernels)], [(path, []) for path in kernels])
+            self.row_beside_dxc(f"200 {name} kernels", times)
 
     def permutations(self) -> None:
         shader, axes = HERE / "permuted_gemm.hlsl", workloads.PERMUTATION_AXES
         variants = [f"--variant={name}={','.join(values)}" for name, values in axes.items()]
         defines = itertools.product(*([f"-D{name}={value}" for value in values] for name, values in axes.items()))
         times = self.compare([*self.uncached, *variants, str(shader)], [(shader, list(each)) for each in defines])
-        self.row("256 permutations of one kernel", *times, "0.25")
+        self.row_beside_dxc("256 permutations of one kernel", times, "0.25")
 
     def engine(self) -> None:
         shaders = workloads.engine_tree(self.subfolder("tree"), 300)
         times = self.compare([*self.uncached, *map(str, shaders)], [(path, []) for path in shaders])
-        self.row("300 engine shaders without linalg", *times, "0.02")
+        self.row_beside_dxc("300 engine shaders without linalg", times, "0.02")
         kernel = workloads.engine_kernel(self.subfolder("behind"))
-        self.row("one kernel behind 20,000 lines, cold", *self.compare([*self.uncached, str(kernel)], [(kernel, [])]))
+        self.row_beside_dxc(
+            "one kernel behind 20,000 lines, cold", self.compare([*self.uncached, str(kernel)], [(kernel, [])])
+        )
 
     def cold(self) -> None:
-        times = [
-            self.compare([*self.uncached, str(path)], [(path, [])]) for path in self.kernels[: len(workloads.TYPICAL)]
-        ]
-        ours, theirs = (statistics.median(column) for column in zip(*times, strict=True))
-        self.row("one kernel, cold (median kernel)", ours, theirs, "8")
+        """The range is that over the kernels."""
+        kernels = self.kernels[: len(workloads.UNSEEN)]
+        rounds = [medians(self.compare([*self.uncached, str(path)], [(path, [])])) for path in kernels]
+        self.row_beside_dxc("one kernel, cold", rounds, "8")
 
     def commands(self) -> None:
         command = self.arguments.command
@@ -118,7 +132,7 @@ class Benchmark:
             print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
 
 
-PARTS = ("batch", "dense", "permutations", "engine", "cold", "commands", "memory", "growth")
+PARTS = ("batch", "profiled", "permutations", "engine", "cold", "commands", "memory", "growth")
 
 
 def main() -> None:
@@ -131,7 +145,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
         benchmark = Benchmark(arguments, Path(folder))
-        print("| work | CPU time | DXC | ratio | target |\n|---|---|---|---|---|")
+        print("| work | CPU time | DXC | ratio | range | target |\n|---|---|---|---|---|---|")
         for part in arguments.only or PARTS:
             getattr(benchmark, part)()
 

@@ -192,7 +192,7 @@ def main() -> None:
         engine = workloads.engine_kernel(folder)
         if arguments.only != "memory":
             print("| work | median | 95th percentile | DXC's CPU time | ratio | target |\n|---|---|---|---|---|---|")
-            measure(arguments, "kernels", sorted(workloads.KERNELS.glob("*.hlsl")), folder, "0.333")
+            measure(arguments, "kernels", workloads.UNSEEN, folder, "0.333")
             measure(arguments, "behind 20,000 lines", [engine], folder, "0.1")
         if arguments.only != "times":
             print("\n| resident memory after edits | 0 | 1,000 | 2,000 | 3,000 | 4,000 | 5,000 |\n" + "|---" * 7 + "|")

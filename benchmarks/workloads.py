@@ -7,7 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 KERNELS = Path(__file__).parent / "kernels"
-TYPICAL = sorted(KERNELS.glob("*.hlsl")) + sorted(KERNELS.parent.parent.glob("examples/kernels/*.hlsl"))
+UNSEEN = sorted(KERNELS.glob("unseen/*.hlsl"))
+"""Held out: time them, but never profile them."""
+PROFILED = sorted(
+    [*KERNELS.glob("*.hlsl"), *KERNELS.glob("varied/*.hlsl"), *KERNELS.parents[1].glob("examples/kernels/*.hlsl")]
+)
 DENSE = sorted(KERNELS.glob("dense/*.hlsl"))
 """Terse kernels, most of whose waves share groupshared memory in nested loops: the costliest kind to check."""
 DECLARED_NAME = re.compile(r"\b(?:uint|int|float|half|bool|void|using|struct)[234]? (\w{3,})")
@@ -27,7 +31,7 @@ using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixSc
 """
 
 
-def distinct_kernels(folder: Path, count: int, originals: list[Path] = TYPICAL) -> list[Path]:
+def distinct_kernels(folder: Path, count: int, originals: list[Path] = UNSEEN) -> list[Path]:
     """Copies of the kernels with their names and spacing changed, so that no two share a declaration or a body."""
     shutil.copytree(KERNELS / "include", folder / "include", dirs_exist_ok=True)
     shared = {"main", *re.findall(r"\w+", "".join(path.read_text() for path in (folder / "include").iterdir()))}
