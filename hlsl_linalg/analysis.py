@@ -47,14 +47,18 @@ class Checker:
         # Imported here so that a tree without linalg never pays for the model.
         from hlsl_linalg.flow.interpreter import interpret
         from hlsl_linalg.rules.judge import judge
+        from hlsl_linalg.rules.reach import too_long_a_chain
         from hlsl_linalg.sema.program import build_program
 
         analysis.program = program = build_program(parsed.unit, options)
         findings = []
         # Past a limit, the interpreter would only run into the same code again.
         if not any(diagnostic.rule == "limit-exceeded" for diagnostic in program.diagnostics):
-            analysis.entries = [interpret(entry, options) for entry in program.entries]
-            findings = judge(parsed.unit, program, analysis.entries, options, is_suppressed)
+            try:
+                analysis.entries = [interpret(entry, options) for entry in program.entries]
+                findings = judge(parsed.unit, program, analysis.entries, options, is_suppressed)
+            except RecursionError:
+                analysis.entries, findings = [], [too_long_a_chain(parsed.unit, program)]
         analysis.diagnostics = _without_echoes(analysis.diagnostics + program.diagnostics + findings)
         return analysis
 

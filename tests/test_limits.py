@@ -1,8 +1,15 @@
 """Generated code of great size is ordinary. What never ends is refused, at a place."""
 
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
-from tests.shaders import analyse
+from tests.shaders import PRELUDE, analyse
+
+ROOT = Path(__file__).parent.parent
 
 TILE = "using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixScope::Wave>;\n"
 
@@ -64,3 +71,28 @@ def test_large_code_is_checked(name):
 def test_endless_code_is_refused(name):
     rules = {diagnostic.rule for diagnostic in analyse(ENDLESS[name]).diagnostics}
     assert rules == {"recursion" if name == "recursion" else "limit-exceeded"}
+
+
+CHAINS = {
+    "operations": "uint v = Count;" + "v = (v ^ g.y) / 3;" * 1500,
+    "choices": "uint v = 0;" + "".join(f"if (Count == {n}) v = {n};" for n in range(3000)),
+    "branches": "uint v = 0;" + " else ".join(f"if (Count == {n}) v = {n};" for n in range(3000)),
+}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_long_chain_needs_little_of_the_c_stack(name, tmp_path):
+    shader = tmp_path / "chain.hlsl"
+    shader.write_text(PRELUDE + kernel("v * 128", CHAINS[name], "uint Count;"))
+    program = (
+        "import sys, threading, hlsl_linalg.cli; threading.stack_size(1 << 19);"
+        "threading.Thread(target=hlsl_linalg.cli.run, args=[sys.argv[1:]]).start()"
+    )
+    command = [sys.executable, "-c", program, "requirements", "--format", "json", str(shader)]
+    [report] = json.loads(subprocess.run(command, capture_output=True, check=True, cwd=ROOT).stdout)
+    assert report["complete"]
+
+
+def test_a_chain_that_outgrows_pythons_stack_is_refused():
+    [found] = analyse(kernel("v * 128", "uint v = g.x;" + "v = (v ^ g.y) / 3;" * 25_000)).diagnostics
+    assert (found.rule, found.span.text) == ("limit-exceeded", "main")

@@ -8,6 +8,7 @@ from hlsl_linalg.flow.terms import (
     HAS_OPAQUE,
     HAS_UNKNOWN,
     HAS_UNTRACKED,
+    HAS_VOLATILE,
     THREAD,
     Choice,
     Cycle,
@@ -191,6 +192,8 @@ class Algebra:
         term.level, term.is_free, term.is_volatile = level, is_free, is_volatile
         made_of = term.flags & ~HAS_UNTRACKED
         term.flags = made_of | HAS_UNKNOWN if is_free or made_of else HAS_UNTRACKED
+        if is_volatile:
+            term.flags |= HAS_VOLATILE
         if level == THREAD:
             term.flags |= HAS_LANE
         return term

@@ -99,7 +99,7 @@ class _Finder:
 
     def _barriers(self, last: Leaf) -> set[Leaf]:
         """Those that may be the last before an access."""
-        return {_original(token) for token in self._knowledge.origins.of_raw(last)}
+        return {_original(token) for token in self._knowledge.origins.sources(last)}
 
     def _neighbours(self, operation: SharedAccess, kind: str) -> list[SharedAccess]:
         """The accesses of a kind that may follow the same barrier as an operation, and lie near it."""

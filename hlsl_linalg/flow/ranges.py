@@ -36,6 +36,8 @@ _ANY_FLOAT: Final = anything(DOUBLE)
 _NARROWING_DEPTH: Final = 40
 """How far below a value the guards of its path are still applied."""
 _LONGEST_ORBIT: Final = 8
+_MOST_LIMITS: Final = 128
+"""Each step of a path has its own copy."""
 
 
 class Ranges(Domain[Range]):
@@ -213,6 +215,15 @@ class Narrowed(Ranges):
             form = self.simplifier.forms.of(term)
             if len(form.atoms) > 1 or (limit.step > 1 and limit.step > self.general.of(term).step):
                 self.sums = self.sums | {term: form}
+        if len(self.limits) > _MOST_LIMITS:
+            self._forget_old_limits()
+
+    def _forget_old_limits(self) -> None:
+        """Fewer limits are no less true. Those on numbers say more than the outcomes of tests do."""
+        numbers = [term for term in self.limits if term.type is not BOOL]
+        tests = [term for term in self.limits if term.type is BOOL]
+        self.limits = {term: self.limits[term] for term in numbers[-_MOST_LIMITS // 2 :] + tests[-_MOST_LIMITS // 4 :]}
+        self.sums = {term: form for term, form in self.sums.items() if term in self.limits}
 
     def widest_for(self, flags: int) -> Ranges:
         if flags not in self._widest:

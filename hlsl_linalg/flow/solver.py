@@ -16,22 +16,14 @@ _LARGE: Final = 1 << 30
 """An unknown is this large only if the shader compares with such a value, so that `count + 15` does not wrap."""
 
 
-@struct
-class _Demand:
-    condition: Term
-    outcome: bool
-    unknowns: set[Unknown]
-
-
-class _Problem:
-    """Conditions that share unknowns with each other, and with no others."""
+class _Survey:
+    """The unknowns and the constants in some conditions."""
 
     def __init__(self) -> None:
-        self.demands: list[_Demand] = []
         self.unknowns: dict[Unknown, None] = {}
         self.constants: dict[int | float, None] = {}
 
-    def survey(self, value: Leaf, seen: set[Term]) -> None:
+    def add(self, value: Leaf, seen: set[Term]) -> None:
         if not isinstance(value, Term):
             if abs(value) < _LARGE:
                 self.constants[abs(value)] = None
@@ -44,7 +36,7 @@ class _Problem:
             for each in value.inputs():
                 if isinstance(value, Operation) and value.operator in ("<", "==") and not isinstance(each, Term):
                     self.constants[abs(each)] = None
-                self.survey(each, seen)
+                self.add(each, seen)
 
     def numbers(self) -> list[int | float]:
         constants = list(self.constants)[:_MOST_CONSTANTS]
@@ -54,24 +46,42 @@ class _Problem:
         return list(dict.fromkeys([0, 1, 2, *near, 3, 64, 1024, *products[:32], 1 << 20]))
 
 
+@struct
+class _Demand:
+    condition: Term
+    outcome: bool
+    survey: _Survey
+
+
+def _survey_of(condition: Term) -> _Survey:
+    survey = _Survey()
+    survey.add(condition, set())
+    return survey
+
+
 def unknowns_in(condition: Term) -> list[Unknown]:
-    problem = _Problem()
-    problem.survey(condition, set())
-    return list(problem.unknowns)
+    return list(_survey_of(condition).unknowns)
 
 
-def _problems(decisions: Decisions) -> list[_Problem]:
-    problems: dict[Unknown, _Problem] = {}
-    for condition, outcome in decisions.items():
-        problem = _Problem()
-        problem.survey(condition, set())
-        problem.demands.append(_Demand(condition, outcome, set(problem.unknowns)))
-        for other in dict.fromkeys([problems[each] for each in problem.unknowns if each in problems]):
-            problem.demands += other.demands
-            problem.unknowns = other.unknowns | problem.unknowns
-            problem.constants.update(other.constants)
-        problems.update(dict.fromkeys(problem.unknowns, problem))
-    return list(dict.fromkeys(problems.values()))
+def _problems(demands: list[_Demand]) -> list[list[_Demand]]:
+    """Groups of demands that share unknowns with each other, and with no others, each in its original order."""
+    users: dict[Unknown, list[_Demand]] = {}
+    for demand in demands:
+        for unknown in demand.survey.unknowns:
+            users.setdefault(unknown, []).append(demand)
+    groups: dict[_Demand, list[_Demand]] = {}
+    problems = []
+    for demand in demands:
+        if demand not in groups and demand.survey.unknowns:
+            problems.append(groups.setdefault(demand, []))
+            pending = list(demand.survey.unknowns)
+            while pending:
+                for other in users.pop(pending.pop(), ()):
+                    if other not in groups:
+                        groups[other] = problems[-1]
+                        pending += other.survey.unknowns
+        groups.get(demand, []).append(demand)
+    return problems
 
 
 class Solver:
@@ -83,23 +93,29 @@ class Solver:
         """After a failure, the decisions that stood in the way."""
 
     def solve(self, decisions: Decisions) -> bool:
-        return all(self._solve(problem) for problem in _problems(decisions))
+        demands = [_Demand(condition, outcome, _survey_of(condition)) for condition, outcome in decisions.items()]
+        return all(self._solve(problem) for problem in _problems(demands))
 
-    def _solve(self, problem: _Problem) -> bool:
-        numbers, unknowns = problem.numbers(), list(problem.unknowns)
+    def _solve(self, problem: list[_Demand]) -> bool:
+        # The latest conditions are the likeliest to fail, so they and their constants come first.
+        demands, whole = problem[::-1], _Survey()
+        for earliest, latest in zip(problem, demands, strict=True):
+            whole.unknowns.update(earliest.survey.unknowns)
+            whole.constants.update(latest.survey.constants)
+        numbers, unknowns = whole.numbers(), list(whole.unknowns)
         candidates = [self._candidates(unknown, numbers) for unknown in unknowns]
         # Each condition is tried as soon as its last unknown has a value.
         positions = {unknown: at for at, unknown in enumerate(unknowns)}
         settled: list[list[_Demand]] = [[] for _ in unknowns]
-        for demand in problem.demands:
-            settled[max([positions[unknown] for unknown in demand.unknowns])].append(demand)
+        for demand in demands:
+            settled[max([positions[unknown] for unknown in demand.survey.unknowns])].append(demand)
         self._attempts, self.conflict = _MOST_ATTEMPTS, {}
         if self._assign(unknowns, candidates, settled, 0):
             return True
         # Sums and products of many unknowns are beyond trying one at a time.
         for rank in range(min([len(each) for each in candidates]) if len(unknowns) > 2 else 0):
             self.inputs.update({unknown: candidates[at][rank] for at, unknown in enumerate(unknowns)})
-            if self._hold(problem.demands):
+            if self._hold(demands):
                 return True
         return False
 

@@ -32,6 +32,8 @@ HAS_UNTRACKED: Final = 128
 """A value that is settled but was not computed, so a branch on it is not free to go either way."""
 HAS_OPAQUE: Final = 256
 """Code that could not be typed."""
+HAS_VOLATILE: Final = 512
+"""An unknown that may differ from one execution to the next."""
 
 
 class Term:

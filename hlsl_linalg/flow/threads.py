@@ -20,7 +20,6 @@ from hlsl_linalg.flow.terms import (
     Id,
     Leaf,
     Operation,
-    Origin,
     Path,
     Term,
     Unknown,
@@ -136,20 +135,16 @@ class Thread(Evaluator):
         return self.trial.decide(condition, False, must_end)
 
     def carried(self, term: Carried, frame: Frame) -> Leaf:
-        if frame.iteration and self._is_assigned(term.next):
+        # Which call has made a matrix is never the question.
+        if frame.iteration and self.knowledge.origins.is_made(term.next):
             return term.next
         if frame.iteration > 1 and frame.parent is not None and _settles(self.simplify(term.next), term):
             frame = frame.parent.enter(term.owner, 1)
         return Evaluator.carried(self, term, frame)
 
-    def _is_assigned(self, value: Leaf) -> bool:
-        """Whether it is a matrix that some call has made. Which call is never the question."""
-        origins = self.knowledge.origins.of_raw(value)
-        return all(isinstance(each, Origin) and each.unassigned is None for each in origins)
-
     def exit(self, term: Exit, frame: Frame) -> Leaf:
         inner, cycle = self.simplify(term.value), term.owner
-        if isinstance(inner, Carried) and inner.owner is cycle and self._is_assigned(inner.next):
+        if isinstance(inner, Carried) and inner.owner is cycle and self.knowledge.origins.is_made(inner.next):
             again = self.value(self.simplify(cycle.again), frame.enter(cycle, 0))
             if self.trial.decide(again, False, False):
                 return inner.next

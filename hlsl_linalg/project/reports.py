@@ -90,6 +90,8 @@ class Reporter:
             return self.check(job, file, visit)
         except (UserError, BrokenPipeError):
             raise
+        except RecursionError:
+            return Report((failure(job.path, "limit-exceeded", "a value here depends on too long a chain of others"),))
         except Exception as error:
             return Report((internal_error(job.path, describe(error)),))
 

@@ -92,7 +92,7 @@ def buffers_of(facts: EntryFacts) -> list[Buffer]:
     for call in facts.calls:
         if (call.bias or call.call.match.access) and knowledge.ranges_on(call.path):
             for resource, alignment, ends in _Reach(call, maxima_on(call.path), names).accesses():
-                for name in sorted(set(map(names.of, knowledge.origins.of_raw(resource)))):
+                for name in sorted(set(map(names.of, knowledge.origins.sources(resource)))):
                     found.setdefault(name, Buffer(name)).add(call, alignment, ends)
     return list(found.values())
 

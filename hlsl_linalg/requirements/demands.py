@@ -122,7 +122,7 @@ class _Collector:
         if not isinstance(value, Operation):
             return not isinstance(value, Term) or (isinstance(value, Unknown) and bool(value.label))
         if value not in self._given:
-            self._given[value] = all(map(self._is_given, value.operands))
+            self._given[value] = all([self._is_given(each) for each in value.operands])
         return self._given[value]
 
     def result(self) -> list[Demand]:

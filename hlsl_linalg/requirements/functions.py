@@ -106,16 +106,15 @@ def _agreed(function: Function, sites: list[Call]) -> Iterator[tree.Declare]:
 
 
 def _calls_in(block: tree.Block) -> Iterator[Call]:
-    for statement in block:
-        expressions, blocks = parts_of(statement)
-        pending = list(expressions)
+    statements = list(reversed(block))
+    while statements:
+        pending, blocks = parts_of(statements.pop())
         while pending:
             node = pending.pop()
             pending += operands_of(node)
             if isinstance(node, Call):
                 yield node
-        for inner in blocks:
-            yield from _calls_in(inner)
+        statements += reversed([statement for inner in blocks for statement in inner])
 
 
 def parts_of(statement: tree.Statement) -> tuple[list[tree.Expression], list[tree.Block]]:

@@ -151,7 +151,9 @@ class _Inliner:
                     self._value(expression)
             if blocks:
                 skipped: list[list[_Step | _Fork]] = [[]] if isinstance(statement, tree.Switch) else []
-                self._steps.append(_Fork([*map(self._block, blocks), *skipped], isinstance(statement, tree.Loop)))
+                self._steps.append(
+                    _Fork([self._block(each) for each in blocks] + skipped, isinstance(statement, tree.Loop))
+                )
 
     def _step(self, reads: list[Holder], target: _Place | None, call: CallFacts | None = None) -> list[Holder]:
         self._count += 1

@@ -14,10 +14,9 @@ from hlsl_linalg.flow.terms import (
     HAS_GROUP_ID,
     HAS_LANE,
     HAS_PLACE,
-    Carried,
+    HAS_VOLATILE,
     Choice,
     Counter,
-    Exit,
     Id,
     Leaf,
     Operation,
@@ -31,7 +30,8 @@ from hlsl_linalg.spec.types import UINT
 
 _GUARDED_BELOW: Final = 1 << 15
 """An id, counter or unknown that stays below this is held there by the source, not by its type or by Direct3D."""
-_VARIES: Final = HAS_PLACE | HAS_LANE | HAS_GROUP_ID | HAS_COUNTER | HAS_CARRIED
+_HIDDEN: Final = HAS_COUNTER | HAS_CARRIED | HAS_VOLATILE
+_VARIES: Final = _HIDDEN | HAS_PLACE | HAS_LANE | HAS_GROUP_ID
 
 
 def sum_of(knowledge: Knowledge, form: Form) -> Leaf:
@@ -44,21 +44,7 @@ def sum_of(knowledge: Knowledge, form: Form) -> Leaf:
 
 def varies(form: Form) -> bool:
     """Within one dispatch."""
-    return any(each.flags & _VARIES or _is_volatile(each) for each in _parts_in(form))
-
-
-def _is_volatile(term: Term) -> bool:
-    return isinstance(term, Unknown) and term.is_volatile
-
-
-def _parts_in(form: Form) -> set[Term]:
-    pending, found = list(form.atoms), set(form.atoms)
-    while pending:
-        for each in pending.pop().inputs():
-            if isinstance(each, Term) and each not in found:
-                found.add(each)
-                pending.append(each)
-    return found
+    return any(atom.flags & _VARIES for atom in form.atoms)
 
 
 class Maxima:
@@ -92,7 +78,7 @@ class Maxima:
 
     def _without_hidden(self, form: Form) -> Form:
         """What the host cannot see, such as a loop's variable, gives way to its bound from a test on the path."""
-        for excess in self._tests if any(map(self._stays_hidden, form.atoms)) else ():
+        for excess in self._tests if any([self._stays_hidden(atom) for atom in form.atoms]) else ():
             for atom, factor in excess.atoms.items():
                 times, remainder = divmod(form.atoms.get(atom, 0), factor)
                 if factor > 0 and times > 0 and not remainder and self._stays_hidden(atom):
@@ -101,8 +87,7 @@ class Maxima:
         return form
 
     def _stays_hidden(self, atom: Term) -> bool:
-        parts = () if self._is_closed(atom) else _parts_in(self._greatest(atom))
-        return any(isinstance(each, (Counter, Carried, Exit)) or _is_volatile(each) for each in parts)
+        return not self._is_closed(atom) and any(each.flags & _HIDDEN for each in self._greatest(atom).atoms)
 
     @cached_property
     def _tests(self) -> list[Form]:
@@ -158,7 +143,7 @@ class Maxima:
             return combine(self.of(self.form(atom.operands[1])), Form(1, {}), -1, 64)
         if not isinstance(atom, Operation) or not self._grows_with_operands(atom):
             return None
-        left, right = (sum_of(self.knowledge, self.of(self.form(each))) for each in atom.operands)
+        left, right = [sum_of(self.knowledge, self.of(self.form(each))) for each in atom.operands]
         return self.form(algebra.binary("+" if atom.operator == "|" else atom.operator, left, right, UINT))
 
     def _grows_with_operands(self, term: Operation) -> bool:
@@ -182,9 +167,9 @@ class Maxima:
             has_trips = isinstance(term, Counter) and trip_count(self._facts, term.owner) is not None
             return has_trips or self._ranges.of(term).high < _GUARDED_BELOW
         if isinstance(term, Choice | Pick):
-            return all(map(self._is_closed, term.inputs()[1:]))
+            return all([self._is_closed(option) for option in term.inputs()[1:]])
         if not isinstance(term, Operation):
             return False
         if term.operator in ("%", "&"):
             return self._is_closed(term.operands[1]) and self._ranges.of(term).high < _GUARDED_BELOW
-        return (any if term.operator == "min" else all)(map(self._is_closed, term.operands))
+        return (any if term.operator == "min" else all)([self._is_closed(each) for each in term.operands])

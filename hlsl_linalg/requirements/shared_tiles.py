@@ -76,7 +76,7 @@ class _InWave:
         if isinstance(term, Unknown) and term.mirror is not None:
             return self._of(term.mirror)
         if isinstance(term, (Operation, Choice, Pick)) or (isinstance(term, Unknown) and term.level == GROUP):
-            inputs = tuple(map(self._of, term.inputs()))
+            inputs = tuple([self._of(each) for each in term.inputs()])
             if isinstance(term, Operation):
                 return algebra.reapply(term, inputs)
             if isinstance(term, Choice) and not isinstance(inputs[0], Term):

@@ -74,7 +74,7 @@ class Divergence:
 
     def _is_echo(self, matrix: Leaf) -> bool:
         """Whether a matrix differs only because the call that made it was divergent, which has been said."""
-        origins = self._facts.knowledge.origins.of_raw(matrix)
+        origins = self._facts.knowledge.origins.sources(matrix)
         return any(isinstance(origin, Origin) and origin.call in self._divergent for origin in origins)
 
     def _report_call(self, facts: CallFacts, step: Path, tolerated: int, level: int) -> None:

@@ -42,7 +42,7 @@ def _may_lack(facts: CallFacts, value: Leaf, trial: Trial) -> bool | None:
 
 
 def _may_be_blank(knowledge: Knowledge, value: Leaf) -> bool:
-    return any(_lacking(each) for each in knowledge.origins.of_raw(value))
+    return bool(knowledge.origins.blanks(value))
 
 
 class Initialization:
@@ -60,9 +60,7 @@ class Initialization:
             value = self._knowledge.simplify(operand.value)
             if isinstance(value, Origin) and value.unassigned is None:
                 continue
-            blanks = [
-                each for each in self._knowledge.origins.of(value) if _lacking(each) and each not in self._settled
-            ]
+            blanks = [each for each in self._knowledge.origins.blanks(value) if each not in self._settled]
             if blanks and isinstance(value, Term):
                 self._check_operand(facts, operand, value, blanks)
 

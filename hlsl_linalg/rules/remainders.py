@@ -11,7 +11,7 @@ from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.intervals import Range, wrap
 from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import HAS_UNKNOWN, HAS_UNTRACKED, Leaf, Operation, Term, Unknown
+from hlsl_linalg.flow.terms import HAS_UNKNOWN, HAS_UNTRACKED, HAS_VOLATILE, Leaf, Operation, Term, Unknown
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
 
@@ -63,9 +63,16 @@ def _is_never_multiple(values: Range, multiple: int) -> bool:
 
 def is_free(knowledge: Knowledge, atom: Term) -> bool:
     """Whether a term is an unknown, or arithmetic on one that no choice of ids and iterations settles."""
-    if isinstance(atom, Operation) and atom.operator not in ("min", "max", "*"):
-        return any(is_free(knowledge, each) for each in knowledge.forms.of(atom.operands[0]).atoms)
-    return isinstance(atom, Unknown) and atom.mirror is None and bool(atom.flags & (HAS_UNKNOWN | HAS_UNTRACKED))
+    pending, seen = [atom], {atom}
+    while pending:
+        term = pending.pop()
+        if isinstance(term, Unknown) and term.mirror is None and term.flags & (HAS_UNKNOWN | HAS_UNTRACKED):
+            return True
+        if isinstance(term, Operation) and term.operator not in ("min", "max", "*"):
+            fresh = knowledge.forms.of(term.operands[0]).atoms.keys() - seen
+            seen |= fresh
+            pending += fresh
+    return False
 
 
 def _is_up_to_the_host(knowledge: Knowledge, ranges: Ranges, value: Leaf, multiple: int) -> bool:
@@ -78,7 +85,7 @@ def _is_up_to_the_host(knowledge: Knowledge, ranges: Ranges, value: Leaf, multip
             constant += factor * values.low
         elif isinstance(atom, Unknown) and is_free(knowledge, atom):
             reach = gcd(reach, factor)
-        elif atom.flags == HAS_UNKNOWN and is_free(knowledge, atom):
+        elif atom.flags & ~HAS_VOLATILE == HAS_UNKNOWN and is_free(knowledge, atom):
             constant, reach = constant + factor * values.low, gcd(reach, factor * values.step)
         elif factor * knowledge.zeroed.of(atom).step % multiple == 0:
             constant += factor * knowledge.zeroed.of(atom).low
