@@ -6,10 +6,11 @@ from dataclasses import field
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
-from hlsl_linalg.source.files import Loader, SourceFile
+from hlsl_linalg.source.files import Loader, SourceFile, Span
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.syntax.frontend import Frontend
+from hlsl_linalg.syntax.limits import TOO_LONG_A_CHAIN
 
 if TYPE_CHECKING:
     from hlsl_linalg.flow.facts import EntryFacts
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 @struct
 class Analysis:
-    """All that is known of one shader. `unit` and `program` are None when nothing in it mentions linalg."""
+    """All that is known of one shader. `unit` and `program` are None if it has no linalg, or is refused."""
 
     file: SourceFile
     options: Options
@@ -41,26 +42,35 @@ class Checker:
         """The flow rules ask `is_suppressed`, since they tell of each mistake once and must choose a wanted path."""
         parsed = self.frontend.parse(file, options)
         analysis = Analysis(file, options, list(parsed.diagnostics), parsed.dependencies, parsed.unit)
-        if parsed.unit is None:
-            return analysis
-
-        # Imported here so that a tree without linalg never pays for the model.
-        from hlsl_linalg.flow.interpreter import interpret
-        from hlsl_linalg.rules.judge import judge
-        from hlsl_linalg.rules.reach import too_long_a_chain
-        from hlsl_linalg.sema.program import build_program
-
-        analysis.program = program = build_program(parsed.unit, options)
-        findings = []
-        # Past a limit, the interpreter would only run into the same code again.
-        if not any(diagnostic.rule == "limit-exceeded" for diagnostic in program.diagnostics):
+        if parsed.unit is not None:
             try:
-                analysis.entries = [interpret(entry, options) for entry in program.entries]
-                findings = judge(parsed.unit, program, analysis.entries, options, is_suppressed)
+                _run_passes(analysis, parsed.unit, is_suppressed)
             except RecursionError:
-                analysis.entries, findings = [], [too_long_a_chain(parsed.unit, program)]
-        analysis.diagnostics = _without_echoes(analysis.diagnostics + program.diagnostics + findings)
+                _refuse_chain(analysis, parsed.unit)
         return analysis
+
+
+def _run_passes(analysis: Analysis, unit: Unit, is_suppressed: Filter | None) -> None:
+    # Imported here so that a tree without linalg never pays for the model.
+    from hlsl_linalg.flow.interpreter import interpret
+    from hlsl_linalg.rules.judge import judge
+    from hlsl_linalg.sema.program import build_program
+
+    options, findings = analysis.options, []
+    analysis.program = program = build_program(unit, options)
+    # Past a limit, the interpreter would only run into the same code again.
+    if not any(diagnostic.rule == "limit-exceeded" for diagnostic in program.diagnostics):
+        analysis.entries = [interpret(entry, options) for entry in program.entries]
+        findings = judge(unit, program, analysis.entries, options, is_suppressed)
+    analysis.diagnostics = _without_echoes(analysis.diagnostics + program.diagnostics + findings)
+
+
+def _refuse_chain(analysis: Analysis, unit: Unit) -> None:
+    """The passes recurse from a value to what it is made of, so Python's stack sets a limit."""
+    functions = [entry.function for entry in analysis.program.entries] if analysis.program else []
+    span = unit.locate(functions[0].start, functions[0].end)[0] if functions else Span(analysis.file, 0, 0)
+    analysis.unit, analysis.program, analysis.entries = None, None, []
+    analysis.diagnostics.append(Diagnostic("limit-exceeded", "error", TOO_LONG_A_CHAIN, span))
 
 
 def _without_echoes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

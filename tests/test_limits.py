@@ -96,3 +96,8 @@ def test_a_long_chain_needs_little_of_the_c_stack(name, tmp_path):
 def test_a_chain_that_outgrows_pythons_stack_is_refused():
     [found] = analyse(kernel("v * 128", "uint v = g.x;" + "v = (v ^ g.y) / 3;" * 25_000)).diagnostics
     assert (found.rule, found.span.text) == ("limit-exceeded", "main")
+
+
+def test_so_is_a_chain_of_constants():
+    constants = levels(25_000, "static const uint N0 = 0;", "static const uint N{} = N{} + 1;")
+    assert [found.rule for found in analyse(kernel("N25000", "", constants)).diagnostics] == ["limit-exceeded"]

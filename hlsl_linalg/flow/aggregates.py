@@ -60,7 +60,7 @@ def is_only_floats(type: Type) -> bool:
     if isinstance(type, Array):
         return is_only_floats(type.element)
     if isinstance(type, Record):
-        return all(is_only_floats(field.type) for field in type.fields)
+        return all([is_only_floats(field.type) for field in type.fields])
     return scalar_of(type).is_float
 
 

@@ -10,6 +10,7 @@ from hlsl_linalg.project.disk import DiskLoader
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.findings import Finding, failure, internal_error
 from hlsl_linalg.project.settings import Settings
+from hlsl_linalg.syntax.limits import TOO_LONG_A_CHAIN
 
 if TYPE_CHECKING:
     from hlsl_linalg.project.cache import Cache
@@ -91,7 +92,7 @@ class Reporter:
         except (UserError, BrokenPipeError):
             raise
         except RecursionError:
-            return Report((failure(job.path, "limit-exceeded", "a value here depends on too long a chain of others"),))
+            return Report((failure(job.path, "limit-exceeded", TOO_LONG_A_CHAIN),))
         except Exception as error:
             return Report((internal_error(job.path, describe(error)),))
 

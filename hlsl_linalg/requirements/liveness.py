@@ -228,5 +228,5 @@ def _matrices(type: Type) -> Counter[Matrix]:
     if isinstance(type, Array):
         return Counter({matrix: count * type.length for matrix, count in _matrices(type.element).items()})
     if isinstance(type, Record):
-        return sum((_matrices(each.type) for each in type.fields), Counter())
+        return sum([_matrices(each.type) for each in type.fields], Counter())
     return Counter([type] if isinstance(type, Matrix) and type.scope != SCOPE_THREAD else [])

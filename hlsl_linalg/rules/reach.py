@@ -1,18 +1,11 @@
 """shader-stage, and the calls that could not be followed: recursion, limit-exceeded and not-checked."""
 
-from typing import Final
-
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.flow.interpreter import MOST_CALL_DEPTH
 from hlsl_linalg.flow.knowledge import MOST_STEPS_FOR_AN_ENTRY
 from hlsl_linalg.flow.statements import MOST_STATEMENTS
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.sema.tree import Program
-from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.spec.types import SCOPES
-from hlsl_linalg.syntax.unit import Unit
-
-_USE_LOOPS: Final = "turn repeated code into loops, which cost the same whatever their length"
 
 
 def check_stage(reporter: Reporter, facts: EntryFacts) -> bool:
@@ -67,16 +60,8 @@ def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
         _out_of_budget(reporter, facts, f"its suspicious calls took more than {MOST_STEPS_FOR_AN_ENTRY:,} steps to try")
 
 
-def too_long_a_chain(unit: Unit, program: Program) -> Diagnostic:
-    """The domains recurse from a value to what it is made of, so Python's stack sets this limit."""
-    function = program.entries[0].function if program.entries else program.functions[0]
-    message = "a value or a path here depends on too long a chain of others, so only types are checked"
-    span, notes = unit.locate(function.start, function.end)
-    return Diagnostic("limit-exceeded", "error", message, span, notes, help=_USE_LOOPS)
-
-
 def _out_of_budget(reporter: Reporter, facts: EntryFacts, reason: str) -> None:
     function = facts.entry.function
     message = f"`{function.name}` is checked only in part: {reason}"
-    extent = function.start, function.end
-    reporter.add("not-checked", "warning", message, extent, cause=function, notes=[], help=_USE_LOOPS)
+    help = "turn repeated code into loops, which cost the same whatever their length"
+    reporter.add("not-checked", "warning", message, (function.start, function.end), cause=function, notes=[], help=help)

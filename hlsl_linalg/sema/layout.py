@@ -26,7 +26,7 @@ def leaf_count(type: Type) -> int:
     if isinstance(type, Array):
         return leaf_count(type.element) * type.length
     if isinstance(type, Record):
-        return sum(leaf_count(field.type) for field in type.fields)
+        return sum([leaf_count(field.type) for field in type.fields])
     return 1
 
 
@@ -56,5 +56,5 @@ def _alignment_of(type: Type, native_16bit: bool) -> int:
     if isinstance(type, (Vector, NumericMatrix, Array)):
         return _alignment_of(type.element, native_16bit)
     if isinstance(type, Record):
-        return max((_alignment_of(field.type, native_16bit) for field in type.fields), default=1)
+        return max([_alignment_of(field.type, native_16bit) for field in type.fields], default=1)
     return size_of(type, native_16bit) or 1

@@ -77,7 +77,7 @@ class Struct(Record):
         """Itself and the structs in its fields, at any depth."""
 
     def derives_from(self, other: Type) -> bool:
-        return any(base is other or (isinstance(base, Struct) and base.derives_from(other)) for base in self.bases)
+        return other in self.bases or any([base.derives_from(other) for base in self.bases if isinstance(base, Struct)])
 
 
 class UserEnumeration(Enumeration):

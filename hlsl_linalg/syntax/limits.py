@@ -17,3 +17,5 @@ NESTING: Final = 1_000
 """Brackets, braces, template arguments or macro arguments inside each other. DXC stops at 256."""
 TREE_DEPTH: Final = 12_000
 """Levels of a syntax tree: each term of a sum and each branch of an `else if` chain is one."""
+TOO_LONG_A_CHAIN: Final = "a value depends on too long a chain of others, so this shader is not checked"
+"""For a `RecursionError` in any pass after the parser."""
