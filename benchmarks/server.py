@@ -42,9 +42,10 @@ class Editor:
         self._document = {"uri": shader.resolve().as_uri()}
         self._version = 0
         self._text = shader.read_text()
-        # The edited line declares a variable in the function of the last linalg store, which is analysed in full.
-        last_store = list(re.finditer(r"(?m)^.*(?:MatrixLayout::|Multiply).*\);$", self._text))[-1]
-        self._line = self._text.count("\n", 0, last_store.end()) + 1
+        # The edited line opens the entry point, which is parsed and analysed in full.
+        opening = re.search(r"\bmain\s*\([^{]*\{", self._text)
+        assert opening is not None
+        self._line = self._text.count("\n", 0, opening.end()) + 1
         lines = self._text.splitlines(keepends=True)
         lines.insert(self._line, "\n")
         self._text = "".join(lines)
@@ -106,9 +107,10 @@ class Editor:
         return time.perf_counter() - started
 
     def hover(self, pattern: str) -> float:
-        """After an edit, where this pattern last matches."""
+        """After an edit, where this pattern last matches outside directives and comments."""
         self.edit()
-        before = self._text[: list(re.finditer(pattern, self._text))[-1].start()]
+        code = re.sub(r"(?m)^\s*#(?:.*\\\n)*.*|//.*", lambda match: re.sub(".", " ", match[0]), self._text)
+        before = code[: list(re.finditer(pattern, code))[-1].start()]
         return self._ask("textDocument/hover", before.count("\n"), len(before.rpartition("\n")[2]))
 
     def complete(self) -> float:
@@ -153,8 +155,8 @@ def measure(arguments: argparse.Namespace, name: str, shaders: list[Path], folde
         times["edit"] += edits
         times["start to first diagnostics"].append(editor.start_seconds)
         for work, action in {
-            "hover on a call": partial(editor.hover, r"(?<=::)Load\b|\bMultiply(?:Add|Accumulate)?[<(]"),
-            "hover on a type": partial(editor.hover, r"\b(?:MatrixLayout|ComponentType)::"),
+            "hover on a call": partial(editor.hover, r"(?<=::)(?:Load|Splat)\b|\bMultiply(?:Add|Accumulate)?[<(]"),
+            "hover on a type": partial(editor.hover, r"\b(?:MatrixLayout|ComponentType|MatrixUse)::|\bMatrix<"),
             "keystroke to completion": editor.complete,
         }.items():
             times[work] += timed(action, max(count // 5, 1))
