@@ -27,6 +27,10 @@ PAUSE_SECONDS = 0.02
 """Between timed edits. The quickest typist leaves more."""
 WARM_UP = 3
 FRESH_NUMBERS = itertools.count(100_000)
+HOVERS = {
+    "hover on a call": r"(?<=::)Load\b|\bMultiply(?:Add|Accumulate)?[<(]",
+    "hover on a type": r"\b(?:MatrixLayout|ComponentType)::",
+}
 
 
 class Editor:
@@ -106,12 +110,16 @@ class Editor:
             raise SystemExit(f"no answer to {method} at line {line + 1} of {self._document['uri']}")
         return time.perf_counter() - started
 
-    def hover(self, pattern: str) -> float:
-        """After an edit, where this pattern last matches outside directives and comments."""
-        self.edit()
+    def last_match(self, pattern: str) -> tuple[int, int] | None:
+        """Its line and character, outside directives and comments."""
         code = re.sub(r"(?m)^\s*#(?:.*\\\n)*.*|//.*", lambda match: re.sub(".", " ", match[0]), self._text)
-        before = code[: list(re.finditer(pattern, code))[-1].start()]
-        return self._ask("textDocument/hover", before.count("\n"), len(before.rpartition("\n")[2]))
+        starts = [match.start() for match in re.finditer(pattern, code)]
+        return (code.count("\n", 0, starts[-1]), starts[-1] - code.rfind("\n", 0, starts[-1]) - 1) if starts else None
+
+    def hover(self, line: int, character: int) -> float:
+        """The first after an edit."""
+        self.edit()
+        return self._ask("textDocument/hover", line, character)
 
     def complete(self) -> float:
         """From the keystroke that ends a half-typed line to the list of a matrix's members."""
@@ -154,12 +162,10 @@ def measure(arguments: argparse.Namespace, name: str, shaders: list[Path], folde
         edits = timed(editor.edit, count)
         times["edit"] += edits
         times["start to first diagnostics"].append(editor.start_seconds)
-        for work, action in {
-            "hover on a call": partial(editor.hover, r"(?<=::)(?:Load|Splat)\b|\bMultiply(?:Add|Accumulate)?[<(]"),
-            "hover on a type": partial(editor.hover, r"\b(?:MatrixLayout|ComponentType|MatrixUse)::|\bMatrix<"),
-            "keystroke to completion": editor.complete,
-        }.items():
-            times[work] += timed(action, max(count // 5, 1))
+        for work, pattern in HOVERS.items():
+            if place := editor.last_match(pattern):
+                times[work] += timed(partial(editor.hover, *place), max(count // 5, 1))
+        times["keystroke to completion"] += timed(editor.complete, max(count // 5, 1))
         editor.close()
         if arguments.dxc:
             compiles.append(timing.median_seconds(timing.dxc_command(arguments, shader), 5))
