@@ -27,3 +27,10 @@ def test_each_typical_mistake_is_found(capsys):
         "divergent-call",
         "stride-too-small",
     ]
+
+
+def test_the_benchmark_kernels_raise_no_alarm():
+    kernels = sorted(EXAMPLES.parent.glob("benchmarks/kernels/**/*.hlsl"))
+    findings = [finding for path in kernels for finding in hlsl_linalg.check_file(path, api="2026-08")]
+    assert len(kernels) > 60
+    assert {finding.rule for finding in findings} == {"wave-index-idiom"}
