@@ -28,6 +28,15 @@ LARGE = {
     "1,000 branches": kernel(
         "o + 2", "uint o = 0;" + " else ".join(f"if (g.x == {n}) o = {n} * 128;" for n in range(1000))
     ),
+    "one wrong branch of 1,000": kernel(
+        "o", "uint o = 0;" + " else ".join(f"if (g.x == {n}) o = {n * 128 + 2 * (n == 777)};" for n in range(1000))
+    ),
+    "doubling alias": kernel(
+        "2",
+        "T40 pair; Take(pair);",
+        "template <class X, class Y> struct Pair {}; template <class X> void Take(X x) {}"
+        + levels(40, "using T0 = Tile;", "using T{0} = Pair<T{1}, T{1}>;"),
+    ),
     "1,000 cases": kernel(
         "o + 2", "uint o = 0; switch (g.x) {" + "".join(f"case {n}: o = {n} * 128; break;" for n in range(1000)) + "}"
     ),
@@ -58,6 +67,7 @@ ENDLESS = {
     "doubling struct": kernel(
         "sizeof(S40)", "S40 s = (S40)0;", levels(40, "struct S0 { uint a; };", "struct S{0} {{ S{1} a, b; }};")
     ),
+    "5,000 fields": kernel("0", "S s;", "struct S {" + "".join(f"uint f{n};" for n in range(5000)) + "};"),
     "huge array": kernel("0", "Tile t[1000000000]; Tile u[1000000000] = {t};"),
 }
 
@@ -101,3 +111,10 @@ def test_a_chain_that_outgrows_pythons_stack_is_refused():
 def test_so_is_a_chain_of_constants():
     constants = levels(25_000, "static const uint N0 = 0;", "static const uint N{} = N{} + 1;")
     assert [found.rule for found in analyse(kernel("N25000", "", constants)).diagnostics] == ["limit-exceeded"]
+
+
+def test_very_many_jumps_times_variables_are_checked_only_in_part():
+    variables = "".join(f"uint v{n} = 0;" for n in range(1500))
+    cases = "".join(f"case {n}: v{n} = 128; break;" for n in range(1500))
+    [found] = analyse(kernel("v0", f"{variables} switch (g.x) {{ {cases} }}")).diagnostics
+    assert (found.rule, "1,500,000 values" in found.message) == ("not-checked", True)

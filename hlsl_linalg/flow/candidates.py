@@ -1,5 +1,6 @@
 """Which of the many values of a loop counter or a group id a search tries."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Final
 
@@ -9,6 +10,7 @@ from hlsl_linalg.flow.terms import (
     HAS_CARRIED,
     HAS_COUNTER,
     HAS_GROUP_ID,
+    Choice,
     Cycle,
     Leaf,
     Operation,
@@ -31,7 +33,10 @@ _HAS_MANY_VALUES: Final = HAS_COUNTER | HAS_GROUP_ID | HAS_CARRIED
 class Candidates:
     """`subjects` and `paths` hold the comparisons near whose turning points a fault is likely."""
 
-    def __init__(self, knowledge: Knowledge, subjects: list[Leaf], paths: list[Path]) -> None:
+    def __init__(
+        self, knowledge: Knowledge, subjects: list[Leaf], paths: list[Path], is_suspect: Callable[[Leaf], bool] | None
+    ) -> None:
+        self._is_suspect = is_suspect
         self._knowledge = knowledge
         self._subjects = subjects
         self._paths = paths
@@ -47,7 +52,8 @@ class Candidates:
                 is_open = symbol.cycle is not None and last >= _OPEN_LOOP
                 ends = [] if is_open or symbol.cycle is None else [last]
                 last = _LONGEST_OPEN_LOOP if is_open else last
-                values = [0, 1, 2, *ends, *_SAMPLES, *sorted(self._hints(symbol)), *[end - 1 for end in ends]]
+                likeliest = [0, 1, 2, *ends, *self._leads(symbol)]
+                values = [*likeliest, *_SAMPLES, *sorted(self._hints(symbol)), *[end - 1 for end in ends]]
             self._candidates[symbol] = [value for value in dict.fromkeys(values) if 0 <= value <= last]
         return self._candidates[symbol]
 
@@ -70,14 +76,25 @@ class Candidates:
 
     def _hints(self, symbol: Term) -> set[int]:
         """The values near which some comparison, `min` or quotient changes its course."""
-        roots = [-form.constant // form.atoms[symbol] for form in self._turning_points if symbol in form.atoms]
-        return {root + shift for root in roots for shift in (-1, 0, 1)}
+        return _near_zeros(self._all_turning_points, symbol)
+
+    def _leads(self, symbol: Term) -> list[int]:
+        """The hints of the last test on the way to a suspect value, which may lie at the end of a long `else if`."""
+        pending, tests = list(self._subjects), []
+        while pending and self._is_suspect is not None:
+            for atom in self._knowledge.forms.of(pending.pop()).atoms:
+                if isinstance(atom, Choice) and (options := list(filter(self._is_suspect, atom.inputs()[1:]))):
+                    pending, tests = options[:1], [atom.condition]
+        return sorted(_near_zeros(self._turning_points([*tests]), symbol))
 
     @cached_property
-    def _turning_points(self) -> list[Form]:
-        """Sums at whose zeros that happens."""
+    def _all_turning_points(self) -> list[Form]:
+        guards = [step.condition for path in self._paths for step in path.steps()]
+        return self._turning_points([*self._subjects, *guards])
+
+    def _turning_points(self, pending: list[Leaf]) -> list[Form]:
+        """The sums at whose zeros something in these values changes its course."""
         knowledge = self._knowledge
-        pending = [*self._subjects, *[step.condition for path in self._paths for step in path.steps()]]
         seen: set[Term] = set()
         found = []
         while pending and len(seen) < _MOST_SURVEYED_TERMS:
@@ -93,6 +110,11 @@ class Candidates:
                 right = 1 << (right & 31) if term.operator == ">>" and isinstance(right, int) else right
                 found.append(knowledge.forms.difference(left, right))
         return found
+
+
+def _near_zeros(forms: list[Form], symbol: Term) -> set[int]:
+    roots = [-form.constant // form.atoms[symbol] for form in forms if symbol in form.atoms]
+    return {root + shift for root in roots for shift in (-1, 0, 1)}
 
 
 def spread(count: int) -> list[int]:

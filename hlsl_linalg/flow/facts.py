@@ -83,6 +83,8 @@ class Refusal:
     reason: str
     """`recursion`, `depth`, `declaration` or `budget`."""
     calls: tuple[Call, ...]
+    excess: str = ""
+    """Which budget was spent."""
 
 
 @struct
@@ -93,8 +95,10 @@ class EntryFacts:
     """In program order. Calls on paths that constants rule out are absent."""
     shared_accesses: list[SharedAccess] = field(default_factory=list)
     """In program order."""
+    syncs: list[tuple[int, Path]] = field(default_factory=list)
+    """The barriers that order groupshared memory for the group, each with how many accesses came before it."""
     weak_barriers: list[tuple[int, Intrinsic]] = field(default_factory=list)
-    """Those that do not order groupshared memory for the group, each with how many accesses came before it."""
+    """The others, likewise."""
     assignments: list[Assignment] = field(default_factory=list)
     functions: set[Function] = field(default_factory=set)
     """Those whose bodies were gone through."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.evaluation import SAME_GROUP
@@ -10,11 +12,12 @@ from hlsl_linalg.flow.extents import Extent, Extents, overlap
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts, SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.forms import Form, combine
-from hlsl_linalg.flow.knowledge import Knowledge
 from hlsl_linalg.flow.terms import (
     GROUP,
     HAS_CARRIED,
+    HAS_LANE,
     HAS_OPAQUE,
+    HAS_PLACE,
     HAS_UNKNOWN,
     HAS_UNTRACKED,
     THREAD,
@@ -22,6 +25,7 @@ from hlsl_linalg.flow.terms import (
     Carried,
     Cycle,
     Leaf,
+    Path,
     Term,
     Unknown,
     cycles_around,
@@ -42,6 +46,7 @@ _CONFLICTS: Final[dict[str, tuple[tuple[str, bool], ...]]] = {
     "accumulate": (("read", False), ("write", True)),
 }
 """For each matrix operation, the kinds of access that it conflicts with, and whether they come first."""
+_NEAREST_BARRIERS: Final = 2
 
 
 @struct
@@ -79,14 +84,15 @@ def find_hazards(facts: EntryFacts, ignored: set[CallFacts]) -> list[Hazard]:
     accesses = facts.shared_accesses
     arrays = {access.variable for access in accesses if access.call is not None}
     positions = {each: at for at, each in enumerate(accesses) if each.variable in arrays and each.call not in ignored}
-    return _Finder(facts.knowledge, positions).find()
+    return _Finder(facts, positions).find()
 
 
 class _Finder:
-    def __init__(self, knowledge: Knowledge, positions: dict[SharedAccess, int]) -> None:
-        self._knowledge = knowledge
+    def __init__(self, facts: EntryFacts, positions: dict[SharedAccess, int]) -> None:
+        self._knowledge = facts.knowledge
+        self._syncs = facts.syncs
         self._positions = positions
-        self._extents = Extents(knowledge)
+        self._extents = Extents(facts.knowledge)
         self._after: dict[tuple[Variable, str, Leaf], list[SharedAccess]] = {}
         self._hulls: dict[tuple[Variable, str, Leaf], Extent] = {}
 
@@ -130,7 +136,7 @@ class _Finder:
         end, depth = first.sealed or (self._positions[second] + 1, 0)
         # Loading a matrix and storing it back is no refill.
         follows = self._positions[first] < self._positions[second] and (first.kind, second.kind) != ("load", "store")
-        carriers: list[Cycle | None] = [None] if follows else []
+        carriers: list[Cycle | None] = [None] if follows and not self._is_parted(first, second) else []
         carriers += [cycle for cycle in reversed(shared[depth:]) if self._may_come_round(second.last_sync, cycle)]
         if not carriers or self._positions[second] >= end:
             return None
@@ -148,6 +154,23 @@ class _Finder:
         has_places = self._extents.has_place(first) or self._extents.has_place(second)
         pair = _Pair(first, second, carriers, iterations, needs_two_waves, has_places)
         return search.find(partial(self._attempt, pair))
+
+    def _is_parted(self, first: SharedAccess, second: SharedAccess) -> bool:
+        """Whether a barrier just after one or just before the other is sure to run when both do."""
+        start, end = [bisect_right(self._syncs, self._positions[each], key=itemgetter(0)) for each in (first, second)]
+        nearest = {*range(start, end)[:_NEAREST_BARRIERS], *range(start, end)[-_NEAREST_BARRIERS:]}
+        return any(self._follows_from(self._syncs[at][1], (first.path, second.path)) for at in nearest)
+
+    def _follows_from(self, step: Path, paths: tuple[Path, Path]) -> bool:
+        """Whether the whole group takes a path when some of its threads take two others."""
+        while step.parent is not None and not any(path.continues(step) for path in paths):
+            condition = self._knowledge.simplify(step.condition)
+            if step.enters_cycle or (isinstance(condition, Term) and condition.flags & (HAS_PLACE | HAS_LANE)):
+                return False
+            if not any(self._knowledge.ranges_at(path).of(condition).low for path in paths):
+                return False
+            step = step.parent
+        return True
 
     def _may_come_round(self, last: Leaf, cycle: Cycle) -> bool:
         """Whether the last barrier may be one from before the present iteration."""

@@ -9,7 +9,8 @@ from hlsl_linalg.flow.aggregates import is_followed, is_only_floats, leaves_of, 
 from hlsl_linalg.flow.facts import EntryFacts, Refusal
 from hlsl_linalg.flow.folding import fold_calls
 from hlsl_linalg.flow.machine import Place
-from hlsl_linalg.flow.statements import OutOfBudget, Statements, parameters_of
+from hlsl_linalg.flow.state import OutOfBudget
+from hlsl_linalg.flow.statements import Statements, parameters_of
 from hlsl_linalg.flow.terms import GROUP, HAS_LANE, HAS_PLACE, THREAD, Leaf, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.tree import Function, Variable
@@ -29,8 +30,8 @@ def interpret(entry: tree.Entry, options: Options, *, is_called: bool = True) ->
     interpreter.knows_statics = is_called and not entry.is_export
     try:
         interpreter.run_entry(entry, is_called)
-    except OutOfBudget:
-        interpreter.facts.refusals.append(Refusal("budget", interpreter.callers))
+    except OutOfBudget as excess:
+        interpreter.facts.refusals.append(Refusal("budget", interpreter.callers, str(excess)))
     fold_calls(interpreter.facts)
     return interpreter.facts
 

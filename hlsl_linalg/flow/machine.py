@@ -100,6 +100,7 @@ class Machine(State):
         self.write(LAST_FENCE, token)
         if syncs:
             self.write(LAST_SYNC, token)
+            self.facts.syncs.append((len(self.facts.shared_accesses), self.path))
             cycle = self.path.cycle
             while self._unsealed and self._unsealed[-1].path.continues(self.path):
                 self._unsealed.pop().sealed = len(self.facts.shared_accesses), cycle.depth if cycle else 0

@@ -17,6 +17,12 @@ LAST_SYNC: Final = Variable(0, 0, "", UINT, "local")
 """Holds a token for the latest barrier that ordered groupshared memory for the whole group, or 0."""
 LAST_FENCE: Final = Variable(0, 0, "", UINT, "local")
 """Holds the latest that did so at least for the wave."""
+MOST_JOINED_VALUES: Final = 1_500_000
+"""Each jump and each meeting of paths costs as much as there are variables that it may change."""
+
+
+class OutOfBudget(Exception):
+    """Says what there was too much of."""
 
 
 @struct
@@ -50,6 +56,7 @@ class State:
         """What each write replaced."""
         self._births: dict[Variable, int] = {}
         self._clock = 0
+        self._joined_values = 0
 
     def initial_value(self, variable: Variable) -> Value:
         raise NotImplementedError
@@ -71,7 +78,13 @@ class State:
     def snapshot(self, variables: Variables) -> Arrival:
         values = {variable: self.read(variable) for variable in variables}
         values[LAST_SYNC], values[LAST_FENCE] = self.store[LAST_SYNC], self.store[LAST_FENCE]
+        self._count_joined(values)
         return Arrival(self.path, values)
+
+    def _count_joined(self, values: dict[Variable, Value]) -> None:
+        self._joined_values += len(values)
+        if self._joined_values > MOST_JOINED_VALUES:
+            raise OutOfBudget(f"its branches and jumps carry more than {MOST_JOINED_VALUES:,} values")
 
     def resume(self, arrival: Arrival | None) -> None:
         self.is_live = arrival is not None
@@ -127,6 +140,7 @@ class State:
             one, other = first.values.get(variable), second.values.get(variable)
             one, other = self.read(variable) if one is None else one, self.read(variable) if other is None else other
             values[variable] = self.aggregates.choice(selector, one, other, variable.type, branch)
+        self._count_joined(values)
         if len(steps) == 1 == len(other_steps) and steps[0].condition is algebra.negate(other_steps[0].condition):
             return Arrival(start, values)
         rest, other_rest = self.conjunction(steps[1:]), self.conjunction(other_steps[1:])

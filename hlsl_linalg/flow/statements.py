@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.flow.aggregates import is_followed, is_only_floats, part_count, part_type, scalar_of
 from hlsl_linalg.flow.effects import Variables
 from hlsl_linalg.flow.expressions import Expressions
-from hlsl_linalg.flow.state import Arrival
+from hlsl_linalg.flow.state import Arrival, OutOfBudget
 from hlsl_linalg.flow.terms import Carried, Cycle, Exit, Leaf, Path, Term, Value
 from hlsl_linalg.sema import tree
 from hlsl_linalg.sema.tree import Function, Variable
@@ -15,10 +15,6 @@ from hlsl_linalg.spec.types import Type
 
 MOST_STATEMENTS: Final = 120_000
 """In functions that have been gone through before."""
-
-
-class OutOfBudget(Exception):
-    pass
 
 
 @struct
@@ -84,7 +80,7 @@ class Statements(Expressions):
         if self._activation.is_repeat:
             self._repeated += len(block) + 1
             if self._repeated > MOST_STATEMENTS:
-                raise OutOfBudget
+                raise OutOfBudget(f"writing out its calls repeats more than {MOST_STATEMENTS:,} statements")
         for statement in block:
             if isinstance(statement, tree.Declare):
                 variable = statement.variable

@@ -53,7 +53,7 @@ class Search:
     ) -> None:
         self.knowledge = knowledge
         self.is_suspect = is_suspect
-        self.candidates = Candidates(knowledge, subjects, paths)
+        self.candidates = Candidates(knowledge, subjects, paths, is_suspect)
         self.outline: dict[Cycle, list[int]] | None = None
         """While it `rules_out`, the only loops whose iterations get numbers."""
         self.conflicts: dict[Term, list[Decisions]] = {}

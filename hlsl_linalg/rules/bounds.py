@@ -122,7 +122,7 @@ def check_bounds(
     if ranges.given(capped).of(offset).high * unit <= room:
         return True
     if any(isinstance(each, Term) for each in (offset, stride, layout)):
-        search = knowledge.search([offset, stride], [facts.path])
+        search = knowledge.search([offset, stride], [facts.path], lambda part: ranges.of(part).high * unit > room)
         found = search.find(partial(_attempt, facts, access, array.size, capped))
     else:
         found = _least_reach(ranges, access, offset, stride, layout)

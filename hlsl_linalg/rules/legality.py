@@ -41,7 +41,7 @@ def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts:
     values = {
         role: value
         for role, value in facts.constants.items()
-        if value is not None or (is_final and is_run_time(entry, facts, role))
+        if value is not None or (is_final and role in ("layout", "stride") and is_run_time(entry, facts, role))
     }
     miss = dialect.judge_values(facts.call.match, values)
     found: tuple[Miss, Thread | None] | None = None if miss is None else (miss, None)

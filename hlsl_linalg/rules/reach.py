@@ -3,7 +3,6 @@
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.flow.interpreter import MOST_CALL_DEPTH
 from hlsl_linalg.flow.knowledge import MOST_STEPS_FOR_AN_ENTRY
-from hlsl_linalg.flow.statements import MOST_STATEMENTS
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.spec.types import SCOPES
 
@@ -38,7 +37,7 @@ def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
     function = facts.entry.function
     for refusal in facts.refusals:
         if refusal.reason == "budget":
-            _out_of_budget(reporter, facts, f"writing out its calls repeats more than {MOST_STATEMENTS:,} statements")
+            _out_of_budget(reporter, facts, refusal.excess)
             continue
         call, callers = refusal.calls[-1], refusal.calls[:-1]
         if reporter.has("recursion", call.function) or reporter.has("limit-exceeded", function):

@@ -100,9 +100,7 @@ def _add_associated(site: Site, found: Overloads | None) -> Overloads | None:
     context = site.context
     if found is not None and found.symbols and found.symbols[0].scope.struct is not None:
         return found
-    namespaces: list[Scope] = []
-    for argument in site.arguments:
-        _add_namespaces(context, argument.type, namespaces)
+    namespaces = _namespaces_of(context, [argument.type for argument in site.arguments])
     position = ANYWHERE if context.scope.trail else context.base + site.name.start
     for namespace in namespaces:
         symbols = [symbol for symbol in namespace.symbols.get(site.word, ()) if symbol.start < position]
@@ -114,23 +112,29 @@ def _add_associated(site: Site, found: Overloads | None) -> Overloads | None:
     return found
 
 
-def _add_namespaces(context: Context, type: Type, namespaces: list[Scope]) -> None:
-    scope: Scope | None = None
-    if isinstance(type, Array):
-        _add_namespaces(context, type.element, namespaces)
-    elif isinstance(type, Struct):
-        scope = type.scope
-        for related in (*type.bases, *type.arguments):
-            if isinstance(related, Type) and not (isinstance(related, Struct) and related.derives_from(type)):
-                _add_namespaces(context, unqualified(related), namespaces)
-    elif isinstance(type, UserEnumeration):
-        scope = type.home
-    elif api.is_api_type(type):
-        scope = context.compilation.api
-    while scope is not None and scope.parent is not None and not scope.name:
-        scope = scope.parent
-    if scope is not None and scope not in namespaces:
-        namespaces.append(scope)
+def _namespaces_of(context: Context, types: list[Type]) -> list[Scope]:
+    """Those of some types, and of what they are made of."""
+    namespaces: dict[Scope, None] = {}
+    seen: set[Type] = set()
+    for type in types:
+        if type in seen:
+            continue
+        seen.add(type)
+        scope: Scope | None = None
+        if isinstance(type, Array):
+            types.append(type.element)
+        elif isinstance(type, Struct):
+            scope = type.scope
+            types += [unqualified(each) for each in (*type.bases, *type.arguments) if isinstance(each, Type)]
+        elif isinstance(type, UserEnumeration):
+            scope = type.home
+        elif api.is_api_type(type):
+            scope = context.compilation.api
+        while scope is not None and scope.parent is not None and not scope.name:
+            scope = scope.parent
+        if scope is not None:
+            namespaces[scope] = None
+    return list(namespaces)
 
 
 def _call_meaning(site: Site, meaning: Meaning) -> tree.Expression:

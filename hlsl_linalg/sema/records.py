@@ -22,6 +22,7 @@ from hlsl_linalg.spec.types import INT, Array, Field, Matrix, Scalar, Value
 from hlsl_linalg.syntax import nodes
 
 MAX_NESTED_STRUCTS: Final = 4096
+MAX_FIELDS: Final = 4096
 
 
 def open_struct(
@@ -56,6 +57,8 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
         if symbol and isinstance(member, nodes.Variable) and "static" not in member.modifiers:
             symbol.meaning = FieldName(len(fields))
             fields.append(_field(context, struct, member))
+    if len(fields) > MAX_FIELDS:
+        context.fail("limit-exceeded", f"`{struct.name}` has over {MAX_FIELDS:,} fields", node.name)
     struct.fields, struct.is_complete = fields, True
     if struct.word in outer.compilation.relevance.linalg_names:
         for member in members:
