@@ -162,6 +162,7 @@ GROWTH: dict[str, tuple[int, Callable[[Path, int], str]]] = {
             _repeat(n, "#define M@(x) ((x) + @)\n"), "uint v = 0;\n" + _repeat(n, "v = M@(v);\n") + _store("v * 128")
         ),
     ),
+    "branches": (1000, lambda _, n: _shader("", _repeat(n, "if (group.y == @) return;\n") + _store("group.x * 128"))),
     "includes": (300, _many_includes),
     "nested loops": (
         4,
