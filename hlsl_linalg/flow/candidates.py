@@ -80,12 +80,13 @@ class Candidates:
 
     def _leads(self, symbol: Term) -> list[int]:
         """The hints of the last test on the way to a suspect value, which may lie at the end of a long `else if`."""
-        pending, tests = list(self._subjects), []
+        pending = list(self._subjects)
+        tests: list[Leaf] = []
         while pending and self._is_suspect is not None:
             for atom in self._knowledge.forms.of(pending.pop()).atoms:
                 if isinstance(atom, Choice) and (options := list(filter(self._is_suspect, atom.inputs()[1:]))):
                     pending, tests = options[:1], [atom.condition]
-        return sorted(_near_zeros(self._turning_points([*tests]), symbol))
+        return sorted(_near_zeros(self._turning_points(tests), symbol))
 
     @cached_property
     def _all_turning_points(self) -> list[Form]:

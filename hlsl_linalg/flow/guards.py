@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.flow import intervals
 from hlsl_linalg.flow.forms import Form, combine
 from hlsl_linalg.flow.intervals import Range, exactly
-from hlsl_linalg.flow.terms import Leaf, Operation, Term
+from hlsl_linalg.flow.terms import Leaf, Operation, Term, without_negation
 
 if TYPE_CHECKING:
     from hlsl_linalg.flow.ranges import Ranges
@@ -19,9 +19,8 @@ _MOST_NARROWED_ATOMS: Final = 4
 
 def limits_from(condition: Term, ranges: Ranges) -> Limits | None:
     """None if it cannot hold."""
-    holds, test = True, condition
-    if isinstance(test, Operation) and test.operator == "!" and isinstance(test.operands[0], Term):
-        holds, test = False, test.operands[0]
+    test, holds = without_negation(condition)
+    assert isinstance(test, Term)
     limits = {test: exactly(int(holds))}
     if not isinstance(test, Operation) or test.operator not in ("<", "==") or test.operand_type.is_float:
         return limits

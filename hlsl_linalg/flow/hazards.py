@@ -219,7 +219,9 @@ class _Finder:
         is_fenced = not same(one.get(first.last_fence), two.get(second.last_fence))
         if is_fenced and not pair.needs_two_waves and not self._pick_two_waves(pair, one, two):
             return None
-        if self._meet_either_way(pair, one, two) and one.arrives() and two.arrives():
+        if pair.has_places and not self._meet_either_way(pair, one, two):
+            return None
+        if one.arrives() and two.arrives():
             return Hazard(first, second, first, (one, two), carrier, is_fenced, _original(barrier))
         return None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Final
 
@@ -36,7 +37,6 @@ class Knowledge:
         self.ranges_on = PathRanges(self.ranges).on
         self.zeroed = Zeroed(self.ranges)
         self.origins = Origins(self.simplifier)
-        self._lanes = Lanes(group, self.ranges)
         self.search_steps = 0
         """The work that the searches for witnesses have done."""
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
@@ -81,6 +81,10 @@ class Knowledge:
 
     def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
         return self._uniformity(self.ranges_at(path), tolerated)
+
+    @cached_property
+    def _lanes(self) -> Lanes:
+        return Lanes(self.group, self.ranges)
 
     def _uniformity(self, ranges: Ranges, tolerated: int) -> Uniformity:
         if (ranges, tolerated) not in self._uniformities:

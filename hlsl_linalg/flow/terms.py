@@ -292,6 +292,13 @@ def conjuncts(condition: Leaf) -> list[Leaf]:
     return found
 
 
+def without_negation(condition: Leaf) -> tuple[Leaf, bool]:
+    """The test under any `!`, and whether it holds where the condition does."""
+    if isinstance(condition, Operation) and condition.operator == "!":
+        return condition.operands[0], False
+    return condition, True
+
+
 def cycles_around(cycle: Cycle | None) -> list[Cycle]:
     """A loop and those that it lies in, outermost first."""
     return [] if cycle is None else [*cycles_around(cycle.parent), cycle]

@@ -1,7 +1,7 @@
 """The tests that keep a loop going, and when a linear one first fails."""
 
 from hlsl_linalg.flow.forms import Forms
-from hlsl_linalg.flow.terms import Cycle, Leaf, Operation, Term
+from hlsl_linalg.flow.terms import Cycle, Leaf, Operation, Term, without_negation
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT, Scalar
 
@@ -33,9 +33,7 @@ class Test:
 
 
 def test_of(condition: Leaf, cycle: Cycle, forms: Forms) -> Test:
-    holds, comparison = True, condition
-    if isinstance(condition, Operation) and condition.operator == "!":
-        holds, comparison = False, condition.operands[0]
+    comparison, holds = without_negation(condition)
     if not isinstance(comparison, Operation) or comparison.operand_type.is_float:
         return Test(condition)
     if comparison.operator == "<":

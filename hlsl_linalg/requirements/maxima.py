@@ -25,6 +25,7 @@ from hlsl_linalg.flow.terms import (
     Term,
     Unknown,
     conjuncts,
+    without_negation,
 )
 from hlsl_linalg.spec.types import UINT
 
@@ -95,8 +96,7 @@ class Maxima:
         found = []
         for step in reversed(self._path.steps()):
             for test in conjuncts(self.knowledge.simplify(step.condition)):
-                holds = not (isinstance(test, Operation) and test.operator == "!")
-                less = test.operands[0] if isinstance(test, Operation) and not holds else test
+                less, holds = without_negation(test)
                 if isinstance(less, Operation) and less.operator == "<" and not less.operand_type.is_float:
                     low, high = less.operands if holds else less.operands[::-1]
                     difference = self.knowledge.forms.difference(low, high)

@@ -17,7 +17,7 @@ from hlsl_linalg.sema.scopes import (
     unqualified,
 )
 from hlsl_linalg.sema.tree import Storage, Unknown
-from hlsl_linalg.spec.types import Array, Type
+from hlsl_linalg.spec.types import Type, innermost_element
 from hlsl_linalg.syntax import nodes
 
 
@@ -192,9 +192,8 @@ def _collect_words(arguments: tuple[Argument, ...], scope: Scope | None, words: 
         is_linalg |= scope.is_local
         scope = scope.parent
     for argument in arguments:
-        argument = unqualified(argument)
-        while isinstance(argument, Array):
-            argument = argument.element
+        if isinstance(argument, Type):
+            argument = innermost_element(unqualified(argument))
         if isinstance(argument, Template):
             words.add(argument.name)
         elif isinstance(argument, Struct) and argument.name not in words:

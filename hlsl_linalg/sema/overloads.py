@@ -11,6 +11,7 @@ from hlsl_linalg.sema.numeric import concrete
 from hlsl_linalg.sema.scopes import Argument, Struct, Symbol, spell
 from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.structs import struct
+from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.types import LITERAL_INT, Array, Scalar, Value, Vector
 from hlsl_linalg.syntax import nodes
 
@@ -71,7 +72,7 @@ def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
     assert isinstance(symbol.node, nodes.Function)
     parameters = symbol.node.parameters
     if len(arguments) > len(parameters) or any(each.initializer is None for each in parameters[len(arguments) :]):
-        reason = f"it takes {len(parameters)} argument{'s' * (len(parameters) != 1)}, not {len(arguments)}"
+        reason = f"it takes {counted(len(parameters), 'argument')}, not {len(arguments)}"
         return Rejection(symbol, 0, reason)
     if symbol.node.templates:
         signature = _deduce(site, symbol)

@@ -18,7 +18,7 @@ from hlsl_linalg.sema.scopes import (
     spell_instance,
 )
 from hlsl_linalg.sema.tree import Unknown
-from hlsl_linalg.spec.types import INT, Array, Field, Matrix, Scalar, Value
+from hlsl_linalg.spec.types import INT, Field, Matrix, Scalar, Value, innermost_element
 from hlsl_linalg.syntax import nodes
 
 MAX_NESTED_STRUCTS: Final = 4096
@@ -70,9 +70,7 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
 
 def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
     type = variables.declared_type(context, node)
-    element = type
-    while isinstance(element, Array):
-        element = element.element
+    element = innermost_element(type)
     if isinstance(element, Struct):
         struct.nested_count += element.nested_count
         if not element.is_complete:

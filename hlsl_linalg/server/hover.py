@@ -65,9 +65,7 @@ def _typed_name(reference: Reference, dialect: Dialect) -> str:
     if isinstance(type, types.Enumeration) and type.name in api_header(dialect.api).types:
         words = [word for word, value in type.values.items() if value == reference.value]
         return block([f"{type} {name} = {words[0]}"]) if words else ""
-    element = type
-    while isinstance(element, types.Array):
-        element = element.element
+    element = types.innermost_element(type)
     size = _size(matrix_in(element) or element, dialect)
     if reference.kind == "type":
         declaration = type.name if type.name.partition("<")[0] == name else f"{name} = {type}"

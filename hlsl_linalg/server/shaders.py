@@ -1,6 +1,6 @@
 """A checked shader, with what requests need of its analysis."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from hlsl_linalg.analysis import Analysis
@@ -8,6 +8,7 @@ from hlsl_linalg.project.findings import Place
 from hlsl_linalg.project.reports import Job, Report
 from hlsl_linalg.project.variants import Variant
 from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.source.structs import struct
 
 _KEPT_VARIANTS = 8
 
@@ -17,7 +18,7 @@ class Compiled(NamedTuple):
     variant: Variant
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Shader:
     """One file, checked as `check` would."""
 

@@ -6,7 +6,6 @@ Results are pulled: one is reused for as long as its settings and every file tha
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 
 from hlsl_linalg.project.disk import is_header
@@ -20,13 +19,14 @@ from hlsl_linalg.server.includers import Includers
 from hlsl_linalg.server.probes import Prober
 from hlsl_linalg.server.shaders import Compiled, Shader
 from hlsl_linalg.source.files import SourceFile
+from hlsl_linalg.source.structs import struct
 
 _REMEMBERED_EDITS = 300
 _TRIED_INCLUDERS = 16
 _LOOKS_LIKE_A_SHADER = re.compile(r"numthreads|SV_Target|SV_TARGET")
 
 
-@dataclass(slots=True, eq=False)
+@struct
 class Document:
     uri: str
     version: int

@@ -43,7 +43,6 @@ class Scalar(Type):
         self.is_float = kind == "float"
         self.is_signed = kind in ("int", "float")
         self._mask = (1 << bits) - 1
-        self._sign_bit = 1 << (bits - 1) if self.is_signed else 0
         self.least = -(1 << (bits - 1)) if self.is_signed else 0
         self.greatest = 1 if kind == "bool" else (1 << (bits - self.is_signed)) - 1
 
@@ -51,7 +50,7 @@ class Scalar(Type):
         """An integer as this integer type stores it."""
         if self.kind == "bool":
             return 1 if value else 0
-        return ((value + self._sign_bit) & self._mask) - self._sign_bit
+        return ((value - self.least) & self._mask) + self.least
 
 
 class Vector(Type):
@@ -244,6 +243,13 @@ def interpreted_vector_of(data: Vector, component: int) -> InterpretedVector:
 @cache
 def vector_ref_of(component: int, length: int) -> VectorRef:
     return VectorRef(component, length)
+
+
+def innermost_element(type: Type) -> Type:
+    """What an array of any number of dimensions holds; any other type is its own."""
+    while isinstance(type, Array):
+        type = type.element
+    return type
 
 
 def array_of(element: Type, length: int) -> Type:

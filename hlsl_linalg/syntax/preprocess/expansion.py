@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from hlsl_linalg.source.wording import counted
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply, past_limit
 from hlsl_linalg.syntax.lexing import TOKEN
 from hlsl_linalg.syntax.limits import CALL_TOKENS, EXPANSION_TOKENS, NESTING
@@ -143,7 +144,7 @@ class Expander:
             return [], token
         least = wanted - macro.is_variadic
         if not least <= len(arguments) <= wanted:
-            takes = f"{'at least ' * macro.is_variadic}{least} argument{'s' * (least != 1)}"
+            takes = f"{'at least ' * macro.is_variadic}{counted(least, 'argument')}"
             call = MacroCall(macro, name, token)
             message = f"the macro `{macro.name}` takes {takes}, but is given {len(arguments)}"
             raise Fault("preprocessor", message, call.start, call.end)
