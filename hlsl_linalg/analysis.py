@@ -14,7 +14,7 @@ from hlsl_linalg.syntax.limits import TOO_LONG_A_CHAIN
 
 if TYPE_CHECKING:
     from hlsl_linalg.flow.facts import EntryFacts
-    from hlsl_linalg.sema.tree import Program
+    from hlsl_linalg.ir.tree import Program
     from hlsl_linalg.syntax.unit import Unit
 
 
@@ -52,7 +52,7 @@ class Checker:
 
 def _run_passes(analysis: Analysis, unit: Unit, is_suppressed: Filter | None) -> None:
     # Imported here so that a tree without linalg never pays for the model.
-    from hlsl_linalg.flow.interpreter import interpret
+    from hlsl_linalg.flow.interpreter.inlining import interpret
     from hlsl_linalg.rules.judge import judge
     from hlsl_linalg.sema.program import build_program
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from hlsl_linalg.analysis import Checker
-from hlsl_linalg.project.disk import DiskLoader
+from hlsl_linalg.project.files.disk import DiskLoader
 from hlsl_linalg.sema.program import build_program
 from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options

@@ -34,7 +34,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except Exception as error:
-        from hlsl_linalg.project.reports import describe
+        from hlsl_linalg.project.running.reports import describe
 
         cause = error if isinstance(error, OSError) else f"internal error: {describe(error)}"
         print(f"error: {cause}", file=sys.stderr)

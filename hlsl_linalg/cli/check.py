@@ -9,14 +9,14 @@ import typer
 
 from hlsl_linalg.cli.console import Progress, complain, terminal_of, write_lines
 from hlsl_linalg.cli.shaders import Devices, Shaders, Word, Words, option, reads_shaders
-from hlsl_linalg.project.batch import affected_by, check_together
-from hlsl_linalg.project.disk import relative
+from hlsl_linalg.project.configuration.settings import Settings, devices, revision
 from hlsl_linalg.project.errors import UserError, choose
+from hlsl_linalg.project.files.disk import relative
 from hlsl_linalg.project.fixes import MOST_FIX_ROUNDS, Fixer
-from hlsl_linalg.project.reports import Job, Result
 from hlsl_linalg.project.rule_pages import rules
-from hlsl_linalg.project.scheduler import Scheduler
-from hlsl_linalg.project.settings import Settings, devices, revision
+from hlsl_linalg.project.running.batch import affected_by, check_together
+from hlsl_linalg.project.running.reports import Job, Result
+from hlsl_linalg.project.running.scheduler import Scheduler
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.report.terminal import Terminal
 from hlsl_linalg.source.wording import counted
@@ -125,7 +125,7 @@ def _complain_of_failures(run: Run) -> None:
 
 
 def _show_settings(shaders: Shaders, jobs: list[Job]) -> None:
-    from hlsl_linalg.project.revision import RevisionFinder
+    from hlsl_linalg.project.configuration.revision import RevisionFinder
     from hlsl_linalg.report.settings import explain_settings
 
     loader = shaders.reporter.loader

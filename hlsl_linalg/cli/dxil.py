@@ -11,9 +11,9 @@ from hlsl_linalg.cli.findings import show
 from hlsl_linalg.cli.shaders import Shader, Shaders, option, reads_shaders
 from hlsl_linalg.emit.disassembly import check_lines, verify
 from hlsl_linalg.emit.dxil import LoweredCall, as_llvm, as_records, lowered_calls
-from hlsl_linalg.project.disk import read_file, valid_unicode
 from hlsl_linalg.project.errors import UserError, choose
-from hlsl_linalg.project.variants import titled
+from hlsl_linalg.project.files.disk import read_file, valid_unicode
+from hlsl_linalg.project.running.variants import titled
 from hlsl_linalg.report.records import json_array
 from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.wording import counted

@@ -3,10 +3,10 @@
 import sys
 
 from hlsl_linalg.cli.console import terminal_of, write_lines
-from hlsl_linalg.project.disk import relative
+from hlsl_linalg.project.configuration.settings import Settings
+from hlsl_linalg.project.files.disk import relative
 from hlsl_linalg.project.findings import Finding
-from hlsl_linalg.project.reports import Job, Report
-from hlsl_linalg.project.settings import Settings
+from hlsl_linalg.project.running.reports import Job, Report
 from hlsl_linalg.report import full
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.source.diagnostics import Diagnostic

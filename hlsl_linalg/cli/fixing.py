@@ -4,10 +4,10 @@ from codecs import BOM_UTF8
 
 from hlsl_linalg.cli.console import complain, write_bytes
 from hlsl_linalg.cli.shaders import Stdin
-from hlsl_linalg.project.disk import read_bytes, relative
 from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.files.disk import read_bytes, relative
+from hlsl_linalg.project.files.saving import encoded_like, replace_file
 from hlsl_linalg.project.fixes import Change
-from hlsl_linalg.project.saving import encoded_like, replace_file
 from hlsl_linalg.report.diff import unified
 
 

@@ -10,10 +10,10 @@ from hlsl_linalg.cli.console import write_lines
 from hlsl_linalg.cli.findings import show
 from hlsl_linalg.drift.identify import identify
 from hlsl_linalg.emit.header import FORMS, header_text
-from hlsl_linalg.project.disk import DiskLoader, read_file
+from hlsl_linalg.project.configuration.settings import revision
 from hlsl_linalg.project.errors import UserError, choose
-from hlsl_linalg.project.saving import replace_file
-from hlsl_linalg.project.settings import revision
+from hlsl_linalg.project.files.disk import DiskLoader, read_file
+from hlsl_linalg.project.files.saving import replace_file
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION, REVISION_NAMES, revision_named
 

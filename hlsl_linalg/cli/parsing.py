@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 import typer
 from typer.core import TyperCommand, TyperOption
 
-from hlsl_linalg.project.dxc import canonical, expand_response_files
+from hlsl_linalg.project.configuration.dxc import canonical, expand_response_files
 from hlsl_linalg.project.errors import UserError
 
 _PLAIN = (bool, str, str | None, list[str], list[str] | None)

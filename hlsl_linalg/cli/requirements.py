@@ -8,15 +8,15 @@ from typing import Annotated, NamedTuple
 from hlsl_linalg.analysis import Analysis
 from hlsl_linalg.cli.console import terminal_of, write_bytes, write_lines
 from hlsl_linalg.cli.shaders import Devices, Shader, Shaders, option, reads_shaders
-from hlsl_linalg.project.devices import load_devices
-from hlsl_linalg.project.disk import valid_unicode
+from hlsl_linalg.project.configuration.devices import load_devices
+from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings, devices
 from hlsl_linalg.project.errors import UserError, choose
-from hlsl_linalg.project.settings import DEVICE_RULES, GAVE_UP, Settings, devices
+from hlsl_linalg.project.files.disk import valid_unicode
 from hlsl_linalg.report.records import json_array
 from hlsl_linalg.report.requirements import Data, as_data
 from hlsl_linalg.report.requirements_text import block_dump, device_table, report, title
-from hlsl_linalg.requirements.psv0 import Block
 from hlsl_linalg.requirements.summary import summarise
+from hlsl_linalg.requirements.usage.psv0 import Block
 from hlsl_linalg.sema.program import build_program
 from hlsl_linalg.syntax.frontend import Frontend
 

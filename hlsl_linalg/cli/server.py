@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hlsl_linalg.project.settings import Settings, revision
-from hlsl_linalg.server.loop import serve
+from hlsl_linalg.project.configuration.settings import Settings, revision
+from hlsl_linalg.server.protocol.loop import serve
 
 
 def server(

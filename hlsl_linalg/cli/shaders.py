@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, TypeVar
 import typer
 
 from hlsl_linalg.cli.console import terminal_of, write_lines
-from hlsl_linalg.project.batch import check_together
-from hlsl_linalg.project.configuration import Configuration
-from hlsl_linalg.project.discovery import discover
-from hlsl_linalg.project.disk import MAX_FILE_BYTES, DiskLoader, relative, source_file
+from hlsl_linalg.project.configuration.layers import Configuration
+from hlsl_linalg.project.configuration.settings import Settings, dxc_settings, revision
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.reports import Job, Reporter, Result
-from hlsl_linalg.project.settings import Settings, dxc_settings, revision
-from hlsl_linalg.project.variants import Variant, axes
+from hlsl_linalg.project.files.discovery import discover
+from hlsl_linalg.project.files.disk import MAX_FILE_BYTES, DiskLoader, relative, source_file
+from hlsl_linalg.project.running.batch import check_together
+from hlsl_linalg.project.running.reports import Job, Reporter, Result
+from hlsl_linalg.project.running.variants import Variant, axes
 from hlsl_linalg.report import full
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.spec.revisions import REVISION_NAMES
@@ -85,7 +85,7 @@ class Shaders:
                 raise UserError(f"stdin: {error}") from None
         if not self.uses_cache:
             return Reporter(loader)
-        from hlsl_linalg.project.cache import Cache, user_cache_folder
+        from hlsl_linalg.project.running.cache import Cache, user_cache_folder
 
         return Reporter(loader, Cache(user_cache_folder(), loader))
 

@@ -9,8 +9,8 @@ import typer
 from hlsl_linalg.cli.console import write_lines
 from hlsl_linalg.emit.differences import difference_lines
 from hlsl_linalg.emit.reference import api_reference
+from hlsl_linalg.project.configuration.settings import revision
 from hlsl_linalg.project.errors import UserError, choose
-from hlsl_linalg.project.settings import revision
 from hlsl_linalg.spec.model import Revision
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION, REVISION_NAMES, revision_named
 

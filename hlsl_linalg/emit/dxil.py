@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import Any, Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.sema.tree import Constant, Expression
+from hlsl_linalg.ir.tree import Constant, Expression
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.lowering import llvm_type
+from hlsl_linalg.spec.calls.lowering import llvm_type
 from hlsl_linalg.spec.resolution import DxilCall, Operand
 from hlsl_linalg.spec.types import Matrix
 from hlsl_linalg.syntax.unit import Unit

@@ -9,7 +9,7 @@ from hlsl_linalg.emit.declarations import declaration, statements
 from hlsl_linalg.emit.helper_templates import Struct, helper_templates
 from hlsl_linalg.emit.line_breaks import WIDTH, lay_out
 from hlsl_linalg.source.wording import either
-from hlsl_linalg.spec.binding import ENUMERATIONS
+from hlsl_linalg.spec.calls.binding import ENUMERATIONS
 from hlsl_linalg.spec.components import OTHER_DXIL_COMPONENTS
 from hlsl_linalg.spec.constraints.base import Source
 from hlsl_linalg.spec.model import Operation, Revision

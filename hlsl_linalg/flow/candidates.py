@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Final
 
-from hlsl_linalg.flow.forms import Form
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import (
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.graph.affine import Form
+from hlsl_linalg.flow.graph.terms import (
     HAS_CARRIED,
     HAS_COUNTER,
     HAS_GROUP_ID,

@@ -2,12 +2,12 @@
 
 from typing import Final
 
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.intervals import exactly
+from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.intervals import exactly
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import HAS_PLACE, Cycle, Term
+from hlsl_linalg.flow.graph.terms import HAS_PLACE, Cycle, Term
 
 Extent = tuple[int, int]
 """Bytes, the second past the end."""

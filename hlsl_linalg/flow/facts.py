@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Literal
 
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import Leaf, Path, Value
-from hlsl_linalg.sema.tree import Call, Entry, Expression, Function, Intrinsic, LinalgCall, Variable
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.graph.terms import Leaf, Path, Value
+from hlsl_linalg.ir.tree import Call, Entry, Expression, Function, Intrinsic, LinalgCall, Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Role
 

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.terms import Leaf, Term
+from hlsl_linalg.flow.graph.terms import Leaf, Term
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 

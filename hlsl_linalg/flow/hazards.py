@@ -7,12 +7,12 @@ from functools import partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.flow.evaluation import SAME_GROUP
 from hlsl_linalg.flow.extents import Extent, Extents, overlap
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts, SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.forms import Form, combine
-from hlsl_linalg.flow.terms import (
+from hlsl_linalg.flow.graph.affine import Form, combine
+from hlsl_linalg.flow.graph.evaluation import SAME_GROUP
+from hlsl_linalg.flow.graph.terms import (
     GROUP,
     HAS_CARRIED,
     HAS_LANE,
@@ -31,8 +31,8 @@ from hlsl_linalg.flow.terms import (
     cycles_around,
     same,
 )
-from hlsl_linalg.sema.layout import size_of
-from hlsl_linalg.sema.tree import Variable
+from hlsl_linalg.ir.layout import size_of
+from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE, UINT
 

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import Leaf, Operation
+from hlsl_linalg.flow.domains.ranges import Ranges
+from hlsl_linalg.flow.graph.terms import Leaf, Operation
 
 _FAR: Final = 1 << 31
 

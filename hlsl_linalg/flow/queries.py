@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
+from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.intervals import Range
-from hlsl_linalg.flow.spelling import spell
-from hlsl_linalg.flow.terms import (
+from hlsl_linalg.flow.graph.terms import (
     GROUP,
     HAS_CARRIED,
     HAS_COUNTER,
@@ -16,7 +15,8 @@ from hlsl_linalg.flow.terms import (
     Term,
     cycles_around,
 )
-from hlsl_linalg.sema.tree import Variable
+from hlsl_linalg.flow.spelling import spell
+from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.spec.resolution import Role
 
 

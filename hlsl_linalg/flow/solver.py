@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import Leaf, Operation, Pick, Term, Unknown
-from hlsl_linalg.sema import arithmetic
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.graph.terms import Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.ir import arithmetic
 from hlsl_linalg.source.structs import struct
 
 Inputs = dict[Unknown, int | float]

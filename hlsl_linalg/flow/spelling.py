@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import Carried, Choice, Counter, Cycle, Exit, Id, Leaf, Operation, Term, Unknown
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.graph.terms import Carried, Choice, Counter, Cycle, Exit, Id, Leaf, Operation, Term, Unknown
 from hlsl_linalg.spec.types import Scalar
 
 _DEPTH: Final = 4

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.candidates import spread
-from hlsl_linalg.flow.evaluation import ANY_GROUP, SAME_GROUP, Evaluator, Frame, Undecided
-from hlsl_linalg.flow.orderings import Orderings
-from hlsl_linalg.flow.terms import (
+from hlsl_linalg.flow.graph.evaluation import ANY_GROUP, SAME_GROUP, Evaluator, Frame, Undecided
+from hlsl_linalg.flow.graph.terms import (
     BY_IDIOM,
     GROUP,
     HAS_GROUP_ID,
@@ -24,7 +23,8 @@ from hlsl_linalg.flow.terms import (
     Term,
     Unknown,
 )
-from hlsl_linalg.flow.trips import Test
+from hlsl_linalg.flow.graph.trips import Test
+from hlsl_linalg.flow.orderings import Orderings
 
 if TYPE_CHECKING:
     from hlsl_linalg.flow.witness import Trial

@@ -11,19 +11,10 @@ from heapq import heappop, heappush
 from typing import TYPE_CHECKING, Final, TypeVar
 
 from hlsl_linalg.flow.candidates import Candidates
-from hlsl_linalg.flow.evaluation import SAME_THREAD, Undecided
-from hlsl_linalg.flow.knowledge import MOST_STEPS_FOR_AN_ENTRY, Knowledge
+from hlsl_linalg.flow.domains.analyses import MOST_STEPS_FOR_AN_ENTRY, Knowledge
+from hlsl_linalg.flow.graph.evaluation import SAME_THREAD, Undecided
+from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_UNTRACKED, Cycle, Leaf, Operation, Path, Term, Unknown
 from hlsl_linalg.flow.orderings import Orderings
-from hlsl_linalg.flow.terms import (
-    HAS_OPAQUE,
-    HAS_UNTRACKED,
-    Cycle,
-    Leaf,
-    Operation,
-    Path,
-    Term,
-    Unknown,
-)
 from hlsl_linalg.flow.threads import Thread
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 from hlsl_linalg.project.findings import Finding, Place
-from hlsl_linalg.project.reports import Job, Report, Reporter, Result
-from hlsl_linalg.project.variants import variants_of
+from hlsl_linalg.project.running.reports import Job, Report, Reporter, Result
+from hlsl_linalg.project.running.variants import variants_of
 from hlsl_linalg.source.diagnostics import Edit
 from hlsl_linalg.source.files import SourceFile, Span
 

@@ -10,20 +10,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from hlsl_linalg.project.configuration import Configuration
-from hlsl_linalg.project.disk import DiskLoader, relative
-from hlsl_linalg.project.dxc import meaningful_options
+from hlsl_linalg.project.configuration.dxc import meaningful_options
+from hlsl_linalg.project.configuration.layers import Configuration
+from hlsl_linalg.project.configuration.settings import devices as named_devices
+from hlsl_linalg.project.configuration.settings import dxc_settings, revision
 from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.files.disk import DiskLoader, relative
 from hlsl_linalg.project.findings import Finding, Place
-from hlsl_linalg.project.reports import Job, Reporter
-from hlsl_linalg.project.settings import devices as named_devices
-from hlsl_linalg.project.settings import dxc_settings, revision
+from hlsl_linalg.project.running.reports import Job, Reporter
 from hlsl_linalg.source.files import SourceFile
 
 if TYPE_CHECKING:
     from hlsl_linalg.analysis import Analysis
-    from hlsl_linalg.project.checking import Visitor
-    from hlsl_linalg.project.variants import Variant
+    from hlsl_linalg.project.running.checking import Visitor
+    from hlsl_linalg.project.running.variants import Variant
 
 Path = str | os.PathLike[str]
 Flags = str | Sequence[str]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from hlsl_linalg.project.disk import valid_unicode
+from hlsl_linalg.project.files.disk import valid_unicode
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.report.terminal import Terminal

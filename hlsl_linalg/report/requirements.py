@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from hlsl_linalg.flow.facts import CallFacts
-from hlsl_linalg.requirements.collection import Conversion
-from hlsl_linalg.requirements.matching import Verdict
-from hlsl_linalg.requirements.records import FLAG_NAMES, SHAPED, TYPE_FIELDS, Record, Use
+from hlsl_linalg.requirements.devices.matching import Verdict
 from hlsl_linalg.requirements.sizes import matrix_bytes
 from hlsl_linalg.requirements.summary import Footprint, FunctionSummary, Summary
+from hlsl_linalg.requirements.usage.collection import Conversion
+from hlsl_linalg.requirements.usage.records import FLAG_NAMES, SHAPED, TYPE_FIELDS, Record, Use
 from hlsl_linalg.requirements.wording import component
 from hlsl_linalg.syntax.unit import Unit
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
-from hlsl_linalg.project.variants import titled
+from hlsl_linalg.project.running.variants import titled
 from hlsl_linalg.report.requirements import Data
 from hlsl_linalg.report.terminal import width
-from hlsl_linalg.requirements.psv0 import Block
+from hlsl_linalg.requirements.usage.psv0 import Block
 from hlsl_linalg.source.wording import counted, either
 
 _MOST_LINES: Final = 8

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from hlsl_linalg.project.findings import Finding, Place
-from hlsl_linalg.project.reports import Job, Result
+from hlsl_linalg.project.running.reports import Job, Result
 from hlsl_linalg.source.wording import counted
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from hlsl_linalg.project.configuration import Layer
-from hlsl_linalg.project.reports import Job
-from hlsl_linalg.project.settings import HLSL_VERSIONS, Settings
+from hlsl_linalg.project.configuration.layers import Layer
+from hlsl_linalg.project.configuration.settings import HLSL_VERSIONS, Settings
+from hlsl_linalg.project.running.reports import Job
 
 
 def explain_settings(job: Job, layers: list[Layer], api: str, api_origin: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from unicodedata import category, east_asian_width
 
-from hlsl_linalg.project.disk import valid_unicode
+from hlsl_linalg.project.files.disk import valid_unicode
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "help": "1;32", "margin": "1;34", "strong": "1"}
 

@@ -7,19 +7,19 @@ from typing import Final
 from hlsl_linalg.analysis import Analysis
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.flow.queries import groupshared_variables
-from hlsl_linalg.requirements import psv0, rdat
-from hlsl_linalg.requirements.buffers import Buffer, buffers_of
-from hlsl_linalg.requirements.collection import Usage
-from hlsl_linalg.requirements.demands import Demand, demands_of
-from hlsl_linalg.requirements.device import TIER1, Device
-from hlsl_linalg.requirements.functions import Kept, kept_functions
-from hlsl_linalg.requirements.liveness import Peak, peaks
-from hlsl_linalg.requirements.matching import Verdict, judge
-from hlsl_linalg.requirements.queries import Query, queries_for
-from hlsl_linalg.requirements.records import FEATURE_BIT, Record, merge
-from hlsl_linalg.requirements.shared_tiles import SharedTile, shared_tiles
-from hlsl_linalg.requirements.traffic import Traffic, innermost_traffic
-from hlsl_linalg.sema.layout import size_of
+from hlsl_linalg.ir.layout import size_of
+from hlsl_linalg.requirements.cost.liveness import Peak, peaks
+from hlsl_linalg.requirements.cost.shared_tiles import SharedTile, shared_tiles
+from hlsl_linalg.requirements.cost.traffic import Traffic, innermost_traffic
+from hlsl_linalg.requirements.devices.device import TIER1, Device
+from hlsl_linalg.requirements.devices.matching import Verdict, judge
+from hlsl_linalg.requirements.devices.queries import Query, queries_for
+from hlsl_linalg.requirements.host.buffers import Buffer, buffers_of
+from hlsl_linalg.requirements.host.demands import Demand, demands_of
+from hlsl_linalg.requirements.usage import psv0, rdat
+from hlsl_linalg.requirements.usage.collection import Usage
+from hlsl_linalg.requirements.usage.functions import Kept, kept_functions
+from hlsl_linalg.requirements.usage.records import FEATURE_BIT, Record, merge
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.dialect import dialect_for

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from hlsl_linalg.requirements.records import MULTIPLIES, RAW_BUFFER, Kind, Need, Shape
+from hlsl_linalg.requirements.usage.records import MULTIPLIES, RAW_BUFFER, Kind, Need, Shape
 from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec.types import COMPONENT_NAMES, USES
 

@@ -2,11 +2,11 @@
 
 from math import gcd
 
+from hlsl_linalg.flow.domains.analyses import Knowledge
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines
-from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_UNKNOWN, Term
 from hlsl_linalg.flow.spelling import UNSPELLED, spell
-from hlsl_linalg.flow.terms import HAS_OPAQUE, HAS_UNKNOWN, Term
 from hlsl_linalg.rules.remainders import Remainder, find_remainder, is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes, scene

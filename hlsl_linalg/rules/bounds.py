@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.intervals import Range, exactly
+from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import CallFacts, SharedAccess
 from hlsl_linalg.flow.footprint import Lines, lines_of
-from hlsl_linalg.flow.intervals import Range, exactly
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import (
+from hlsl_linalg.flow.graph.terms import (
     HAS_OPAQUE,
     HAS_UNKNOWN,
     HAS_UNTRACKED,

@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.aggregates import leaves_of
-from hlsl_linalg.flow.effects import operands_of
 from hlsl_linalg.flow.facts import Assignment, EntryFacts
-from hlsl_linalg.flow.terms import HAS_PLACE, Choice, Exit, Id, Leaf, Operation, Path, Term, Unknown
+from hlsl_linalg.flow.graph.terms import HAS_PLACE, Choice, Exit, Id, Leaf, Operation, Path, Term, Unknown
+from hlsl_linalg.flow.interpreter.aggregates import leaves_of
+from hlsl_linalg.flow.interpreter.effects import operands_of
+from hlsl_linalg.ir import tree
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.sema import tree
 from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.source.structs import struct
 

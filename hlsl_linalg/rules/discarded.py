@@ -1,7 +1,7 @@
 """discarded-result, which the text alone decides."""
 
+from hlsl_linalg.ir import tree
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.sema import tree
 from hlsl_linalg.spec.types import VOID
 
 

@@ -3,10 +3,10 @@
 from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.terms import BY_IDIOM, GROUP, THREAD, WAVE, Leaf, Origin, Path, Term
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, GROUP, THREAD, WAVE, Leaf, Origin, Path, Term
+from hlsl_linalg.ir.tree import Expression, LinalgCall
 from hlsl_linalg.rules.chains import Chain, Chains
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.sema.tree import Expression, LinalgCall
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE

@@ -6,8 +6,8 @@ from math import gcd
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.queries import range_at
+from hlsl_linalg.ir import tree
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.sema import tree
 from hlsl_linalg.source.diagnostics import Edit, Fix
 
 Visits = list[tuple[EntryFacts, CallFacts]]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.flow.evaluation import Undecided
+from hlsl_linalg.flow.domains.analyses import Knowledge
 from hlsl_linalg.flow.facts import CallFacts, MatrixOperand
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import Carried, Leaf, Origin, Path, Pick, Term
+from hlsl_linalg.flow.graph.evaluation import Undecided
+from hlsl_linalg.flow.graph.terms import Carried, Leaf, Origin, Path, Pick, Term
+from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.scenes import path_notes, scene
-from hlsl_linalg.sema.tree import Variable
 from hlsl_linalg.spec.types import Matrix
 
 if TYPE_CHECKING:

@@ -1,9 +1,10 @@
 """Takes the facts about each entry point, and gives the diagnostics of every rule that needs them."""
 
+from hlsl_linalg.flow.domains.analyses import Knowledge
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.interpreter import interpret
-from hlsl_linalg.flow.knowledge import Knowledge
+from hlsl_linalg.flow.interpreter.inlining import interpret
+from hlsl_linalg.ir.tree import Entry, Program
 from hlsl_linalg.rules import alignment
 from hlsl_linalg.rules.bounds import check_bounds
 from hlsl_linalg.rules.discarded import check_discarded
@@ -13,7 +14,6 @@ from hlsl_linalg.rules.legality import check_matrices, check_values
 from hlsl_linalg.rules.overlap import check_overlap
 from hlsl_linalg.rules.reach import check_refusals, check_stage
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.sema.tree import Entry, Program
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import dialect_for

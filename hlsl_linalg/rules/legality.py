@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR
 from hlsl_linalg.flow.queries import is_run_time
+from hlsl_linalg.ir.tree import Program
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.scenes import in_scene, path_notes
-from hlsl_linalg.sema.tree import Program
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Miss, Role
 from hlsl_linalg.spec.types import Matrix

@@ -5,17 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines, lines_of
-from hlsl_linalg.flow.intervals import Range
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.terms import Leaf
+from hlsl_linalg.flow.graph.terms import Leaf
+from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.alignment import amount
 from hlsl_linalg.rules.remainders import is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.scenes import in_scene, path_notes
-from hlsl_linalg.sema.layout import size_of
 from hlsl_linalg.spec.resolution import Access
 from hlsl_linalg.spec.types import COMPONENT_NAMES, Array
 

@@ -1,8 +1,8 @@
 """shader-stage, and the calls that could not be followed: recursion, limit-exceeded and not-checked."""
 
+from hlsl_linalg.flow.domains.analyses import MOST_STEPS_FOR_AN_ENTRY
 from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.interpreter import MOST_CALL_DEPTH
-from hlsl_linalg.flow.knowledge import MOST_STEPS_FOR_AN_ENTRY
+from hlsl_linalg.flow.interpreter.inlining import MOST_CALL_DEPTH
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.spec.types import SCOPES
 

@@ -6,12 +6,12 @@ from functools import partial
 from math import gcd
 from typing import TYPE_CHECKING
 
-from hlsl_linalg.flow.evaluation import ANY_GROUP, SAME_GROUP, SAME_THREAD
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.intervals import Range, wrap
+from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import CallFacts
-from hlsl_linalg.flow.intervals import Range, wrap
-from hlsl_linalg.flow.knowledge import Knowledge
-from hlsl_linalg.flow.ranges import Ranges
-from hlsl_linalg.flow.terms import HAS_UNKNOWN, HAS_UNTRACKED, HAS_VOLATILE, Leaf, Operation, Term, Unknown
+from hlsl_linalg.flow.graph.evaluation import ANY_GROUP, SAME_GROUP, SAME_THREAD
+from hlsl_linalg.flow.graph.terms import HAS_UNKNOWN, HAS_UNTRACKED, HAS_VOLATILE, Leaf, Operation, Term, Unknown
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, SharedAccess
-from hlsl_linalg.sema.tree import Call, Expression, LinalgCall, Member, Read
+from hlsl_linalg.ir.tree import Call, Expression, LinalgCall, Member, Read
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter, Note, Severity
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.resolution import Role

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.flow.evaluation import Undecided
+from hlsl_linalg.flow.graph.evaluation import Undecided
+from hlsl_linalg.flow.graph.terms import HAS_GROUP_ID, HAS_LANE, Cycle, Id, Term
 from hlsl_linalg.flow.spelling import UNSPELLED, loop_variables, spell
-from hlsl_linalg.flow.terms import HAS_GROUP_ID, HAS_LANE, Cycle, Id, Term
+from hlsl_linalg.ir import tree
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.sema import tree
 from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.spec.types import BOOL
 

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from hlsl_linalg.sema import tree
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.sema.lookup.scopes import Argument, Scope, Symbol, Trail, spell_instance
 from hlsl_linalg.sema.relevance import Relevance
-from hlsl_linalg.sema.scopes import Argument, Scope, Symbol, Trail, spell_instance
-from hlsl_linalg.sema.tree import Unknown
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
 from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options
@@ -24,7 +24,7 @@ from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.unit import Unit
 
 if TYPE_CHECKING:
-    from hlsl_linalg.sema.functions import Signatures
+    from hlsl_linalg.sema.declarations.functions import Signatures
 
 ReferenceKind = Literal["type", "variable", "constant", "function", "member"]
 

@@ -2,9 +2,11 @@
 
 from typing import Final
 
-from hlsl_linalg.sema import expressions, functions, tree, variables
+from hlsl_linalg.ir import tree
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.scopes import ANYWHERE, Symbol, look_up
+from hlsl_linalg.sema.declarations import functions, variables
+from hlsl_linalg.sema.expressions import primary
+from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Symbol, look_up
 from hlsl_linalg.syntax import nodes
 
 _STAGES: Final = {
@@ -115,7 +117,7 @@ def _read_sizes(context: Context, entry: tree.Entry, attributes: dict[str, nodes
 
 def _positive_arguments(context: Context, attribute: nodes.Attribute | None) -> list[int]:
     """Empty unless all of them are known."""
-    values = [expressions.type_expression(context, each) for each in attribute.arguments] if attribute else []
+    values = [primary.type_expression(context, each) for each in attribute.arguments] if attribute else []
     numbers = [each.value for each in values if isinstance(each, tree.Constant)]
     sizes = [number for number in numbers if isinstance(number, int) and number >= 1]
     return sizes if len(sizes) == len(values) else []

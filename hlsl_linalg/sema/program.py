@@ -4,10 +4,12 @@ Declarations are indexed first. Then those that mention linalg are resolved, and
 typed. Any other body waits until the interpreter asks for it.
 """
 
-from hlsl_linalg.sema import api, declarations, entries, functions
+from hlsl_linalg.ir.tree import Program
+from hlsl_linalg.sema import entries
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.scopes import Struct, Symbol
-from hlsl_linalg.sema.tree import Program
+from hlsl_linalg.sema.declarations import functions, indexing
+from hlsl_linalg.sema.linalg import api
+from hlsl_linalg.sema.lookup.scopes import Struct, Symbol
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import dialect_for
 from hlsl_linalg.syntax import nodes
@@ -18,7 +20,7 @@ def build_program(unit: Unit, options: Options, *, references: bool = False) -> 
     compilation = Compilation(unit, options, dialect_for(options.api, options.native_16bit), references)
     program = compilation.program
     api.declare_api(compilation)
-    symbols = declarations.index_items(compilation, compilation.globals, compilation.relevance.items, 0)
+    symbols = indexing.index_items(compilation, compilation.globals, compilation.relevance.items, 0)
     for symbol in symbols:
         if symbol.scope is compilation.api:
             api.note_declaration(Context(compilation, symbol.scope, symbol.base), symbol.node)
@@ -50,7 +52,7 @@ def _check(compilation: Compilation, symbol: Symbol) -> None:
         if isinstance(node, nodes.Function):
             functions.function_for(functions.plain_signature(compilation, symbol), None)
             return
-        meaning = declarations.resolve_symbol(compilation, symbol)
+        meaning = indexing.resolve_symbol(compilation, symbol)
         if isinstance(node, nodes.Struct) and isinstance(meaning, Struct):
             for members in list(meaning.scope.symbols.values()):
                 for member in members:

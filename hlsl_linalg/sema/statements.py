@@ -2,10 +2,13 @@
 
 from typing import Final
 
-from hlsl_linalg.sema import conversions, declarations, expressions, names, records, tree, variables
+from hlsl_linalg.ir import tree
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.numeric import concrete, element_of
-from hlsl_linalg.sema.scopes import Scope, define_variable
+from hlsl_linalg.sema.declarations import indexing, records, variables
+from hlsl_linalg.sema.expressions import conversions, primary
+from hlsl_linalg.sema.expressions.numeric import concrete, element_of
+from hlsl_linalg.sema.lookup import names
+from hlsl_linalg.sema.lookup.scopes import Scope, define_variable
 from hlsl_linalg.spec.types import BOOL, INT, VOID
 from hlsl_linalg.syntax import nodes
 
@@ -47,7 +50,7 @@ def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -
     if isinstance(node, nodes.Variable):
         _add_variable(context, node, typed)
     elif isinstance(node, nodes.ExpressionStatement):
-        typed.append(tree.Evaluate(start, end, expressions.type_expression(context, node.expression)))
+        typed.append(tree.Evaluate(start, end, primary.type_expression(context, node.expression)))
     elif isinstance(node, nodes.Block):
         _add_scoped(context, node.statements, typed)
     elif isinstance(node, nodes.If):
@@ -58,7 +61,7 @@ def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -
     elif isinstance(node, nodes.Loop):
         outer = _open(context, node.initializers, typed)
         test = _condition(context, node.condition) if node.condition else None
-        step = expressions.type_expression(context, node.step) if node.step else None
+        step = primary.type_expression(context, node.step) if node.step else None
         marks, body = [attribute.name.lower() for attribute in node.attributes], _block(context, (node.body,))
         typed.append(tree.Loop(start, end, test, step, body, node.tests_first, "unroll" in marks, "loop" in marks))
         context.scope = outer
@@ -70,9 +73,9 @@ def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -
         if context.function is not None and context.function.uses_linalg:
             records.check_assertion(context, node)
     else:
-        symbol = declarations.declare(context, node)
+        symbol = indexing.declare(context, node)
         if symbol is not None:
-            declarations.resolve_symbol(context.compilation, symbol)
+            indexing.resolve_symbol(context.compilation, symbol)
         if isinstance(node, nodes.Broken) and context.function is not None:
             context.function.is_damaged = True
 
@@ -100,7 +103,7 @@ def _add_variable(context: Context, node: nodes.Variable, typed: list[tree.State
 
 
 def _condition(context: Context, node: nodes.Expression) -> tree.Expression:
-    return conversions.convert(context, expressions.type_expression(context, node), BOOL)
+    return conversions.convert(context, primary.type_expression(context, node), BOOL)
 
 
 def _returned(context: Context, node: nodes.Jump) -> tree.Expression | None:
@@ -112,19 +115,19 @@ def _returned(context: Context, node: nodes.Jump) -> tree.Expression | None:
                 node, context.fail("matrix-conversion", f"`{function.name}` must return a value", node)
             )
         return None
-    value = expressions.type_expression(context, node.value)
+    value = primary.type_expression(context, node.value)
     if function.result is VOID and value.type.holds_matrix:
         context.fail("matrix-conversion", f"`{function.name}` is `void`, but returns a `{value.type.name}`", node)
     return conversions.convert(context, value, function.result)
 
 
 def _switch(context: Context, node: nodes.Switch) -> tree.Switch:
-    value = expressions.type_expression(context, node.value)
+    value = primary.type_expression(context, node.value)
     type = element_of(concrete(value.type)) or INT
     outer, context.scope = context.scope, Scope(context.scope, context.scope.trail)
     cases = []
     for case in node.cases:
-        label = conversions.coerce(expressions.type_expression(context, case.value), type) if case.value else None
+        label = conversions.coerce(primary.type_expression(context, case.value), type) if case.value else None
         body: list[tree.Statement] = []
         for statement in case.statements:
             _add(context, statement, body)

@@ -6,10 +6,10 @@ from functools import cache, lru_cache
 from typing import Final, cast
 
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.arguments import template_values
+from hlsl_linalg.spec.calls.arguments import template_values
+from hlsl_linalg.spec.calls.deduction import Attempt
+from hlsl_linalg.spec.calls.lowering import match_of
 from hlsl_linalg.spec.components import INVALID_COMPONENT, Scalars
-from hlsl_linalg.spec.deduction import Attempt
-from hlsl_linalg.spec.lowering import match_of
 from hlsl_linalg.spec.model import Operation, Revision
 from hlsl_linalg.spec.resolution import Match, Miss, Request, Role
 from hlsl_linalg.spec.revisions import REVISION_NAMES, revision_named
@@ -149,7 +149,7 @@ class Dialect:
         fitting = self.fitting(request)
         if len(fitting) != 1:
             # Imported here, as correct shaders never need it.
-            from hlsl_linalg.spec import near_miss
+            from hlsl_linalg.spec.calls import near_miss
 
             if fitting:
                 return near_miss.ambiguity(request, fitting)

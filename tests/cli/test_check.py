@@ -155,7 +155,7 @@ def test_a_change_on_stdin_is_checked(project, monkeypatch):
 
 
 def test_stdin_is_never_cut_short(project, monkeypatch):
-    for module in ("cli.shaders", "project.disk"):
+    for module in ("cli.shaders", "project.files.disk"):
         monkeypatch.setattr(f"hlsl_linalg.{module}.MAX_FILE_BYTES", 100)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     outcome = project.run("check", "-", "--fix")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from hlsl_linalg.flow import interpreter, statements, witness
+from hlsl_linalg.flow import witness
+from hlsl_linalg.flow.interpreter import inlining, statements
 from hlsl_linalg.rules import reach
 from tests.flow.kernels import check, run
 
@@ -33,7 +34,7 @@ def test_deeply_nested_loops():
 
 
 def test_calls_that_double_are_not_all_written_out(monkeypatch):
-    monkeypatch.setattr(interpreter, "_STATEMENTS_BEFORE_REUSE", 100)
+    monkeypatch.setattr(inlining, "_STATEMENTS_BEFORE_REUSE", 100)
     assert run("f40(acc, 0);", chain(40, "@(acc, at); @(acc, at + 128);")).diagnostics == []
     helpers = "uint g0(uint x) { return x * x; }" + "".join(
         f"uint g{n + 1}(uint x) {{ return g{n}(g{n}(x)); }}" for n in range(40)
@@ -43,7 +44,7 @@ def test_calls_that_double_are_not_all_written_out(monkeypatch):
 
 @pytest.mark.parametrize(
     ("module", "limit", "rule"),
-    [(statements, "MOST_STATEMENTS", "not-checked"), (interpreter, "MOST_CALL_DEPTH", "limit-exceeded")],
+    [(statements, "MOST_STATEMENTS", "not-checked"), (inlining, "MOST_CALL_DEPTH", "limit-exceeded")],
 )
 def test_a_spent_budget_is_reported(monkeypatch, module, limit, rule):
     monkeypatch.setattr(module, limit, 5)

@@ -1,5 +1,5 @@
 from hlsl_linalg.flow import queries
-from hlsl_linalg.flow.terms import WAVE, cycles_around
+from hlsl_linalg.flow.graph.terms import WAVE, cycles_around
 from tests.flow.kernels import run
 
 

@@ -2,8 +2,8 @@
 
 from random import Random
 
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, WAVE, cycles_around
 from hlsl_linalg.flow.queries import range_at
-from hlsl_linalg.flow.terms import BY_IDIOM, WAVE, cycles_around
 from hlsl_linalg.rules.remainders import find_remainder
 from tests.flow.kernels import run
 from tests.flow.programs import HELPER, NUMBERS, THREADS, WAVE_SIZE, random_program

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hlsl_linalg.project.disk import decode
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.saving import encoded_like, replace_file
+from hlsl_linalg.project.files.disk import decode
+from hlsl_linalg.project.files.saving import encoded_like, replace_file
 from tests.project.kernels import HEAD, NEW_STORE, OLD_STORE, kernel, store
 
 SAVED = [

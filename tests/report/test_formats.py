@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hlsl_linalg.cli.console import Progress, terminal_of
-from hlsl_linalg.project.disk import relative
+from hlsl_linalg.project.configuration.settings import Settings
+from hlsl_linalg.project.files.disk import relative
 from hlsl_linalg.project.findings import Finding
-from hlsl_linalg.project.reports import Job, Report
-from hlsl_linalg.project.settings import Settings
+from hlsl_linalg.project.running.reports import Job, Report
 from hlsl_linalg.report import full, lines, records, sarif
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.report.terminal import Terminal, width

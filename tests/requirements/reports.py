@@ -3,7 +3,7 @@
 import json
 from textwrap import dedent
 
-from hlsl_linalg.project.devices import load_devices
+from hlsl_linalg.project.configuration.devices import load_devices
 from hlsl_linalg.report.requirements import as_data
 from hlsl_linalg.requirements.summary import summarise
 from hlsl_linalg.source.files import MemoryLoader

@@ -4,7 +4,7 @@ import gc
 
 import pytest
 
-from hlsl_linalg.sema.scopes import UserEnumeration
+from hlsl_linalg.sema.lookup.scopes import UserEnumeration
 from tests.shaders import expect
 
 TILES = """

@@ -4,7 +4,7 @@ import pytest
 import tree_sitter_hlsl
 from tree_sitter import Language, Parser, Query, QueryCursor
 
-from hlsl_linalg.server.api_header import api_header
+from hlsl_linalg.server.queries.api_header import api_header
 from hlsl_linalg.spec.dialect import dialect_for
 from hlsl_linalg.spec.revisions import REVISION_NAMES
 from tests.server.editor import ROOT

@@ -4,7 +4,7 @@ from typing import Final, Literal
 
 from hlsl_linalg.source.wording import counted, either
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.binding import Binding
+from hlsl_linalg.spec.calls.binding import Binding
 from hlsl_linalg.spec.components import ARITHMETIC_TYPES, INTEGER_TYPES, PACKED_TYPES, strip_vector
 from hlsl_linalg.spec.constraints.base import Constraint, any_of
 from hlsl_linalg.spec.resolution import Miss

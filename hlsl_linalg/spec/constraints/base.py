@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Final, Literal
 
-from hlsl_linalg.spec.binding import Binding
+from hlsl_linalg.spec.calls.binding import Binding
 from hlsl_linalg.spec.resolution import Miss
 from hlsl_linalg.spec.terms import Model
 

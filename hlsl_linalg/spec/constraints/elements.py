@@ -4,7 +4,7 @@ from typing import Literal
 
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.binding import Binding
+from hlsl_linalg.spec.calls.binding import Binding
 from hlsl_linalg.spec.components import ARITHMETIC_TYPES, PACKED_TYPES
 from hlsl_linalg.spec.constraints.base import ENABLE_16BIT, Constraint, any_of
 from hlsl_linalg.spec.resolution import Miss

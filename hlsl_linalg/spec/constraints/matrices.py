@@ -3,7 +3,7 @@
 from typing import Literal
 
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.binding import Binding
+from hlsl_linalg.spec.calls.binding import Binding
 from hlsl_linalg.spec.constraints.base import ENABLE_16BIT, Constraint
 from hlsl_linalg.spec.resolution import Miss
 from hlsl_linalg.spec.types import COMPONENT_NAMES, SCOPES, USES

@@ -5,11 +5,11 @@ from typing import Final
 from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import Broken, Statement
+from hlsl_linalg.syntax.parse.convert.statements import StatementReader
 from hlsl_linalg.syntax.parse.draft import Draft
 from hlsl_linalg.syntax.parse.grammar import parse_tree
 from hlsl_linalg.syntax.parse.names import Ledger, Names, Table
-from hlsl_linalg.syntax.parse.statement_normaliser import StatementNormaliser
-from hlsl_linalg.syntax.parse.statement_reader import StatementReader
+from hlsl_linalg.syntax.parse.normalise.statements import StatementNormaliser
 
 _ATTEMPTS: Final = 6
 

@@ -1,0 +1,1 @@
+"""Properties of terms, computed on demand: ranges, uniformity and origins."""

@@ -1,0 +1,150 @@
+"""The domains of one entry point, and what they say on a given path. Everything is worked out on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Final
+
+from hlsl_linalg.flow.domains.lanes import Lanes
+from hlsl_linalg.flow.domains.origins import Origins
+from hlsl_linalg.flow.domains.ranges import PathRanges, Ranges, Zeroed
+from hlsl_linalg.flow.domains.uniformity import Uniformity
+from hlsl_linalg.flow.graph.affine import Forms
+from hlsl_linalg.flow.graph.builder import Algebra
+from hlsl_linalg.flow.graph.group import Group
+from hlsl_linalg.flow.graph.simplifier import Simplifier
+from hlsl_linalg.flow.graph.terms import GROUP, HAS_COUNTER, THREAD, Carried, Counter, Id, Leaf, Path, Term, conjuncts
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.witness import Search
+
+MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
+"""Of all its searches for witnesses."""
+
+
+class Knowledge:
+    """Ask nothing of it until the interpreter has finished."""
+
+    def __init__(self, algebra: Algebra, group: Group) -> None:
+        self.algebra = algebra
+        self.group = group
+        self.forms = Forms(group.index)
+        self.simplifier = Simplifier(algebra, self.forms)
+        self.simplify = self.simplifier.simplify
+        self.ranges = Ranges(self.simplifier)
+        self.ranges_on = PathRanges(self.ranges).on
+        self.zeroed = Zeroed(self.ranges)
+        self.origins = Origins(self.simplifier)
+        self.search_steps = 0
+        """The work that the searches for witnesses have done."""
+        self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
+        self._counter_guards: dict[Path, tuple[Term, ...]] = {}
+        self._offenders: dict[tuple[Path, int], tuple[tuple[int, Path], ...]] = {}
+
+    def search(
+        self, subjects: list[Leaf], paths: list[Path], is_suspect: Callable[[Leaf], bool] | None = None
+    ) -> Search:
+        # Imported here, as most shaders are proved right without one.
+        from hlsl_linalg.flow.witness import Search
+
+        return Search(self, subjects, paths, is_suspect)
+
+    def symbols_in(self, values: list[Leaf]) -> set[Term]:
+        """The ids and loop counters that some values may depend on."""
+        pending, seen = values[:], set[Term]()
+        while pending:
+            term = self.simplify(pending.pop())
+            if isinstance(term, Term) and term not in seen:
+                seen.add(term)
+                pending += term.inputs()
+                if isinstance(term, Id) and term.definition is not None:
+                    pending.append(term.definition)
+                elif isinstance(term, Carried):
+                    pending.append(term.owner.counter)
+        return {term for term in seen if isinstance(term, (Id, Counter))}
+
+    def ranges_at(self, path: Path | None) -> Ranges:
+        """Like `ranges_on`, but the general ones for a path that no thread can take."""
+        return self.ranges_on(path) or self.ranges
+
+    def counter_guards(self, path: Path | None) -> tuple[Term, ...]:
+        """The conditions on a path that follow from loop counters alone."""
+        if path is None or path.cycle is None:
+            return ()
+        if path not in self._counter_guards:
+            parts = conjuncts(self.simplify(path.condition))
+            own = [part for part in parts if isinstance(part, Term) and part.flags == HAS_COUNTER]
+            self._counter_guards[path] = (*self.counter_guards(path.parent), *own)
+        return self._counter_guards[path]
+
+    def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
+        return self._uniformity(self.ranges_at(path), tolerated)
+
+    @cached_property
+    def _lanes(self) -> Lanes:
+        return Lanes(self.group, self.ranges)
+
+    def _uniformity(self, ranges: Ranges, tolerated: int) -> Uniformity:
+        if (ranges, tolerated) not in self._uniformities:
+            general = None if ranges is self.ranges else self.uniformity(None, tolerated)
+            self._uniformities[ranges, tolerated] = Uniformity(ranges, self._lanes, tolerated, general)
+        return self._uniformities[ranges, tolerated]
+
+    def level(self, value: Leaf, path: Path | None, tolerated: int) -> int:
+        """How uniform a value is on a path; exact if worse than `tolerated`."""
+        value = self.simplify(value)
+        if not isinstance(value, Term):
+            return GROUP
+        level = self.uniformity(None, tolerated).of(value)
+        if level > tolerated:
+            level = min(level, self._level_where(value, self.ranges_at(path), tolerated))
+        return GROUP if level < THREAD and self.group.most_waves == 1 else level
+
+    def _level_where(self, value: Term, ranges: Ranges, tolerated: int) -> int:
+        """Each part of `a && b` matters only where those before it hold."""
+        parts = conjuncts(value)
+        level = self._uniformity(ranges, tolerated).of(parts[0])
+        for before, part in pairwise(parts):
+            narrowed = ranges.assuming(before)
+            if narrowed is None or level == THREAD:
+                break
+            ranges = narrowed
+            level = max(level, self._uniformity(ranges, tolerated).of(part))
+        return level
+
+    def varying_test(self, path: Path, tolerated: int) -> tuple[int, Path | None]:
+        """How uniformly threads reach a point and, if worse than `tolerated`, the outermost test that makes it so."""
+        worst, culprit = tolerated, None
+        for level, step in self._offending_steps(path, tolerated):
+            cycle = step.cycle if step.enters_cycle else None
+            if level <= worst or (cycle and not self.ranges_at(path).of(cycle.counter).high):
+                continue
+            steps = cycle.back.steps(step) if cycle and cycle.back else [step]
+            found = self.written_test(steps, tolerated)
+            if found[0] > worst:
+                worst, culprit = found
+        return worst, culprit
+
+    def _offending_steps(self, path: Path | None, tolerated: int) -> tuple[tuple[int, Path], ...]:
+        if path is None:
+            return ()
+        if (path, tolerated) not in self._offenders:
+            found = self._offending_steps(path.parent, tolerated)
+            so_far = max([tolerated, *[level for level, step in found if not step.enters_cycle]])
+            if so_far < THREAD:
+                condition = path.cycle.again if path.enters_cycle and path.cycle else path.condition
+                level = self.level(condition, path.parent, tolerated)
+                found = (*found, (level, path)) if level > so_far else found
+            self._offenders[path, tolerated] = found
+        return self._offenders[path, tolerated]
+
+    def written_test(self, steps: list[Path], tolerated: int) -> tuple[int, Path | None]:
+        """The least uniform of the tests, as they stand in the source, that make up some steps."""
+        levels = [self.level(step.condition, step.parent, tolerated) for step in steps]
+        worst = max(levels, default=GROUP)
+        if worst <= tolerated:
+            return worst, None
+        step = steps[levels.index(worst)]
+        return worst, self.written_test(step.sources, tolerated)[1] or step

@@ -1,0 +1,228 @@
+"""Makes terms: folds constants, and gives one object for one computation."""
+
+from typing import Final
+
+from hlsl_linalg.flow.graph.terms import (
+    GROUP,
+    HAS_LANE,
+    HAS_OPAQUE,
+    HAS_UNKNOWN,
+    HAS_UNTRACKED,
+    HAS_VOLATILE,
+    THREAD,
+    Choice,
+    Cycle,
+    Leaf,
+    Operation,
+    Origin,
+    Path,
+    Pick,
+    Term,
+    Unknown,
+    same,
+)
+from hlsl_linalg.ir import arithmetic
+from hlsl_linalg.spec.types import BOOL, UINT, Scalar
+
+_COMMUTATIVE: Final = frozenset(("+", "*", "&", "|", "^", "=="))
+_OPERATORS: Final = frozenset(("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "=="))
+_REORDERED: Final = frozenset((">", "<=", ">=", "!="))
+
+
+class Algebra:
+    def __init__(self) -> None:
+        self._known: dict[tuple[object, ...], Term] = {}
+        self.undefined = self.untracked(UINT)
+        """What a variable holds before it is assigned."""
+
+    def binary(self, operator: str, left: Leaf, right: Leaf, type: Scalar) -> Leaf:
+        """`type` is that of the operands."""
+        if not isinstance(left, Term):
+            if not isinstance(right, Term):
+                folded = arithmetic.binary(operator, left, right, type)
+                return self.untracked(type) if folded is None else folded
+            if operator in _COMMUTATIVE:
+                left, right = right, left
+        if operator in _REORDERED:
+            if operator == ">":
+                return self.binary("<", right, left, type)
+            if operator == "<=":
+                return self.negate(self.binary("<", right, left, type))
+            return self.negate(self.binary("<" if operator == ">=" else "==", left, right, type))
+        if not type.is_float:
+            shorter = self._shorten(operator, left, right, type)
+            if shorter is not None:
+                return shorter
+        return self._operation(operator, (left, right), type, BOOL if operator == "<" or operator == "==" else type)
+
+    def _shorten(self, operator: str, left: Leaf, right: Leaf, type: Scalar) -> Leaf | None:
+        if isinstance(right, int):
+            if right == 0 and operator in ("+", "-", "|", "^", "<<", ">>"):
+                return left
+            if (right == 0 and operator in ("*", "&")) or (right == 1 and operator == "%"):
+                return 0
+            if right == 1 and operator in ("*", "/"):
+                return left
+            if operator == "+" and isinstance(left, Operation) and left.operator == "+":
+                earlier = left.operands[1]
+                if isinstance(earlier, int):
+                    return self.binary("+", left.operands[0], type.wrap(earlier + right), type)
+        elif isinstance(left, int):
+            if left == 0 and operator in ("/", "%", "<<", ">>"):
+                return 0
+        elif operator == "-" and isinstance(right, Operation) and right.operands[0] is left:
+            # `x - x % 128` rounds down, which the two sides do not show apart.
+            unit = right.operands[-1]
+            if right.operator == "%" and isinstance(unit, int) and unit > 0:
+                return self.binary("*", self.binary("/", left, unit, type), unit, type)
+            if right.operator == "&" and isinstance(unit, int):
+                return self.binary("&", left, type.wrap(~unit), type)
+        elif left is right:
+            if operator in ("-", "^", "<", "=="):
+                return int(operator == "==")
+            if operator in ("&", "|"):
+                return left
+        return None
+
+    def negate(self, condition: Leaf) -> Leaf:
+        if not isinstance(condition, Term):
+            return int(not condition)
+        if isinstance(condition, Operation) and condition.operator == "!":
+            return condition.operands[0]
+        return self._operation("!", (condition,), BOOL, BOOL)
+
+    def both(self, left: Leaf, right: Leaf) -> Leaf:
+        if not isinstance(left, Term):
+            return right if left else 0
+        if not isinstance(right, Term):
+            return left if right else 0
+        if left is right:
+            return left
+        return 0 if left is self.negate(right) else self._operation("&&", (left, right), BOOL, BOOL)
+
+    def either(self, left: Leaf, right: Leaf) -> Leaf:
+        return self.negate(self.both(self.negate(left), self.negate(right)))
+
+    def unary(self, operator: str, operand: Leaf, type: Scalar) -> Leaf:
+        if operator == "!":
+            return self.negate(self.cast(operand, type, BOOL))
+        if not isinstance(operand, Term):
+            return arithmetic.unary(operator, operand, type)
+        return self.binary("-", 0 if operator == "-" else type.wrap(-1), operand, type)
+
+    def cast(self, value: Leaf, source: Scalar, target: Scalar) -> Leaf:
+        if source is target or value is self.undefined:
+            return value
+        if not isinstance(value, Term):
+            return arithmetic.convert(value, target)
+        if target is not BOOL:
+            return self._operation("cast", (value,), source, target)
+        if isinstance(value, Operation) and value.operator == "cast" and value.operand_type is BOOL:
+            return value.operands[0]
+        return self.negate(self.binary("==", value, 0, source))
+
+    def function(self, name: str, operands: tuple[Leaf, ...], operand_type: Scalar, type: Scalar) -> Leaf:
+        """One component of a built-in function."""
+        numbers = [operand for operand in operands if not isinstance(operand, Term)]
+        if len(numbers) < len(operands):
+            return self._operation(name, operands, operand_type, type)
+        folded = arithmetic.intrinsic(name, numbers, operand_type)
+        return self.untracked(type) if folded is None else arithmetic.convert(folded, type)
+
+    def reapply(self, term: Operation, operands: tuple[Leaf, ...]) -> Leaf:
+        """The same operation on other operands."""
+        operator = term.operator
+        if operator in _OPERATORS:
+            result = self.binary(operator, operands[0], operands[1], term.operand_type)
+        elif operator == "!":
+            result = self.negate(operands[0])
+        elif operator == "&&":
+            result = self.both(operands[0], operands[1])
+        elif operator == "cast":
+            result = self.cast(operands[0], term.operand_type, term.type)
+        else:
+            result = self.function(operator, operands, term.operand_type, term.type)
+        if isinstance(result, Operation) and result.site is None:
+            result.site = term.site
+        return result
+
+    def _operation(self, operator: str, operands: tuple[Leaf, ...], operand_type: Scalar, type: Scalar) -> Term:
+        key = (operator, operands, operand_type, type)
+        term = self._known.get(key)
+        if term is None:
+            term = self._known[key] = Operation(operator, operands, operand_type, type)
+        return term
+
+    def choice(self, condition: Leaf, if_true: Leaf, if_false: Leaf, type: Scalar, branch: Path | None) -> Leaf:
+        if not isinstance(condition, Term):
+            return if_true if condition else if_false
+        if same(if_true, if_false) or if_false is self.undefined:
+            return if_true
+        return if_false if if_true is self.undefined else Choice(condition, if_true, if_false, type, branch)
+
+    def pick(self, index: Leaf, items: tuple[Leaf, ...], type: Scalar) -> Leaf:
+        if not isinstance(index, Term):
+            return items[int(index)] if 0 <= index < len(items) else self.untracked(type)
+        # One call in a loop makes many matrices.
+        is_made = isinstance(items[0], Origin) and items[0].call is not None
+        if not is_made and all(same(item, items[0]) for item in items):
+            return items[0]
+        key = ("pick", index, items, type)
+        term = self._known.get(key)
+        if term is None:
+            term = self._known[key] = Pick(index, items, type)
+        return term
+
+    def unknown(
+        self,
+        key: object,
+        label: str,
+        operands: tuple[Leaf, ...],
+        type: Scalar,
+        level: int = GROUP,
+        is_free: bool = True,
+        is_volatile: bool = False,
+        cycle: Cycle | None = None,
+    ) -> Unknown:
+        identity = (key, operands, type, cycle)
+        known = self._known.get(identity)
+        if isinstance(known, Unknown):
+            return known
+        term = self._known[identity] = Unknown(key, label, operands, type, cycle)
+        term.level, term.is_free, term.is_volatile = level, is_free, is_volatile
+        made_of = term.flags & ~HAS_UNTRACKED
+        term.flags = made_of | HAS_UNKNOWN if is_free or made_of else HAS_UNTRACKED
+        if is_volatile:
+            term.flags |= HAS_VOLATILE
+        if level == THREAD:
+            term.flags |= HAS_LANE
+        return term
+
+    def instance(
+        self, term: Unknown, operands: tuple[Leaf, ...], cycle: Cycle | None, when: tuple[int, ...], thread: int
+    ) -> Unknown:
+        """An unknown like `term`, for other operands or for one of its executions."""
+        original = term.original or term
+        if operands == original.operands and cycle is original.own_cycle and not when and not thread:
+            return original
+        key = (original.key, when, thread) if when or thread else original.key
+        known = self._known.get((key, operands, term.type, cycle))
+        if isinstance(known, Unknown):
+            return known
+        made = self.unknown(key, term.label, operands, term.type, term.level, term.is_free, term.is_volatile, cycle)
+        made.high, made.mirror, made.reduced, made.site = term.high, term.mirror, term.reduced, term.site
+        made.original, made.when, made.changes_in = original, when, term.changes_in
+        made.flags |= term.flags & HAS_OPAQUE
+        return made
+
+    def derived(self, key: object, operands: tuple[Leaf, ...], type: Scalar = UINT) -> Unknown:
+        """The result of arithmetic that is not followed: as uniform as its operands."""
+        return self.unknown(key, "", operands, type, is_free=False)
+
+    def untracked(self, type: Scalar) -> Unknown:
+        return self.derived(object(), (), type)
+
+    def opaque(self, type: Scalar, cycle: Cycle | None) -> Unknown:
+        term = self.unknown(object(), "", (), type, is_volatile=cycle is not None, cycle=cycle)
+        term.flags |= HAS_OPAQUE
+        return term

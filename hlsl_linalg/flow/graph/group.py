@@ -1,0 +1,91 @@
+"""The thread group of an entry point, and the ids of its threads."""
+
+from typing import Final
+
+from hlsl_linalg.flow.graph.builder import Algebra
+from hlsl_linalg.flow.graph.terms import (
+    GROUP,
+    HAS_GROUP_ID,
+    HAS_LANE,
+    HAS_PLACE,
+    HAS_THREAD_INDEX,
+    THREAD,
+    WAVE,
+    Id,
+    Leaf,
+)
+from hlsl_linalg.ir.tree import Entry
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.types import UINT
+
+ASSUMED_WAVE_SIZE: Final = 32
+_LAST_GROUP: Final = 65534
+_MOST_THREADS: Final = 1024
+
+
+class Group:
+    """Every id follows from the group id, the wave size, the wave and the lane, with waves filled in thread order."""
+
+    def __init__(self, entry: Entry, options: Options, algebra: Algebra) -> None:
+        self._algebra = algebra
+        allowed = [size for size in options.wave_sizes if size in entry.wave_sizes or not entry.wave_sizes]
+        self.wave_sizes = tuple(sorted(set(allowed or entry.wave_sizes or (ASSUMED_WAVE_SIZE,))))
+        self.is_assumed = not entry.wave_sizes and not options.wave_sizes
+        self.extents = entry.numthreads or (0, 0, 0)
+        threads = self.extents[0] * self.extents[1] * self.extents[2]
+        self.threads = threads if threads <= _MOST_THREADS else 0
+        """0 if unknown."""
+        narrowest, widest = self.wave_sizes[0], self.wave_sizes[-1]
+        self.most_waves = -(-self.threads // narrowest)
+        self.size = Id("WaveGetLaneCount()", HAS_PLACE, GROUP, narrowest, widest)
+        self.lane = Id("WaveGetLaneIndex()", HAS_PLACE | HAS_LANE, THREAD, 0, min(widest, self.threads or widest) - 1)
+        self.wave = Id("GetGroupWaveIndex()", HAS_PLACE, WAVE, 0, max(self.most_waves - 1, 0))
+        index = algebra.binary("+", algebra.binary("*", self.wave, self.size, UINT), self.lane, UINT)
+        self.index = Id("SV_GroupIndex", HAS_THREAD_INDEX, THREAD, 0, max(self.threads - 1, 0), index)
+        self._ids: dict[str, Id] = {}
+
+    def wave_count(self) -> Leaf:
+        name = "GetGroupWaveCount()"
+        if name not in self._ids:
+            rounded_up = self._algebra.binary("+", self.size, self.threads - 1, UINT)
+            count = self._algebra.binary("/", rounded_up, self.size, UINT)
+            self._ids[name] = Id(name, 0, GROUP, -(-self.threads // self.size.high), self.most_waves, count)
+        return self._ids[name]
+
+    def group_id(self, axis: int) -> Id:
+        name = "SV_GroupID." + "xyz"[axis]
+        if name not in self._ids:
+            self._ids[name] = Id(name, HAS_GROUP_ID, GROUP, 0, _LAST_GROUP)
+        return self._ids[name]
+
+    def thread_id(self, axis: int) -> Id:
+        name, extent = "SV_GroupThreadID." + "xyz"[axis], self.extents[axis]
+        if name not in self._ids:
+            before = (1, self.extents[0], self.extents[0] * self.extents[1])[axis]
+            value = self._algebra.binary("/", self.index, before, UINT)
+            if extent == 1 or before * extent < self.threads:
+                value = self._algebra.binary("%", value, extent, UINT)
+            self._ids[name] = Id(name, HAS_PLACE, GROUP if extent == 1 else THREAD, 0, extent - 1, value)
+        return self._ids[name]
+
+    def dispatch_id(self, axis: int) -> Id:
+        name, within, extent = "SV_DispatchThreadID." + "xyz"[axis], self.thread_id(axis), self.extents[axis]
+        if name not in self._ids:
+            value = self._algebra.binary(
+                "+", self._algebra.binary("*", self.group_id(axis), extent, UINT), within, UINT
+            )
+            self._ids[name] = Id(name, 0, within.level, 0, (_LAST_GROUP + 1) * extent - 1, value)
+        return self._ids[name]
+
+    def system_value(self, semantic: str) -> list[Leaf]:
+        """The components of the id with this semantic; none if it is not an id that we can bound."""
+        semantic = semantic.lower()
+        if semantic == "sv_groupid":
+            return [self.group_id(axis) for axis in range(3)]
+        if not self.threads:
+            return []
+        if semantic == "sv_groupthreadid":
+            return [self.thread_id(axis) for axis in range(3)]
+        if semantic == "sv_dispatchthreadid":
+            return [self.dispatch_id(axis) for axis in range(3)]
+        return [self.index] if semantic == "sv_groupindex" else []

@@ -1,0 +1,304 @@
+"""The interpreter's values: each scalar is a number, or a term that says how it is computed.
+
+Terms form a graph whose leaves are ids, loop counters and unknowns. Branches show as `Choice`, and loops as `Carried`
+and `Exit`, so one pass over the program is enough. The domains read this graph on demand.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from hlsl_linalg.ir.tree import Expression, LinalgCall, Loop, Variable
+from hlsl_linalg.spec.types import UINT, Scalar
+
+# How uniform a value is. `BY_IDIOM` is wave-uniform provided that waves are consecutive runs of thread indices.
+GROUP: Final = 0
+WAVE: Final = 1
+BY_IDIOM: Final = 2
+THREAD: Final = 3
+
+# What a term is made of.
+HAS_PLACE: Final = 1
+"""The thread's place in its group, or the wave size."""
+HAS_THREAD_INDEX: Final = 2
+HAS_LANE: Final = 4
+"""Something that may differ from lane to lane."""
+HAS_GROUP_ID: Final = 8
+HAS_COUNTER: Final = 16
+HAS_UNKNOWN: Final = 32
+HAS_CARRIED: Final = 64
+"""A value that a loop carries, which may hide any of the others."""
+HAS_UNTRACKED: Final = 128
+"""A value that is settled but was not computed, so a branch on it is not free to go either way."""
+HAS_OPAQUE: Final = 256
+"""Code that could not be typed."""
+HAS_VOLATILE: Final = 512
+"""An unknown that may differ from one execution to the next."""
+
+
+class Term:
+    __slots__ = ("cycle", "flags", "site", "type")
+
+    def __init__(self, type: Scalar, flags: int, cycle: Cycle | None, inputs: tuple[Leaf, ...]) -> None:
+        for each in inputs:
+            if isinstance(each, Term):
+                flags |= each.flags
+                other = each.cycle
+                if other is not None and (cycle is None or other.depth > cycle.depth):
+                    cycle = other
+        self.type = type
+        self.flags: int = flags
+        self.cycle: Cycle | None = cycle
+        """The innermost loop from one of whose iterations to the next it may change."""
+        self.site: Expression | None = None
+        """The first expression that gave it."""
+
+    def inputs(self) -> tuple[Leaf, ...]:
+        return ()
+
+
+Leaf = int | float | Term
+Value = Leaf | tuple["Value", ...]
+"""A vector, array or struct is a tuple of its parts, or one term that stands for all of them."""
+
+
+class Operation(Term):
+    """An operator, a `cast` or a built-in function. Conditions use only `<`, `==`, `!` and `&&`."""
+
+    __slots__ = ("operand_type", "operands", "operator")
+
+    def __init__(self, operator: str, operands: tuple[Leaf, ...], operand_type: Scalar, type: Scalar) -> None:
+        Term.__init__(self, type, 0, None, operands)
+        self.operator = operator
+        self.operands = operands
+        self.operand_type = operand_type
+
+    def inputs(self) -> tuple[Leaf, ...]:
+        return self.operands
+
+
+class Choice(Term):
+    """What two paths bring to the point where they meet."""
+
+    __slots__ = ("branch", "condition", "if_false", "if_true")
+
+    def __init__(self, condition: Term, if_true: Leaf, if_false: Leaf, type: Scalar, branch: Path | None) -> None:
+        Term.__init__(self, type, 0, None, (condition, if_true, if_false))
+        self.condition = condition
+        self.if_true = if_true
+        self.if_false = if_false
+        self.branch = branch
+        """The last step of the path that brings `if_true`; None where an array's index chooses."""
+
+    def inputs(self) -> tuple[Leaf, ...]:
+        return self.condition, self.if_true, self.if_false
+
+
+class Pick(Term):
+    """An element of a local array, at an index that is not constant."""
+
+    __slots__ = ("index", "items")
+
+    def __init__(self, index: Term, items: tuple[Leaf, ...], type: Scalar) -> None:
+        Term.__init__(self, type, 0, None, (index, *items))
+        self.index = index
+        self.items = items
+
+    def inputs(self) -> tuple[Leaf, ...]:
+        return self.index, *self.items
+
+
+class Id(Term):
+    """A system value, which takes each value from `low` to `high` somewhere in a dispatch."""
+
+    __slots__ = ("definition", "high", "level", "low", "name")
+
+    def __init__(self, name: str, flags: int, level: int, low: int, high: int, definition: Leaf | None = None) -> None:
+        Term.__init__(self, UINT, flags, None, () if definition is None else (definition,))
+        self.name = name
+        self.level = level
+        self.low = low
+        self.high = high
+        self.definition = definition
+        """In terms of other ids."""
+
+
+class Unknown(Term):
+    """A run-time value. Equal operands give equal values, unless it `is_volatile`."""
+
+    __slots__ = (
+        "changes_in",
+        "high",
+        "is_free",
+        "is_volatile",
+        "key",
+        "label",
+        "level",
+        "mirror",
+        "operands",
+        "original",
+        "own_cycle",
+        "reduced",
+        "when",
+    )
+
+    def __init__(self, key: object, label: str, operands: tuple[Leaf, ...], type: Scalar, cycle: Cycle | None) -> None:
+        Term.__init__(self, type, 0, cycle, operands)
+        self.key = key
+        """What it is a function of its operands by."""
+        self.label = label
+        """A name, `.member`, `[]` or `function()`; empty if it has no spelling."""
+        self.operands = operands
+        self.own_cycle = cycle
+        self.level = GROUP
+        """How uniform it is at best."""
+        self.is_volatile = False
+        """It may differ between iterations, and between the threads that `level` tells apart."""
+        self.changes_in = cycle
+        """The innermost loop in whose iterations it may differ for equal operands, if it is volatile."""
+        self.is_free = True
+        """False if it follows from its operands by arithmetic that is not tracked."""
+        self.high: int | None = None
+        self.mirror: Leaf | None = None
+        """It is the value of this in one of the wave's lanes."""
+        self.reduced = 0
+        """How many of its operands, from the first, are gathered from the whole wave."""
+        self.original: Unknown | None = None
+        """What it is an instance of, for other operands or for the iterations `when`, innermost first."""
+        self.when: tuple[int, ...] = ()
+
+    def inputs(self) -> tuple[Leaf, ...]:
+        return self.operands
+
+
+class Origin(Term):
+    """A matrix, known by the call that made it or the variable that lacks one."""
+
+    __slots__ = ("call", "layout", "unassigned")
+
+    def __init__(self, call: LinalgCall | None = None, unassigned: Variable | None = None) -> None:
+        Term.__init__(self, UINT, 0, None, ())
+        self.call = call
+        self.unassigned = unassigned
+        self.layout: Leaf | None = None
+        """Of a `Load`."""
+
+
+class Counter(Term):
+    """How many iterations of a loop have gone before."""
+
+    __slots__ = ("owner",)
+
+    def __init__(self, owner: Cycle) -> None:
+        Term.__init__(self, UINT, HAS_COUNTER, owner, ())
+        self.owner = owner
+
+
+class Carried(Term):
+    """The value of a variable, or of a part of one, as an iteration starts."""
+
+    __slots__ = ("initial", "next", "owner", "variable")
+
+    def __init__(self, owner: Cycle, variable: Variable, initial: Leaf, type: Scalar) -> None:
+        Term.__init__(self, type, HAS_CARRIED, owner, ())
+        self.owner = owner
+        self.variable = variable
+        self.initial = initial
+        self.next: Leaf = self
+
+    def inputs(self) -> tuple[Leaf, ...]:
+        return self.initial, self.next
+
+
+class Exit(Term):
+    """What `value` is in the iteration that leaves a loop."""
+
+    __slots__ = ("owner", "value")
+
+    def __init__(self, owner: Cycle, value: Term) -> None:
+        Term.__init__(self, value.type, value.flags | HAS_CARRIED, owner.parent, ())
+        self.owner = owner
+        self.value = value
+
+    def inputs(self) -> tuple[Leaf, ...]:
+        return self.value, self.owner.again
+
+
+class Cycle:
+    """A loop, as reached through one chain of callers."""
+
+    __slots__ = ("again", "back", "carried", "counter", "depth", "node", "parent")
+
+    def __init__(self, node: Loop, parent: Cycle | None) -> None:
+        self.node = node
+        self.parent = parent
+        self.depth: int = 1 if parent is None else parent.depth + 1
+        self.counter: Counter = Counter(self)
+        self.again: Leaf = 0
+        """Whether another iteration follows this one. The last may get no further than the loop's test."""
+        self.back: Path | None = None
+        """The path that jumps back."""
+        self.carried: list[Carried] = []
+
+
+class Path:
+    """The conditions under which a point is reached, as a list that shares its start with earlier points."""
+
+    __slots__ = ("condition", "cycle", "depth", "enters_cycle", "parent", "site", "site_holds", "sources")
+
+    def __init__(self, parent: Path | None, condition: Leaf, site: Expression | None, site_holds: bool) -> None:
+        self.parent = parent
+        self.condition = condition
+        self.site = site
+        """The test in the source that this step stands for."""
+        self.site_holds = site_holds
+        self.depth: int = 0 if parent is None else parent.depth + 1
+        self.cycle: Cycle | None = None if parent is None else parent.cycle
+        self.enters_cycle = False
+        self.sources: list[Path] = []
+        """The steps that this one sums up, where paths met or left a loop."""
+
+    def continues(self, start: Path) -> bool:
+        step = self
+        while step.depth > start.depth and step.parent is not None:
+            step = step.parent
+        return step is start
+
+    def steps(self, start: Path | None = None) -> list[Path]:
+        """The steps after `start`, in order."""
+        found: list[Path] = []
+        step: Path | None = self
+        while step is not None and step is not start:
+            found.append(step)
+            step = step.parent
+        found.reverse()
+        return found
+
+
+def same(left: Leaf, right: Leaf) -> bool:
+    return left is right or (not isinstance(left, Term) and left == right)
+
+
+def conjuncts(condition: Leaf) -> list[Leaf]:
+    """The parts of `a && b && c`, in order."""
+    found: list[Leaf] = []
+    pending = [condition]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Operation) and part.operator == "&&":
+            pending += reversed(part.operands)
+        else:
+            found.append(part)
+    return found
+
+
+def without_negation(condition: Leaf) -> tuple[Leaf, bool]:
+    """The test under any `!`, and whether it holds where the condition does."""
+    if isinstance(condition, Operation) and condition.operator == "!":
+        return condition.operands[0], False
+    return condition, True
+
+
+def cycles_around(cycle: Cycle | None) -> list[Cycle]:
+    """A loop and those that it lies in, outermost first."""
+    return [] if cycle is None else [*cycles_around(cycle.parent), cycle]

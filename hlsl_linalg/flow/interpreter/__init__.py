@@ -1,0 +1,1 @@
+"""One pass over an entry point that builds the graph of terms."""

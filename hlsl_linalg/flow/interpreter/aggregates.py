@@ -1,0 +1,273 @@
+"""Vectors, arrays and structs: tuples where their parts can matter, and one leaf where they are bulk data.
+
+A number in the place of a vector fills it.
+"""
+
+from typing import Final
+
+from hlsl_linalg.flow.graph.builder import Algebra
+from hlsl_linalg.flow.graph.terms import Leaf, Origin, Path, Term, Value
+from hlsl_linalg.ir.layout import leaf_count
+from hlsl_linalg.ir.tree import Variable
+from hlsl_linalg.spec.types import (
+    BOOL,
+    UINT,
+    Array,
+    Enumeration,
+    Matrix,
+    NumericMatrix,
+    Record,
+    Scalar,
+    Type,
+    Vector,
+    vector_of,
+)
+
+MOST_PARTS: Final = 256
+"""Of an array of integers or matrices that is followed element by element."""
+_MOST_COMPONENTS: Final = 16
+_MOST_FLOATS: Final = 4
+_LONGEST_TABLE: Final = 1024
+"""Of any array or vector that is filled with constants one by one."""
+
+
+def scalar_of(type: Type) -> Scalar:
+    """What arithmetic on a value, or on its components, is done in."""
+    if isinstance(type, Scalar):
+        return type
+    if isinstance(type, (Vector, NumericMatrix)):
+        return type.element
+    return type.underlying if isinstance(type, Enumeration) else UINT
+
+
+def part_count(type: Type) -> int:
+    if isinstance(type, (Vector, Array)):
+        return type.length
+    if isinstance(type, Record):
+        return len(type.fields)
+    return type.rows if isinstance(type, NumericMatrix) else 0
+
+
+def part_type(type: Type, index: int) -> Type:
+    if isinstance(type, (Vector, Array)):
+        return type.element
+    if isinstance(type, Record):
+        return type.fields[index].type
+    return vector_of(type.element, type.columns) if isinstance(type, NumericMatrix) else type
+
+
+def is_only_floats(type: Type) -> bool:
+    if isinstance(type, Array):
+        return is_only_floats(type.element)
+    if isinstance(type, Record):
+        return all([is_only_floats(field.type) for field in type.fields])
+    return scalar_of(type).is_float
+
+
+def is_followed(type: Type) -> bool:
+    """Whether the parts of such a value are kept apart."""
+    if isinstance(type, Record):
+        return True
+    if not part_count(type):
+        return False
+    most = _MOST_FLOATS if is_only_floats(type) else MOST_PARTS if isinstance(type, Array) else _MOST_COMPONENTS
+    return leaf_count(type) <= most
+
+
+def leaves_of(value: Value) -> tuple[Leaf, ...]:
+    if not isinstance(value, tuple):
+        return (value,)
+    return tuple([leaf for part in value for leaf in leaves_of(part)])
+
+
+class Aggregates:
+    def __init__(self, algebra: Algebra) -> None:
+        self.algebra = algebra
+
+    def whole(self, value: Value) -> Leaf:
+        return self.algebra.derived("whole", leaves_of(value)) if isinstance(value, tuple) else value
+
+    def part(self, value: Value, type: Type, index: int) -> Value:
+        if isinstance(value, tuple):
+            return value[index] if 0 <= index < len(value) else self.algebra.untracked(UINT)
+        if not isinstance(value, Term) or value is self.algebra.undefined or isinstance(type, Scalar):
+            return value
+        scalar = scalar_of(part_type(type, index))
+        if isinstance(type, Record):
+            label = "." + type.fields[index].name
+        elif isinstance(type, Vector) and 0 <= index < type.length <= 4:
+            label = "." + "xyzw"[index]
+        else:
+            return self.algebra.unknown("[]", "[]", (value, index), scalar, is_free=False)
+        return self.algebra.unknown(label, label, (value,), scalar, is_free=False)
+
+    def parts(self, value: Value, type: Type) -> tuple[Value, ...]:
+        if isinstance(value, tuple):
+            return value
+        return tuple([self.part(value, type, index) for index in range(part_count(type))])
+
+    def element(self, value: Value, type: Type, index: Leaf) -> Value:
+        if not isinstance(index, Term):
+            return self.part(value, type, int(index))
+        if isinstance(value, tuple) or (isinstance(value, Term) and isinstance(type, Vector) and type.length <= 4):
+            return self._pick(index, self.parts(value, type), part_type(type, 0))
+        if isinstance(type, Scalar) or not isinstance(value, Term):
+            return value
+        return self.algebra.unknown("[]", "[]", (value, index), scalar_of(part_type(type, 0)), is_free=False)
+
+    def _pick(self, index: Term, items: tuple[Value, ...], type: Type) -> Value:
+        leaves = tuple([item for item in items if not isinstance(item, tuple)])
+        if len(leaves) == len(items):
+            return self.algebra.pick(index, leaves, scalar_of(type))
+        return tuple(
+            [
+                self._pick(index, tuple([self.part(item, type, at) for item in items]), part_type(type, at))
+                for at in range(part_count(type))
+            ]
+        )
+
+    def with_element(self, value: Value, type: Type, index: Leaf, new: Value) -> Value:
+        if isinstance(type, Scalar):
+            return new
+        longest = _LONGEST_TABLE if not isinstance(new, Term) else MOST_PARTS if isinstance(type, Array) else 0
+        is_table = isinstance(value, tuple) or 0 < part_count(type) <= longest
+        is_kept = is_followed(type) or (is_table and not isinstance(index, Term))
+        if not is_kept or (isinstance(index, Term) and is_only_floats(type)):
+            return self.algebra.derived("with", (self.whole(value), index, self.whole(new)))
+        parts = list(self.parts(value, type))
+        if isinstance(index, Term):
+            for at, old in enumerate(parts):
+                is_here = self.algebra.binary("==", index, at, index.type)
+                parts[at] = self.choice(is_here, new, old, part_type(type, at), None)
+        elif 0 <= index < len(parts):
+            parts[int(index)] = self._fit_field(new, type, int(index))
+        return tuple(parts)
+
+    def _fit_field(self, value: Value, type: Type, index: int) -> Value:
+        """Cut a value to the width of its bit-field."""
+        if not isinstance(type, Record) or not type.fields[index].bit_width or isinstance(value, tuple):
+            return value
+        scalar = scalar_of(type.fields[index].type)
+        spare = scalar.bits - type.fields[index].bit_width
+        return self.algebra.binary(">>", self.algebra.binary("<<", value, spare, scalar), spare, scalar)
+
+    def choice(self, condition: Leaf, if_true: Value, if_false: Value, type: Type, branch: Path | None) -> Value:
+        if if_true is if_false:
+            return if_true
+        if not isinstance(if_true, tuple) and not isinstance(if_false, tuple):
+            return self.algebra.choice(condition, if_true, if_false, scalar_of(type), branch)
+        if not part_count(type):
+            return self.algebra.choice(condition, self.whole(if_true), self.whole(if_false), UINT, branch)
+        return tuple(
+            [
+                self.choice(
+                    condition, self.part(if_true, type, at), self.part(if_false, type, at), part_type(type, at), branch
+                )
+                for at in range(part_count(type))
+            ]
+        )
+
+    def binary(self, operator: str, left: Value, right: Value, type: Type) -> Value:
+        count = part_count(type)
+        if not count or (isinstance(left, (int, float)) and isinstance(right, (int, float))):
+            return self.algebra.binary(operator, self.whole(left), self.whole(right), scalar_of(type))
+        if not self.is_worth_splitting((left, right), type):
+            return self.algebra.derived(operator, (self.whole(left), self.whole(right)))
+        inner = part_type(type, 0)
+        return tuple(
+            [self.binary(operator, self.part(left, type, at), self.part(right, type, at), inner) for at in range(count)]
+        )
+
+    def is_worth_splitting(self, values: tuple[Value, ...], type: Type) -> bool:
+        has_parts = isinstance(values[0], tuple) or isinstance(values[-1], tuple)
+        if is_followed(type):
+            return has_parts or not is_only_floats(type)
+        return (
+            has_parts
+            and leaf_count(type) <= MOST_PARTS
+            and not any(isinstance(each, Term) for each in leaves_of(values))
+        )
+
+    def unary(self, operator: str, value: Value, type: Type) -> Value:
+        if not part_count(type):
+            return self.algebra.unary(operator, self.whole(value), scalar_of(type))
+        if not self.is_worth_splitting((value,), type):
+            return self.algebra.derived(operator, (self.whole(value),))
+        return tuple([self.unary(operator, part, part_type(type, 0)) for part in self.parts(value, type)])
+
+    def filled(self, value: Leaf, source: Scalar, type: Type) -> Value:
+        if isinstance(type, (Scalar, Enumeration)):
+            return self.algebra.cast(value, source, scalar_of(type))
+        if not is_followed(type):
+            is_splat = isinstance(type, (Vector, NumericMatrix)) and not isinstance(value, Term)
+            return (
+                self.algebra.cast(value, source, scalar_of(type))
+                if is_splat
+                else self.algebra.derived("filled", (value,))
+            )
+        parts = [self.filled(value, source, part_type(type, at)) for at in range(part_count(type))]
+        return tuple([self._fit_field(part, type, at) for at, part in enumerate(parts)])
+
+    def blank(self, variable: Variable, type: Type, is_zeroed: bool) -> Value:
+        """What a variable holds before it is assigned."""
+        if isinstance(type, Matrix):
+            return Origin(unassigned=variable)
+        if not type.holds_matrix or not is_followed(type):
+            return self.filled(0, BOOL, type) if is_zeroed else self.algebra.undefined
+        if isinstance(type, Array):
+            return (self.blank(variable, type.element, is_zeroed),) * type.length
+        return tuple([self.blank(variable, part_type(type, at), is_zeroed) for at in range(part_count(type))])
+
+    def convert(self, value: Value, source: Type, target: Type) -> Value:
+        if source is target:
+            return value
+        if isinstance(value, (int, float)) or (isinstance(value, Term) and isinstance(source, (Scalar, Enumeration))):
+            return self.filled(value, scalar_of(source), target)
+        if isinstance(source, Record) and isinstance(target, Record) and _derives(source, target):
+            return self.parts(value, source)[: len(target.fields)]
+        if not part_count(source):
+            return value
+        if leaf_count(source) == 1:
+            leaf, scalar = self.flatten([value], [source], 1)[0]
+            return self.filled(leaf, scalar, target)
+        return self.construct([value], [source], target)
+
+    def construct(self, values: list[Value], sources: list[Type], target: Type) -> Value:
+        count = part_count(target)
+        if count == len(values) and all(source is part_type(target, at) for at, source in enumerate(sources)):
+            return tuple([self._fit_field(value, target, at) for at, value in enumerate(values)])
+        has_bulk = any(not isinstance(value, tuple) and part_count(sources[at]) > 0 for at, value in enumerate(values))
+        if has_bulk and count and (not is_followed(target) or (len(values) == 1 and is_only_floats(target))):
+            return self.algebra.derived(target, leaves_of(tuple(values)))
+        pending = self.flatten(values, sources, leaf_count(target))
+        pending.reverse()
+        return self._build(pending, target)
+
+    def flatten(self, values: list[Value], types: list[Type], most: int) -> list[tuple[Leaf, Scalar]]:
+        found: list[tuple[Leaf, Scalar]] = []
+        for value, type in zip(values, types, strict=True):
+            self._add_leaves(value, type, found, most)
+        return found
+
+    def _add_leaves(self, value: Value, type: Type, found: list[tuple[Leaf, Scalar]], most: int) -> None:
+        if not part_count(type):
+            found.append((self.whole(value), scalar_of(type)))
+        for at in range(part_count(type)):
+            if len(found) >= most:
+                return
+            self._add_leaves(self.part(value, type, at), part_type(type, at), found, most)
+
+    def _build(self, pending: list[tuple[Leaf, Scalar]], type: Type) -> Value:
+        if part_count(type):
+            parts = [self._build(pending, part_type(type, at)) for at in range(part_count(type))]
+            return tuple([self._fit_field(part, type, at) for at, part in enumerate(parts)])
+        if not pending:
+            return self.algebra.opaque(scalar_of(type), None)
+        leaf, source = pending.pop()
+        return self.algebra.cast(leaf, source, scalar_of(type)) if isinstance(type, (Scalar, Enumeration)) else leaf
+
+
+def _derives(source: Record, target: Record) -> bool:
+    """Whether `source` starts with the fields of `target`."""
+    starts = [field.type for field in source.fields[: len(target.fields)]]
+    return starts == [field.type for field in target.fields]

@@ -1,0 +1,59 @@
+"""What an optimising compiler makes of each call: whether it stays, and which of its operands are constants.
+
+It knows less than the value domain does, so it is asked only where that has found a dead path or a constant.
+"""
+
+from typing import Final
+
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.intervals import Range, anything
+from hlsl_linalg.flow.domains.ranges import PathRanges, Ranges
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.graph.terms import Id, Leaf, Term, Unknown
+from hlsl_linalg.spec.resolution import Role
+
+CONTROL_ROLES: Final[tuple[Role, ...]] = ("offset", "stride", "layout", "align")
+
+
+class _CompilersRanges(Ranges):
+    """It takes no account of the group's size, or of what the built-in functions can yield."""
+
+    def source(self, term: Id | Unknown, ranges: Ranges) -> Range:
+        return anything(term.type)
+
+
+def fold_calls(facts: EntryFacts) -> None:
+    knowledge = facts.knowledge
+    compiler = PathRanges(_CompilersRanges(knowledge.simplifier))
+    facts.calls = [call for call in facts.calls if knowledge.ranges_on(call.path) or compiler.on(call.path)]
+    for call in facts.calls:
+        for role in CONTROL_ROLES:
+            if role in call.arguments:
+                call.constants[role] = _constant(knowledge, compiler, call, call.arguments[role])
+    if facts.escaped:
+        _merge_visits(facts.calls)
+
+
+def _constant(knowledge: Knowledge, compiler: PathRanges, call: CallFacts, value: Leaf) -> int | None:
+    value = knowledge.simplify(value)
+    if not isinstance(value, Term):
+        return int(value)
+    ranges = knowledge.ranges_on(call.path)
+    if ranges is not None and ranges.of(value).step:
+        return None
+    values = (compiler.on(call.path) or compiler.general).of(value)
+    return None if values.step else values.low
+
+
+def _merge_visits(calls: list[CallFacts]) -> None:
+    """A function that is not inlined has one body for all its callers."""
+    bodies: dict[tuple[object, ...], list[CallFacts]] = {}
+    for call in calls:
+        kept = [at for at, caller in enumerate(call.callers) if caller.function.is_noinline]
+        if kept:
+            bodies.setdefault((call.call, *call.callers[kept[-1] + 1 :]), []).append(call)
+    for visits in bodies.values():
+        for role in visits[0].constants:
+            if len({visit.constants[role] for visit in visits}) > 1:
+                for visit in visits:
+                    visit.constants[role] = None

@@ -1,0 +1,168 @@
+"""The variables' values and the current path, and how they part at a branch and meet again.
+
+There is one store. A branch notes what it overwrites and takes that back, so it costs what it changes.
+"""
+
+from typing import Final
+
+from hlsl_linalg.flow.graph.builder import Algebra
+from hlsl_linalg.flow.graph.terms import Leaf, Path, Term, Value
+from hlsl_linalg.flow.interpreter.aggregates import Aggregates
+from hlsl_linalg.flow.interpreter.effects import Variables
+from hlsl_linalg.ir.tree import Expression, Variable
+from hlsl_linalg.source.structs import struct
+from hlsl_linalg.spec.types import UINT
+
+LAST_SYNC: Final = Variable(0, 0, "", UINT, "local")
+"""Holds a token for the latest barrier that ordered groupshared memory for the whole group, or 0."""
+LAST_FENCE: Final = Variable(0, 0, "", UINT, "local")
+"""Holds the latest that did so at least for the wave."""
+MOST_JOINED_VALUES: Final = 1_500_000
+"""Each jump and each meeting of paths costs as much as there are variables that it may change."""
+
+
+class OutOfBudget(Exception):
+    """Says what there was too much of."""
+
+
+@struct
+class Arrival:
+    """One way to reach a point. A variable that it leaves out has the value in the store."""
+
+    path: Path
+    values: dict[Variable, Value]
+
+
+@struct
+class Fork:
+    path: Path
+    mark: int
+    clock: int
+    taken: Path
+    not_taken: Path
+    first: Arrival | None = None
+
+
+class State:
+    def __init__(self) -> None:
+        self.algebra = Algebra()
+        self.aggregates = Aggregates(self.algebra)
+        self.start = Path(None, 1, None, True)
+        self.path = self.start
+        self.is_live = True
+        """False after a jump, until paths meet."""
+        self.store: dict[Variable, Value] = {LAST_SYNC: 0, LAST_FENCE: 0}
+        self.trail: list[tuple[Variable, Value]] = []
+        """What each write replaced."""
+        self._births: dict[Variable, int] = {}
+        self._clock = 0
+        self._joined_values = 0
+
+    def initial_value(self, variable: Variable) -> Value:
+        raise NotImplementedError
+
+    def read(self, variable: Variable) -> Value:
+        value = self.store.get(variable)
+        if value is None:
+            value = self.store[variable] = self.initial_value(variable)
+        return value
+
+    def declare(self, variable: Variable, value: Value) -> None:
+        self.store[variable] = value
+        self._births[variable] = self._clock
+
+    def write(self, variable: Variable, value: Value) -> None:
+        self.trail.append((variable, self.read(variable)))
+        self.store[variable] = value
+
+    def snapshot(self, variables: Variables) -> Arrival:
+        values = {variable: self.read(variable) for variable in variables}
+        values[LAST_SYNC], values[LAST_FENCE] = self.store[LAST_SYNC], self.store[LAST_FENCE]
+        self._count_joined(values)
+        return Arrival(self.path, values)
+
+    def _count_joined(self, values: dict[Variable, Value]) -> None:
+        self._joined_values += len(values)
+        if self._joined_values > MOST_JOINED_VALUES:
+            raise OutOfBudget(f"its branches and jumps carry more than {MOST_JOINED_VALUES:,} values")
+
+    def resume(self, arrival: Arrival | None) -> None:
+        self.is_live = arrival is not None
+        if arrival is not None:
+            self.path = arrival.path
+            for variable, value in arrival.values.items():
+                if value is not self.store.get(variable):
+                    self.write(variable, value)
+
+    def fork(self, condition: Term, site: Expression) -> Fork:
+        """Enter the branch in which the condition holds."""
+        self._clock += 1
+        taken = Path(self.path, condition, site, True)
+        not_taken = Path(self.path, self.algebra.negate(condition), site, False)
+        fork = Fork(self.path, len(self.trail), self._clock, taken, not_taken)
+        self.path = taken
+        return fork
+
+    def otherwise(self, fork: Fork) -> None:
+        fork.first = self._take_back(fork)
+        self.path, self.is_live = fork.not_taken, True
+
+    def rejoin(self, fork: Fork) -> None:
+        if fork.first is not None:
+            second = self._take_back(fork)
+            self.resume(fork.first if second is None else self._meet(fork.first, second))
+
+    def _take_back(self, fork: Fork) -> Arrival | None:
+        values: dict[Variable, Value] = {}
+        while len(self.trail) > fork.mark:
+            variable, old = self.trail.pop()
+            if variable not in values and self._births.get(variable, 0) < fork.clock:
+                values[variable] = self.store[variable]
+            self.store[variable] = old
+        return Arrival(self.path, values) if self.is_live else None
+
+    def merge(self, arrivals: list[Arrival]) -> Arrival | None:
+        """Later arrivals branched off later, so meeting from the end undoes the branches one by one."""
+        merged: Arrival | None = None
+        for arrival in reversed(arrivals):
+            merged = arrival if merged is None else self._meet(arrival, merged)
+        return merged
+
+    def _meet(self, first: Arrival, second: Arrival) -> Arrival:
+        algebra, start = self.algebra, _common_start(first.path, second.path)
+        steps, other_steps = first.path.steps(start), second.path.steps(start)
+        selector = condition = self.conjunction(steps)
+        branch = first.path
+        if steps and other_steps and steps[0].condition is algebra.negate(other_steps[0].condition):
+            selector, branch = steps[0].condition, steps[0]
+        values: dict[Variable, Value] = {}
+        for variable in first.values | second.values:
+            one, other = first.values.get(variable), second.values.get(variable)
+            one, other = self.read(variable) if one is None else one, self.read(variable) if other is None else other
+            values[variable] = self.aggregates.choice(selector, one, other, variable.type, branch)
+        self._count_joined(values)
+        if len(steps) == 1 == len(other_steps) and steps[0].condition is algebra.negate(other_steps[0].condition):
+            return Arrival(start, values)
+        rest, other_rest = self.conjunction(steps[1:]), self.conjunction(other_steps[1:])
+        if branch is not first.path and rest is other_rest:
+            condition = rest
+        else:
+            condition = algebra.either(condition, self.conjunction(other_steps))
+        path = Path(start, condition, None, True)
+        path.sources = steps[1:] if condition is rest else steps + other_steps
+        return Arrival(path, values)
+
+    def conjunction(self, steps: list[Path]) -> Leaf:
+        condition: Leaf = 1
+        for step in steps:
+            condition = self.algebra.both(condition, step.condition)
+        return condition
+
+
+def _common_start(one: Path, other: Path) -> Path:
+    while one is not other:
+        if one.depth < other.depth:
+            one, other = other, one
+        assert one.parent is not None
+        one = one.parent
+    return one

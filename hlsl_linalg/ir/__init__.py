@@ -1,0 +1,1 @@
+"""The typed program, and all that is true of it whoever reads it."""

@@ -1,0 +1,1 @@
+"""Settings, from configuration files, DXC command lines and device profiles."""

@@ -1,0 +1,1 @@
+"""Finding, reading and saving the user's files."""

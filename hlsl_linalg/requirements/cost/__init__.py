@@ -1,0 +1,1 @@
+"""Estimates of registers and memory traffic."""

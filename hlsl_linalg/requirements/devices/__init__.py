@@ -1,0 +1,1 @@
+"""What a device offers, held against what a shader needs."""

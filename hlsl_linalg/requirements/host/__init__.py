@@ -1,0 +1,1 @@
+"""What the host must provide: buffer sizes, alignments and constants."""

@@ -1,0 +1,155 @@
+"""What the run-time values in offsets and strides must satisfy."""
+
+from dataclasses import field
+from math import gcd, lcm
+from typing import Final
+
+from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.intervals import Range
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.footprint import lines_of
+from hlsl_linalg.flow.graph.affine import Form
+from hlsl_linalg.flow.graph.terms import HAS_UNKNOWN, Carried, Choice, Exit, Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.flow.spelling import UNSPELLED
+from hlsl_linalg.requirements.host.maxima import sum_of
+from hlsl_linalg.requirements.host.names import Names
+from hlsl_linalg.rules.alignment import in_units, promised_align
+from hlsl_linalg.source.structs import struct
+from hlsl_linalg.spec.resolution import Access, Role
+
+# These hold whichever revision the shader is written for.
+_DIRECT3D_MATRIX_OFFSET: Final = 128
+_DIRECT3D_VECTOR_OFFSET: Final = 64
+_DIRECT3D_STRIDE: Final = 16
+
+
+@struct
+class Demand:
+    value: str
+    multiple: int = 1
+    least: int = 0
+    calls: list[CallFacts] = field(default_factory=list)
+
+
+def alignments(call: CallFacts, access: Access) -> tuple[int, int]:
+    """Of the offset and the stride, in bytes: the strictest of HLSL's, Direct3D's and the call's own promise."""
+    if access.groupshared:
+        return access.offset_multiple, access.stride_multiple
+    direct3d = _DIRECT3D_VECTOR_OFFSET if access.matrix is None else _DIRECT3D_MATRIX_OFFSET
+    offset = lcm(access.offset_multiple, direct3d, promised_align(call) or 1)
+    return offset, lcm(access.stride_multiple, _DIRECT3D_STRIDE)
+
+
+def demands_of(facts: EntryFacts) -> list[Demand]:
+    """Meeting all of them is enough. Values whose misalignments cancel would do as well."""
+    knowledge = facts.knowledge
+    collector = _Collector(knowledge, Names(facts))
+    for call in facts.calls:
+        access = call.call.match.access
+        if access is None or knowledge.ranges_on(call.path) is None:
+            continue
+        offset_multiple, stride_multiple = alignments(call, access)
+        collector.require(call, call.arguments["offset"], in_units(offset_multiple, access))
+        if lines := lines_of(access, knowledge.simplify(call.arguments.get("layout", -1))):
+            stride = call.arguments["stride"]
+            collector.require(call, stride, in_units(stride_multiple, access))
+            if access.kind != "load":
+                collector.require_at_least(call, stride, -(-max(each.bytes for each in lines) // access.unit_bytes))
+    return collector.result()
+
+
+def demands_of_call(facts: EntryFacts, call: CallFacts, multiples: dict[Role, int]) -> list[Demand]:
+    """What makes some of its arguments multiples of so many units."""
+    collector = _Collector(facts.knowledge, Names(facts))
+    for role, multiple in multiples.items():
+        collector.require(call, call.arguments[role], multiple)
+    return collector.result()
+
+
+class _Collector:
+    def __init__(self, knowledge: Knowledge, names: Names) -> None:
+        self._names = names
+        self._knowledge = knowledge
+        self._demands: dict[Term, Demand] = {}
+        self._seen: set[tuple[CallFacts, Leaf, int]] = set()
+        self._given: dict[Term, bool] = {}
+
+    def require(self, call: CallFacts, value: Leaf, multiple: int) -> None:
+        knowledge = self._knowledge
+        value = knowledge.simplify(value)
+        if (call, value, multiple) in self._seen:
+            return
+        self._seen.add((call, value, multiple))
+        ranges, form = knowledge.ranges_at(call.path), knowledge.forms.of(value)
+        open_atoms = {atom: n for atom, n in form.atoms.items() if n * ranges.of(atom).multiple % multiple}
+        if remainder := form.constant % multiple:
+            # The host has to make up for it: with values that are wholly its own, if there are any.
+            given = {atom: n for atom, n in open_atoms.items() if self._is_given(atom)}
+            given = given or {atom: n for atom, n in open_atoms.items() if _has_given_part(atom)}
+            if not given or not ranges.of(value).multiple % multiple:
+                return
+            self._add(call, sum_of(knowledge, Form(remainder, given)), multiple)
+            open_atoms = {atom: n for atom, n in open_atoms.items() if atom not in given}
+        for atom, factor in open_atoms.items():
+            needed = multiple // gcd(multiple, factor)
+            if options := _alternatives(atom):
+                for option in options:
+                    self.require(call, option, needed)
+            elif self._is_given(atom):
+                self._add(call, atom, needed)
+            elif isinstance(atom, Operation) and atom.operator == "*":
+                # Of an index and a pitch, the host answers only for the pitch.
+                index, pitch = sorted(atom.operands, key=lambda each: (self._is_given(each), _has_given_part(each)))
+                self.require(call, pitch, needed // gcd(needed, ranges.of(index).multiple))
+            elif _has_given_part(atom):
+                self._add(call, atom, needed)
+
+    def require_at_least(self, call: CallFacts, value: Leaf, least: int) -> None:
+        form = self._knowledge.forms.of(self._knowledge.simplify(value))
+        if len(form.atoms) == 1:
+            [(atom, factor)] = form.atoms.items()
+            if factor > 0 and self._is_given(atom) and form.constant < least:
+                self._add(call, atom, 1, -((form.constant - least) // factor))
+
+    def _add(self, call: CallFacts, value: Leaf, multiple: int, least: int = 0) -> None:
+        assert isinstance(value, Term)
+        demand = self._demands.setdefault(value, Demand(self._names.of(value)))
+        demand.multiple, demand.least = lcm(demand.multiple, multiple), max(demand.least, least)
+        demand.calls.append(call)
+
+    def _is_given(self, value: Leaf) -> bool:
+        """Whether it comes from constants, buffers and inputs alone."""
+        if not isinstance(value, Operation):
+            return not isinstance(value, Term) or (isinstance(value, Unknown) and bool(value.label))
+        if value not in self._given:
+            self._given[value] = all([self._is_given(each) for each in value.operands])
+        return self._given[value]
+
+    def result(self) -> list[Demand]:
+        """Without what is demanded of an expression and follows from the demands on its values."""
+        plain = {term: each.multiple for term, each in self._demands.items() if isinstance(term, Unknown)}
+        limits: dict[Term, Range] = {term: Range(0, term.type.greatest // n * n, n) for term, n in plain.items()}
+        ranges = self._knowledge.ranges.given(limits)
+        merged: dict[str, Demand] = {}
+        for term, each in self._demands.items():
+            is_implied = term not in plain and not each.least and ranges.of(term).multiple % each.multiple == 0
+            if not is_implied and each.value.strip("(") != UNSPELLED:
+                known = merged.setdefault(each.value, Demand(each.value))
+                known.multiple, known.least = lcm(known.multiple, each.multiple), max(known.least, each.least)
+                known.calls += each.calls
+        return list(merged.values())
+
+
+def _has_given_part(value: Leaf) -> bool:
+    return isinstance(value, Term) and bool(value.flags & HAS_UNKNOWN)
+
+
+def _alternatives(term: Term) -> tuple[Leaf, ...]:
+    """The values of which it is always one."""
+    if isinstance(term, Choice | Carried) or (isinstance(term, Operation) and term.operator in ("min", "max")):
+        return term.inputs()[-2:]
+    if isinstance(term, Unknown) and term.mirror is not None:
+        return (term.mirror,)
+    if isinstance(term, Exit):
+        return (term.value,)
+    return term.items if isinstance(term, Pick) else ()

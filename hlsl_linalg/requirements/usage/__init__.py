@@ -1,0 +1,1 @@
+"""The usage records that DXC writes into a container."""

@@ -1,0 +1,1 @@
+"""Functions, structs and variables, each resolved when it is first asked for."""

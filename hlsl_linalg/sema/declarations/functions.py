@@ -1,0 +1,207 @@
+"""The signatures of the user's functions, and the `Function` that each becomes once it is called."""
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.tree import Storage, Unknown
+from hlsl_linalg.sema import statements
+from hlsl_linalg.sema.context import Compilation, Context
+from hlsl_linalg.sema.declarations import indexing, variables
+from hlsl_linalg.sema.linalg.api import is_api_type
+from hlsl_linalg.sema.lookup import builtins, type_names
+from hlsl_linalg.sema.lookup.scopes import (
+    Argument,
+    Scope,
+    Struct,
+    Symbol,
+    Template,
+    Trail,
+    define,
+    define_variable,
+    spell_instance,
+    unqualified,
+)
+from hlsl_linalg.sema.templates import instances
+from hlsl_linalg.sema.templates.deduction import placeholder_scope, same_arguments
+from hlsl_linalg.spec.types import Type, innermost_element
+from hlsl_linalg.syntax import nodes
+
+
+class Signature:
+    """A function, or a function template with all its arguments. `context` is where its declaration is read."""
+
+    def __init__(self, node: nodes.Function, symbol: Symbol, context: Context, arguments: tuple[Argument, ...]) -> None:
+        self.node = node
+        self.symbol = symbol
+        self.context = context
+        self.arguments = arguments
+        self.parameters = tuple([variables.declared_type(context, parameter) for parameter in node.parameters])
+        self.result = type_names.resolve_type(context, node.result)
+        if self.result is builtins.AUTO:
+            self.result = context.mistake("unknown-name", "a function's result cannot be `auto` in HLSL", node.result)
+        self.function: tree.Function | None = None
+
+
+class Signatures:
+    """What has been worked out for one declaration."""
+
+    def __init__(self, compilation: Compilation, symbol: Symbol) -> None:
+        assert isinstance(symbol.node, nodes.Function)
+        self.node = node = symbol.node
+        self.template_parameters = node.templates[-1] if node.templates else ()
+        self.instances: dict[tuple[Argument | None, ...], Signature] = {}
+        self.patterns: tuple[Type, ...] = ()
+        if self.template_parameters:
+            abstract = Context(compilation, placeholder_scope(symbol.scope, node.templates[-1]), symbol.base, True)
+            self.patterns = tuple([variables.declared_type(abstract, parameter) for parameter in node.parameters])
+
+
+def signatures_of(compilation: Compilation, symbol: Symbol) -> Signatures:
+    if symbol not in compilation.signatures:
+        compilation.signatures[symbol] = Signatures(compilation, symbol)
+    return compilation.signatures[symbol]
+
+
+def plain_signature(compilation: Compilation, symbol: Symbol) -> Signature:
+    known = signatures_of(compilation, symbol)
+    if () not in known.instances:
+        known.instances[()] = Signature(known.node, symbol, Context(compilation, symbol.scope, symbol.base), ())
+    return known.instances[()]
+
+
+def substitute(
+    caller: Context, symbol: Symbol, given: tuple[Argument | None, ...], call: nodes.Node
+) -> Signature | Unknown | str:
+    """A template's signature for these arguments, or why it has none."""
+    known = signatures_of(caller.compilation, symbol)
+    if given in known.instances:
+        return known.instances[given]
+    written = tuple([argument for argument in given if argument is not None])
+    context = instances.enter(caller, symbol, known.node.name.text, written, call, True)
+    if isinstance(context, Unknown):
+        return context
+    arguments = instances.bind(context, known.template_parameters, given)
+    if not isinstance(arguments, tuple):
+        return arguments
+    signature = known.instances.get(arguments) or Signature(known.node, symbol, context, arguments)
+    for type in (*signature.parameters, signature.result):
+        if isinstance(type, Unknown) and type.is_certain:
+            return type
+    known.instances[given] = known.instances[arguments] = signature
+    return signature
+
+
+def function_for(signature: Signature, trail: Trail | None) -> tree.Function:
+    """`trail` is the call, which matters only in a template."""
+    if signature.function is None:
+        definition = _definition(signature)
+        signature.function = definition.function = definition.function or _create(signature, definition, trail)
+    return signature.function
+
+
+def _definition(signature: Signature) -> Signature:
+    """The declaration that has the body: a specialisation, this one, or a later one."""
+    compilation, scope, word = signature.context.compilation, signature.symbol.scope, signature.node.name.text
+    elsewhere = indexing.definitions_of(compilation, scope, word)
+    if signature.node.body is None:
+        elsewhere += scope.symbols.get(word, ())
+    best = signature
+    for symbol in elsewhere:
+        node = symbol.node
+        if not isinstance(node, nodes.Function) or node.body is None:
+            continue
+        is_specialisation = () in node.templates
+        if len(node.parameters) == len(signature.parameters) and (is_specialisation or best.node.body is None):
+            best = _restate(signature, symbol, node) or best
+    return best
+
+
+def _restate(signature: Signature, symbol: Symbol, node: nodes.Function) -> Signature | None:
+    """The signature as another declaration spells it, if that declares the same function."""
+    compilation, home = signature.context.compilation, signature.symbol.scope
+    if not node.templates and not node.qualifier:
+        other = None if signature.arguments else plain_signature(compilation, symbol)
+    else:
+        context = Context(compilation, Scope(home, signature.context.scope.trail), symbol.base, True)
+        heads = list(node.templates)
+        if signature.arguments:
+            own = heads.pop() if heads else None
+            if own is None or (own and not isinstance(instances.bind(context, own, signature.arguments), tuple)):
+                return None
+        if heads and heads[-1] and home.struct is not None:
+            instances.bind(context, heads[-1], home.struct.arguments)
+        if not same_arguments(instances.resolve_arguments(context, node.name.arguments or ()), signature.arguments):
+            return None
+        other = Signature(node, symbol, context, signature.arguments)
+    return other if other and (other.parameters, other.result) == (signature.parameters, signature.result) else None
+
+
+def _storage(parameter: nodes.Variable) -> Storage:
+    modifiers = parameter.modifiers
+    if "groupshared" in modifiers:
+        return "groupshared"
+    if "inout" in modifiers or ("in" in modifiers and "out" in modifiers):
+        return "inout"
+    return "out" if "out" in modifiers else "in"
+
+
+def _create(declaration: Signature, definition: Signature, trail: Trail | None) -> tree.Function:
+    compilation, node, base = definition.context.compilation, definition.node, definition.context.base
+    owner = declaration.symbol.scope.struct
+    is_instance = bool(declaration.arguments) or declaration.symbol.scope.trail is not None
+    scope = Scope(definition.context.scope, trail if is_instance else None)
+    scope.is_specialised = () in node.templates
+    parameters = []
+    for written, type in zip(node.parameters, definition.parameters, strict=True):
+        start, end = base + written.name.start, base + written.name.end
+        is_const = "const" in written.modifiers
+        variable = tree.Variable(start, end, written.name.text, type, _storage(written), is_const, written.semantic)
+        define_variable(scope, variable, written, base)
+        parameters.append(variable)
+    start, end = base + node.name.start, base + node.name.end
+    this = None
+    if owner is not None and "static" not in declaration.node.modifiers:
+        this = tree.Variable(start, end, "this", owner, "inout")
+        define(scope, "this", this)
+    name = spell_instance(f"{owner.name}::{node.name.text}" if owner else node.name.text, declaration.arguments)
+    words = {node.name.text}
+    is_linalg = _collect_words((*declaration.arguments, *definition.parameters), declaration.symbol.scope, words)
+    relevance = compilation.relevance
+    created: tree.Function = tree.Function(
+        start,
+        end,
+        name,
+        definition.result,
+        tuple(parameters),
+        this,
+        lambda: statements.type_body(compilation, created, node, scope, base),
+        uses_linalg=is_linalg or not relevance.linalg_names.isdisjoint(words),
+        is_pure=relevance.impure_names.isdisjoint(words),
+        is_instance=is_instance,
+        is_noinline=any(attribute.name.lower() == "noinline" for attribute in node.attributes),
+    )
+    if created.uses_linalg:
+        compilation.program.functions.append(created)
+    return created
+
+
+def _collect_words(arguments: tuple[Argument, ...], scope: Scope | None, words: set[str]) -> bool:
+    """Add the names of the structs that a function can reach through its arguments and its owners.
+
+    Tells whether it meets a type of the API on the way, or belongs to a local struct, of which no name tells.
+    """
+    is_linalg = False
+    while scope is not None:
+        if scope.struct is not None:
+            words.add(scope.struct.word)
+            arguments += scope.struct.arguments
+        is_linalg |= scope.is_local
+        scope = scope.parent
+    for argument in arguments:
+        if isinstance(argument, Type):
+            argument = innermost_element(unqualified(argument))
+        if isinstance(argument, Template):
+            words.add(argument.name)
+        elif isinstance(argument, Struct) and argument.name not in words:
+            words.add(argument.name)
+            is_linalg |= _collect_words((), argument.scope, words)
+        is_linalg |= isinstance(argument, Type) and is_api_type(argument)
+    return is_linalg

@@ -1,0 +1,137 @@
+"""Enters declarations into scopes without looking inside them, and resolves one when it is asked for."""
+
+from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.sema.context import Compilation, Context
+from hlsl_linalg.sema.declarations import records, variables
+from hlsl_linalg.sema.linalg import api
+from hlsl_linalg.sema.lookup import names, type_names
+from hlsl_linalg.sema.lookup.scopes import Meaning, Overloads, Scope, Struct, Symbol, Template, unqualified
+from hlsl_linalg.sema.templates import dependence
+from hlsl_linalg.syntax import nodes
+
+
+def declare(context: Context, node: nodes.Statement) -> Symbol | None:
+    """Gives the symbol of a declaration that has one name."""
+    compilation, scope, base = context.compilation, context.scope, context.base
+    if isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum)):
+        name = node.name
+        symbol = Symbol(base + name.start, base + name.end, scope, node, base, None)
+        table = compilation.definitions if _is_definition_only(node) else scope.symbols
+        table.setdefault(name.text, []).append(symbol)
+        if isinstance(node, nodes.Enum) and not node.scoped:
+            for enumerator in node.enumerators:
+                start = base + enumerator.start
+                entry = Symbol(start, start + len(enumerator.name), scope, node, base, None)
+                scope.symbols.setdefault(enumerator.name, []).append(entry)
+        return symbol
+    if isinstance(node, nodes.ConstantBuffer):
+        linalg_names = compilation.relevance.linalg_names
+        for member in node.members:
+            declared = declare(context, member)
+            if declared and isinstance(member, nodes.Variable) and member.name.text in linalg_names:
+                resolve_symbol(compilation, declared)
+    elif isinstance(node, nodes.Namespace):
+        index_items(compilation, api.namespace_in(scope, node.name, base + node.start), node.items, base)
+    elif isinstance(node, nodes.Using):
+        _declare_using(context, node)
+    elif isinstance(node, nodes.Broken):
+        compilation.damaged_words.update(node.words)
+        Context(compilation, scope, base).fail(node.rule, node.message, node)
+    return None
+
+
+def _is_definition_only(node: nodes.Statement) -> bool:
+    """Whether it completes or specialises a name that was declared elsewhere."""
+    if not isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct)):
+        return False
+    return bool(node.qualifier) or node.name.arguments is not None or node.templates[-1:] == ((),)
+
+
+def _declare_using(context: Context, node: nodes.Using) -> None:
+    meaning = names.resolve(context, node.name, node.is_namespace)
+    if not node.is_namespace:
+        last = node.name if isinstance(node.name, nodes.Identifier) else node.name.parts[-1]
+        symbol = Symbol(context.base + last.start, context.base + last.end, context.scope, None, 0, meaning)
+        context.scope.symbols.setdefault(last.text, []).append(symbol)
+    elif isinstance(meaning, Scope):
+        context.scope.directives.append((context.base + node.start, meaning))
+    elif isinstance(meaning, Unknown) and meaning.explain is None:
+        # A misspelt `dx::linalg` has been reported, and need not be again at each name from it.
+        context.scope.directives.append((context.base + node.start, context.compilation.api))
+
+
+def index_items(compilation: Compilation, scope: Scope, items: tuple[nodes.Item, ...], base: int) -> list[Symbol]:
+    """Declare everything at namespace scope, and give the symbols in order."""
+    symbols: list[Symbol] = []
+    context = Context(compilation, scope, base)
+    for item in items:
+        context.base = base + item.offset
+        for node in item.declarations:
+            if isinstance(node, nodes.Namespace):
+                inner = api.namespace_in(scope, node.name, context.base + node.start) if node.name else scope
+                symbols += index_items(compilation, inner, node.items, context.base)
+            else:
+                symbol = declare(context, node)
+                if symbol is not None:
+                    symbols.append(symbol)
+    return symbols
+
+
+def definitions_of(compilation: Compilation, scope: Scope, word: str) -> list[Symbol]:
+    """The specialisations and out-of-line definitions of a name in a scope."""
+    return [symbol for symbol in compilation.definitions.get(word, ()) if _belongs(compilation, symbol, scope)]
+
+
+def _belongs(compilation: Compilation, symbol: Symbol, scope: Scope) -> bool:
+    node = symbol.node
+    assert isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct))
+    if not node.qualifier:
+        return symbol.scope is scope
+    if node.templates and node.templates[0] and any(part.arguments is not None for part in node.qualifier):
+        return scope.struct is not None and scope.struct.word == node.qualifier[-1].text
+    owner = names.resolve_parts(Context(compilation, symbol.scope, symbol.base, True), node.qualifier, False, True)
+    owner = unqualified(owner)
+    return (owner.scope if isinstance(owner, Struct) else owner) is scope
+
+
+def struct_definition(compilation: Compilation, symbol: Symbol) -> Symbol:
+    """The declaration that has the members, for one that may only announce a struct."""
+    node = symbol.node
+    if isinstance(node, nodes.Struct) and node.members is None:
+        word = node.name.text
+        for other in symbol.scope.symbols[word] + definitions_of(compilation, symbol.scope, word):
+            found = other.node
+            if isinstance(found, nodes.Struct) and found.members is not None and found.name.arguments is None:
+                return other
+    return symbol
+
+
+def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
+    if symbol.meaning is not None:
+        return symbol.meaning
+    node, context = symbol.node, Context(compilation, symbol.scope, symbol.base)
+    if isinstance(node, nodes.Function):
+        symbol.meaning = Overloads([symbol])
+    elif isinstance(node, nodes.Enum):
+        records.define_enumeration(context, node)
+    elif isinstance(node, (nodes.Struct, nodes.Alias, nodes.Variable)) and node.templates:
+        symbol.meaning = Template(node.name.text, symbol)
+    elif isinstance(node, nodes.Struct):
+        definition = struct_definition(compilation, symbol)
+        assert isinstance(definition.node, nodes.Struct)
+        context.base = definition.base
+        symbol.meaning = definition.meaning = struct = records.open_struct(context, definition.node, None, ())
+        records.complete_struct(context, struct, definition.node)
+    else:
+        assert isinstance(node, (nodes.Alias, nodes.Variable))
+        symbol.is_resolving = True
+        if isinstance(node, nodes.Alias):
+            symbol.meaning = type = type_names.resolve_qualified(context, node.type)
+            if unqualified(type).is_linalg:
+                dependence.check_member_type(context, node.type)
+        else:
+            symbol.meaning = variables.declare_global(context, node)
+        symbol.is_resolving = False
+        if compilation.records_references:
+            names.refer(context, node.name, node.name.text, symbol.meaning, symbol)
+    return symbol.meaning or Unknown()

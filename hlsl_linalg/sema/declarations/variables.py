@@ -1,0 +1,105 @@
+"""Variables: their types, their initial values, and where a Matrix may live."""
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.layout import leaf_count
+from hlsl_linalg.ir.tree import Storage, Unknown
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.declarations import indexing
+from hlsl_linalg.sema.expressions import conversions, primary
+from hlsl_linalg.sema.expressions.numeric import concrete
+from hlsl_linalg.sema.lookup import builtins, type_names
+from hlsl_linalg.sema.templates import dependence
+from hlsl_linalg.spec.resolution import Miss, Request
+from hlsl_linalg.spec.types import COMPONENT_ENUM, Array, InterpretedVector, Type, Value, array_of
+from hlsl_linalg.syntax import nodes
+
+
+def declared_type(context: Context, node: nodes.Variable) -> Type:
+    return type_names.without_const(_qualified_type(context, node))
+
+
+def _qualified_type(context: Context, node: nodes.Variable) -> Type:
+    type = type_names.resolve_qualified(context, node.type)
+    return type_names.with_dimensions(context, type, node.dimensions) if node.dimensions else type
+
+
+def refuse_storage(context: Context, place: str, node: nodes.Node, help: str = "") -> Unknown:
+    message = f"a Matrix has no size, so it cannot be {place}"
+    help = help or "keep its elements there instead, and move them with `Load` and `Store`"
+    return context.fail("matrix-storage", message, node, help)
+
+
+def declare_variable(
+    context: Context, node: nodes.Variable, storage: Storage
+) -> tuple[tree.Variable, tree.Expression | None]:
+    """A variable and its initial value."""
+    qualified, value = _qualified_type(context, node), None
+    type = type_names.without_const(qualified)
+    name, is_const = node.name, "const" in node.modifiers or type is not qualified
+    if type.is_linalg:
+        dependence.check_member_type(context, node.type)
+    reports = context.compilation.program.diagnostics
+    earlier = len(reports)
+    if node.initializer is not None and storage != "uniform":
+        value = _initial_value(context, node.initializer, type)
+        if type is builtins.AUTO or (isinstance(type, Array) and not type.length):
+            type = value.type
+    if isinstance(type, InterpretedVector) and (value is None or isinstance(value, (tree.Construct, tree.Convert))):
+        _check_interpretation(context, type, node.type)
+    if type.holds_matrix and storage == "groupshared":
+        refuse_storage(context, "in groupshared memory", node.name)
+    elif type.holds_matrix and storage == "uniform":
+        refuse_storage(context, "in a constant buffer", node.name, "a global Matrix must be `static`")
+    variable = tree.Variable(context.base + name.start, context.base + name.end, name.text, type, storage, is_const)
+    if is_const and isinstance(value, tree.Constant):
+        variable.constant = value
+    elif is_const and value is not None and isinstance(value.type, Unknown) and not type.is_linalg:
+        # It may well be a constant, so its uses must not be blamed for being none.
+        variable.type = value.type
+    if len(reports) > earlier and type.is_linalg and not isinstance(value, (tree.LinalgCall, tree.Call)):
+        context.compilation.suspects[variable.start] = earlier
+    if storage == "static":
+        variable.initializer = value
+    return variable, value
+
+
+def _check_interpretation(context: Context, type: InterpretedVector, node: nodes.Node) -> None:
+    """One that is filled by hand must obey the rule of the function that otherwise makes it."""
+    component = Value(COMPONENT_ENUM, type.component)
+    request = Request("MakeInterpretedVector", None, False, (component,), (type.data,), (False,))
+    outcome = context.compilation.dialect.resolve(request)
+    miss = outcome if isinstance(outcome, Miss) else outcome.flaw
+    if miss is not None:
+        context.fail(miss.rule, miss.message, node, miss.help)
+
+
+def _initial_value(context: Context, node: nodes.Expression, type: Type) -> tree.Expression:
+    if isinstance(node, nodes.InitializerList):
+        parts = _flatten(context, node)
+        if isinstance(type, Array) and not type.length:
+            count = sum([leaf_count(part.type) for part in parts])
+            type = array_of(type.element, count // max(leaf_count(type.element), 1))
+        return conversions.construct(context, parts, type, node)
+    value = primary.type_expression(context, node)
+    if type is builtins.AUTO or (isinstance(type, Array) and not type.length):
+        type = concrete(value.type)
+    return conversions.convert(context, value, type)
+
+
+def _flatten(context: Context, node: nodes.Expression) -> list[tree.Expression]:
+    if isinstance(node, nodes.InitializerList):
+        return [part for element in node.elements for part in _flatten(context, element)]
+    return [primary.type_expression(context, node)]
+
+
+def declare_global(context: Context, node: nodes.Variable) -> tree.Variable:
+    """A variable of a namespace, or a static member."""
+    if "groupshared" in node.modifiers:
+        return declare_variable(context, node, "groupshared")[0]
+    if "static" not in node.modifiers and not node.templates:
+        return declare_variable(context, node, "uniform")[0]
+    if node.initializer is None and context.scope.struct is not None:
+        for symbol in indexing.definitions_of(context.compilation, context.scope, node.name.text):
+            if isinstance(symbol.node, nodes.Variable):
+                context, node = Context(context.compilation, context.scope, symbol.base), symbol.node
+    return declare_variable(context, node, "static")[0]

@@ -1,0 +1,1 @@
+"""Typing expressions: operators, calls, overloads and conversions."""

@@ -1,0 +1,181 @@
+"""Conversions, casts and initialiser lists, and why a linalg value does not convert."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from hlsl_linalg.ir import arithmetic, tree
+from hlsl_linalg.ir.layout import leaf_count, leaves
+from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.expressions.numeric import conversion_cost, element_of
+from hlsl_linalg.sema.linalg.api import is_api_type
+from hlsl_linalg.sema.lookup.scopes import MATRIX_BASE, Struct
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.types import Array, Enumeration, InterpretedVector, Matrix, Resource, Scalar, Type, Vector
+from hlsl_linalg.syntax import nodes
+
+_RAW_BUFFERS: Final = (types.BYTE_ADDRESS_BUFFER, types.RW_BYTE_ADDRESS_BUFFER)
+
+
+def implicit_cost(source: Type, target: Type) -> int | None:
+    """Lower is better, and None means that there is no implicit conversion."""
+    if source is target or isinstance(source, Unknown) or isinstance(target, Unknown):
+        return 0
+    if isinstance(source, Struct):
+        return 1 + _distance(source, target) if source.derives_from(target) else None
+    if source is types.HEAP_RESOURCE:
+        return 1 if isinstance(target, (Resource, Struct)) else None
+    if isinstance(source, Array) and isinstance(target, Array):
+        is_unsized = not source.length or not target.length
+        return 1 if is_unsized and source.element is target.element else None
+    return conversion_cost(source, target)
+
+
+def _distance(derived: Struct, base: Type) -> int:
+    nearest = derived.bases[0]
+    return 1 + _distance(nearest, base) if isinstance(nearest, Struct) and nearest.derives_from(base) else 0
+
+
+def matrix_part(value: tree.Expression) -> tree.Expression:
+    """The Matrix that a struct derives from, or else the value itself."""
+    type = value.type
+    if isinstance(type, Struct) and type.fields and type.fields[0].name == MATRIX_BASE:
+        return tree.Member(value.start, value.end, type.fields[0].type, value, 0)
+    return value
+
+
+def coerce(value: tree.Expression, target: Type) -> tree.Expression:
+    """A conversion that is known to be allowed."""
+    if value.type is target:
+        return value
+    if target.holds_matrix and matrix_part(value).type is target:
+        return matrix_part(value)
+    if isinstance(value, tree.Constant):
+        element = target.underlying if isinstance(target, Enumeration) else target
+        if isinstance(element, Scalar):
+            return tree.Constant(value.start, value.end, target, arithmetic.convert(value.value, element), value.origin)
+    if isinstance(value.type, Unknown) or isinstance(target, Unknown):
+        unknown = value.type if isinstance(value.type, Unknown) else target
+        return tree.Opaque(value.start, value.end, unknown, (value,))
+    return tree.Convert(value.start, value.end, target, value)
+
+
+def convert(context: Context, value: tree.Expression, target: Type, is_explicit: bool = False) -> tree.Expression:
+    source = value.type
+    if source is target:
+        return value
+    if target is types.VOID:
+        return tree.Convert(value.start, value.end, target, value)
+    if isinstance(source, Unknown):
+        if target.is_linalg:
+            context.escalate(source, value.start, value.end)
+    elif isinstance(target, Unknown):
+        if source.is_linalg:
+            context.escalate(target, value.start, value.end)
+    elif _concerns_linalg(context, value, target, is_explicit) and implicit_cost(source, target) is None:
+        message, help = explain_mismatch(source, target)
+        failure = context.blame(value, "matrix-conversion", message, help)
+        return tree.Opaque(value.start, value.end, failure, (value,))
+    return coerce(value, target)
+
+
+def check_assignable(context: Context, target: tree.Expression) -> None:
+    """For the left side of an assignment, or the argument of an `out` or `inout` parameter."""
+    if isinstance(target, tree.LinalgCall):
+        name = target.match.name
+        message = f"the result of `{name}` cannot be assigned"
+        help = "write an element with `Set(index, value)`" if name == "Get" else "keep it in a variable first"
+        context.fail_at("matrix-operator", message, target.start, target.end, help)
+    elif target.type.holds_matrix:
+        variable = tree.root_variable(target)
+        if variable is not None and variable.is_const:
+            message = f"`{variable.name}` is `const`, and cannot be assigned"
+            context.fail_at("matrix-operator", message, target.start, target.end)
+
+
+def _is_linalg_result(value: tree.Expression) -> bool:
+    """Whether a vector has its length from a linalg call, as in `max(Multiply<half>(w, x), 0)`."""
+    if isinstance(value, tree.Intrinsic):
+        return any(each.type is value.type and _is_linalg_result(each) for each in value.arguments)
+    if isinstance(value, tree.Binary):
+        return _is_linalg_result(value.left) or _is_linalg_result(value.right)
+    return isinstance(value, tree.LinalgCall)
+
+
+def _concerns_linalg(context: Context, value: tree.Expression, target: Type, is_explicit: bool) -> bool:
+    source = value.type
+    if is_explicit:
+        # A cast may flatten a struct, but cannot make or unmake a Matrix.
+        return (source.holds_matrix or target.holds_matrix) and leaves(source)[: leaf_count(target)] != leaves(target)
+    if isinstance(source, Vector):
+        return is_api_type(target) or _is_linalg_result(value)
+    if source in _RAW_BUFFERS and target in _RAW_BUFFERS:
+        return context.function is not None and context.function.uses_linalg
+    return source.is_linalg or is_api_type(target) or isinstance(value, tree.LinalgCall)
+
+
+def explain_mismatch(source: Type, target: Type) -> tuple[str, str]:
+    """A message and a help line."""
+    if isinstance(source, Matrix) and isinstance(target, Matrix):
+        return _explain_matrices(source, target)
+    message = f"`{source.name}` does not convert to `{target.name}`"
+    if isinstance(target, Matrix):
+        return message, "make a Matrix with `Splat` or `Load`"
+    if isinstance(source, Matrix):
+        return message, "take its elements out with `Get` or `Store`"
+    if isinstance(target, Enumeration):
+        return message, f"name an enumerator, or cast with `({target.name})`"
+    if isinstance(source, InterpretedVector) and isinstance(target, Vector):
+        return message, "its vector is the member `Data`"
+    if isinstance(source, InterpretedVector):
+        return message, f"declare it as `{source.name}`"
+    return message, ""
+
+
+def _explain_matrices(source: Matrix, target: Matrix) -> tuple[str, str]:
+    def traits(matrix: Matrix) -> tuple[str, ...]:
+        component, shape = types.COMPONENT_NAMES[matrix.component], f"{matrix.rows}x{matrix.columns}"
+        use, scope = types.USES[matrix.use], types.SCOPES[matrix.scope]
+        return f"component {component}", f"shape {shape}", f"use {use}", f"{scope} scope"
+
+    differences = [(has, wants) for has, wants in zip(traits(source), traits(target), strict=True) if has != wants]
+    found, wanted = (" and ".join(side) for side in zip(*differences, strict=True))
+    message = f"this Matrix has {found}, where one with {wanted} is needed"
+    keeps_shape = (source.rows, source.columns) == (target.rows, target.columns)
+    transposes = (source.rows, source.columns) == (target.columns, target.rows)
+    if source.scope != target.scope or source.scope == types.SCOPE_THREAD or not (keeps_shape or transposes):
+        return message, "Matrix types never convert: make the two declarations agree"
+    arguments = [f"ComponentType::{types.COMPONENT_NAMES[target.component]}"]
+    if source.use != target.use or not keeps_shape:
+        arguments.append(f"MatrixUse::{types.USES[target.use]}")
+    if not keeps_shape:
+        arguments.append("true")
+    return message, f"`.Cast<{', '.join(arguments)}>()` converts it"
+
+
+def construct(context: Context, parts: Sequence[tree.Expression], type: Type, node: nodes.Node) -> tree.Expression:
+    """An initialiser list or a constructor's arguments."""
+    if len(parts) == 1 and isinstance(type, (Scalar, Enumeration)):
+        return convert(context, parts[0], type, True)
+    for unknown in (type, *[part.type for part in parts]):
+        if isinstance(unknown, Unknown):
+            if type.is_linalg or any(part.type.is_linalg for part in parts):
+                context.escalate(unknown, context.base + node.start, context.base + node.end)
+            return context.opaque(node, type, parts)
+    if type.is_linalg or any(part.type.holds_matrix for part in parts):
+        failure = _check_leaves(context, parts, type, node)
+        if failure is not None:
+            return context.opaque(node, failure, parts)
+    return tree.Construct(context.base + node.start, context.base + node.end, type, tuple(parts))
+
+
+def _check_leaves(context: Context, parts: Sequence[tree.Expression], type: Type, node: nodes.Node) -> Unknown | None:
+    given = [(leaf, part) for part in parts for leaf in leaves(part.type)]
+    wanted = leaves(type)
+    for (source, part), target in zip(given, wanted, strict=False):
+        if not (element_of(source) and element_of(target)) and implicit_cost(source, target) is None:
+            message, help = explain_mismatch(source, target)
+            return context.blame(part, "matrix-conversion", message, help)
+    if len(given) != len(wanted) and not any(isinstance(leaf, Unknown) for leaf in wanted):
+        return context.fail("matrix-conversion", f"`{type.name}` needs {len(wanted)} values, not {len(given)}", node)
+    return None

@@ -1,0 +1,146 @@
+"""Types HLSL's operators, and folds them where their operands are constants."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from hlsl_linalg.ir import arithmetic, tree
+from hlsl_linalg.ir.tree import Constant, Unknown
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.expressions import calls, primary
+from hlsl_linalg.sema.expressions.conversions import check_assignable, coerce, convert
+from hlsl_linalg.sema.expressions.numeric import common_element, common_shape, element_of, operand_element, with_element
+from hlsl_linalg.sema.lookup.scopes import Struct
+from hlsl_linalg.spec.types import BOOL, INT, LITERAL_INT, Enumeration, InterpretedVector, Scalar, Type
+from hlsl_linalg.syntax import nodes
+
+_INSTEAD: Final = {
+    "*": "use `Multiply(a, b)`, or scale the elements with `Get` and `Set`",
+    "+": "use `Accumulate` or `MultiplyAccumulate` on an Accumulator",
+    "[]": "use `Get` and `Set`, with `GetCoordinate` for an element's place",
+    "?:": "assign it in the branches of an `if`",
+}
+
+
+def refuse(context: Context, symbol: str, operands: Sequence[tree.Expression], node: nodes.Node) -> tree.Expression:
+    """An operator whose operands are not all numbers."""
+    for operand in operands:
+        type = operand.type
+        if type.holds_matrix or isinstance(type, InterpretedVector):
+            help = _INSTEAD.get(symbol.rstrip("="), "work on its elements with `Get` and `Set`")
+            help = help if type.holds_matrix else "its vector is the member `Data`"
+            message = f"`{symbol}` does not work on `{type.name}`"
+            return context.opaque(node, context.fail("matrix-operator", message, node, help), operands)
+    for operand in operands:
+        if isinstance(operand.type, Unknown):
+            return context.opaque(node, operand.type, operands)
+    spelled = " and ".join([f"`{operand.type.name}`" for operand in operands])
+    return context.opaque(node, context.doubt(f"`{symbol}` is applied to {spelled}", node), operands)
+
+
+def operand_type(symbol: str, left: Type, right: Type) -> Type | None:
+    """What both operands convert to."""
+    if left is right and isinstance(left, Scalar) and left is not BOOL:
+        return left
+    left_element, right_element = operand_element(left), operand_element(right)
+    if left_element is None or right_element is None:
+        return None
+    if symbol in ("<<", ">>") and (left_element is not LITERAL_INT or right_element.literal):
+        element = left_element
+    else:
+        element = common_element(left_element, right_element)
+    if element is BOOL and symbol not in ("==", "!=", "?:"):
+        element = INT
+    return with_element(common_shape(left, right), element)
+
+
+def type_binary(context: Context, node: nodes.Binary) -> tree.Expression:
+    left, right = primary.type_expression(context, node.left), primary.type_expression(context, node.right)
+    symbol, start, end = node.operator, context.base + node.start, context.base + node.end
+    if symbol == ",":
+        if isinstance(left, Constant) and isinstance(right, Constant):
+            return Constant(start, end, right.type, right.value)
+        return tree.Comma(start, end, right.type, left, right)
+    if isinstance(left.type, Struct):
+        return calls.call_operator(context, symbol, left, (right,), node)
+    if symbol in ("&&", "||"):
+        left, right = convert(context, left, BOOL), convert(context, right, BOOL)
+        if isinstance(left, Constant) and left.value == (symbol == "||"):
+            return Constant(start, end, BOOL, left.value)
+        if isinstance(left, Constant) and isinstance(right, Constant):
+            return Constant(start, end, BOOL, right.value)
+        type = left.type if isinstance(left.type, Unknown) else right.type
+        return tree.Logical(start, end, type, symbol, left, right)
+    common = operand_type(symbol, left.type, right.type)
+    if common is None:
+        return refuse(context, symbol, (left, right), node)
+    result = common
+    if symbol in arithmetic.COMPARISONS:
+        result = with_element(common, BOOL)
+    elif left.type is right.type and isinstance(left.type, Enumeration):
+        result = left.type
+    left, right = coerce(left, common), coerce(right, common)
+    if isinstance(left, Constant) and isinstance(right, Constant) and isinstance(common, Scalar):
+        value = arithmetic.binary(symbol, left.value, right.value, common)
+        if value is not None:
+            return Constant(start, end, result, value)
+    if isinstance(result, Enumeration):
+        return coerce(tree.Binary(start, end, common, symbol, left, right), result)
+    return tree.Binary(start, end, result, symbol, left, right)
+
+
+def type_unary(context: Context, node: nodes.Unary) -> tree.Expression:
+    operand = primary.type_expression(context, node.operand)
+    symbol, start, end = node.operator, context.base + node.start, context.base + node.end
+    element = element_of(operand.type)
+    if isinstance(operand.type, Struct):
+        return calls.call_operator(context, symbol, operand, (), node)
+    if element is None:
+        return refuse(context, symbol, (operand,), node)
+    if symbol in ("++", "--"):
+        check_assignable(context, operand)
+        one = coerce(Constant(start, end, INT, 1), with_element(operand.type, element))
+        return tree.Assign(start, end, operand.type, operand, symbol[0], one, node.postfix)
+    element = BOOL if symbol == "!" else INT if element is BOOL else element
+    operand = coerce(operand, with_element(operand.type, element))
+    if symbol == "+":
+        return operand
+    if isinstance(operand, Constant) and not (symbol == "~" and element.is_float):
+        return Constant(start, end, element, arithmetic.unary(symbol, operand.value, element))
+    return tree.Unary(start, end, operand.type, symbol, operand)
+
+
+def type_assignment(context: Context, node: nodes.Assignment) -> tree.Expression:
+    target, value = primary.type_expression(context, node.target), primary.type_expression(context, node.value)
+    symbol, start, end = node.operator[:-1], context.base + node.start, context.base + node.end
+    if not symbol:
+        value = convert(context, value, target.type)
+    elif isinstance(target.type, Struct):
+        return calls.call_operator(context, node.operator, target, (value,), node)
+    else:
+        common = operand_type(symbol, target.type, value.type)
+        if common is None:
+            return refuse(context, node.operator, (target, value), node)
+        value = coerce(value, with_element(target.type, element_of(common) or INT))
+    check_assignable(context, target)
+    if isinstance(target, (Constant, tree.Opaque)):
+        return tree.Opaque(start, end, target.type, (target, value))
+    return tree.Assign(start, end, target.type, target, symbol, value)
+
+
+def type_conditional(context: Context, node: nodes.Conditional) -> tree.Expression:
+    condition = convert(context, primary.type_expression(context, node.condition), BOOL)
+    if_true = primary.type_expression(context, node.if_true)
+    if_false = primary.type_expression(context, node.if_false)
+    start, end = context.base + node.start, context.base + node.end
+    same = if_true.type is if_false.type and not if_true.type.is_linalg
+    type = if_true.type if same else operand_type("?:", if_true.type, if_false.type)
+    if type is None:
+        return refuse(context, "?:", (condition, if_true, if_false), node)
+    if_true, if_false = coerce(if_true, type), coerce(if_false, type)
+    if isinstance(condition, Constant):
+        chosen = if_true if condition.value else if_false
+        if isinstance(chosen, Constant):
+            return Constant(start, end, type, chosen.value)
+    elif isinstance(condition.type, Unknown):
+        type = condition.type
+    return tree.Conditional(start, end, type, condition, if_true, if_false)

@@ -1,0 +1,187 @@
+"""Types an expression: names, literals, casts, members and subscripts here, operators and calls elsewhere."""
+
+import re
+from typing import Final
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.layout import size_of
+from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.declarations import variables
+from hlsl_linalg.sema.expressions import calls, conversions, numeric, operators
+from hlsl_linalg.sema.lookup import missing, names, type_names
+from hlsl_linalg.sema.lookup.scopes import ANYWHERE, FieldName, Meaning, Struct, Template, look_in, unqualified
+from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.types import Array, Matrix, NumericMatrix, Record, Resource, Scalar, Type, Value, Vector
+from hlsl_linalg.syntax import nodes
+
+_LANES: Final = {letter: index % 4 for index, letter in enumerate("xyzwrgba")}
+_MATRIX_LANE: Final = r"_(m?)([0-4])([0-4])"
+
+
+def type_expression(context: Context, node: nodes.Expression) -> tree.Expression:
+    if isinstance(node, nodes.Identifier):
+        return as_value(context, names.resolve(context, node), node)
+    if isinstance(node, nodes.Binary):
+        return operators.type_binary(context, node)
+    if isinstance(node, nodes.Literal):
+        return _literal(context, node)
+    if isinstance(node, nodes.Call):
+        return calls.type_call(context, node)
+    if isinstance(node, nodes.Member):
+        return member_value(context, type_expression(context, node.base), node)
+    if isinstance(node, nodes.Name):
+        return as_value(context, names.resolve(context, node), node)
+    if isinstance(node, nodes.Subscript):
+        return _subscript(context, node)
+    if isinstance(node, nodes.Assignment):
+        return operators.type_assignment(context, node)
+    if isinstance(node, nodes.Unary):
+        return operators.type_unary(context, node)
+    if isinstance(node, nodes.Cast):
+        return cast(context, type_expression(context, node.operand), type_names.resolve_type(context, node.type), node)
+    if isinstance(node, nodes.Conditional):
+        return operators.type_conditional(context, node)
+    if isinstance(node, nodes.Sizeof):
+        return _sizeof(context, node)
+    return context.opaque(node, context.doubt("this is not a value", node))
+
+
+def _literal(context: Context, node: nodes.Literal) -> tree.Expression:
+    compilation = context.compilation
+    found = numeric.literal(node.text, compilation.native_16bit, compilation.options.hlsl_version > 2021)
+    if found is not None:
+        return tree.Constant(context.base + node.start, context.base + node.end, found[0], found[1])
+    return context.opaque(node, types.STRING if '"' in node.text else context.doubt("this number is malformed", node))
+
+
+def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expression:
+    start, end = context.base + node.start, context.base + node.end
+    if isinstance(meaning, tree.Variable):
+        if meaning.constant is not None:
+            return tree.Constant(start, end, meaning.type, meaning.constant.value, meaning)
+        if isinstance(meaning.type, Unknown):
+            return tree.Opaque(start, end, meaning.type)
+        return tree.Read(start, end, meaning.type, meaning)
+    if isinstance(meaning, Value):
+        return tree.Constant(start, end, meaning.type, meaning.value)
+    if isinstance(meaning, FieldName):
+        this = this_value(context, node)
+        if this is not None and isinstance(this.type, Record) and meaning.index < len(this.type.fields):
+            return tree.Member(start, end, this.type.fields[meaning.index].type, this, meaning.index)
+        return tree.Opaque(start, end, context.mistake("unknown-name", "this field is used without an object", node))
+    if isinstance(meaning, Unknown):
+        return tree.Opaque(start, end, meaning)
+    return tree.Opaque(start, end, context.mistake("unknown-name", "this name is not a value", node))
+
+
+def this_value(context: Context, node: nodes.Node) -> tree.Expression | None:
+    this = context.function.this if context.function else None
+    return tree.Read(context.base + node.start, context.base + node.end, this.type, this) if this else None
+
+
+def cast(context: Context, operand: tree.Expression, type: Type, node: nodes.Node) -> tree.Expression:
+    start, end = context.base + node.start, context.base + node.end
+    if operand.type is type and not isinstance(operand, tree.Constant):
+        return operand
+    is_in_doubt = isinstance(operand.type, Unknown) and not operand.type.is_certain
+    if is_in_doubt and isinstance(type, Vector):
+        # The cast tells its type. A scalar stays unknown, since it may have been a constant.
+        return tree.Opaque(start, end, type, (operand,))
+    result = conversions.convert(context, operand, type, True)
+    result.start, result.end = start, end
+    return result
+
+
+def member_value(context: Context, base: tree.Expression, node: nodes.Member) -> tree.Expression:
+    type, word = base.type, node.member.text
+    start, end = context.base + node.start, context.base + node.end
+    if isinstance(type, Record) and not node.qualifier:
+        for index in range(len(type.fields) - 1, -1, -1):
+            if type.fields[index].name == word:
+                if context.compilation.records_references:
+                    declared = look_in(type.scope, word, ANYWHERE, False) if isinstance(type, Struct) else []
+                    symbol = declared[0] if declared else None
+                    context.refer(node.member, "variable", word, type.fields[index].type, None, symbol)
+                return tree.Member(start, end, type.fields[index].type, base, index)
+    if isinstance(type, (Scalar, Vector, NumericMatrix)):
+        return _swizzle(context, base, node)
+    if isinstance(type, Resource) and word in ("mips", "sample"):
+        return tree.Opaque(start, end, types.array_of(type, 0), (base,))
+    if isinstance(type, Array) and word == "Length":
+        return tree.Constant(start, end, types.UINT, type.length)
+    if not isinstance(type, (Struct, Unknown)) and not type.is_linalg:
+        return tree.Opaque(
+            start, end, context.doubt(f"`{type.name}` has no member `{word}` that we know", node), (base,)
+        )
+    meaning = names.member(context, qualified_owner(context, type, node), node.member, False)
+    if isinstance(meaning, FieldName) and isinstance(type, Record) and meaning.index < len(type.fields):
+        return tree.Member(start, end, type.fields[meaning.index].type, base, meaning.index)
+    if isinstance(type, Matrix) and word == "__handle":
+        meaning = context.fail("not-checked", "what is done with a Matrix's `__handle` is not checked", node.member)
+    elif isinstance(type, Matrix) and not isinstance(meaning, Value):
+        members = context.compilation.dialect.member_names
+        help = f"call it: `{word}(...)`" if word in members else missing.suggestion(word, members)
+        meaning = context.fail("unknown-name", f"a Matrix has no field `{word}`", node.member, help)
+    return (
+        tree.Opaque(start, end, meaning, (base,)) if isinstance(meaning, Unknown) else as_value(context, meaning, node)
+    )
+
+
+def qualified_owner(context: Context, type: Type, node: nodes.Member) -> Meaning:
+    """Where to look for the member: in `Base` for `value.Base::member`."""
+    if not node.qualifier or not isinstance(type, Struct):
+        return type
+    return names.resolve_parts(context, node.qualifier, False, True)
+
+
+def _swizzle(context: Context, base: tree.Expression, node: nodes.Member) -> tree.Expression:
+    type, word = base.type, node.member.text
+    if isinstance(type, NumericMatrix):
+        cells = [(int(row) - (not m), int(column) - (not m)) for m, row, column in re.findall(_MATRIX_LANE, word)]
+        lanes = [row * type.columns + column if 0 <= column < type.columns else -1 for row, column in cells]
+        count = type.rows * type.columns
+    else:
+        lanes = [_LANES.get(letter, -1) for letter in word]
+        count = type.length if isinstance(type, Vector) else 1
+    element, is_long = numeric.element_of(type), isinstance(type, Vector) and count > 4
+    if element is None or not 0 < len(lanes) <= 4 or min(lanes) < 0 or max(lanes) >= count or is_long:
+        help = "a vector of more than 4 elements has no named components: use `[]`" if is_long else ""
+        failure = context.mistake("unknown-name", f"`{type.name}` has no component `{word}`", node.member, lambda: help)
+        if isinstance(base, tree.LinalgCall):
+            context.escalate(failure)
+        return context.opaque(node, failure, (base,))
+    result = element if len(lanes) == 1 else types.vector_of(element, len(lanes))
+    return tree.Swizzle(context.base + node.start, context.base + node.end, result, base, tuple(lanes))
+
+
+def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
+    base, index = type_expression(context, node.base), type_expression(context, node.index)
+    type = base.type
+    element: Type | None = None
+    if isinstance(type, (Array, Vector, Resource)):
+        element = type.element
+    elif isinstance(type, NumericMatrix):
+        element = types.vector_of(type.element, type.columns)
+    elif isinstance(type, Struct):
+        return calls.call_operator(context, "[]", base, (index,), node)
+    if element is None:
+        return operators.refuse(context, "[]", (base, index), node)
+    if not isinstance(index.type, Vector) and (not isinstance(index.type, Scalar) or index.type.is_float):
+        index = conversions.convert(context, index, types.UINT, True)
+    return tree.Index(context.base + node.start, context.base + node.end, element, base, index)
+
+
+def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
+    operand = type_names.type_or_value(context, node.operand)
+    type = operand.type if isinstance(operand, tree.Expression) else unqualified(operand)
+    if isinstance(type, Unknown):
+        return context.opaque(node, NOT_DEDUCED if isinstance(type, Dependent) else type)
+    if isinstance(type, Type) and type.holds_matrix:
+        help = "multiply its rows, its columns and the size of its component"
+        return context.opaque(node, variables.refuse_storage(context, "measured by `sizeof`", node, help))
+    if isinstance(type, Template):
+        return context.opaque(node, context.doubt("a template has no size", node))
+    size = size_of(type)
+    return tree.Constant(context.base + node.start, context.base + node.end, types.SIZE, size)

@@ -1,0 +1,182 @@
+"""What `<dx/linalg.h>` and its companions declare, supplied from the model."""
+
+from functools import cache
+from typing import Final
+
+from hlsl_linalg.sema.context import Compilation, Context
+from hlsl_linalg.sema.lookup.builtins import DX_FUNCTIONS, HIT_OBJECT
+from hlsl_linalg.sema.lookup.scopes import (
+    Argument,
+    Meaning,
+    Members,
+    Overloads,
+    Scope,
+    Template,
+    define,
+    spell_instance,
+    unqualified,
+)
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.dialect import Dialect
+from hlsl_linalg.spec.resolution import Miss
+from hlsl_linalg.spec.types import Type, Value
+from hlsl_linalg.syntax import nodes
+from hlsl_linalg.syntax.preprocess.includes import LINALG_HEADER
+
+SLICE: Final = "slice"
+"""The one function of `<vector_utils>`."""
+MATRIX: Final = Template("Matrix")
+VECTOR_REF: Final = Template("VectorRef")
+INTERPRETED_VECTOR: Final = Template("InterpretedVector")
+ENUMERATIONS: Final = {
+    "ComponentType": types.COMPONENT_ENUM,
+    "MatrixUse": types.USE_ENUM,
+    "MatrixScope": types.SCOPE_ENUM,
+    "MatrixLayout": types.LAYOUT_ENUM,
+}
+
+
+_OLDER_NAMES: Final = ("MatrixRef", "RWMatrixRef", "OuterProductAccumulate", "VectorAccumulate")
+_OLDER_PREFIXES: Final = ("DATA_TYPE_FLOAT", "DATA_TYPE_SINT", "DATA_TYPE_UINT")
+
+
+class Trait(Template):
+    """A built-in template whose instances are `Members`."""
+
+
+def is_api_type(type: Type) -> bool:
+    return type.is_linalg or type in ENUMERATIONS.values()
+
+
+@cache
+def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
+    """The names in each namespace."""
+    linalg: dict[str, Meaning] = {template.name: template for template in (MATRIX, VECTOR_REF, INTERPRETED_VECTOR)}
+    for holder, enumeration in ENUMERATIONS.items():
+        members: dict[str, Type | Value] = {enumeration.name: enumeration}
+        members.update({name: Value(enumeration, code) for name, code in dialect.enumerators(enumeration).items()})
+        linalg[holder] = Members(holder, members)
+        linalg[enumeration.name] = enumeration
+    linalg.update({name: Overloads([], includes_builtin=True) for name in dialect.function_names})
+    codes = types.Enumeration("dxil::ComponentType", types.UINT, True, {"Invalid": 0, **types.COMPONENT_ENUM.values})
+    namespaces: dict[str, dict[str, Meaning]] = {"dx::linalg": linalg, "dxil": {"ComponentType": codes}}
+    namespaces["hlsl"] = {SLICE: Overloads([], includes_builtin=True)}
+    namespaces["dx"] = {name: Overloads([], includes_builtin=True) for name in DX_FUNCTIONS}
+    namespaces["dx"][HIT_OBJECT.name] = HIT_OBJECT
+    for name, namespace in dialect.trait_names.items():
+        namespaces.setdefault(namespace, {})[name] = Trait(name)
+    return namespaces
+
+
+def namespace_in(parent: Scope, name: str, start: int = -1) -> Scope:
+    """The namespace of this name, opened if it is new."""
+    for symbol in parent.symbols.get(name, ()):
+        if isinstance(symbol.meaning, Scope):
+            return symbol.meaning
+    scope = Scope(parent, None, f"{parent.name}::{name}" if parent.name else name)
+    define(parent, name, scope, start, start)
+    return scope
+
+
+def declare_api(compilation: Compilation) -> None:
+    """Declare the API even where the header does not, so that one missing include is one diagnostic."""
+    for path, names in _declarations(compilation.dialect).items():
+        scope = compilation.globals
+        for word in path.split("::"):
+            scope = namespace_in(scope, word)
+        for name, meaning in names.items():
+            define(scope, name, meaning)
+        if path == "dx::linalg":
+            compilation.api = scope
+    _check_header(compilation)
+
+
+def _check_header(compilation: Compilation) -> None:
+    options = compilation.options
+    includes = [span for name, span in compilation.unit.builtin_includes if name == LINALG_HEADER]
+    if options.shader_model < (6, 10):
+        cause = f"`dx::linalg` needs Shader Model 6.10, but the target is {options.profile}"
+        help = f"compile with `-T {options.stage}_6_10`"
+    elif options.hlsl_version < 2021:
+        cause = f"`dx::linalg` needs HLSL 2021, but the language version is {options.hlsl_version}"
+        help = "compile with `-HV 2021`"
+    elif not includes and compilation.unit.is_complete:
+        cause, help = "`dx::linalg` is used, but its header is not included", f"add `#include <{LINALG_HEADER}>`"
+    else:
+        for repeat in includes[1:]:
+            message = f"`{LINALG_HEADER}` is included twice, and it has no include guard"
+            notes = (Note("first included here", includes[0]),)
+            help = "include it from one file that has a guard or `#pragma once`"
+            compilation.report(Diagnostic("header-included-twice", "error", message, repeat, notes, help=help))
+        return
+    compilation.missing_header = lambda context, node: context.fail("header-unavailable", cause, node, help)
+
+
+def note_use(context: Context, node: nodes.Node) -> None:
+    report = context.compilation.missing_header
+    if report is not None and not context.is_speculative:
+        context.compilation.missing_header = None
+        report(context, node)
+
+
+def note_older_name(context: Context, word: str, node: nodes.Node) -> None:
+    """Shader Model 6.9 previewed another API, cooperative vectors, in a header of the same name."""
+    compilation = context.compilation
+    if compilation.other_header is None and (word in _OLDER_NAMES or word.startswith(_OLDER_PREFIXES)):
+        message = f"`{word}` is of Shader Model 6.9's cooperative vectors, so this shader is not checked"
+        help = "in 6.10, load a Thread `Matrix`, and call `Multiply`, `MultiplyAdd` or `OuterProduct`"
+        start = context.base + node.start
+        compilation.other_header = context.diagnostic("not-checked", message, start, start + len(word), help)
+
+
+def note_declaration(context: Context, node: nodes.Statement | None) -> None:
+    """The shader's own files declare this in `dx::linalg`, which may show that they hold a copy of a header."""
+    if isinstance(node, (nodes.Function, nodes.Alias)):
+        note_older_name(context, node.name.text, node.name)
+    elif isinstance(node, nodes.Struct) and node.name.text == MATRIX.name and not context.compilation.other_header:
+        message = (
+            f"this is a copy of `{LINALG_HEADER}` under another name, so the shader that includes it is not checked"
+        )
+        start, end = context.base + node.name.start, context.base + node.name.end
+        help = f"include it as `<{LINALG_HEADER}>`"
+        context.compilation.other_header = context.diagnostic("not-checked", message, start, end, help)
+
+
+def model_arguments(arguments: tuple[Argument, ...]) -> tuple[Type | Value, ...]:
+    """Template arguments as the model takes them: it knows neither templates nor `const`."""
+    return tuple([each if isinstance(each, Value) else _plain_type(each) for each in arguments])
+
+
+def _plain_type(argument: Type | Template) -> Type:
+    return types.VOID if isinstance(argument, Template) else unqualified(argument)
+
+
+def instantiate(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:
+    dialect = context.compilation.dialect
+    result: Type | Miss
+    if isinstance(template, Trait):
+        # To the header's traits, `const int` is a type of its own.
+        members = dialect.trait(template.name, tuple([types.VOID if isinstance(a, Template) else a for a in arguments]))
+        result = members if isinstance(members, Miss) else Members(spell_instance(template.name, arguments), members)
+    elif template is MATRIX:
+        result = dialect.matrix(model_arguments(arguments))
+    else:
+        result = dialect.record(template.name, model_arguments(arguments))
+    if isinstance(result, Miss):
+        index, written = result.template_argument, part.arguments or ()
+        blamed = written[index] if index is not None and index < len(written) else part
+        return context.fail(result.rule, result.message, blamed, result.help)
+    if isinstance(result, types.Matrix):
+        _remember_origin(context, result, part)
+    return result
+
+
+def _remember_origin(context: Context, matrix: types.Matrix, node: nodes.Node) -> None:
+    compilation, trail = context.compilation, context.scope.trail
+    if matrix not in compilation.program.matrix_origins:
+        start, end = context.base + node.start, context.base + node.end
+        compilation.program.matrix_origins[matrix] = lambda: (
+            compilation.note(f"`{matrix.name}` is spelled here", start, end),
+            *compilation.trail_notes(trail),
+        )

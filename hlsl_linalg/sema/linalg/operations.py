@@ -1,0 +1,117 @@
+"""Holds a call of the API against the model, and reports a miss at the text that is to blame."""
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.sema.context import Site
+from hlsl_linalg.sema.expressions import conversions
+from hlsl_linalg.sema.linalg import api
+from hlsl_linalg.sema.templates import instances
+from hlsl_linalg.source.diagnostics import Edit, Fix
+from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
+from hlsl_linalg.spec.types import UINT, Array, Matrix
+from hlsl_linalg.syntax import nodes
+
+
+def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | Unknown:
+    written = site.template_arguments or ()
+    types = tuple([conversions.matrix_part(argument).type for argument in site.arguments])
+    unknown = instances.first_unknown(written + types)
+    if unknown is not None and (unknown.is_certain or unknown in written):
+        return unknown
+    request = Request(
+        site.word,
+        owner,
+        receiver is not None,
+        api.model_arguments(written),
+        # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
+        types if unknown is None else tuple([UINT if isinstance(type, Unknown) else type for type in types]),
+        tuple([isinstance(each.type, Array) and tree.is_groupshared(each) for each in site.arguments]),
+    )
+    outcome = site.context.compilation.dialect.resolve(request)
+    if unknown is None:
+        return outcome
+    for index, type in enumerate(types):
+        if isinstance(type, Unknown) and (
+            isinstance(outcome, Miss) or outcome.roles[index] not in ("offset", "stride", "index")
+        ):
+            return type
+    return outcome
+
+
+def _is_element(expression: tree.Expression) -> bool:
+    return _is_element(expression.base) if isinstance(expression, tree.Member) else isinstance(expression, tree.Index)
+
+
+def build_call(site: Site, outcome: Match | Miss | Unknown, receiver: tree.Expression | None) -> tree.Expression:
+    context = site.context
+    name_start, name_end = context.base + site.name.start, context.base + site.name.end
+    if isinstance(outcome, Match) and outcome.access is not None and outcome.access.groupshared:
+        position = outcome.roles.index("memory")
+        if _is_element(site.arguments[position]):
+            message = "a groupshared array that lies within another array cannot hold a Matrix"
+            outcome = Miss("matrix-storage", message, "declare one flat array, and pass the row as `start`", position)
+    if not isinstance(outcome, Match):
+        failure = outcome if isinstance(outcome, Unknown) else _report(site, outcome)
+        context.escalate(failure, name_start, name_end)
+        return context.opaque(site.node, failure, site.arguments if receiver is None else (receiver, *site.arguments))
+    if outcome.flaw is not None:
+        _report(site, outcome.flaw)
+    arguments = [conversions.coerce(each, type) for each, type in zip(site.arguments, outcome.parameters, strict=True)]
+    start, end = context.base + site.node.start, context.base + site.node.end
+    extents = tuple([(context.base + each.start, context.base + each.end) for each in _written_arguments(site)])
+    call = tree.LinalgCall(
+        start, end, outcome.result, outcome, receiver, tuple(arguments), name_start, name_end, extents
+    )
+    if not context.is_speculative:
+        context.compilation.program.linalg_calls.append(call)
+    return call
+
+
+def _written_arguments(site: Site) -> tuple[nodes.Expression, ...]:
+    return (site.name.arguments or ()) if isinstance(site.name, nodes.NamePart) else ()
+
+
+def _report(site: Site, miss: Miss) -> Unknown:
+    context, written = site.context, _written_arguments(site)
+    fix = _fix(site, miss.rewrite) if miss.rewrite and context.scope.trail is None else None
+    blamed = site.name
+    if miss.template_argument is not None and miss.template_argument < len(written):
+        blamed = written[miss.template_argument]
+    start, end = context.base + blamed.start, context.base + blamed.end
+    if blamed is not site.name or miss.argument is None or miss.argument >= len(site.arguments):
+        return context.fail_at(miss.rule, miss.message, start, end, miss.help, (), fix)
+    argument, call = site.arguments[miss.argument], context.compilation.note("in this call", start, end)
+    is_apart = (
+        call.span is not None
+        and call.span.line != context.compilation.unit.locate(argument.start, argument.end)[0].line
+    )
+    return context.blame(argument, miss.rule, miss.message, miss.help, (call,) if is_apart else (), fix)
+
+
+def _fix(site: Site, rewrite: Rewrite) -> Fix | None:
+    """Respell everything after the function's name, keeping the user's text for each argument."""
+    context = site.context
+    assert isinstance(site.node, nodes.Call)
+    whole = context.compilation.unit.editable(context.base + site.name.start, context.base + site.node.end)
+    # A comment or a directive between the arguments would be lost.
+    if whole is None or not whole.text.startswith(site.word) or any(mark in whole.text for mark in ("//", "/*", "#")):
+        return None
+    template_arguments = _spell(site, rewrite.template_arguments, True)
+    arguments = _spell(site, rewrite.arguments, False)
+    if template_arguments is None or arguments is None:
+        return None
+    head = f"<{template_arguments}>" if template_arguments else ""
+    return Fix(rewrite.title, (Edit(whole, f"{site.word}{head}({arguments})"),))
+
+
+def _spell(site: Site, pieces: tuple[Piece, ...], as_template_arguments: bool) -> str | None:
+    assert isinstance(site.node, nodes.Call)
+    texts = []
+    for kind, index in pieces:
+        node = site.node.arguments[index] if kind == "argument" else _written_arguments(site)[index]
+        span = site.context.compilation.unit.editable(site.context.base + node.start, site.context.base + node.end)
+        moves = as_template_arguments and kind == "argument"
+        if span is None or (moves and not isinstance(site.arguments[index], tree.Constant)):
+            return None
+        texts.append(f"({span.text})" if moves and ">" in span.text else span.text)
+    return ", ".join(texts)

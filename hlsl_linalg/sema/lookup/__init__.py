@@ -1,0 +1,1 @@
+"""Scopes, and what a written name or type means in them."""

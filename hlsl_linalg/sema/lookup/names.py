@@ -1,0 +1,167 @@
+"""What a name means: a type, a value, a variable, a template, functions or a namespace."""
+
+from typing import Final
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.sema.context import Compilation, Context
+from hlsl_linalg.sema.declarations import indexing
+from hlsl_linalg.sema.linalg import api
+from hlsl_linalg.sema.lookup import builtins, missing, type_names
+from hlsl_linalg.sema.lookup.scopes import (
+    ANYWHERE,
+    Const,
+    FieldName,
+    Meaning,
+    Members,
+    Overloads,
+    Scope,
+    Struct,
+    Symbol,
+    Template,
+    UserEnumeration,
+    look_in,
+    look_up,
+    unqualified,
+)
+from hlsl_linalg.sema.templates import instances
+from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.dialect import Dialect
+from hlsl_linalg.spec.types import Enumeration, InterpretedVector, Matrix, Type, Value
+from hlsl_linalg.syntax import nodes
+
+_KEYWORD_TYPES: Final = {type.name: type for type in (types.UINT, types.INT, types.FLOAT, types.BOOL, types.VOID)}
+
+
+def resolve(context: Context, node: nodes.Identifier | nodes.Name, types_only: bool = False) -> Meaning:
+    if isinstance(node, nodes.Identifier):
+        return find(context, node.text, node, types_only) or missing.undeclared(context, node.text, node)
+    return resolve_parts(context, node.parts, node.rooted, types_only)
+
+
+def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: bool, types_only: bool) -> Meaning:
+    meaning: Meaning | None = context.compilation.globals if rooted else None
+    last = parts[-1]
+    for part in parts:
+        wants_type = types_only or part is not last
+        if part.text == "__decltype" and part.arguments:
+            meaning = type_names.resolve_type(context, nodes.Decltype(part.start, part.end, part.arguments[0]))
+            continue
+        if meaning is None:
+            meaning = find(context, part.text, part, wants_type) or missing.undeclared(context, part.text, part)
+        else:
+            meaning = member(context, meaning, part, wants_type)
+        if part.arguments is not None and not isinstance(meaning, Overloads):
+            meaning = instances.apply(context, meaning, part)
+            if context.compilation.records_references:
+                refer(context, part, part.text, meaning, None)
+    assert meaning is not None
+    return meaning
+
+
+def find(context: Context, word: str, node: nodes.Node, types_only: bool) -> Meaning | None:
+    if word in _KEYWORD_TYPES:
+        return _KEYWORD_TYPES[word]
+    symbols = look_up(context.scope, word, context.base + node.start, types_only)
+    if not symbols:
+        found = builtins.builtin(word, context.compilation.native_16bit)
+        if found is not None or context.scope.trail is None:
+            return found
+        # A template also sees what was declared between it and its use.
+        symbols = look_up(context.scope, word, ANYWHERE, types_only)
+    return meaning_of(context, symbols, word, node) if symbols else None
+
+
+def meaning_of(context: Context, symbols: list[Symbol], word: str, node: nodes.Node) -> Meaning:
+    compilation, first = context.compilation, symbols[0]
+    meaning = first.meaning or indexing.resolve_symbol(compilation, first)
+    if len(symbols) > 1:
+        if isinstance(meaning, Overloads):
+            meaning = _merged(compilation, symbols)
+        elif first.scope is not symbols[-1].scope:
+            meaning = _unless_ambiguous(context, meaning, symbols[-1], word, node)
+    if compilation.missing_header is not None and first.start < 0 and compilation.api in (meaning, first.scope):
+        api.note_use(context, node)
+    if compilation.records_references:
+        refer(context, node, word, meaning, first)
+    return meaning
+
+
+def _merged(compilation: Compilation, symbols: list[Symbol]) -> Overloads:
+    merged = Overloads([])
+    for symbol in symbols:
+        each = indexing.resolve_symbol(compilation, symbol)
+        if isinstance(each, Overloads):
+            merged.symbols += each.symbols
+            merged.includes_builtin |= each.includes_builtin
+    return merged
+
+
+def _unless_ambiguous(context: Context, meaning: Meaning, rival: Symbol, word: str, node: nodes.Node) -> Meaning:
+    """A `using namespace` may bring in a name that is already taken."""
+    compilation = context.compilation
+    other = indexing.resolve_symbol(compilation, rival)
+    if isinstance(node, nodes.NamePart) and node.arguments is not None and not isinstance(meaning, Template):
+        # Only a template takes arguments, so an engine's own `Matrix` is no rival here.
+        return other if isinstance(other, (Template, Overloads)) else meaning
+    if other == meaning or isinstance(other, Unknown) or isinstance(meaning, Unknown) or not rival.scope.name:
+        return meaning
+    if rival.scope is not compilation.api and not (isinstance(other, Type) and other.is_linalg):
+        return meaning
+    message = f"`{word}` is ambiguous: `{rival.scope.name}` declares it too"
+    return context.fail("unknown-name", message, node, f"qualify it, as in `{rival.scope.name}::{word}`")
+
+
+def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbol: Symbol | None) -> None:
+    if isinstance(meaning, tree.Variable):
+        constant = meaning.constant
+        context.refer(
+            node,
+            "constant" if constant else "variable",
+            word,
+            meaning.type,
+            constant.value if constant else None,
+            symbol,
+        )
+    elif isinstance(meaning, Value):
+        context.refer(node, "constant", word, meaning.type, meaning.value, symbol)
+    elif isinstance(meaning, FieldName) and symbol and symbol.scope.struct:
+        for field in symbol.scope.struct.fields[meaning.index : meaning.index + 1]:
+            context.refer(node, "variable", word, field.type, None, symbol)
+    elif isinstance(meaning, (Type, Template)):
+        context.refer(
+            node, "type", word, unqualified(meaning) if isinstance(meaning, Type) else types.VOID, None, symbol
+        )
+
+
+def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: bool) -> Meaning:
+    """What `owner::part` means."""
+    word = part.text
+    if isinstance(owner, (Scope, Struct)):
+        scope = owner if isinstance(owner, Scope) else owner.scope
+        symbols = look_in(scope, word, context.base + part.start, types_only) if scope.struct is None else []
+        symbols = symbols or look_in(scope, word, ANYWHERE, types_only)
+        return meaning_of(context, symbols, word, part) if symbols else missing.in_scope(context, scope, part)
+    if isinstance(owner, Unknown):
+        return NOT_DEDUCED if isinstance(owner, Dependent) else owner
+    if isinstance(owner, Const):
+        return member(context, owner.plain, part, types_only)
+    if not isinstance(owner, Type):
+        return context.mistake("unknown-name", f"what stands before `::{word}` is not a type or a namespace", part)
+    context.refer(part, "member", word, owner, None, None)
+    dialect = context.compilation.dialect
+    has_methods = not types_only and (isinstance(owner, Matrix) or owner is builtins.HIT_OBJECT)
+    members = {} if has_methods and word in dialect.member_names else _members_of(dialect, owner)
+    if word in members:
+        return members[word]
+    return Overloads([], True, owner) if has_methods else missing.in_type(context, owner, members, part)
+
+
+def _members_of(dialect: Dialect, owner: Type) -> dict[str, Type | Value]:
+    """The types and constants in a type that is no struct."""
+    if isinstance(owner, (Members, UserEnumeration)):
+        return owner.members
+    if isinstance(owner, Enumeration):
+        return {name: Value(owner, value) for name, value in dialect.enumerators(owner).items()}
+    return dialect.members(owner) if isinstance(owner, (Matrix, InterpretedVector)) else {}

@@ -1,0 +1,248 @@
+"""Scopes, the symbols in them, and C++ name lookup. A symbol is only resolved when somebody asks for it."""
+
+from __future__ import annotations
+
+from typing import Final, TypeVar
+
+from hlsl_linalg.ir.tree import Variable
+from hlsl_linalg.source.structs import struct
+from hlsl_linalg.spec.types import Enumeration, Record, Scalar, Type, Value
+from hlsl_linalg.syntax import nodes
+
+ANYWHERE: Final = 1 << 60
+"""A position from which every declaration is visible."""
+MATRIX_BASE: Final = "<base>"
+"""The first field of a struct that derives from a Matrix."""
+
+
+@struct
+class Trail:
+    """The use that made a template be instantiated, and the uses that led to it."""
+
+    name: str
+    arguments: tuple[Argument, ...]
+    start: int
+    end: int
+    outer: Trail | None
+    depth: int
+
+
+class Scope:
+    """A namespace, struct, list of template arguments, function or block."""
+
+    def __init__(self, parent: Scope | None, trail: Trail | None, name: str = "") -> None:
+        self.parent = parent
+        self.trail = trail
+        self.name = name
+        self.symbols: dict[str, list[Symbol]] = {}
+        self.directives: list[tuple[int, Scope]] = []
+        """Each `using namespace`, with its position."""
+        self.struct: Struct | None = None
+        self.is_local = False
+        """Whether it is the body of a function."""
+        self.binds_template = False
+        """Whether its names are a template's parameters."""
+        self.is_specialised = False
+        """Whether it is the body of an explicit specialisation, where nothing depends on a parameter."""
+
+
+class Symbol:
+    """One declaration of a name. `base` is what the offsets of its node count from."""
+
+    def __init__(
+        self, start: int, end: int, scope: Scope, node: nodes.Statement | None, base: int, meaning: Meaning | None
+    ) -> None:
+        self.start = start
+        self.end = end
+        self.scope = scope
+        self.node = node
+        self.base = base
+        self.meaning = meaning
+        self.is_resolving = False
+
+
+class Struct(Record):
+    def __init__(self, name: str, scope: Scope, template: Template | None, arguments: tuple[Argument, ...]) -> None:
+        super().__init__(name, [])
+        self.scope = scope
+        self.template = template
+        self.arguments = arguments
+        self.word = name
+        """The name without template arguments."""
+        self.bases: list[Type] = []
+        self.has_dependent_base = False
+        self.is_user_defined = True
+        self.is_complete = False
+        self.nested_count = 1
+        """Itself and the structs in its fields, at any depth."""
+
+    def derives_from(self, other: Type) -> bool:
+        return other in self.bases or any([base.derives_from(other) for base in self.bases if isinstance(base, Struct)])
+
+
+class UserEnumeration(Enumeration):
+    def __init__(self, name: str, underlying: Scalar, scoped: bool, home: Scope) -> None:
+        super().__init__(name, underlying, scoped, {})
+        self.home = home
+        self.members: dict[str, Type | Value] = {}
+        self.is_user_defined = True
+
+
+class Const(Type):
+    """`const T`. Only aliases and template arguments keep it: a value has the `plain` type."""
+
+    def __init__(self, plain: Type) -> None:
+        super().__init__(f"const {plain.name}")
+        self.plain = plain
+        self.is_user_defined = plain.is_user_defined
+
+
+class Template:
+    """A struct, alias or variable template. A built-in one has no symbol."""
+
+    def __init__(self, name: str, symbol: Symbol | None = None) -> None:
+        self.name = name
+        self.symbol = symbol
+        self.instances: dict[tuple[Argument, ...], Meaning] = {}
+
+
+class Members(Type):
+    """A built-in struct that only holds types and constants, such as `MatrixUse` or `hlsl::is_same<A, B>`."""
+
+    def __init__(self, name: str, members: dict[str, Type | Value]) -> None:
+        super().__init__(name)
+        self.members = members
+
+
+@struct
+class FieldName:
+    index: int
+
+
+@struct
+class Overloads:
+    """The functions that a name may mean."""
+
+    symbols: list[Symbol]
+    includes_builtin: bool = False
+    """Whether the compiler or its headers declare one too, in a namespace or a type."""
+    owner: Type | None = None
+    """The type that qualified the name."""
+
+
+Argument = Type | Value | Template
+Meaning = Type | Value | Template | Variable | FieldName | Overloads | Scope
+
+
+_Other = TypeVar("_Other")
+
+
+def unqualified(meaning: Type | _Other) -> Type | _Other:
+    return meaning.plain if isinstance(meaning, Const) else meaning
+
+
+def spell(argument: Argument) -> str:
+    if not isinstance(argument, Value):
+        return argument.name
+    if isinstance(argument.type, Enumeration):
+        for name, value in argument.type.values.items():
+            if value == argument.value:
+                return name
+    return str(argument.value)
+
+
+def spell_instance(name: str, arguments: tuple[Argument, ...]) -> str:
+    if not arguments:
+        return name
+    text = ", ".join([spell(argument) for argument in arguments])
+    # Nested instances can double the length of a name at each level.
+    return f"{name}<{text if len(text) < 200 else '...'}>"
+
+
+def define(scope: Scope, name: str, meaning: Meaning, start: int = -1, end: int = -1) -> None:
+    scope.symbols[name] = [Symbol(start, end, scope, None, 0, meaning)]
+
+
+def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base: int) -> None:
+    scope.symbols[variable.name] = [Symbol(variable.start, variable.end, scope, node, base, variable)]
+
+
+def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
+    """Unqualified lookup, of what is declared before `position`."""
+    found: list[Symbol] = []
+    nominated: list[Scope] = []
+    current: Scope | None = scope
+    while current is not None:
+        if current.struct is not None:
+            search = _own if current.struct.has_dependent_base else look_in
+            found = search(current, name, ANYWHERE, types_only)
+        elif name in current.symbols:
+            found = _own(current, name, position, types_only)
+        if current.directives or nominated:
+            for _, namespace in current.directives:
+                if name in namespace.symbols or namespace.directives:
+                    _nominate(current, position, nominated)
+            for namespace in nominated:
+                # A directive's names join the nearest scope that encloses both it and its namespace.
+                if name in namespace.symbols and _encloses(current, namespace):
+                    found += _own(namespace, name, position, types_only)
+        if found:
+            break
+        current = current.parent
+    return found
+
+
+def look_in(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
+    """Qualified lookup, in a namespace or a struct."""
+    found = _own(scope, name, position, types_only)
+    if not found and scope.directives:
+        further: list[Scope] = []
+        _nominate(scope, position, further)
+        for namespace in further:
+            found += _own(namespace, name, position, types_only)
+    if not found and scope.struct is not None:
+        for base in scope.struct.bases:
+            if isinstance(base, Struct):
+                found += look_in(base.scope, name, position, types_only)
+    return found
+
+
+def visible_names(scope: Scope) -> set[str]:
+    nominated: list[Scope] = []
+    current: Scope | None = scope
+    while current is not None:
+        nominated.append(current)
+        _nominate(current, ANYWHERE, nominated)
+        current = current.parent
+    return {name for each in nominated for name in each.symbols}
+
+
+def _own(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
+    found = []
+    for symbol in scope.symbols.get(name, ()):
+        if symbol.start <= position and not symbol.is_resolving and not (types_only and _is_object(symbol)):
+            found.append(symbol)
+    # A variable or function hides a struct of the same name.
+    if len(found) > 1 and isinstance(found[0].node, nodes.Struct):
+        return [symbol for symbol in found if _is_object(symbol)] or found
+    return found
+
+
+def _is_object(symbol: Symbol) -> bool:
+    if isinstance(symbol.node, (nodes.Variable, nodes.Function)):
+        return True
+    return isinstance(symbol.meaning, (Variable, FieldName))
+
+
+def _nominate(scope: Scope, position: int, nominated: list[Scope]) -> None:
+    for start, namespace in scope.directives:
+        if start < position and namespace not in nominated:
+            nominated.append(namespace)
+            if namespace.directives:
+                _nominate(namespace, position, nominated)
+
+
+def _encloses(outer: Scope, inner: Scope | None) -> bool:
+    while inner is not None and inner is not outer:
+        inner = inner.parent
+    return inner is not None

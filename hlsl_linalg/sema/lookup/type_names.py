@@ -1,0 +1,114 @@
+"""What a type that is written out means, with its dimensions and its `const`."""
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.layout import MAX_LEAVES, leaf_count
+from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.expressions import primary
+from hlsl_linalg.sema.expressions.constants import integer_constant
+from hlsl_linalg.sema.expressions.numeric import element_of
+from hlsl_linalg.sema.linalg import api
+from hlsl_linalg.sema.lookup import builtins, names
+from hlsl_linalg.sema.lookup.scopes import Const, Meaning, Template
+from hlsl_linalg.sema.templates import instances
+from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent, Pattern
+from hlsl_linalg.spec import types
+from hlsl_linalg.spec.types import Type, Value
+from hlsl_linalg.syntax import nodes
+
+
+def resolve_type(context: Context, node: nodes.Expression) -> Type:
+    """The type of a value, which is never `const`."""
+    return without_const(resolve_qualified(context, node))
+
+
+def resolve_qualified(context: Context, node: nodes.Expression) -> Type:
+    if isinstance(node, (nodes.Identifier, nodes.Name)):
+        return as_type(context, names.resolve(context, node, True), node)
+    if isinstance(node, nodes.ArrayOf):
+        return with_dimensions(context, resolve_qualified(context, node.element), node.dimensions)
+    if isinstance(node, nodes.Const):
+        return _with_const(resolve_type(context, node.type))
+    if isinstance(node, nodes.Decltype):
+        return _declared_type(context, node.operand)
+    return context.doubt("this is not a type", node)
+
+
+def _declared_type(context: Context, node: nodes.Expression) -> Type:
+    value = primary.type_expression(context, node)
+    if isinstance(value.type, Dependent):
+        return NOT_DEDUCED
+    variable = value.origin if isinstance(value, tree.Constant) else tree.root_variable(value)
+    if variable is None or not isinstance(node, (nodes.Identifier, nodes.Name)) or isinstance(value, tree.Member):
+        return value.type
+    is_set_by_host = variable.storage == "uniform" and element_of(value.type) is not None
+    return _with_const(value.type) if variable.is_const or is_set_by_host else value.type
+
+
+def _with_const(type: Type) -> Type:
+    if isinstance(type, Unknown):
+        return Pattern(builtins.CONST, (type,)) if isinstance(type, Dependent) else type
+    return type.derived.setdefault(("const", 0), Const(type))
+
+
+def without_const(type: Type) -> Type:
+    if isinstance(type, Const):
+        return type.plain
+    if isinstance(type, Pattern) and type.template is builtins.CONST and isinstance(type.arguments[0], Type):
+        return type.arguments[0]
+    return type
+
+
+def as_type(context: Context, meaning: Meaning, node: nodes.Node) -> Type:
+    if isinstance(meaning, Type):
+        return meaning
+    if isinstance(meaning, Template):
+        # In HLSL a template with defaults needs no `<>`. For any other, this reports what is missing.
+        meaning = instances.apply(context, meaning, nodes.NamePart(node.start, node.end, meaning.name, ()))
+    return meaning if isinstance(meaning, Type) else context.mistake("unknown-name", "this name is not a type", node)
+
+
+def type_or_value(context: Context, node: nodes.Expression) -> Type | Template | tree.Expression:
+    """What stands where either may: in a template argument or in `sizeof`."""
+    if isinstance(node, (nodes.ArrayOf, nodes.Const, nodes.Decltype)):
+        return resolve_qualified(context, node)
+    if not isinstance(node, (nodes.Identifier, nodes.Name)):
+        return primary.type_expression(context, node)
+    meaning = names.resolve(context, node)
+    if isinstance(meaning, Type) or (isinstance(meaning, Template) and meaning.symbol is not None):
+        return meaning
+    if isinstance(meaning, Template):
+        return meaning if meaning is api.MATRIX else as_type(context, meaning, node)
+    return primary.as_value(context, meaning, node)
+
+
+def _within_limit(context: Context, type: Type, node: nodes.Node | None) -> Type:
+    """Bindless arrays may be of any length; other types are taken apart value by value."""
+    is_bindless = isinstance(type, types.Array) and isinstance(type.element, types.Resource)
+    if node is None or is_bindless or leaf_count(type) <= MAX_LEAVES:
+        return type
+    return context.fail("limit-exceeded", f"this type holds more than {MAX_LEAVES:,} values", node)
+
+
+def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expression | None, ...]) -> Type:
+    plain = without_const(type)
+    if plain is not type:
+        return _with_const(with_dimensions(context, plain, dimensions))
+    for dimension in reversed(dimensions):
+        length: int | Unknown = 0
+        if dimension is not None:
+            size = primary.type_expression(context, dimension)
+            if isinstance(size.type, Dependent):
+                deducible = size.type if isinstance(dimension, nodes.Identifier) else NOT_DEDUCED
+                type = Pattern(builtins.ARRAY, (type, deducible))
+                continue
+            length = integer_constant(context, size, "an array's length", dimension)
+            if isinstance(length, int) and length <= 0:
+                length = context.mistake("not-constant", f"an array's length cannot be {length}", dimension)
+        if isinstance(length, Unknown):
+            return length
+        if isinstance(type, Dependent):
+            type = Pattern(builtins.ARRAY, (type, Value(types.INT, length)))
+        elif not isinstance(type, Unknown):
+            type = _within_limit(context, types.array_of(type, length), dimension)
+    return type

@@ -1,0 +1,1 @@
+"""Template arguments, deduction and instances."""

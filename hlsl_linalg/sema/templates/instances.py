@@ -1,0 +1,244 @@
+"""Template arguments, and the instances of struct, alias and variable templates."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.sema.context import Context
+from hlsl_linalg.sema.declarations import indexing, records, variables
+from hlsl_linalg.sema.expressions.constants import integer_constant
+from hlsl_linalg.sema.expressions.numeric import element_of
+from hlsl_linalg.sema.linalg import api
+from hlsl_linalg.sema.lookup import builtins, type_names
+from hlsl_linalg.sema.lookup.scopes import (
+    Argument,
+    Meaning,
+    Scope,
+    Struct,
+    Symbol,
+    Template,
+    define,
+    spell,
+    spell_instance,
+    unqualified,
+)
+from hlsl_linalg.sema.templates.deduction import (
+    NOT_DEDUCED,
+    Dependent,
+    deduce,
+    pattern_of,
+    placeholder_scope,
+    same_arguments,
+)
+from hlsl_linalg.spec.types import Enumeration, Type, Value
+from hlsl_linalg.syntax import nodes
+
+MAX_DEPTH: Final = 1024
+MAX_INSTANCES: Final = 20_000
+
+Parameters = tuple[nodes.TemplateParameter, ...]
+Templated = nodes.Struct | nodes.Alias | nodes.Variable
+
+
+def resolve_arguments(context: Context, written: tuple[nodes.Expression, ...]) -> tuple[Argument, ...]:
+    return tuple([_resolve_argument(context, node) for node in written])
+
+
+def _resolve_argument(context: Context, node: nodes.Expression) -> Argument:
+    found = type_names.type_or_value(context, node)
+    if not isinstance(found, tree.Expression):
+        return found
+    value = integer_constant(context, found, "a template argument", node)
+    return Value(found.type, value) if isinstance(value, int) else value
+
+
+def first_unknown(arguments: Sequence[Argument | None]) -> Unknown | None:
+    for argument in arguments:
+        if isinstance(argument, Unknown):
+            return argument
+    return None
+
+
+def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
+    """What `meaning<arguments>` means."""
+    arguments = resolve_arguments(context, part.arguments or ())
+    template = meaning.template if isinstance(meaning, Struct) else meaning
+    if isinstance(template, Dependent):
+        return NOT_DEDUCED
+    if not isinstance(template, Template):
+        problem = template if isinstance(template, Unknown) else None
+        problem = problem or context.mistake("template-arguments", f"`{part.text}` is not a template", part)
+        if any(_mentions_api(argument) for argument in arguments):
+            context.escalate(problem)
+        return problem
+    symbol, unknown = template.symbol, first_unknown(arguments)
+    if isinstance(unknown, Dependent) and not (symbol and isinstance(symbol.node, nodes.Alias)):
+        return pattern_of(template, arguments)
+    if unknown is not None and not isinstance(unknown, Dependent):
+        if template.name in context.compilation.relevance.linalg_names:
+            context.escalate(unknown, context.base + part.start, context.base + part.end)
+        return unknown
+    if symbol is not None:
+        return template.instances.get(arguments) or _instantiate(context, template, symbol, arguments, part)
+    if isinstance(template, api.Trait) or template.name in context.compilation.api.symbols:
+        return api.instantiate(context, template, arguments, part)
+    arguments = tuple([unqualified(argument) for argument in arguments])
+    if arguments and isinstance(arguments[0], Type) and arguments[0].holds_matrix:
+        return variables.refuse_storage(context, f"in a `{template.name}`", part)
+    found = builtins.instantiate(template, arguments)
+    if found is None and arguments and isinstance(arguments[0], Value) and _mentions_api(arguments[0]):
+        message = f"`{part.text}` is HLSL's own type, which takes a scalar type and no `{arguments[0].type.name}`"
+        return context.fail(
+            "template-arguments", message, part, "write `Matrix`" if template is builtins.MATRIX else ""
+        )
+    return found or context.mistake(
+        "template-arguments", f"`{spell_instance(part.text, arguments)}` is not a type", part
+    )
+
+
+def _mentions_api(argument: Argument) -> bool:
+    type = argument.type if isinstance(argument, Value) else unqualified(argument)
+    return isinstance(type, Type) and api.is_api_type(type)
+
+
+def bind(
+    inner: Context, parameters: Parameters, given: Sequence[Argument | None]
+) -> tuple[Argument, ...] | Unknown | str:
+    """Define a template's parameters in the scope of `inner`, with defaults for those not given.
+
+    Gives all the arguments, or the unknown that one of them is, or what is wrong with them.
+    """
+    if len(given) > len(parameters):
+        return f"it takes {len(parameters)} template arguments, not {len(given)}"
+    bound: list[Argument] = []
+    inner.scope.binds_template = True
+    for index, parameter in enumerate(parameters):
+        argument = given[index] if index < len(given) else None
+        if argument is None:
+            if parameter.default is None:
+                return f"nothing gives its template parameter `{parameter.name}`"
+            argument = _resolve_argument(inner, parameter.default)
+        fitted = argument if isinstance(argument, Unknown) else _fit(inner, parameter, argument)
+        if isinstance(fitted, str) or (isinstance(fitted, Unknown) and not isinstance(fitted, Dependent)):
+            return fitted
+        define(inner.scope, parameter.name, fitted, inner.base + parameter.start, inner.base + parameter.end)
+        bound.append(fitted)
+    return tuple(bound)
+
+
+def _fit(context: Context, parameter: nodes.TemplateParameter, argument: Argument) -> Argument | str:
+    if parameter.type is None:
+        return f"`{parameter.name}` must be a type, not a value" if isinstance(argument, Value) else argument
+    wanted = type_names.resolve_type(context, parameter.type)
+    if isinstance(wanted, Unknown):
+        return argument if isinstance(wanted, Dependent) else wanted
+    element = element_of(wanted)
+    if not isinstance(argument, Value) or element is None:
+        return f"`{parameter.name}` must be a value of type `{wanted.name}`, not the type `{spell(argument)}`"
+    is_scoped = isinstance(argument.type, Enumeration) and argument.type.scoped
+    if argument.type is not wanted and (is_scoped or isinstance(wanted, Enumeration)):
+        return f"`{parameter.name}` must be a `{wanted.name}`, but `{spell(argument)}` is a `{argument.type.name}`"
+    return Value(wanted, element.wrap(argument.value))
+
+
+def enter(
+    context: Context, symbol: Symbol, name: str, given: tuple[Argument, ...], node: nodes.Node, is_speculative: bool
+) -> Context | Unknown:
+    """A context for the arguments of a new instance, unless a limit forbids one."""
+    compilation, trail = context.compilation, context.step(name, given, node)
+    compilation.instance_count += 1
+    if trail.depth > MAX_DEPTH or compilation.instance_count > MAX_INSTANCES:
+        limit = f"nest over {MAX_DEPTH:,} deep" if trail.depth > MAX_DEPTH else f"number over {MAX_INSTANCES:,}"
+        help = "end the recursion with a specialisation"
+        if compilation.instance_count <= 2 * MAX_INSTANCES:
+            strict = Context(compilation, context.scope, context.base)
+            strict.fail("limit-exceeded", f"template instances {limit}", node, help)
+        # One runaway recursion is enough to report, and its siblings would take as long again.
+        compilation.instance_count = 2 * MAX_INSTANCES
+        return Unknown()
+    return Context(compilation, Scope(symbol.scope, trail), symbol.base, is_speculative)
+
+
+def _instantiate(
+    context: Context, template: Template, symbol: Symbol, given: tuple[Argument, ...], part: nodes.NamePart
+) -> Meaning:
+    node = symbol.node
+    assert isinstance(node, Templated)
+    inner = enter(context, symbol, template.name, given, part, context.is_speculative)
+    if isinstance(inner, Unknown):
+        return inner
+    arguments = bind(inner, node.templates[-1], given)
+    if not isinstance(arguments, tuple):
+        if isinstance(arguments, str):
+            arguments = context.mistake("template-arguments", f"`{template.name}` cannot be used so: {arguments}", part)
+        if template.name in context.compilation.relevance.linalg_names:
+            context.escalate(arguments)
+        return arguments
+    if isinstance(node, nodes.Alias):
+        result: Meaning = type_names.resolve_qualified(inner, node.type)
+    else:
+        result = template.instances.get(arguments) or _define(inner, template, symbol, arguments)
+    if not isinstance(result, Unknown):
+        template.instances[given] = template.instances[arguments] = result
+    return result
+
+
+def _define(primary: Context, template: Template, symbol: Symbol, arguments: tuple[Argument, ...]) -> Meaning:
+    chosen, context = _most_specialised(primary, symbol, arguments) or _primary(primary, symbol, arguments)
+    context.is_speculative = False
+    if isinstance(chosen, nodes.Variable):
+        return variables.declare_global(context, chosen)
+    assert isinstance(chosen, nodes.Struct)
+    struct = records.open_struct(context, chosen, template, arguments)
+    template.instances[arguments] = struct
+    records.complete_struct(context, struct, chosen)
+    return struct
+
+
+def _primary(context: Context, first: Symbol, arguments: tuple[Argument, ...]) -> tuple[Templated, Context]:
+    symbol = indexing.struct_definition(context.compilation, first)
+    assert isinstance(symbol.node, Templated)
+    if symbol is not first:
+        context = Context(context.compilation, Scope(first.scope, context.scope.trail), symbol.base)
+        bind(context, symbol.node.templates[-1], arguments)
+    return symbol.node, context
+
+
+def _most_specialised(
+    primary: Context, symbol: Symbol, arguments: tuple[Argument, ...]
+) -> tuple[Templated, Context] | None:
+    compilation = primary.compilation
+    assert isinstance(symbol.node, Templated)
+    best: tuple[Templated, Context] | None = None
+    best_patterns: tuple[Argument, ...] = ()
+    for candidate in indexing.definitions_of(compilation, symbol.scope, symbol.node.name.text):
+        node = candidate.node
+        if not isinstance(node, (nodes.Struct, nodes.Variable)) or node.name.arguments is None or not node.templates:
+            continue
+        parameters = node.templates[-1]
+        abstract = Context(compilation, placeholder_scope(symbol.scope, parameters), candidate.base, True)
+        patterns = resolve_arguments(abstract, node.name.arguments)
+        deduced = _match(patterns, arguments, len(parameters))
+        if deduced is None:
+            continue
+        context = Context(compilation, Scope(symbol.scope, primary.scope.trail), candidate.base, True)
+        if not isinstance(bind(context, parameters, deduced), tuple):
+            continue
+        # What could not be deduced must come out equal, defaults included.
+        spelled = resolve_arguments(context, node.name.arguments)
+        defaults = Context(compilation, Scope(symbol.scope, primary.scope.trail), symbol.base, True)
+        whole = bind(defaults, symbol.node.templates[-1], spelled)
+        if not isinstance(whole, tuple) or not same_arguments(whole, arguments):
+            continue
+        if best is None or _match(best_patterns, patterns, len(best[0].templates[-1])) is not None:
+            best, best_patterns = (node, context), patterns
+    return best
+
+
+def _match(patterns: tuple[Argument, ...], actual: tuple[Argument, ...], count: int) -> list[Argument | None] | None:
+    deduced: list[Argument | None] = [None] * count
+    for pattern, argument in zip(patterns, actual, strict=False):
+        if not deduce(pattern, argument, deduced):
+            return None
+    return deduced

@@ -1,0 +1,1 @@
+"""Messages, their order, and LSP's spelling of positions and markup."""

@@ -1,0 +1,1 @@
+"""What stands at the cursor, and what it means."""

@@ -1,0 +1,1 @@
+"""The open documents, and the analyses that are kept for them."""

@@ -1,0 +1,1 @@
+"""Resolves a call against the model's overloads, and explains a miss."""

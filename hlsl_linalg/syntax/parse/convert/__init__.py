@@ -1,0 +1,1 @@
+"""Converts tree-sitter's nodes to ours."""

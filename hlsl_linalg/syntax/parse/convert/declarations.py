@@ -1,0 +1,229 @@
+"""Converts tree-sitter's declarations to ours, and puts back what the normaliser took out of them."""
+
+from typing import Final
+
+from hlsl_linalg.syntax.lexing import words_in
+from hlsl_linalg.syntax.nodes import (
+    Alias,
+    ArrayOf,
+    Const,
+    ConstantBuffer,
+    Enum,
+    Enumerator,
+    Expression,
+    Function,
+    Identifier,
+    Item,
+    Literal,
+    Name,
+    NamePart,
+    Namespace,
+    Statement,
+    StaticAssert,
+    Struct,
+    TemplateHeads,
+    TemplateParameter,
+    Using,
+    Variable,
+)
+from hlsl_linalg.syntax.parse.convert.expressions import ExpressionReader
+from hlsl_linalg.syntax.parse.draft import Draft
+from hlsl_linalg.syntax.parse.grammar import TreeNode, parse_tree, unreadable
+
+_NO_MODIFIERS: Final[frozenset[str]] = frozenset()
+_TAGS: Final = ("class_specifier", "enum_specifier")
+
+
+class DeclarationReader(ExpressionReader):
+    def declarations(self, nodes: list[TreeNode]) -> tuple[Statement, ...]:
+        found: list[Statement] = []
+        for node in nodes:
+            self.declaration(node, (), found)
+        return tuple(found)
+
+    def declaration(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
+        kind = node.type
+        start, end = node.start_byte, node.end_byte
+        if kind in ("declaration", "field_declaration"):
+            self._declarators(node, templates, found)
+        elif kind == "alias_declaration":
+            name, target = node.named_children
+            found.append(Alias(start, end, self.split_name(name)[0], self.name(target.children[0]), templates))
+        elif kind == "template_declaration":
+            head, inner = node.named_children
+            self.declaration(inner, (*templates, self._template_head(head)), found)
+        elif kind in _TAGS:
+            self._tag(node, templates, found, None)
+        elif kind == "type_definition":
+            self._typedef(node, found)
+        elif kind == "using_declaration":
+            used = self.name(node.named_children[0])
+            if not isinstance(used, (Identifier, Name)):
+                raise unreadable(node, 0)
+            found.append(Using(start, end, used, node.children[1].type == "namespace"))
+        elif kind == "static_assert_declaration":
+            condition, *rest = node.named_children
+            message = self.draft.folded[rest[0].start_byte] if rest else None
+            text = message.text[1:-1].replace('" "', "") if isinstance(message, Literal) else ""
+            found.append(StaticAssert(start, end, self.expression(condition, 0), text))
+        elif kind == ";" or (kind == "expression_statement" and end == start + 1):
+            found += self.draft.statements.get(start, ())
+        elif kind == "compound_statement":
+            found.append(ConstantBuffer(start, end, self.declarations(node.children)))
+        elif kind == "namespace_definition":
+            name, members = node.named_children
+            item = Item(0, self.declarations(members.children), words_in(self.text[start:end]))
+            found.append(Namespace(start, end, self.split_name(name)[0].text, (item,)))
+        elif kind != "{" and kind != "}":
+            raise unreadable(node, 0)
+
+    def _declarators(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
+        children = node.children
+        start = node.start_byte
+        declared = self._type(children[0], templates, found, children[1] if len(children) > 1 else None)
+        index = 1
+        while index < len(children) and (kind := children[index].type) != ";":
+            declarator = children[index]
+            index += 1
+            if kind == "function_declarator":
+                found.append(self._function(start, declared, declarator, templates))
+            elif kind == "init_declarator" and declarator.child_count == 3:
+                declarator, _, value = declarator.children
+                found.append(self._variable(start, declared, declarator, value, templates))
+            elif index < len(children) and children[index].type == "=":
+                found.append(self._variable(start, declared, declarator, children[index + 1], templates))
+                index += 2
+            else:
+                found.append(self._variable(start, declared, declarator, None, templates))
+            index += 1
+
+    def _type(
+        self, node: TreeNode, templates: TemplateHeads, found: list[Statement], declarator: TreeNode | None
+    ) -> Expression:
+        if node.type not in _TAGS:
+            return self.name(node)
+        name = self._tag(node, templates, found, declarator)
+        return Identifier(name.start, name.end, name.text)
+
+    def _variable(
+        self, start: int, declared: Expression, node: TreeNode | None, value: TreeNode | None, templates: TemplateHeads
+    ) -> Variable:
+        draft = self.draft
+        end = value.end_byte if value is not None else node.end_byte if node is not None else declared.end
+        node, dimensions = self._dimensions(node) if node is not None and node.child_count else (node, ())
+        place = start if node is None else node.start_byte
+        name, qualifier = (NamePart(end, end, "", None), ()) if node is None else self.split_name(node)
+        return Variable(
+            start,
+            end,
+            name,
+            qualifier,
+            declared,
+            dimensions,
+            draft.modifiers.get(start, _NO_MODIFIERS),
+            None if value is None else self.expression(value, 0),
+            draft.semantics.get(place, ""),
+            draft.bit_widths.get(place),
+            templates,
+        )
+
+    def _dimensions(self, node: TreeNode | None) -> tuple[TreeNode | None, tuple[Expression | None, ...]]:
+        """The name inside a declarator, if it has one, and the sizes after it."""
+        dimensions: list[Expression | None] = []
+        while node is not None and node.child_count:
+            if not node.type.endswith("array_declarator"):
+                raise unreadable(node, 0)
+            children = node.children
+            dimensions.append(self.expression(children[-2], 0) if children[-2].type != "[" else None)
+            node = children[0] if children[0].is_named else None
+        return node, tuple(dimensions[::-1])
+
+    def _function(self, start: int, result: Expression, node: TreeNode, templates: TemplateHeads) -> Function:
+        draft = self.draft
+        declarator, parameter_list = node.children
+        name, qualifier = self.split_name(declarator)
+        parameters = [self._parameter(child) for child in parameter_list.named_children]
+        if len(parameters) == 1 and self.text[parameters[0].start : parameters[0].end] == "void":
+            parameters = []
+        if dimensions := draft.result_dimensions.get(declarator.start_byte):
+            result = ArrayOf(result.start, result.end, result, dimensions)
+        body = draft.bodies.get(declarator.start_byte)
+        return Function(
+            start,
+            node.end_byte if body is None else body.end,
+            name,
+            qualifier,
+            result,
+            tuple(parameters),
+            draft.modifiers.get(start, _NO_MODIFIERS),
+            draft.attributes.get(start, ()),
+            templates,
+            body,
+            draft.semantics.get(declarator.start_byte, ""),
+        )
+
+    def _parameter(self, node: TreeNode) -> Variable:
+        children = node.children
+        value = children[-1] if node.type == "optional_parameter_declaration" else None
+        declarator = children[1] if len(children) > 1 and children[1].is_named else None
+        return self._variable(node.start_byte, self.name(children[0]), declarator, value, ())
+
+    def _template_head(self, node: TreeNode) -> tuple[TemplateParameter, ...]:
+        parameters = []
+        for child in node.named_children:
+            children = (child.children[-1] if child.type.startswith("template_template") else child).children
+            has_default = len(children) > 2 and children[-2].type == "="
+            default = self.name((children[-1].children or children)[-1]) if has_default else None
+            name = self.split_name(children[1])[0].text if len(children) > 1 and children[1].is_named else ""
+            declared = self.name(children[0]) if children[0].is_named else None
+            parameters.append(TemplateParameter(child.start_byte, child.end_byte, name, declared, default))
+        return tuple(parameters)
+
+    def _typedef(self, node: TreeNode, found: list[Statement]) -> None:
+        first, *declarators = node.named_children
+        declared = self._type(first, (), found, declarators[0])
+        if "const" in self.draft.modifiers.get(first.start_byte, _NO_MODIFIERS):
+            declared = Const(declared.start, declared.end, declared)
+        for declarator in declarators:
+            name, dimensions = self._dimensions(declarator)
+            if name is None:
+                raise unreadable(declarator, 0)
+            target = ArrayOf(declared.start, declarator.end_byte, declared, dimensions) if dimensions else declared
+            found.append(Alias(node.start_byte, node.end_byte, self.split_name(name)[0], target, ()))
+
+    def _tag(
+        self, node: TreeNode, templates: TemplateHeads, found: list[Statement], declarator: TreeNode | None
+    ) -> NamePart:
+        """Add a struct or an enumeration, and return its name."""
+        start, end = node.start_byte, node.end_byte
+        named = node.child_by_field_name("name")
+        body = node.child_by_field_name("body")
+        if named is not None:
+            name, qualifier = self.split_name(named)
+        else:
+            # The first name that it declares is its own in this scope, so the made-up name is too.
+            first = [] if body is None else body.named_children[:1]
+            user = declarator if declarator is not None and declarator.is_named else [*first, node][0]
+            word = self.draft.tokens[self.draft.index_at(user.start_byte)]
+            name, qualifier = NamePart(start, start, f"(unnamed type of {word})", None), ()
+        if node.type == "enum_specifier":
+            enumerators = [] if body is None else [self._enumerator(child) for child in body.named_children]
+            is_scoped = node.children[1].type in ("class", "struct")
+            found.append(Enum(start, end, name, is_scoped, self.draft.underlying.get(start), tuple(enumerators)))
+        else:
+            clauses = [child for child in node.children if child.type == "base_class_clause"]
+            bases = tuple([self.name(base) for clause in clauses for base in clause.named_children])
+            members = None if body is None else self.declarations(body.children)
+            found.append(Struct(start, end, name, qualifier, bases, members, templates))
+        found += self.draft.statements.get(end - 1, ())
+        return name
+
+    def _enumerator(self, node: TreeNode) -> Enumerator:
+        name, *value = node.named_children
+        text = self.split_name(name)[0].text
+        return Enumerator(node.start_byte, node.end_byte, text, self.expression(value[0], 0) if value else None)
+
+
+def read_declarations(draft: Draft, start: int, end: int) -> tuple[Statement, ...]:
+    """Parse a stretch of normalised text on its own."""
+    return DeclarationReader(draft, 0).declarations(parse_tree(b" " * start + draft.normalised[start:end]).children)

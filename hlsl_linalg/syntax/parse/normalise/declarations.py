@@ -1,0 +1,324 @@
+"""Normalises declarations: takes out what the grammar lacks, and enters each name as a type, a value or a function."""
+
+from hlsl_linalg.syntax.lexing import words_in
+from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Expression, Identifier, Name
+from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody
+from hlsl_linalg.syntax.parse.names import CALLABLE, TYPE, VALUE, Names
+from hlsl_linalg.syntax.parse.normalise.decorations import DecorationNormaliser
+from hlsl_linalg.syntax.parse.normalise.keywords import TAGS
+
+
+class DeclarationNormaliser(DecorationNormaliser):
+    def __init__(self, draft: Draft, names: Names, body_ends: dict[int, int]) -> None:
+        super().__init__(draft, names)
+        self.is_local = False
+        """Whether declarations are those of a block."""
+        self._body_ends = body_ends
+
+    def members(self, index: int) -> int:
+        """The declarations between a pair of braces."""
+        raise NotImplementedError
+
+    def declaration(self, index: int, attributes: tuple[Attribute, ...] = (), is_template: bool = False) -> int:
+        """A whole declaration, with its `;` or its body."""
+        token = self.tokens[index]
+        if token == "template":
+            return self._template(index, attributes)
+        if token == "using":
+            return self._using(index)
+        if token == "namespace" and self.tokens[index + 2] == "{":
+            return self._members_of(self.tokens[index + 1], self.name(index + 1))
+        if token in ("_Static_assert", "static_assert"):
+            return self._static_assert(index)
+        modifiers: list[str] = []
+        first = self.modifiers(index, modifiers)
+        if self.tokens[first] in ("cbuffer", "tbuffer"):
+            return self._constant_buffer(first)
+        kind = VALUE
+        if self.tokens[first] == "typedef":
+            kind = TYPE
+            first = self.modifiers(first + 1, modifiers)
+        if self.tokens[first] in TAGS and self._defines_tag(first):
+            after = self._enum(first) if self.tokens[first] == "enum" else self._struct(first)
+            if self.tokens[after] == ";":
+                return after + 1
+            if self.draft.starts_line(after) and self.tokens[after + 1] not in (";", ",", "=", "[", ":"):
+                return self._supply_semicolon(after)
+        else:
+            first, after = self._type_name(first)
+        if attributes:
+            self.draft.attributes[self.draft.starts[first]] = attributes
+        return self.declarators(first, after, modifiers, CALLABLE if is_template else kind)
+
+    def declarators(self, first: int, index: int, modifiers: list[str], kind: int, closer: str = ";") -> int:
+        """What follows the type that begins at `first`, through to the `closer` or the end of a function's body."""
+        tokens = self.tokens
+        draft = self.draft
+        index = self._type_suffix(first, index, modifiers)
+        while True:
+            is_parenthesised = tokens[index] == "(" and tokens[index + 2] == ")" and tokens[index + 3] != "{"
+            name = index + is_parenthesised
+            index = after = self._declarator_name(name, kind == CALLABLE)
+            node = self.node(name, after) if after > name else Identifier(0, 0, "")
+            if is_parenthesised:
+                draft.blank(name - 1, name)
+                draft.blank(after, after + 1)
+                index += 1
+            if tokens[index] == "(":
+                self._declare(node, TYPE if kind == TYPE else CALLABLE)
+                index = self._function(node, name, index)
+                if tokens[index - 1] == "}":
+                    return index
+            else:
+                self._declare(node, kind)
+                index = self._variable(name, index, closer == ";")
+            if tokens[index] != "," or closer != ";":
+                return draft.require(index, closer)
+            index += 1
+
+    def typed_name(self, index: int, closer: str) -> int:
+        """The declaration in a condition."""
+        modifiers: list[str] = []
+        first, after = self._type_name(self.modifiers(index, modifiers))
+        return self.declarators(first, after, modifiers, VALUE, closer)
+
+    def _supply_semicolon(self, after: int) -> int:
+        """Keep a type whose definition lacks only its `;`, since so much depends on it."""
+        draft = self.draft
+        fault = draft.expected(after, "`;`")
+        if self.is_local:
+            raise fault
+        draft.normalised[fault.end] = ord(";")
+        draft.statements[fault.start] = (Broken(fault.start, fault.end, fault.message, frozenset()),)
+        return after
+
+    def _type_name(self, first: int) -> tuple[int, int]:
+        if self.tokens[first] in TAGS:
+            self.draft.blank(first, first + 1)
+            first += 1
+        if not self.starts_name(first):
+            raise self.draft.expected(first, "a type")
+        return first, self.name(first, True, True)
+
+    def _type_suffix(self, first: int, index: int, modifiers: list[str]) -> int:
+        index = self.modifiers(self.trailing_attributes(index), modifiers)
+        if modifiers:
+            self.draft.modifiers[self.draft.starts[first]] = frozenset(modifiers)
+        return index
+
+    def _declarator_name(self, index: int, is_template: bool) -> int:
+        tokens = self.tokens
+        if tokens[index] == ":" and tokens[index + 1][:1].isalnum():
+            return index
+        if tokens[index + 1] == "<" and not is_template and self.is_annotation(index + 1) and self.starts_name(index):
+            self.draft.fill(index, index + 1, b"x")
+            return index + 1
+        return self.name(index, True, True)
+
+    def _declare(self, name: Expression, kind: int) -> None:
+        """Names with `::` or template arguments declare nothing new."""
+        if isinstance(name, Identifier):
+            if self.is_local:
+                self.names.declare_local(name.text, kind)
+            else:
+                self.names.declare_member(name.text, kind)
+
+    def _variable(self, name: int, index: int, may_have_state: bool) -> int:
+        """What follows the name of a variable or a parameter."""
+        tokens = self.tokens
+        draft = self.draft
+        while tokens[index] == "[" and tokens[index + 1] != "[":
+            index = draft.require(index + 1 if tokens[index + 1] == "]" else self.expression(index + 1, False), "]")
+        index = self.annotations(name, index)
+        if tokens[index] == "=" and tokens[index + 1] != "sampler_state":
+            return self.annotations(name, self.expression(index + 1, False))
+        block = index + 2 if tokens[index] == "=" else index
+        if tokens[block] == "{" and may_have_state:
+            after = draft.closer(block, "{", "}") + 1
+            if tokens[after] in (";", ","):
+                draft.blank(index, after)
+                return after
+        return index
+
+    def _function(self, node: Expression, name: int, index: int) -> int:
+        tokens = self.tokens
+        draft = self.draft
+        names = self.names
+        owners = names.owners
+        if isinstance(node, Name):
+            names.owners += tuple([part.text for part in node.parts[:-1]])
+        names.scopes.append({})
+        index += 1
+        if tokens[index] != ")":
+            index = self._parameter(index)
+            while tokens[index] == ",":
+                index = self._parameter(index + 1)
+        first = draft.require(index, ")")
+        array, index = self.dimensions(node, first)
+        if isinstance(array, ArrayOf):
+            draft.result_dimensions[draft.starts[name]] = array.dimensions
+            draft.blank(first, index)
+        index = self.annotations(name, self.modifiers(index, []))
+        if tokens[index] == "{":
+            after = draft.closer(index, "{", "}") + 1
+            start = draft.starts[index]
+            end = self._body_ends.get(start, draft.ends[after - 1])
+            text = draft.text[start:end]
+            body = draft.bodies[draft.starts[name]] = ScopedBody(start, end, text, words_in(text))
+            body.owners, body.locals = names.owners, names.locals_among(body.words)
+            draft.replace(index, after, b";")
+            index = after
+        names.scopes.pop()
+        names.owners = owners
+        return index
+
+    def _parameter(self, index: int) -> int:
+        modifiers: list[str] = []
+        index = self.modifiers(index, modifiers)
+        if self.tokens[index] == "[":
+            index = self.modifiers(self.attributes(index)[0], modifiers)
+        first, index = self._type_name(index)
+        name = index = self._type_suffix(first, index, modifiers)
+        if self.starts_name(name):
+            index = self._declarator_name(name, False)
+            self.names.declare_local(self.tokens[name], VALUE)
+        return self._variable(name if index > name else first, index, False)
+
+    def _template(self, first: int, attributes: tuple[Attribute, ...]) -> int:
+        if self.tokens[first + 1] != "<":
+            # An explicit instantiation declares nothing.
+            after = self.declaration(first + 1)
+            self.draft.blank(first, after)
+            return after
+        self.names.scopes.append({})
+        index, more = self.attributes(self._template_head(first))
+        index = self.declaration(index, attributes + more, True)
+        self.names.scopes.pop()
+        return index
+
+    def _template_head(self, first: int) -> int:
+        self.descend("template parameters", first)
+        index = self.draft.require(first + 1, "<")
+        if self.tokens[index] != ">":
+            index = self._template_parameter(index)
+            while self.tokens[index] == ",":
+                index = self._template_parameter(index + 1)
+        self.depth -= 1
+        return self.draft.require(index, ">")
+
+    def _template_parameter(self, index: int) -> int:
+        tokens = self.tokens
+        if tokens[index] == "template":
+            index = self._template_head(index)
+        kind = TYPE
+        if tokens[index] in ("typename", "class") and not {"::", "<"} & {tokens[index + 1], tokens[index + 2]}:
+            index += 1
+        else:
+            kind = VALUE
+            index = self.modifiers(self._type_name(self.modifiers(index, []))[1], [])
+        if self.starts_name(index):
+            self.names.declare_local(tokens[index], kind)
+            index = self.name(index)
+        if tokens[index] == "=":
+            first, index = index + 1, self.argument_end(index + 1, ">")
+            self.draft.fold(first, index, self.island(first, index))
+        return index
+
+    def _using(self, index: int) -> int:
+        tokens = self.tokens
+        first = index + 1 + (tokens[index + 1] == "namespace")
+        first = self.modifiers(first, [])
+        after = self.name(first, is_type=True)
+        node = self.node(first, after)
+        after = self.trailing_attributes(after)
+        if tokens[after] == "=" and first == index + 1:
+            target, end = self.type(after + 1)
+            self.draft.fold(after + 1, end, target)
+            self._declare(node, TYPE)
+            after = self.trailing_attributes(end)
+        elif isinstance(node, Name) and tokens[index + 1] != "namespace":
+            self._declare(Identifier(0, 0, node.parts[-1].text), self.kind(node))
+        return self.draft.require(after, ";")
+
+    def _static_assert(self, first: int) -> int:
+        """The grammar knows it as `static_assert`, with a message that is one string."""
+        draft = self.draft
+        draft.replace(first, first + 1, b"static_assert")
+        index = self.expression(draft.require(first + 1, "("), False)
+        if self.tokens[index] == ",":
+            if not self.tokens[index + 1].startswith('"'):
+                raise draft.expected(index + 1, "a string")
+            message, index = index + 1, self.expression(index + 1, False)
+            draft.replace(message, index, b'""')
+        return draft.require(draft.require(index, ")"), ";")
+
+    def _constant_buffer(self, first: int) -> int:
+        """The grammar's own rule fails on `register`, so only the braces are left."""
+        index = self.annotations(first, self._declarator_name(first + 1, False))
+        self.draft.blank(first, index)
+        return self.members(index)
+
+    def _members_of(self, owner: str, index: int) -> int:
+        names = self.names
+        owners, is_local = names.owners, self.is_local
+        names.owners, self.is_local = (*owners, owner), False
+        index = self.members(index)
+        names.owners, self.is_local = owners, is_local
+        return index
+
+    def _defines_tag(self, index: int) -> bool:
+        """Whether `struct` or `enum` begins a declaration of that type, and does not only name it."""
+        tokens = self.tokens
+        index += 1
+        if tokens[index] in ("[", "{", ":", "class", "struct"):
+            return True
+        while tokens[index] and (tokens[index + 1] == "::" or tokens[index + 1] == "<"):
+            if tokens[index + 1] == "<":
+                index = self.angles.arguments(index, True, True)[-1]
+            if tokens[index + 1] == "::":
+                index += 2
+        return tokens[index + 1] in ("{", ":", ";")
+
+    def _struct(self, first: int) -> int:
+        tokens = self.tokens
+        self.draft.replace(first, first + 1, b"class")
+        name = index = self.attributes(first + 1)[0]
+        owner = "(unnamed)"
+        if self.starts_name(name):
+            index = self.name(name, True, True)
+            node = self.node(name, index)
+            self._declare(node, TYPE)
+            owner = node.parts[-1].text if isinstance(node, Name) else tokens[name]
+        if tokens[index] == ";":
+            return index
+        separator = ":"
+        while tokens[index] == separator:
+            separator = ","
+            index = self._type_name(index + 1)[1]
+        return self._members_of(owner, index)
+
+    def _enum(self, first: int) -> int:
+        tokens = self.tokens
+        names = self.names
+        is_scoped = tokens[first + 1] in ("class", "struct")
+        name = index = self.attributes(first + 1 + is_scoped)[0]
+        if self.starts_name(name):
+            index = self.name(name)
+            self._declare(self.node(name, index), TYPE)
+        if tokens[index] == ":":
+            self.draft.underlying[self.draft.starts[first]], after = self.type(index + 1)
+            self.draft.blank(index, after)
+            index = after
+        if tokens[index] == ";":
+            return index
+        index = self.draft.require(index, "{")
+        while tokens[index] != "}":
+            names.ledger.declared[f"{tokens[name]}::{tokens[index]}"] = VALUE
+            if not is_scoped:
+                self._declare(Identifier(0, 0, tokens[index]), VALUE)
+            index = self.trailing_attributes(self.name(index))
+            if tokens[index] == "=":
+                index = self.expression(index + 1, False)
+            if tokens[index] != "}":
+                index = self.draft.require(index, ",")
+        return index + 1
