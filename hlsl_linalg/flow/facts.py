@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Literal
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
-from hlsl_linalg.flow.graph.terms import Leaf, Path, Value
+from hlsl_linalg.flow.domains.analyses import Analyses
+from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Value
 from hlsl_linalg.ir.tree import Call, Entry, Expression, Function, Intrinsic, LinalgCall, Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Role
@@ -18,7 +18,7 @@ SharedKind = Literal["read", "write", "load", "store", "accumulate"]
 @struct
 class MatrixOperand:
     expression: Expression
-    value: Leaf
+    value: ScalarValue
 
 
 @struct
@@ -30,8 +30,8 @@ class CallFacts:
     """Outermost first."""
     constants: dict[Role, int | None]
     """The offset, stride, layout and align that it has, written or fixed; None where not one constant."""
-    path: Path
-    arguments: dict[Role, Leaf]
+    path: PathCondition
+    arguments: dict[Role, ScalarValue]
     """The same roles as terms, and `memory` if it is a resource."""
     matrices: list[MatrixOperand]
     """The matrices that it reads, the object first."""
@@ -41,7 +41,7 @@ class CallFacts:
     """How many of the entry's `assignments` came before it."""
     shared: SharedAccess | None = None
     """The array that it is given, if that is groupshared."""
-    bias: tuple[Leaf, ...] = ()
+    bias: tuple[ScalarValue, ...] = ()
     """The buffer and the offset of a `VectorRef`."""
 
 
@@ -51,14 +51,14 @@ class SharedAccess:
 
     kind: SharedKind
     variable: Variable
-    start: Leaf
+    start: ScalarValue
     size: int
     node: Expression
     callers: tuple[Call, ...]
-    path: Path
-    last_sync: Leaf
+    path: PathCondition
+    last_sync: ScalarValue
     """Equal for two accesses when no barrier that waits for the group lies between them."""
-    last_fence: Leaf
+    last_fence: ScalarValue
     """Equal when no barrier on groupshared memory at all does."""
     call: CallFacts | None = None
     sealed: tuple[int, int] | None = None
@@ -90,18 +90,18 @@ class Refusal:
 @struct
 class EntryFacts:
     entry: Entry
-    knowledge: Knowledge
+    analyses: Analyses
     calls: list[CallFacts] = field(default_factory=list)
     """In program order. Calls on paths that constants rule out are absent."""
     shared_accesses: list[SharedAccess] = field(default_factory=list)
     """In program order."""
-    syncs: list[tuple[int, Path]] = field(default_factory=list)
+    syncs: list[tuple[int, PathCondition]] = field(default_factory=list)
     """The barriers that order groupshared memory for the group, each with how many accesses came before it."""
     weak_barriers: list[tuple[int, Intrinsic]] = field(default_factory=list)
     """The others, likewise."""
     assignments: list[Assignment] = field(default_factory=list)
     functions: set[Function] = field(default_factory=set)
     """Those whose bodies were gone through."""
-    escaped: set[Leaf] = field(default_factory=set)
+    escaped: set[ScalarValue] = field(default_factory=set)
     """What went into or came out of a function that is not inlined."""
     refusals: list[Refusal] = field(default_factory=list)

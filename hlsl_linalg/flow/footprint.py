@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.terms import Leaf, Term
+from hlsl_linalg.flow.graph.terms import ScalarValue, Term
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 
@@ -24,7 +24,7 @@ class Lines:
         return (self.count - 1) * stride_bytes + self.bytes
 
 
-def lines_of(access: Access, layout: Leaf | None) -> list[Lines]:
+def lines_of(access: Access, layout: ScalarValue | None) -> list[Lines]:
     """One answer for each layout that it may have; none for a vector or an optimal layout."""
     matrix = access.matrix
     if matrix is None or layout is None:

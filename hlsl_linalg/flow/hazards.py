@@ -10,25 +10,25 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.flow.extents import Extent, Extents, overlap
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts, SharedAccess
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.graph.affine import Form, combine
+from hlsl_linalg.flow.graph.affine import Affine, combine
 from hlsl_linalg.flow.graph.evaluation import SAME_GROUP
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
-    HAS_CARRIED,
     HAS_LANE,
     HAS_OPAQUE,
-    HAS_PLACE,
-    HAS_UNKNOWN,
+    HAS_PHI,
+    HAS_POSITION,
+    HAS_SYMBOL,
     HAS_UNTRACKED,
     THREAD,
     WAVE,
-    Carried,
-    Cycle,
-    Leaf,
-    Path,
+    Loop,
+    LoopPhi,
+    PathCondition,
+    ScalarValue,
+    Symbol,
     Term,
-    Unknown,
-    cycles_around,
+    loops_around,
     same,
 )
 from hlsl_linalg.ir.layout import size_of
@@ -56,11 +56,11 @@ class Hazard:
     operation: SharedAccess
     """The one of the two that is to be reported, which is a matrix operation."""
     threads: tuple[Thread, Thread]
-    carrier: Cycle | None
+    carrier: Loop | None
     """The loop that goes round between the two."""
     is_fenced: bool
     """A barrier lies between them, but one that waits for no other wave."""
-    barrier: Leaf
+    barrier: ScalarValue
     """The last before both."""
 
 
@@ -70,9 +70,9 @@ class _Pair:
 
     first: SharedAccess
     second: SharedAccess
-    carriers: list[Cycle | None]
+    carriers: list[Loop | None]
     """The loops that may go round between the two, and None if none has to."""
-    iterations: dict[Cycle, list[int]]
+    iterations: dict[Loop, list[int]]
     """Those worth trying of each loop around both, outermost first."""
     needs_two_waves: bool
     has_places: bool
@@ -89,12 +89,12 @@ def find_hazards(facts: EntryFacts, ignored: set[CallFacts]) -> list[Hazard]:
 
 class _Finder:
     def __init__(self, facts: EntryFacts, positions: dict[SharedAccess, int]) -> None:
-        self._knowledge = facts.knowledge
+        self._analyses = facts.analyses
         self._syncs = facts.syncs
         self._positions = positions
-        self._extents = Extents(facts.knowledge)
-        self._after: dict[tuple[Variable, str, Leaf], list[SharedAccess]] = {}
-        self._hulls: dict[tuple[Variable, str, Leaf], Extent] = {}
+        self._extents = Extents(facts.analyses)
+        self._after: dict[tuple[Variable, str, ScalarValue], list[SharedAccess]] = {}
+        self._hulls: dict[tuple[Variable, str, ScalarValue], Extent] = {}
 
     def find(self) -> list[Hazard]:
         for access in self._positions:
@@ -103,9 +103,9 @@ class _Finder:
         hazards = [self._hazard_of(access) for access in self._positions if access.call is not None]
         return [hazard for hazard in hazards if hazard is not None]
 
-    def _barriers(self, last: Leaf) -> set[Leaf]:
+    def _barriers(self, last: ScalarValue) -> set[ScalarValue]:
         """Those that may be the last before an access."""
-        return {_original(token) for token in self._knowledge.origins.sources(last)}
+        return {_original(token) for token in self._analyses.origins.sources(last)}
 
     def _neighbours(self, operation: SharedAccess, kind: str) -> list[SharedAccess]:
         """The accesses of a kind that may follow the same barrier as an operation, and lie near it."""
@@ -132,25 +132,25 @@ class _Finder:
             return None
         if self._is_shared_work(first, second):
             return None
-        shared = _shared_cycles(first, second)
+        shared = _shared_loops(first, second)
         end, depth = first.sealed or (self._positions[second] + 1, 0)
         # Loading a matrix and storing it back is no refill.
         follows = self._positions[first] < self._positions[second] and (first.kind, second.kind) != ("load", "store")
-        carriers: list[Cycle | None] = [None] if follows and not self._is_parted(first, second) else []
-        carriers += [cycle for cycle in reversed(shared[depth:]) if self._may_come_round(second.last_sync, cycle)]
+        carriers: list[Loop | None] = [None] if follows and not self._is_parted(first, second) else []
+        carriers += [loop for loop in reversed(shared[depth:]) if self._may_come_round(second.last_sync, loop)]
         if not carriers or self._positions[second] >= end:
             return None
         is_fenced = self._barriers(first.last_fence).isdisjoint(self._barriers(second.last_fence))
         needs_two_waves = is_fenced or _needs_two_waves(first, second)
-        if needs_two_waves and self._knowledge.group.most_waves <= 1:
+        if needs_two_waves and self._analyses.group.most_waves <= 1:
             return None
         # The values with which one address reaches the other's bytes, or a barrier is left out, are worth trying.
         subjects = [
-            self._knowledge.algebra.binary("<", one.start, self._extents.of(other)[0], UINT)
+            self._analyses.builder.binary("<", one.start, self._extents.of(other)[0], UINT)
             for one, other in ((first, second), (second, first))
         ]
-        search = self._knowledge.search([*subjects, first.last_sync, second.last_sync], [first.path, second.path])
-        iterations = {cycle: search.candidates.telling_iterations(cycle) for cycle in shared}
+        search = self._analyses.search([*subjects, first.last_sync, second.last_sync], [first.path, second.path])
+        iterations = {loop: search.candidates.telling_iterations(loop) for loop in shared}
         has_places = self._extents.has_place(first) or self._extents.has_place(second)
         pair = _Pair(first, second, carriers, iterations, needs_two_waves, has_places)
         return search.find(partial(self._attempt, pair))
@@ -161,24 +161,24 @@ class _Finder:
         nearest = {*range(start, end)[:_NEAREST_BARRIERS], *range(start, end)[-_NEAREST_BARRIERS:]}
         return any(self._follows_from(self._syncs[at][1], (first.path, second.path)) for at in nearest)
 
-    def _follows_from(self, step: Path, paths: tuple[Path, Path]) -> bool:
+    def _follows_from(self, step: PathCondition, paths: tuple[PathCondition, PathCondition]) -> bool:
         """Whether the whole group takes a path when some of its threads take two others."""
         while step.parent is not None and not any(path.continues(step) for path in paths):
-            condition = self._knowledge.simplify(step.condition)
-            if step.enters_cycle or (isinstance(condition, Term) and condition.flags & (HAS_PLACE | HAS_LANE)):
+            condition = self._analyses.simplify(step.condition)
+            if step.enters_loop or (isinstance(condition, Term) and condition.flags & (HAS_POSITION | HAS_LANE)):
                 return False
-            if not any(self._knowledge.ranges_at(path).of(condition).low for path in paths):
+            if not any(self._analyses.ranges_at(path).of(condition).low for path in paths):
                 return False
             step = step.parent
         return True
 
-    def _may_come_round(self, last: Leaf, cycle: Cycle) -> bool:
+    def _may_come_round(self, last: ScalarValue, loop: Loop) -> bool:
         """Whether the last barrier may be one from before the present iteration."""
         return any(
-            cycle not in cycles_around(each.cycle) or (isinstance(each, Carried) and each.owner is cycle)
+            loop not in loops_around(each.loop) or (isinstance(each, LoopPhi) and each.owner is loop)
             if isinstance(each, Term)
             else True
-            for each in self._knowledge.origins.trail(last)
+            for each in self._analyses.origins.trail(last)
         )
 
     def _is_shared_work(self, first: SharedAccess, second: SharedAccess) -> bool:
@@ -189,22 +189,22 @@ class _Finder:
             return first.kind != "load"
         if first.kind != "store":
             return False
-        level = self._knowledge.level(first.call.arguments["offset"], first.path, GROUP)
-        return max(level, self._knowledge.varying_test(first.path, GROUP)[0]) == GROUP
+        level = self._analyses.level(first.call.arguments["offset"], first.path, GROUP)
+        return max(level, self._analyses.varying_test(first.path, GROUP)[0]) == GROUP
 
     def _attempt(self, pair: _Pair, trial: Trial) -> Hazard | None:
         first, second = pair.first, pair.second
         one, two = trial.thread(first.path), trial.thread(second.path, 1, SAME_GROUP)
         one.speaks_for_wave, two.speaks_for_wave = first.call is not None, second.call is not None
         carrier = pair.carriers[trial.choose(len(pair.carriers))]
-        for cycle, iterations in pair.iterations.items():
-            one.iterations[cycle] = trial.pick(iterations, trial.search.candidates.has_end(cycle))
-            two.iterations[cycle] = one.iterations[cycle] + (cycle is carrier)
-            if two.iterations[cycle] > self._knowledge.ranges_at(second.path).of(cycle.counter).high:
+        for loop, iterations in pair.iterations.items():
+            one.iterations[loop] = trial.pick(iterations, trial.search.candidates.has_end(loop))
+            two.iterations[loop] = one.iterations[loop] + (loop is carrier)
+            if two.iterations[loop] > self._analyses.ranges_at(second.path).of(loop.counter).high:
                 return None
-            if not one.may_arrive(cycle) or not two.may_arrive(cycle):
+            if not one.may_arrive(loop) or not two.may_arrive(loop):
                 return None
-            if cycle is carrier:
+            if loop is carrier:
                 break
         if not overlap(self._extents.of(first, one.iterations), self._extents.of(second, two.iterations)):
             return None
@@ -227,7 +227,7 @@ class _Finder:
 
     def _pick_two_waves(self, pair: _Pair, one: Thread, two: Thread) -> bool:
         """A thread whose wave some value has already needed stays in that wave."""
-        wave, numbers, size = self._knowledge.group.wave, one.trial.numbers, one.place(self._knowledge.group.size)
+        wave, numbers, size = self._analyses.group.wave, one.trial.numbers, one.place(self._analyses.group.size)
         earlier = self._extents.by_wave(pair.first, one.iterations, size)
         later = self._extents.by_wave(pair.second, two.iterations, size)
         firsts, seconds = [[numbers[key]] if key in numbers else range(len(later)) for key in ((wave, 0), (wave, 1))]
@@ -242,21 +242,21 @@ class _Finder:
         return bool(options)
 
     def _meet_either_way(self, pair: _Pair, one: Thread, two: Thread) -> bool:
-        return self._meet(pair.first, one, pair.second, two) or self._meet(pair.second, two, pair.first, one)
+        return self._join(pair.first, one, pair.second, two) or self._join(pair.second, two, pair.first, one)
 
-    def _meet(self, operation: SharedAccess, wave: Thread, other: SharedAccess, thread: Thread) -> bool:
+    def _join(self, operation: SharedAccess, wave: Thread, other: SharedAccess, thread: Thread) -> bool:
         """Whether another access starts within a matrix, whatever the unknown values are."""
-        knowledge, call = self._knowledge, operation.call
+        analyses, call = self._analyses, operation.call
         if call is None or call.call.match.access is None:
             return False
         access, size = call.call.match.access, 1 if other.call else other.size
         base, stride = self._address(operation, wave), wave.get(call.arguments["stride"])
         distance = combine(self._address(other, thread), base, -1, 32)
         if distance.atoms and not base.atoms and other.call is None and self._is_scatter(other):
-            distance = Form(distance.constant, {})
+            distance = Affine(distance.constant, {})
         if distance.atoms and other.call is None and self._sweeps_array(other):
             return True
-        gap = knowledge.ranges.of_form(distance)
+        gap = analyses.ranges.of_affine(distance)
         pitch = stride * access.unit_bytes if isinstance(stride, int) else 0
         layouts = lines_of(access, wave.get(call.arguments["layout"]))
         for lines in layouts:
@@ -270,8 +270,8 @@ class _Finder:
                 return False
         return bool(layouts)
 
-    def _address(self, access: SharedAccess, thread: Thread) -> Form:
-        forms, call = self._knowledge.forms, access.call
+    def _address(self, access: SharedAccess, thread: Thread) -> Affine:
+        forms, call = self._analyses.forms, access.call
         start = forms.of(thread.get(access.start))
         if call is None or call.call.match.access is None:
             return start
@@ -279,17 +279,15 @@ class _Finder:
 
     def _sweeps_array(self, access: SharedAccess) -> bool:
         """Whether it runs over the whole variable, so that a matrix meets it wherever that lies."""
-        start = self._knowledge.simplify(access.start)
-        is_known = not isinstance(start, Term) or not start.flags & (HAS_UNKNOWN | HAS_CARRIED | HAS_UNTRACKED)
+        start = self._analyses.simplify(access.start)
+        is_known = not isinstance(start, Term) or not start.flags & (HAS_SYMBOL | HAS_PHI | HAS_UNTRACKED)
         return is_known and self._extents.of(access) == (0, size_of(access.variable.type))
 
     def _is_scatter(self, access: SharedAccess) -> bool:
         """Whether all that is unknown in its address is data of the thread's own, which may well be 0."""
-        knowledge = self._knowledge
-        atoms = [
-            atom for atom in knowledge.forms.of(knowledge.simplify(access.start)).atoms if atom.flags & HAS_UNKNOWN
-        ]
-        return all(isinstance(atom, Unknown) and knowledge.level(atom, None, WAVE) == THREAD for atom in atoms)
+        analyses = self._analyses
+        atoms = [atom for atom in analyses.forms.of(analyses.simplify(access.start)).atoms if atom.flags & HAS_SYMBOL]
+        return all(isinstance(atom, Symbol) and analyses.level(atom, None, WAVE) == THREAD for atom in atoms)
 
 
 def _needs_two_waves(first: SharedAccess, second: SharedAccess) -> bool:
@@ -297,10 +295,10 @@ def _needs_two_waves(first: SharedAccess, second: SharedAccess) -> bool:
     return first.kind == "load" or (first.call is not None and second.call is not None)
 
 
-def _original(token: Leaf) -> Leaf:
-    return (token.original or token) if isinstance(token, Unknown) else token
+def _original(token: ScalarValue) -> ScalarValue:
+    return (token.original or token) if isinstance(token, Symbol) else token
 
 
-def _shared_cycles(first: SharedAccess, second: SharedAccess) -> list[Cycle]:
-    around = cycles_around(second.path.cycle)
-    return [cycle for cycle in cycles_around(first.path.cycle) if cycle in around]
+def _shared_loops(first: SharedAccess, second: SharedAccess) -> list[Loop]:
+    around = loops_around(second.path.loop)
+    return [loop for loop in loops_around(first.path.loop) if loop in around]

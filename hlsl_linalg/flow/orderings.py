@@ -3,7 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.flow.domains.ranges import Ranges
-from hlsl_linalg.flow.graph.terms import Leaf, Operation
+from hlsl_linalg.flow.graph.terms import Operation, ScalarValue
 
 _FAR: Final = 1 << 31
 
@@ -14,7 +14,7 @@ class Orderings:
         self._bounds: dict[object, tuple[int, int]] = {}
         """Of each sum of atoms that has been compared."""
 
-    def outcome(self, condition: Leaf) -> bool | None:
+    def outcome(self, condition: ScalarValue) -> bool | None:
         """None if it can go either way."""
         truth, parts = self._ranges.of(condition), [self.outcome(part) for part in self._parts(condition)]
         if not truth.step:
@@ -31,7 +31,7 @@ class Orderings:
         low, high = self._bounds.get(key, (-_FAR, _FAR)) if key else (0, 0)
         return True if least <= low and high <= most else False if high < least or most < low else None
 
-    def note(self, condition: Leaf, holds: bool) -> None:
+    def note(self, condition: ScalarValue, holds: bool) -> None:
         undecided = [part for part in self._parts(condition) if not self.outcome(part)]
         for part in undecided if holds or len(undecided) == 1 else ():
             self.note(part, holds)
@@ -47,15 +47,15 @@ class Orderings:
                     least - 1 if least <= high <= most else high,
                 )
 
-    def _parts(self, condition: Leaf) -> list[Leaf]:
+    def _parts(self, condition: ScalarValue) -> list[ScalarValue]:
         """`x < min(a, b)` says `x < a` and `x < b`."""
         if not isinstance(condition, Operation) or condition.operator != "<" or condition.operand_type.is_float:
             return []
-        (left, right), algebra = condition.operands, self._ranges.simplifier.algebra
+        (left, right), builder = condition.operands, self._ranges.simplifier.builder
         bounds = right.operands if isinstance(right, Operation) and right.operator == "min" else ()
-        return [algebra.binary("<", left, bound, condition.operand_type) for bound in bounds]
+        return [builder.binary("<", left, bound, condition.operand_type) for bound in bounds]
 
-    def _place(self, condition: Leaf) -> tuple[object, int, int] | None:
+    def _place(self, condition: ScalarValue) -> tuple[object, int, int] | None:
         """The sum that a comparison is about, if any, and the values of it for which the comparison holds."""
         if not isinstance(condition, Operation) or condition.operator not in ("<", "=="):
             return None

@@ -6,14 +6,14 @@ from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
-    HAS_CARRIED,
     HAS_COUNTER,
     HAS_OPAQUE,
+    HAS_PHI,
     HAS_UNTRACKED,
-    Cycle,
-    Leaf,
+    Loop,
+    ScalarValue,
     Term,
-    cycles_around,
+    loops_around,
 )
 from hlsl_linalg.flow.spelling import spell
 from hlsl_linalg.ir.tree import Variable
@@ -32,34 +32,34 @@ class Quantity(NamedTuple):
     """How uniform it is: `GROUP`, `WAVE`, `BY_IDIOM` or `THREAD` of `terms`."""
 
 
-def range_at(facts: EntryFacts, call: CallFacts, value: Leaf) -> Range:
-    return facts.knowledge.ranges_at(call.path).of_raw(value)
+def range_at(facts: EntryFacts, call: CallFacts, value: ScalarValue) -> Range:
+    return facts.analyses.ranges_at(call.path).of_raw(value)
 
 
 def quantity(facts: EntryFacts, call: CallFacts, role: Role) -> Quantity:
-    knowledge, value = facts.knowledge, call.arguments[role]
-    values, level = range_at(facts, call, value), knowledge.level(value, call.path, GROUP)
-    return Quantity(spell(knowledge, value), values.low, values.high, values.multiple, level)
+    analyses, value = facts.analyses, call.arguments[role]
+    values, level = range_at(facts, call, value), analyses.level(value, call.path, GROUP)
+    return Quantity(spell(analyses, value), values.low, values.high, values.multiple, level)
 
 
-def trip_count(facts: EntryFacts, cycle: Cycle) -> int | None:
+def trip_count(facts: EntryFacts, loop: Loop) -> int | None:
     """How often a loop's body starts, if that is one constant."""
-    last = facts.knowledge.simplifier.last_iteration(cycle)
-    return None if last is None else last + (not cycle.node.tests_first)
+    last = facts.analyses.simplifier.last_iteration(loop)
+    return None if last is None else last + (not loop.node.tests_first)
 
 
 def is_run_time(facts: EntryFacts, call: CallFacts, role: Role) -> bool:
     """Whether a value that is not one constant is sure to stay so, even when loops are unrolled."""
-    value = facts.knowledge.simplify(call.arguments[role])
+    value = facts.analyses.simplify(call.arguments[role])
     if not isinstance(value, Term) or value.flags & (HAS_OPAQUE | HAS_UNTRACKED):
         return False
-    if value.flags & ~(HAS_COUNTER | HAS_CARRIED):
+    if value.flags & ~(HAS_COUNTER | HAS_PHI):
         return True
-    symbols = facts.knowledge.symbols_in([value])
+    symbols = facts.analyses.symbols_in([value])
     return any(
-        cycle.node.stays_rolled or (trip_count(facts, cycle) is None and not cycle.node.unrolled)
-        for cycle in cycles_around(value.cycle)
-        if cycle.counter in symbols
+        loop.node.stays_rolled or (trip_count(facts, loop) is None and not loop.node.unrolled)
+        for loop in loops_around(value.loop)
+        if loop.counter in symbols
     )
 
 
@@ -67,7 +67,7 @@ def memory_of(facts: EntryFacts, call: CallFacts) -> str | None:
     """The name of the buffer or groupshared variable that a call touches."""
     if call.shared is not None:
         return call.shared.variable.name
-    return spell(facts.knowledge, call.arguments["memory"]) if "memory" in call.arguments else None
+    return spell(facts.analyses, call.arguments["memory"]) if "memory" in call.arguments else None
 
 
 def groupshared_variables(facts: EntryFacts) -> list[Variable]:

@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
-from hlsl_linalg.flow.graph.terms import Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.flow.domains.analyses import Analyses
+from hlsl_linalg.flow.graph.terms import IndexedSelect, Operation, ScalarValue, Symbol, Term
 from hlsl_linalg.ir import arithmetic
 from hlsl_linalg.source.structs import struct
 
-Inputs = dict[Unknown, int | float]
+Inputs = dict[Symbol, int | float]
 Decisions = dict[Term, bool]
 
 _MOST_ATTEMPTS: Final = 250
@@ -20,14 +20,14 @@ class _Survey:
     """The unknowns and the constants in some conditions."""
 
     def __init__(self) -> None:
-        self.unknowns: dict[Unknown, None] = {}
+        self.unknowns: dict[Symbol, None] = {}
         self.constants: dict[int | float, None] = {}
 
-    def add(self, value: Leaf, seen: set[Term]) -> None:
+    def add(self, value: ScalarValue, seen: set[Term]) -> None:
         if not isinstance(value, Term):
             if abs(value) < _LARGE:
                 self.constants[abs(value)] = None
-        elif isinstance(value, Unknown):
+        elif isinstance(value, Symbol):
             self.unknowns[value] = None
         elif value not in seen:
             seen.add(value)
@@ -59,13 +59,13 @@ def _survey_of(condition: Term) -> _Survey:
     return survey
 
 
-def unknowns_in(condition: Term) -> list[Unknown]:
+def unknowns_in(condition: Term) -> list[Symbol]:
     return list(_survey_of(condition).unknowns)
 
 
 def _problems(demands: list[_Demand]) -> list[list[_Demand]]:
     """Groups of demands that share unknowns with each other, and with no others, each in its original order."""
-    users: dict[Unknown, list[_Demand]] = {}
+    users: dict[Symbol, list[_Demand]] = {}
     for demand in demands:
         for unknown in demand.survey.unknowns:
             users.setdefault(unknown, []).append(demand)
@@ -85,8 +85,8 @@ def _problems(demands: list[_Demand]) -> list[list[_Demand]]:
 
 
 class Solver:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
+    def __init__(self, analyses: Analyses) -> None:
+        self._analyses = analyses
         self._attempts = 0
         self.inputs: Inputs = {}
         self.conflict: Decisions = {}
@@ -119,16 +119,16 @@ class Solver:
                 return True
         return False
 
-    def _candidates(self, unknown: Unknown, numbers: list[int | float]) -> list[int | float]:
+    def _candidates(self, unknown: Symbol, numbers: list[int | float]) -> list[int | float]:
         negatives = [-number for number in numbers[:_MOST_CONSTANTS]] if unknown.type.is_signed else []
         values = [arithmetic.convert(number, unknown.type) for number in numbers + negatives]
         if not unknown.type.is_float:
-            allowed = self._knowledge.ranges.of(unknown)
+            allowed = self._analyses.ranges.of(unknown)
             values = [each for each in [*values, allowed.low] if int(each) in allowed]
         return list(dict.fromkeys(values))
 
     def _assign(
-        self, unknowns: list[Unknown], candidates: list[list[int | float]], settled: list[list[_Demand]], position: int
+        self, unknowns: list[Symbol], candidates: list[list[int | float]], settled: list[list[_Demand]], position: int
     ) -> bool:
         if position == len(unknowns):
             return True
@@ -142,25 +142,27 @@ class Solver:
         return False
 
     def _hold(self, demands: list[_Demand]) -> bool:
-        known: dict[Term, Leaf] = {}
+        known: dict[Term, ScalarValue] = {}
         for at, demand in enumerate(demands):
             if self._value(demand.condition, known) != demand.outcome:
                 # It is the likeliest to fail next time too, and trying it first keeps the conflict small.
                 demands.insert(0, demands.pop(at))
                 self.conflict[demand.condition] = demand.outcome
-                self._knowledge.search_steps += len(known)
+                self._analyses.search_steps += len(known)
                 return False
         return True
 
-    def _value(self, value: Leaf, known: dict[Term, Leaf]) -> Leaf:
+    def _value(self, value: ScalarValue, known: dict[Term, ScalarValue]) -> ScalarValue:
         if not isinstance(value, Term):
             return value
-        if isinstance(value, Unknown):
+        if isinstance(value, Symbol):
             return self.inputs[value]
         if value not in known:
-            algebra, inputs = self._knowledge.algebra, tuple([self._value(each, known) for each in value.inputs()])
+            builder, inputs = self._analyses.builder, tuple([self._value(each, known) for each in value.inputs()])
             if isinstance(value, Operation):
-                known[value] = algebra.reapply(value, inputs)
+                known[value] = builder.reapply(value, inputs)
             else:
-                known[value] = algebra.pick(inputs[0], inputs[1:], value.type) if isinstance(value, Pick) else value
+                known[value] = (
+                    builder.pick(inputs[0], inputs[1:], value.type) if isinstance(value, IndexedSelect) else value
+                )
         return known[value]

@@ -11,9 +11,18 @@ from heapq import heappop, heappush
 from typing import TYPE_CHECKING, Final, TypeVar
 
 from hlsl_linalg.flow.candidates import Candidates
-from hlsl_linalg.flow.domains.analyses import MOST_STEPS_FOR_AN_ENTRY, Knowledge
+from hlsl_linalg.flow.domains.analyses import MOST_STEPS_FOR_AN_ENTRY, Analyses
 from hlsl_linalg.flow.graph.evaluation import SAME_THREAD, Undecided
-from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_UNTRACKED, Cycle, Leaf, Operation, Path, Term, Unknown
+from hlsl_linalg.flow.graph.terms import (
+    HAS_OPAQUE,
+    HAS_UNTRACKED,
+    Loop,
+    Operation,
+    PathCondition,
+    ScalarValue,
+    Symbol,
+    Term,
+)
 from hlsl_linalg.flow.orderings import Orderings
 from hlsl_linalg.flow.threads import Thread
 
@@ -37,15 +46,15 @@ class Search:
 
     def __init__(
         self,
-        knowledge: Knowledge,
-        subjects: list[Leaf],
-        paths: list[Path],
-        is_suspect: Callable[[Leaf], bool] | None = None,
+        analyses: Analyses,
+        subjects: list[ScalarValue],
+        paths: list[PathCondition],
+        is_suspect: Callable[[ScalarValue], bool] | None = None,
     ) -> None:
-        self.knowledge = knowledge
+        self.analyses = analyses
         self.is_suspect = is_suspect
-        self.candidates = Candidates(knowledge, subjects, paths, is_suspect)
-        self.outline: dict[Cycle, list[int]] | None = None
+        self.candidates = Candidates(analyses, subjects, paths, is_suspect)
+        self.outline: dict[Loop, list[int]] | None = None
         """While it `rules_out`, the only loops whose iterations get numbers."""
         self.conflicts: dict[Term, list[Decisions]] = {}
         """The sets of decisions for which no inputs were found, under each of their conditions."""
@@ -61,10 +70,10 @@ class Search:
     def _explore(self, attempt: Callable[[Trial], T | None], from_end: bool, steps: int) -> tuple[T | None, bool]:
         """A result, and whether the steps ran out before there was one."""
         queue: list[tuple[int, tuple[int, ...]]] = [(0, ())]
-        knowledge, trials, dead_ends = self.knowledge, 0, 0
-        limit = knowledge.search_steps + steps
-        while queue and dead_ends < _MOST_DEAD_ENDS and knowledge.search_steps < MOST_STEPS_FOR_AN_ENTRY:
-            if knowledge.search_steps >= limit and trials >= steps // _STEPS_THAT_EARN_A_TRIAL:
+        analyses, trials, dead_ends = self.analyses, 0, 0
+        limit = analyses.search_steps + steps
+        while queue and dead_ends < _MOST_DEAD_ENDS and analyses.search_steps < MOST_STEPS_FOR_AN_ENTRY:
+            if analyses.search_steps >= limit and trials >= steps // _STEPS_THAT_EARN_A_TRIAL:
                 return None, True
             trials += 1
             cost, script = heappop(queue)
@@ -73,7 +82,7 @@ class Search:
                 result = attempt(trial)
             except Undecided:
                 result = None
-            knowledge.search_steps += _STEPS_OF_A_TRIAL + sum([thread.steps_taken() for thread in trial.threads])
+            analyses.search_steps += _STEPS_OF_A_TRIAL + sum([thread.steps_taken() for thread in trial.threads])
             if result is not None:
                 if self.outline is not None or trial.confirm():
                     return result, False
@@ -85,7 +94,7 @@ class Search:
                 heappush(queue, (cost + 2, script + (0,) * (position - len(script)) + (1,)))
         return None, False
 
-    def rules_out(self, attempt: Callable[[Trial], object], iterations: dict[Cycle, list[int]]) -> bool:
+    def rules_out(self, attempt: Callable[[Trial], object], iterations: dict[Loop, list[int]]) -> bool:
         """Whether an attempt comes to nothing in these iterations, whatever the ids and the other loops are.
 
         One such trial stands for very many, but one that succeeds is no witness.
@@ -108,7 +117,7 @@ class Trial:
         self.decisions: Decisions = {}
         self.reasons: list[Term] | None = None
         """The conditions that were decided for the sake of a value, before any thread followed its path."""
-        self._orderings = Orderings(search.knowledge.ranges)
+        self._orderings = Orderings(search.analyses.ranges)
         self.inputs: Inputs = {}
         self.threads: list[Thread] = []
 
@@ -122,12 +131,12 @@ class Trial:
         ordered = sorted(candidates, reverse=True) if self._from_end and has_end else candidates
         return ordered[self.choose(len(candidates))]
 
-    def thread(self, goal: Path, number: int = 0, apart: int = SAME_THREAD) -> Thread:
+    def thread(self, goal: PathCondition, number: int = 0, apart: int = SAME_THREAD) -> Thread:
         """Each thread picks its own iterations, and as many ids of its own as `apart` allows."""
         self.threads.append(Thread(self, goal, number, apart))
         return self.threads[-1]
 
-    def decide(self, condition: Leaf, preferred: bool, is_needed: bool) -> bool:
+    def decide(self, condition: ScalarValue, preferred: bool, is_needed: bool) -> bool:
         """Which way a branch goes. Only if the preferred way `is_needed` is the other one never tried."""
         if not isinstance(condition, Term):
             return bool(condition)
@@ -137,7 +146,7 @@ class Trial:
             left, right = condition.operands
             return self.decide(left, preferred, is_needed and preferred) and self.decide(right, preferred, is_needed)
         if condition not in self.decisions:
-            truth = self.search.knowledge.ranges.of(condition)
+            truth = self.search.analyses.ranges.of(condition)
             if not truth.step:
                 return bool(truth.low)
             if condition.flags & (HAS_OPAQUE | HAS_UNTRACKED):
@@ -148,13 +157,13 @@ class Trial:
             for conflict in self.search.conflicts.get(condition, ()):
                 if conflict.items() <= self.decisions.items():
                     raise Undecided
-            if isinstance(condition, Unknown):
+            if isinstance(condition, Symbol):
                 self._follow_vote(condition, self.decisions[condition])
         return self.decisions[condition]
 
-    def _follow_vote(self, vote: Unknown, outcome: bool) -> None:
+    def _follow_vote(self, vote: Symbol, outcome: bool) -> None:
         """What holds for all the lanes of a wave, or for none, does so for this one."""
-        if vote.mirror is not None and vote.label == ("WaveActiveAllTrue()" if outcome else "WaveActiveAnyTrue()"):
+        if vote.lane_value is not None and vote.label == ("WaveActiveAllTrue()" if outcome else "WaveActiveAnyTrue()"):
             own = vote.operands[0]
             is_followed = not isinstance(own, Term) or not own.flags & (HAS_OPAQUE | HAS_UNTRACKED)
             if is_followed and self.decide(own, outcome, True) != outcome:
@@ -163,8 +172,8 @@ class Trial:
     def confirm(self) -> bool:
         from hlsl_linalg.flow.solver import Solver
 
-        self.search.knowledge.search_steps += _STEPS_OF_A_TRIAL * len(self.decisions)
-        solver = Solver(self.search.knowledge)
+        self.search.analyses.search_steps += _STEPS_OF_A_TRIAL * len(self.decisions)
+        solver = Solver(self.search.analyses)
         if solver.solve(self.decisions):
             self.inputs = solver.inputs
             return True

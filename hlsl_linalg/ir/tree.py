@@ -19,7 +19,7 @@ Storage = Literal["local", "in", "out", "inout", "static", "groupshared", "unifo
 """`uniform` is a constant buffer's member, a resource or another global that the host sets."""
 
 
-class Unknown(Type):
+class ErrorType(Type):
     """What could not be typed. It converts to and from everything, and is never the reason for a further error."""
 
     def __init__(self, explain: Callable[[], Diagnostic] | None = None, is_certain: bool = False) -> None:

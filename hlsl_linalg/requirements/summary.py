@@ -90,7 +90,7 @@ def summarise(analysis: Analysis, devices: Sequence[Device], *, is_complete: boo
 
 
 def _footprint(facts: EntryFacts, options: Options) -> Footprint:
-    group = facts.knowledge.group
+    group = facts.analyses.group
     is_chosen = facts.entry.wave_sizes or options.wave_sizes
     groupshared: dict[str, int] = {}
     for variable in groupshared_variables(facts):

@@ -2,10 +2,10 @@
 
 from math import gcd
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines
-from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_UNKNOWN, Term
+from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_SYMBOL, Term
 from hlsl_linalg.flow.spelling import UNSPELLED, spell
 from hlsl_linalg.rules.remainders import Remainder, find_remainder, is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
@@ -25,11 +25,11 @@ def amount(count: int, access: Access) -> str:
     return size if access.unit_bytes == 1 else f"{counted(count, 'element')} ({size})"
 
 
-def _remainder(knowledge: Knowledge, facts: CallFacts, access: Access, role: Role, multiple: int) -> Remainder | None:
-    return find_remainder(knowledge, facts, facts.arguments[role], in_units(multiple, access))
+def _remainder(analyses: Analyses, facts: CallFacts, access: Access, role: Role, multiple: int) -> Remainder | None:
+    return find_remainder(analyses, facts, facts.arguments[role], in_units(multiple, access))
 
 
-def _state(knowledge: Knowledge, found: Remainder, access: Access, role: Role, multiple: int) -> str:
+def _state(analyses: Analyses, found: Remainder, access: Access, role: Role, multiple: int) -> str:
     """Such as "on the second iteration (k = 1) the offset is 32 bytes"."""
     if found.earlier is not None:
         earlier, later = scene(found.earlier), scene(found.thread)
@@ -38,7 +38,7 @@ def _state(knowledge: Knowledge, found: Remainder, access: Access, role: Role, m
         return f"the {role}s {places} lie {distance} apart"
     if not isinstance(found.value, Term):
         return in_scene(found.thread, f"the {role} is {amount(int(found.value), access)}")
-    values, text = found.values or knowledge.ranges.of(found.value), spell(knowledge, found.value)
+    values, text = found.values or analyses.ranges.of(found.value), spell(analyses, found.value)
     step = gcd(values.step * access.unit_bytes, multiple)
     subject = f"the {role}" if UNSPELLED in text else f"the {role}, `{text}`,"
     past = values.low * access.unit_bytes % step
@@ -59,14 +59,14 @@ def _report(
     reporter.at_call(rule, severity, message, facts, argument_of(facts.call, role), notes=notes, help=help)
 
 
-def check_minimum(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, role: Role) -> bool:
+def check_minimum(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, role: Role) -> bool:
     """Whether the offset or stride is as aligned as HLSL demands, as far as anything shows."""
     rule, multiple = f"{role}-alignment", access.offset_multiple if role == "offset" else access.stride_multiple
-    found = _remainder(knowledge, facts, access, role, multiple)
+    found = _remainder(analyses, facts, access, role, multiple)
     if found is None:
         return True
     demand = "both must be multiples" if found.earlier else "must be a multiple"
-    message = f"{_state(knowledge, found, access, role, multiple)}, but {demand} of {multiple} bytes"
+    message = f"{_state(analyses, found, access, role, multiple)}, but {demand} of {multiple} bytes"
     size = amount(in_units(multiple, access), access)
     subject = "vector" if access.matrix is None else "matrix"
     help = f"lay the data out so that each {subject} starts at a multiple of {size}"
@@ -89,32 +89,32 @@ def promised_align(facts: CallFacts) -> int:
     return align if facts.call.match.align_is_written else align & -align
 
 
-def check_promise(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> bool:
+def check_promise(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> bool:
     align = promised_align(facts)
     if access.groupshared or align <= 1 or access.offset_multiple % align == 0:
         return True
-    found = _remainder(knowledge, facts, access, "offset", align)
+    found = _remainder(analyses, facts, access, "offset", align)
     if found is None:
         return True
     source = "`Align`" if facts.call.match.align_is_written else "the default `Align`"
     message = (
-        f"{_state(knowledge, found, access, 'offset', align)}, but {source} promises the driver a multiple of {align}"
+        f"{_state(analyses, found, access, 'offset', align)}, but {source} promises the driver a multiple of {align}"
     )
     _report(reporter, "align-promise", "warning", message, facts, "offset", found, "lower `Align`, or align the data")
     return False
 
 
 def check_direct3d(
-    reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, role: Role, lines: list[Lines]
+    reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, role: Role, lines: list[Lines]
 ) -> None:
     if access.direct3d_multiples is None or access.groupshared:
         return
     multiple = access.direct3d_multiples[role == "stride"]
-    found = _remainder(knowledge, facts, access, role, multiple)
+    found = _remainder(analyses, facts, access, role, multiple)
     if found is None:
         return
     message = (
-        f"{_state(knowledge, found, access, role, multiple)}, which the draft's HLSL section allows, "
+        f"{_state(analyses, found, access, role, multiple)}, which the draft's HLSL section allows, "
         f"but its Direct3D section disagrees and demands a multiple of {multiple}"
     )
     if role == "stride" and access.kind != "load" and len(lines) == 1 and isinstance(found.value, int):
@@ -125,21 +125,21 @@ def check_direct3d(
     _report(reporter, "d3d-alignment", "note", message, facts, role, found, help)
 
 
-def check_index(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> None:
+def check_index(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> None:
     alignment = access.offset_multiple if access.offset_multiple > 1 or access.groupshared else promised_align(facts)
-    offset = knowledge.simplify(facts.arguments["offset"])
-    if alignment <= 1 or not isinstance(offset, Term) or not offset.flags & HAS_UNKNOWN:
+    offset = analyses.simplify(facts.arguments["offset"])
+    if alignment <= 1 or not isinstance(offset, Term) or not offset.flags & HAS_SYMBOL:
         return
-    multiple, form = in_units(alignment, access), knowledge.forms.of(offset)
-    ranges = knowledge.ranges_at(facts.path)
+    multiple, form = in_units(alignment, access), analyses.forms.of(offset)
+    ranges = analyses.ranges_at(facts.path)
     for atom, factor in form.atoms.items():
-        if factor <= multiple or factor % multiple == 0 or atom.flags & HAS_OPAQUE or not is_free(knowledge, atom):
+        if factor <= multiple or factor % multiple == 0 or atom.flags & HAS_OPAQUE or not is_free(analyses, atom):
             continue
         period = multiple // gcd(multiple, factor)
         right = [index for index in range(period) if (index * factor + form.constant) % multiple == 0]
         if not right or factor * ranges.of(atom).step % multiple == 0:
             continue
-        text = spell(knowledge, atom)
+        text = spell(analyses, atom)
         index = "the index" if UNSPELLED in text else f"`{text}`"
         step = amount(factor, access)
         which = f"{right[0]} more than a multiple of {period}" if right[0] else f"a multiple of {period}"

@@ -5,20 +5,20 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.domains.intervals import Range, exactly
 from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import CallFacts, SharedAccess
 from hlsl_linalg.flow.footprint import Lines, lines_of
 from hlsl_linalg.flow.graph.terms import (
     HAS_OPAQUE,
-    HAS_UNKNOWN,
+    HAS_SYMBOL,
     HAS_UNTRACKED,
-    Cycle,
-    Leaf,
+    Loop,
+    ScalarValue,
+    Symbol,
     Term,
-    Unknown,
-    cycles_around,
+    loops_around,
 )
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.reporter import Reporter, argument_of
@@ -48,16 +48,18 @@ class _Overrun:
         return self.offset + self.lines.span(self.stride)
 
 
-def _least(ranges: Ranges, value: Leaf) -> int:
+def _least(ranges: Ranges, value: ScalarValue) -> int:
     """An unknown is not taken to be so large that `base + 1024` wraps around."""
     low = ranges.of(value).low
     if not isinstance(value, Term) or value.flags & (HAS_OPAQUE | HAS_UNTRACKED):
         return low
     form = ranges.simplifier.forms.of(value)
-    return max(low, ranges.of_form(form).low) if all(isinstance(atom, Unknown) for atom in form.atoms) else low
+    return max(low, ranges.of_affine(form).low) if all(isinstance(atom, Symbol) for atom in form.atoms) else low
 
 
-def _least_reach(ranges: Ranges, access: Access, offset: Leaf, stride: Leaf, layout: Leaf) -> _Overrun | None:
+def _least_reach(
+    ranges: Ranges, access: Access, offset: ScalarValue, stride: ScalarValue, layout: ScalarValue
+) -> _Overrun | None:
     offset, stride = _least(ranges, offset) * access.unit_bytes, _least(ranges, stride) * access.unit_bytes
     options = [_Overrun(lines, offset, stride) for lines in lines_of(access, layout)]
     return min(options, key=lambda overrun: overrun.end, default=None)
@@ -66,19 +68,19 @@ def _least_reach(ranges: Ranges, access: Access, offset: Leaf, stride: Leaf, lay
 def _reach_of(thread: Thread, facts: CallFacts, access: Access) -> _Overrun | None:
     thread.guesses_trip_counts, thread.speaks_for_wave = False, True
     offset, stride = thread.get(facts.arguments["offset"]), thread.get(facts.arguments["stride"])
-    return _least_reach(thread.knowledge.ranges, access, offset, stride, thread.get(facts.arguments["layout"]))
+    return _least_reach(thread.analyses.ranges, access, offset, stride, thread.get(facts.arguments["layout"]))
 
 
-def _capped(knowledge: Knowledge, facts: CallFacts, offset: Leaf) -> dict[Term, Range]:
+def _capped(analyses: Analyses, facts: CallFacts, offset: ScalarValue) -> dict[Term, Range]:
     """The least values of the terms of an offset that a loop keeps below an unknown, as `k = wave; k < N` does."""
-    own, found = knowledge.forms.of(offset).atoms, {}
-    for cycle in cycles_around(facts.path.cycle):
-        for test in knowledge.simplifier.tests(cycle):
-            if test.slope > 0 and isinstance(test.bound, Term) and test.bound.flags & HAS_UNKNOWN:
-                gap = knowledge.forms.difference(test.moving, test.bound).atoms
-                bounded = [atom for atom in gap if not atom.flags & HAS_UNKNOWN]
+    own, found = analyses.forms.of(offset).atoms, {}
+    for loop in loops_around(facts.path.loop):
+        for test in analyses.simplifier.tests(loop):
+            if test.slope > 0 and isinstance(test.bound, Term) and test.bound.flags & HAS_SYMBOL:
+                gap = analyses.forms.difference(test.moving, test.bound).atoms
+                bounded = [atom for atom in gap if not atom.flags & HAS_SYMBOL]
                 if len(bounded) < len(gap) and all(gap[atom] > 0 and own.get(atom, 0) > 0 for atom in bounded):
-                    found.update({atom: exactly(knowledge.ranges.of(atom).low) for atom in bounded})
+                    found.update({atom: exactly(analyses.ranges.of(atom).low) for atom in bounded})
     return found
 
 
@@ -90,15 +92,15 @@ def _attempt(facts: CallFacts, access: Access, size: int, capped: dict[Term, Ran
     if not thread.arrives():
         return None
     found.thread = thread
-    return found if all(_comes_back(thread, cycle, facts, access) for cycle in thread.open_cycles) else None
+    return found if all(_comes_back(thread, loop, facts, access) for loop in thread.open_loops) else None
 
 
-def _comes_back(thread: Thread, cycle: Cycle, facts: CallFacts, access: Access) -> bool:
+def _comes_back(thread: Thread, loop: Loop, facts: CallFacts, access: Access) -> bool:
     """Whether a loop takes its places in turns. One that only marches on may be meant to stop in time."""
     ends = []
-    for iteration in (0, *range(thread.iterations[cycle] + 1, thread.iterations[cycle] + 1 + _LONGEST_PERIOD)):
+    for iteration in (0, *range(thread.iterations[loop] + 1, thread.iterations[loop] + 1 + _LONGEST_PERIOD)):
         other = thread.trial.thread(facts.path)
-        other.iterations = thread.iterations | {cycle: iteration}
+        other.iterations = thread.iterations | {loop: iteration}
         reach = _reach_of(other, facts, access)
         ends.append(reach.end if reach else 0)
         if iteration and ends[-1] == ends[0]:
@@ -106,23 +108,21 @@ def _comes_back(thread: Thread, cycle: Cycle, facts: CallFacts, access: Access) 
     return False
 
 
-def check_bounds(
-    reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, array: SharedAccess
-) -> bool:
+def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, array: SharedAccess) -> bool:
     """Whether the matrix stays within its array, as far as anything shows."""
-    ranges, unit = knowledge.ranges_on(facts.path), access.unit_bytes
+    ranges, unit = analyses.ranges_on(facts.path), access.unit_bytes
     if ranges is None or not array.size:
         return True
-    offset, stride, layout = [knowledge.simplify(facts.arguments[role]) for role in ("offset", "stride", "layout")]
+    offset, stride, layout = [analyses.simplify(facts.arguments[role]) for role in ("offset", "stride", "layout")]
     spans = [lines.span(ranges.of(stride).high * unit) for lines in lines_of(access, layout)]
     room = array.size - max(spans, default=0)
     if ranges.of(offset).high * unit <= room:
         return True
-    capped = _capped(knowledge, facts, offset)
+    capped = _capped(analyses, facts, offset)
     if ranges.given(capped).of(offset).high * unit <= room:
         return True
     if any(isinstance(each, Term) for each in (offset, stride, layout)):
-        search = knowledge.search([offset, stride], [facts.path], lambda part: ranges.of(part).high * unit > room)
+        search = analyses.search([offset, stride], [facts.path], lambda part: ranges.of(part).high * unit > room)
         found = search.find(partial(_attempt, facts, access, array.size, capped))
     else:
         found = _least_reach(ranges, access, offset, stride, layout)

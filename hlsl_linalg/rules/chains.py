@@ -3,7 +3,17 @@
 from typing import Final
 
 from hlsl_linalg.flow.facts import Assignment, EntryFacts
-from hlsl_linalg.flow.graph.terms import HAS_PLACE, Choice, Exit, Id, Leaf, Operation, Path, Term, Unknown
+from hlsl_linalg.flow.graph.terms import (
+    HAS_POSITION,
+    ExitValue,
+    Id,
+    Operation,
+    PathCondition,
+    ScalarValue,
+    Select,
+    Symbol,
+    Term,
+)
 from hlsl_linalg.flow.interpreter.aggregates import leaves_of
 from hlsl_linalg.flow.interpreter.effects import operands_of
 from hlsl_linalg.ir import tree
@@ -44,22 +54,30 @@ class Chains:
     def __init__(self, reporter: Reporter, facts: EntryFacts) -> None:
         self._reporter = reporter
         self._facts = facts
-        self._assigned: dict[Leaf, list[int]] = {}
+        self._assigned: dict[ScalarValue, list[int]] = {}
         for position, assignment in enumerate(facts.assignments):
             for leaf in leaves_of(assignment.value):
                 if isinstance(leaf, Term):
-                    self._assigned.setdefault(facts.knowledge.simplify(leaf), []).append(position)
+                    self._assigned.setdefault(facts.analyses.simplify(leaf), []).append(position)
 
     def trace(
-        self, value: Leaf, node: tree.Expression | None, path: Path | None, clock: int, tolerated: int, level: int
+        self,
+        value: ScalarValue,
+        node: tree.Expression | None,
+        path: PathCondition | None,
+        clock: int,
+        tolerated: int,
+        level: int,
     ) -> Chain:
-        knowledge, reporter = self._facts.knowledge, self._reporter
-        value = knowledge.simplify(value)
+        analyses, reporter = self._facts.analyses, self._reporter
+        value = analyses.simplify(value)
         assert isinstance(value, Term)
-        terms = knowledge.uniformity(path, tolerated).blame(value, level)
+        terms = analyses.uniformity(path, tolerated).blame(value, level)
         # What is uniform only within a wave, such as `tid / 32`, ends the blame; its id is still the source.
-        while isinstance(terms[-1], Operation) and terms[-1].flags & HAS_PLACE:
-            terms.append(next(each for each in terms[-1].operands if isinstance(each, Term) and each.flags & HAS_PLACE))
+        while isinstance(terms[-1], Operation) and terms[-1].flags & HAS_POSITION:
+            terms.append(
+                next(each for each in terms[-1].operands if isinstance(each, Term) and each.flags & HAS_POSITION)
+            )
         links: list[tuple[str, int, int]] = []
         wanted, is_declared, is_named = _mentions(node), False, False
         used: set[int] = set()
@@ -72,13 +90,13 @@ class Chains:
                 wanted = _mentions(assignment.source)
             test = self._deciding_test(term, following, tolerated)
             if test is not None:
-                what = "how often the loop runs" if isinstance(term, Exit) else "which value is assigned"
+                what = "how often the loop runs" if isinstance(term, ExitValue) else "which value is assigned"
                 links.append((f"{what} depends on this test", test.start, test.end))
                 wanted = _mentions(test)
         source = terms[-1]
-        name = source.name if isinstance(source, Id) else source.label if isinstance(source, Unknown) else ""
+        name = source.name if isinstance(source, Id) else source.label if isinstance(source, Symbol) else ""
         uses = links[: len(links) - is_named]
-        if not is_declared and isinstance(source, Unknown) and source.site is not None:
+        if not is_declared and isinstance(source, Symbol) and source.site is not None:
             links.append((f"it comes from this `{name}`", source.site.start, source.site.end))
         shown = links if len(links) <= _MOST_LINKS else links[: _MOST_LINKS // 2] + links[-_MOST_LINKS // 2 :]
         notes = [reporter.note(*link) for link in reversed(shown)]
@@ -95,15 +113,15 @@ class Chains:
         return found
 
     def _deciding_test(self, term: Term, following: Term | None, tolerated: int) -> tree.Expression | None:
-        knowledge = self._facts.knowledge
-        steps: list[Path] = []
-        if isinstance(term, Choice) and following is term.condition and term.branch is not None:
+        analyses = self._facts.analyses
+        steps: list[PathCondition] = []
+        if isinstance(term, Select) and following is term.condition and term.branch is not None:
             if term.branch.site is not None:
                 return term.branch.site
             steps = [term.branch]
-        elif isinstance(term, Exit) and following is knowledge.simplify(term.owner.again) and term.owner.back:
-            steps = [step for step in term.owner.back.steps() if step.cycle is term.owner]
-        step = knowledge.written_test(steps, tolerated)[1]
+        elif isinstance(term, ExitValue) and following is analyses.simplify(term.owner.again) and term.owner.back:
+            steps = [step for step in term.owner.back.steps() if step.loop is term.owner]
+        step = analyses.written_test(steps, tolerated)[1]
         return None if step is None else step.site
 
     def _describe(self, assignment: Assignment, term: Term) -> str:

@@ -3,7 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.graph.terms import BY_IDIOM, GROUP, THREAD, WAVE, Leaf, Origin, Path, Term
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, GROUP, THREAD, WAVE, Origin, PathCondition, ScalarValue, Term
 from hlsl_linalg.ir.tree import Expression, LinalgCall
 from hlsl_linalg.rules.chains import Chain, Chains
 from hlsl_linalg.rules.reporter import Reporter, argument_of
@@ -15,7 +15,7 @@ _NOUNS: Final[dict[Role, str]] = {"memory": "resource", "offset": "offset", "str
 
 
 def check_partial_wave(reporter: Reporter, facts: EntryFacts, calls: list[CallFacts]) -> None:
-    entry, group = facts.entry, facts.knowledge.group
+    entry, group = facts.entry, facts.analyses.group
     sizes = [size for size in group.wave_sizes if group.threads % size]
     call = next((each.call for each in calls if each.call.match.scope == SCOPE_WAVE), None)
     if not sizes or call is None:
@@ -45,18 +45,18 @@ class Divergence:
 
     def check(self, facts: CallFacts) -> bool:
         """False if the memory that the call touches varies, so that judging it further has no meaning."""
-        scope, knowledge = facts.call.match.scope, self._facts.knowledge
+        scope, analyses = facts.call.match.scope, self._facts.analyses
         if scope == SCOPE_THREAD:
             return True
         tolerated = WAVE if scope == SCOPE_WAVE else GROUP
-        level, step = knowledge.varying_test(facts.path, tolerated)
+        level, step = analyses.varying_test(facts.path, tolerated)
         if step is not None:
             if level == THREAD or scope != SCOPE_WAVE:
                 self._report_call(facts, step, tolerated, level)
                 return True
             self._report_idiom(facts, step.condition, step.site, step.parent)
         for noun, value, node in _operands(facts):
-            level = knowledge.level(value, facts.path, tolerated)
+            level = analyses.level(value, facts.path, tolerated)
             if level == BY_IDIOM and scope == SCOPE_WAVE:
                 self._report_idiom(facts, value, node, facts.path)
             elif level > tolerated and not (noun == "matrix" and self._is_echo(value)):
@@ -67,17 +67,23 @@ class Divergence:
         return True
 
     def _trace(
-        self, facts: CallFacts, value: Leaf, node: Expression | None, path: Path | None, tolerated: int, level: int
+        self,
+        facts: CallFacts,
+        value: ScalarValue,
+        node: Expression | None,
+        path: PathCondition | None,
+        tolerated: int,
+        level: int,
     ) -> Chain:
         self._chains = self._chains or Chains(self._reporter, self._facts)
         return self._chains.trace(value, node, path, facts.clock, tolerated, level)
 
-    def _is_echo(self, matrix: Leaf) -> bool:
+    def _is_echo(self, matrix: ScalarValue) -> bool:
         """Whether a matrix differs only because the call that made it was divergent, which has been said."""
-        origins = self._facts.knowledge.origins.sources(matrix)
+        origins = self._facts.analyses.origins.sources(matrix)
         return any(isinstance(origin, Origin) and origin.call in self._divergent for origin in origins)
 
-    def _report_call(self, facts: CallFacts, step: Path, tolerated: int, level: int) -> None:
+    def _report_call(self, facts: CallFacts, step: PathCondition, tolerated: int, level: int) -> None:
         reporter, call, site = self._reporter, facts.call, step.site
         self._divergent.add(call)
         cause = call.name_start if site is None else (site.start, site.end)
@@ -123,11 +129,13 @@ class Divergence:
             "divergent-argument", "warning", message, facts, node, cause=cause, notes=chain.notes, help=help
         )
 
-    def _report_idiom(self, facts: CallFacts, value: Leaf, node: Expression | None, path: Path | None) -> None:
-        reporter, knowledge = self._reporter, self._facts.knowledge
-        value = knowledge.simplify(value)
+    def _report_idiom(
+        self, facts: CallFacts, value: ScalarValue, node: Expression | None, path: PathCondition | None
+    ) -> None:
+        reporter, analyses = self._reporter, self._facts.analyses
+        value = analyses.simplify(value)
         assert isinstance(value, Term)
-        sites = [term.site for term in knowledge.uniformity(path, WAVE).blame(value, BY_IDIOM) if term.site]
+        sites = [term.site for term in analyses.uniformity(path, WAVE).blame(value, BY_IDIOM) if term.site]
         site = sites[-1] if sites else node
         cause = facts.call.name_start if site is None else (site.start, site.end)
         if reporter.has("wave-index-idiom", cause):
@@ -151,7 +159,7 @@ def _whole(facts: CallFacts) -> str:
     return "wave" if facts.call.match.scope == SCOPE_WAVE else "group"
 
 
-def _operands(facts: CallFacts) -> list[tuple[str, Leaf, Expression | None]]:
+def _operands(facts: CallFacts) -> list[tuple[str, ScalarValue, Expression | None]]:
     found = [
         (_NOUNS[role], value, argument_of(facts.call, role))
         for role, value in facts.arguments.items()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, MatrixOperand
 from hlsl_linalg.flow.graph.evaluation import Undecided
-from hlsl_linalg.flow.graph.terms import Carried, Leaf, Origin, Path, Pick, Term
+from hlsl_linalg.flow.graph.terms import IndexedSelect, LoopPhi, Origin, PathCondition, ScalarValue, Term
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.scenes import path_notes, scene
@@ -21,70 +21,68 @@ if TYPE_CHECKING:
 RULE: Final = "uninitialized-matrix"
 
 
-def _lacking(value: Leaf) -> Variable | None:
+def _lacking(value: ScalarValue) -> Variable | None:
     return value.unassigned if isinstance(value, Origin) else None
 
 
-def _attempt(facts: CallFacts, value: Leaf, trial: Trial) -> tuple[Variable, Thread | None] | None:
+def _attempt(facts: CallFacts, value: ScalarValue, trial: Trial) -> tuple[Variable, Thread | None] | None:
     thread = trial.thread(facts.path)
     variable = _lacking(thread.get(value))
     return (variable, thread) if variable is not None and thread.arrives() else None
 
 
-def _may_lack(facts: CallFacts, value: Leaf, trial: Trial) -> bool | None:
+def _may_lack(facts: CallFacts, value: ScalarValue, trial: Trial) -> bool | None:
     """True unless this outline of a run shows that the matrix is assigned, or that the call is not reached."""
     thread = trial.thread(facts.path)
     try:
         found = thread.get(value)
-        return (_may_be_blank(thread.knowledge, found) and thread.arrives()) or None
+        return (_may_be_blank(thread.analyses, found) and thread.arrives()) or None
     except Undecided:
         return True
 
 
-def _may_be_blank(knowledge: Knowledge, value: Leaf) -> bool:
-    return bool(knowledge.origins.blanks(value))
+def _may_be_blank(analyses: Analyses, value: ScalarValue) -> bool:
+    return bool(analyses.origins.blanks(value))
 
 
 class Initialization:
-    def __init__(self, reporter: Reporter, knowledge: Knowledge) -> None:
+    def __init__(self, reporter: Reporter, analyses: Analyses) -> None:
         self._reporter = reporter
-        self._knowledge = knowledge
-        self._settled: set[Leaf] = set()
+        self._analyses = analyses
+        self._settled: set[ScalarValue] = set()
         """Blanks that a reported operation has since assigned, or that have been reported often enough."""
-        self._reads: dict[Leaf, int] = {}
-        self._cleared: dict[Leaf, list[Path]] = {}
+        self._reads: dict[ScalarValue, int] = {}
+        self._cleared: dict[ScalarValue, list[PathCondition]] = {}
         """The paths on which a value has been searched in vain."""
 
     def check(self, facts: CallFacts) -> None:
         for operand in facts.matrices:
-            value = self._knowledge.simplify(operand.value)
+            value = self._analyses.simplify(operand.value)
             if isinstance(value, Origin) and value.unassigned is None:
                 continue
-            blanks = [each for each in self._knowledge.origins.blanks(value) if each not in self._settled]
+            blanks = [each for each in self._analyses.origins.blanks(value) if each not in self._settled]
             if blanks and isinstance(value, Term):
                 self._check_operand(facts, operand, value, blanks)
 
     def _search(self, facts: CallFacts, value: Term) -> tuple[Variable, Thread | None] | None:
-        knowledge = self._knowledge
+        analyses = self._analyses
         if any(facts.path.continues(path) for path in self._cleared.get(value, ())):
             return None
-        search = knowledge.search([value], [facts.path], partial(_may_be_blank, knowledge))
-        trail = knowledge.origins.trail(value)
+        search = analyses.search([value], [facts.path], partial(_may_be_blank, analyses))
+        trail = analyses.origins.trail(value)
         # A blank outlasts a loop's first iteration only if some iteration may leave it so.
-        carried = [each for each in trail if isinstance(each, Carried)]
+        carried = [each for each in trail if isinstance(each, LoopPhi)]
         loops = {each.owner: [0] for each in carried}
-        is_plain = len(carried) <= len(loops) + 1 and not any(isinstance(each, Pick) for each in trail)
-        for cycle in {each.owner for each in carried if _may_be_blank(knowledge, each.next)}:
-            loops[cycle] = (
-                search.candidates.telling_iterations(cycle) if is_plain else search.candidates.of(cycle.counter)
-            )
+        is_plain = len(carried) <= len(loops) + 1 and not any(isinstance(each, IndexedSelect) for each in trail)
+        for loop in {each.owner for each in carried if _may_be_blank(analyses, each.next)}:
+            loops[loop] = search.candidates.telling_iterations(loop) if is_plain else search.candidates.of(loop.counter)
         is_ruled_out = search.rules_out(partial(_may_lack, facts, value), loops)
         found = None if is_ruled_out else search.find(partial(_attempt, facts, value))
         if found is None:
             self._cleared.setdefault(value, []).append(facts.path)
         return found
 
-    def _check_operand(self, facts: CallFacts, operand: MatrixOperand, value: Term, blanks: list[Leaf]) -> None:
+    def _check_operand(self, facts: CallFacts, operand: MatrixOperand, value: Term, blanks: list[ScalarValue]) -> None:
         variable = _lacking(value)
         found: tuple[Variable, Thread | None] | None = None if variable is None else (variable, None)
         if found is None or facts.path.parent is not None:

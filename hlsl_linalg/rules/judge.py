@@ -1,6 +1,6 @@
 """Takes the facts about each entry point, and gives the diagnostics of every rule that needs them."""
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.interpreter.inlining import interpret
@@ -51,9 +51,9 @@ def _unreached(program: Program, entries: list[EntryFacts], options: Options) ->
 
 
 def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> None:
-    knowledge, dialect = entry.knowledge, dialect_for(reporter.options.api, reporter.options.native_16bit)
+    analyses, dialect = entry.analyses, dialect_for(reporter.options.api, reporter.options.native_16bit)
     is_stage_right = check_stage(reporter, entry)
-    divergence, initialization = Divergence(reporter, entry), Initialization(reporter, knowledge)
+    divergence, initialization = Divergence(reporter, entry), Initialization(reporter, analyses)
     running = []
     astray: set[CallFacts] = set()
     for facts in entry.calls:
@@ -61,13 +61,11 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
         if not check_matrices(reporter, dialect, program, facts) or not facts.is_trusted:
             continue
         is_legal = access is None or check_values(reporter, dialect, entry, facts)
-        if knowledge.ranges_on(facts.path) is None:
+        if analyses.ranges_on(facts.path) is None:
             continue
         running.append(facts)
         has_one_place = not is_stage_right or divergence.check(facts)
-        if access is not None and not (
-            is_legal and has_one_place and _judge_access(reporter, knowledge, facts, access)
-        ):
+        if access is not None and not (is_legal and has_one_place and _judge_access(reporter, analyses, facts, access)):
             astray.add(facts)
         initialization.check(facts)
     if is_stage_right:
@@ -79,20 +77,20 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
     check_refusals(reporter, entry)
 
 
-def _judge_access(reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access) -> bool:
+def _judge_access(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> bool:
     """False if it leaves its groupshared array."""
-    is_aligned = alignment.check_minimum(reporter, knowledge, facts, access, "offset")
+    is_aligned = alignment.check_minimum(reporter, analyses, facts, access, "offset")
     if is_aligned:
-        alignment.check_index(reporter, knowledge, facts, access)
-        is_aligned = alignment.check_promise(reporter, knowledge, facts, access)
-    lines = lines_of(access, knowledge.simplify(facts.arguments["layout"])) if "layout" in facts.arguments else []
+        alignment.check_index(reporter, analyses, facts, access)
+        is_aligned = alignment.check_promise(reporter, analyses, facts, access)
+    lines = lines_of(access, analyses.simplify(facts.arguments["layout"])) if "layout" in facts.arguments else []
     is_spaced = (
         bool(lines)
-        and check_overlap(reporter, knowledge, facts, access, lines)
-        and alignment.check_minimum(reporter, knowledge, facts, access, "stride")
+        and check_overlap(reporter, analyses, facts, access, lines)
+        and alignment.check_minimum(reporter, analyses, facts, access, "stride")
     )
     if is_aligned and (is_spaced or not lines):
-        alignment.check_direct3d(reporter, knowledge, facts, access, "offset", lines)
+        alignment.check_direct3d(reporter, analyses, facts, access, "offset", lines)
     if is_aligned and is_spaced:
-        alignment.check_direct3d(reporter, knowledge, facts, access, "stride", lines)
-    return facts.shared is None or not lines or check_bounds(reporter, knowledge, facts, access, facts.shared)
+        alignment.check_direct3d(reporter, analyses, facts, access, "stride", lines)
+    return facts.shared is None or not lines or check_bounds(reporter, analyses, facts, access, facts.shared)

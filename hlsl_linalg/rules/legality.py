@@ -47,7 +47,7 @@ def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts:
     found: tuple[Miss, Thread | None] | None = None if miss is None else (miss, None)
     layout = facts.constants.get("layout", ROW_MAJOR)
     if found is None and (layout is None or (layout > COLUMN_MAJOR and "stride" not in values)):
-        search = entry.knowledge.search([facts.arguments["layout"]], [facts.path])
+        search = entry.analyses.search([facts.arguments["layout"]], [facts.path])
         found = search.find(partial(_attempt, dialect, facts))
     if found is None:
         return True

@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines, lines_of
-from hlsl_linalg.flow.graph.terms import Leaf
+from hlsl_linalg.flow.graph.terms import ScalarValue
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.alignment import amount
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from hlsl_linalg.flow.witness import Trial
 
 
-def _overlapping(access: Access, layout: Leaf, strides: Range) -> Lines | None:
+def _overlapping(access: Access, layout: ScalarValue, strides: Range) -> Lines | None:
     """The lines that overlap, if they do for every layout and stride that is possible."""
     options = lines_of(access, layout)
     if not options or (access.kind == "load" and strides.low == 0):
@@ -35,29 +35,29 @@ def _overlapping(access: Access, layout: Leaf, strides: Range) -> Lines | None:
 
 def _attempt(facts: CallFacts, access: Access, trial: Trial) -> tuple[Lines, Range, Thread | None] | None:
     thread = trial.thread(facts.path)
-    strides = thread.knowledge.ranges.of(thread.get(facts.arguments["stride"]))
+    strides = thread.analyses.ranges.of(thread.get(facts.arguments["stride"]))
     lines = _overlapping(access, thread.get(facts.arguments["layout"]), strides)
     return (lines, strides, thread) if lines is not None and thread.arrives() else None
 
 
 def check_overlap(
-    reporter: Reporter, knowledge: Knowledge, facts: CallFacts, access: Access, options: list[Lines]
+    reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, options: list[Lines]
 ) -> bool:
     """Whether the rows or columns keep clear of each other, as far as anything shows."""
-    ranges, stride = knowledge.ranges_at(facts.path), knowledge.simplify(facts.arguments["stride"])
+    ranges, stride = analyses.ranges_at(facts.path), analyses.simplify(facts.arguments["stride"])
     strides = ranges.of(stride)
     longest = max([lines.bytes for lines in options])
     if strides.low * access.unit_bytes >= longest:
         return True
-    layout = knowledge.simplify(facts.arguments["layout"])
+    layout = analyses.simplify(facts.arguments["layout"])
     lines = _overlapping(access, layout, strides)
     found: tuple[Lines, Range, Thread | None] | None = None if lines is None else (lines, strides, None)
     can_be_long = any(
-        is_free(knowledge, atom) and factor * ranges.of(atom).high * access.unit_bytes >= longest
-        for atom, factor in knowledge.forms.of(stride).atoms.items()
+        is_free(analyses, atom) and factor * ranges.of(atom).high * access.unit_bytes >= longest
+        for atom, factor in analyses.forms.of(stride).atoms.items()
     )
     if found is None and not can_be_long and (strides.step or len(options) > 1):
-        found = knowledge.search([stride, layout], [facts.path]).find(partial(_attempt, facts, access))
+        found = analyses.search([stride, layout], [facts.path]).find(partial(_attempt, facts, access))
     if found is not None:
         _report(reporter, facts, access, *found)
     return found is None

@@ -55,7 +55,7 @@ def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
         else:
             message = f"calls are nested more than {MOST_CALL_DEPTH:,} deep here, so `{name}` is not checked"
             reporter.add("limit-exceeded", "error", message, extent, cause=function, notes=notes)
-    if facts.knowledge.search_steps >= MOST_STEPS_FOR_AN_ENTRY:
+    if facts.analyses.search_steps >= MOST_STEPS_FOR_AN_ENTRY:
         _out_of_budget(reporter, facts, f"its suspicious calls took more than {MOST_STEPS_FOR_AN_ENTRY:,} steps to try")
 
 

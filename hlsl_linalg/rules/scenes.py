@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.graph.evaluation import Undecided
-from hlsl_linalg.flow.graph.terms import HAS_GROUP_ID, HAS_LANE, Cycle, Id, Term
+from hlsl_linalg.flow.graph.terms import HAS_GROUP_ID, HAS_LANE, Id, Loop, Term
 from hlsl_linalg.flow.spelling import UNSPELLED, loop_variables, spell
 from hlsl_linalg.ir import tree
 from hlsl_linalg.rules.reporter import Reporter
@@ -33,12 +33,12 @@ def scene(thread: Thread | None, *, is_brief: bool = False) -> str:
     """
     if thread is None:
         return ""
-    group = thread.knowledge.group
+    group = thread.analyses.group
     named = [symbol for symbol in thread.ids if symbol.flags & (HAS_GROUP_ID | HAS_LANE) or symbol is group.wave]
-    loops = [cycle for cycle, iteration in thread.iterations.items() if iteration]
+    loops = [loop for loop, iteration in thread.iterations.items() if iteration]
     ids = [symbol for symbol in named if thread.ids[symbol]]
     if not loops and not ids and not is_brief:
-        loops = [cycle for cycle in thread.iterations if cycle in thread.relevant][-1:]
+        loops = [loop for loop in thread.iterations if loop in thread.relevant][-1:]
         ids = [symbol for symbol in named if symbol in thread.relevant and symbol.low != symbol.high]
     phrases = [_iterations(thread, loops), *_ids(thread, ids), _wave_size(thread, ids), _inputs(thread)]
     return " ".join([phrase for phrase in phrases if phrase])
@@ -48,12 +48,12 @@ def in_scene(thread: Thread | None, clause: str) -> str:
     return f"{scene(thread)} {clause}".lstrip()
 
 
-def _iterations(thread: Thread, loops: list[Cycle]) -> str:
+def _iterations(thread: Thread, loops: list[Loop]) -> str:
     if not loops:
         return ""
     values = []
-    for cycle in loops:
-        for carried in loop_variables(cycle)[:1]:
+    for loop in loops:
+        for carried in loop_variables(loop)[:1]:
             try:
                 value = thread.get(carried)
             except Undecided:
@@ -62,12 +62,12 @@ def _iterations(thread: Thread, loops: list[Cycle]) -> str:
                 values.append(f"{carried.variable.name} = {value}")
     if len(loops) > 1 and len(values) == len(loops):
         return f"on the iteration with {' and '.join(values)}"
-    counts = " of the ".join([_ordinal(thread.iterations[cycle]) + " iteration" for cycle in reversed(loops)])
+    counts = " of the ".join([_ordinal(thread.iterations[loop]) + " iteration" for loop in reversed(loops)])
     return f"on the {counts} ({', '.join(values)})" if values else f"on the {counts}"
 
 
 def _ids(thread: Thread, ids: list[Id]) -> list[str]:
-    group = thread.knowledge.group
+    group = thread.analyses.group
     nouns = {group.lane: "lane", group.wave: "wave"}
     places = [f"{noun} {thread.ids[symbol]}" for symbol, noun in nouns.items() if symbol in ids]
     others = [f"{symbol.name} = {thread.ids[symbol]}" for symbol in ids if symbol not in nouns][:_MOST_PHRASES]
@@ -75,7 +75,7 @@ def _ids(thread: Thread, ids: list[Id]) -> list[str]:
 
 
 def _wave_size(thread: Thread, ids: list[Id]) -> str:
-    group = thread.knowledge.group
+    group = thread.analyses.group
     is_open = len(group.wave_sizes) > 1 or group.is_assumed
     is_used = group.wave in ids or (group.size in thread.relevant and group.size in thread.ids)
     is_other = thread.trial.numbers.get((group.size, 0), group.size.low) != group.size.low
@@ -88,7 +88,7 @@ def _inputs(thread: Thread) -> str:
     conditions = [each for each in thread.relevant if isinstance(each, Term) and each in thread.trial.decisions]
     settings = {}
     for unknown in [unknown for condition in conditions for unknown in unknowns_in(condition)]:
-        name, value = spell(thread.knowledge, unknown), thread.trial.inputs[unknown]
+        name, value = spell(thread.analyses, unknown), thread.trial.inputs[unknown]
         if UNSPELLED not in name:
             settings[name] = f"`{name}` is {str(bool(value)).lower() if unknown.type is BOOL else value}"
     return "when " + " and ".join(list(settings.values())[:_MOST_PHRASES]) if settings else ""
@@ -109,9 +109,9 @@ def path_notes(reporter: Reporter, thread: Thread | None) -> list[Note]:
         else:
             message = f"on that path this test is {'true' if holds else 'false'}"
         notes.append(reporter.note(message, site.start, site.end))
-    for cycle, last in thread.exits.items():
-        test = cycle.node.condition or cycle.node
-        trips = last + (not cycle.node.tests_first or cycle.node.condition is None)
+    for loop, last in thread.exits.items():
+        test = loop.node.condition or loop.node
+        trips = last + (not loop.node.tests_first or loop.node.condition is None)
         times = ("does not run at all", "runs once")[trips] if trips < 2 else f"runs {trips} times"
         notes.append(reporter.note(f"on that path this loop {times}", test.start, test.end))
     return list({note.span: note for note in notes}.values())[-4:]

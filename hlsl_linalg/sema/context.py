@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.lookup.scopes import Argument, Scope, Symbol, Trail, spell_instance
 from hlsl_linalg.sema.relevance import Relevance
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
@@ -124,14 +124,14 @@ class Context:
         help: str = "",
         notes: tuple[Note, ...] = (),
         fix: Fix | None = None,
-    ) -> Unknown:
+    ) -> ErrorType:
         """Report a mistake in linalg code at absolute offsets, once for all instances of its text."""
         if self.is_speculative:
-            return Unknown(lambda: self.diagnostic(rule, message, start, end, help, notes, fix), True)
+            return ErrorType(lambda: self.diagnostic(rule, message, start, end, help, notes, fix), True)
         if (rule, start) not in self.compilation.reported:
             self.compilation.reported.add((rule, start))
             self.compilation.report(self.diagnostic(rule, message, start, end, help, notes, fix))
-        return Unknown(None, True)
+        return ErrorType(None, True)
 
     def blame(
         self,
@@ -141,7 +141,7 @@ class Context:
         help: str,
         notes: tuple[Note, ...] = (),
         fix: Fix | None = None,
-    ) -> Unknown:
+    ) -> ErrorType:
         """Report a value of the wrong type. Further uses of one misdeclared variable join the first as notes."""
         compilation, variable = self.compilation, tree.root_variable(value)
         reports = compilation.program.diagnostics
@@ -152,7 +152,7 @@ class Context:
             first = reports[index]
             if use.span not in (first.span, *[note.span for note in first.notes]):
                 reports[index] = replace(first, notes=(*first.notes, use))
-            return Unknown(None, True)
+            return ErrorType(None, True)
         if variable.end > variable.start and variable.name != "this":
             declared = f"`{variable.name}` is declared here as `{variable.type.name}`"
             notes += (compilation.note(declared, variable.start, variable.end),)
@@ -162,21 +162,21 @@ class Context:
             compilation.suspects[variable.start] = count
         return failure
 
-    def fail(self, rule: str, message: str, node: nodes.Node, help: str = "") -> Unknown:
+    def fail(self, rule: str, message: str, node: nodes.Node, help: str = "") -> ErrorType:
         return self.fail_at(rule, message, self.base + node.start, self.base + node.end, help)
 
-    def mistake(self, rule: str, message: str, node: nodes.Node, help: Callable[[], str] = str) -> Unknown:
+    def mistake(self, rule: str, message: str, node: nodes.Node, help: Callable[[], str] = str) -> ErrorType:
         """A mistake in ordinary HLSL, which is the compiler's to report unless it touches linalg."""
         start, end = self.base + node.start, self.base + node.end
-        return Unknown(lambda: self.diagnostic(rule, message, start, end, help()), True)
+        return ErrorType(lambda: self.diagnostic(rule, message, start, end, help()), True)
 
-    def doubt(self, reason: str, node: nodes.Node) -> Unknown:
+    def doubt(self, reason: str, node: nodes.Node) -> ErrorType:
         """Something that we do not understand, and that may be right."""
         start, end = self.base + node.start, self.base + node.end
         message = f"linalg code that depends on this is not checked: {reason}"
-        return Unknown(lambda: self.diagnostic("not-checked", message, start, end))
+        return ErrorType(lambda: self.diagnostic("not-checked", message, start, end))
 
-    def escalate(self, unknown: Unknown, start: int = -1, end: int = -1) -> None:
+    def escalate(self, unknown: ErrorType, start: int = -1, end: int = -1) -> None:
         """An unknown touches linalg code, at these absolute offsets if given: say why it is unknown."""
         if unknown.explain is None or self.is_speculative:
             return

@@ -15,7 +15,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 SABOTAGE = """
 import multiprocessing, os, time
-from hlsl_linalg.project.reports import Reporter
+from hlsl_linalg.project.running.reports import Reporter
 multiprocessing.set_start_method("fork")
 report = Reporter.report
 def sabotaged(self, job):

@@ -1,5 +1,5 @@
 from hlsl_linalg.flow import queries
-from hlsl_linalg.flow.graph.terms import WAVE, cycles_around
+from hlsl_linalg.flow.graph.terms import WAVE, loops_around
 from tests.flow.kernels import run
 
 
@@ -30,6 +30,6 @@ def test_loops_and_groupshared_variables():
         }
         """
     )
-    assert [queries.trip_count(entry, cycle) for cycle in cycles_around(call.path.cycle)] == [None, 3, 5]
+    assert [queries.trip_count(entry, loop) for loop in loops_around(call.path.loop)] == [None, 3, 5]
     assert [each.name for each in queries.groupshared_variables(entry)] == ["Tile", "Tiles"]
     assert queries.memory_of(entry, call) == "Tiles"

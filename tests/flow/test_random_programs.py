@@ -2,7 +2,7 @@
 
 from random import Random
 
-from hlsl_linalg.flow.graph.terms import BY_IDIOM, WAVE, cycles_around
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, WAVE, loops_around
 from hlsl_linalg.flow.queries import range_at
 from hlsl_linalg.rules.remainders import find_remainder
 from tests.flow.kernels import run
@@ -27,27 +27,27 @@ def check_values(program, entry, calls, random):
         group, thread = random.choice((0, 1, 2, 3, 65534, random.randrange(65535))), random.randrange(THREADS)
         for number, _, offset in program.run(group, thread, random_inputs(random)):
             facts = calls[number]
-            assert entry.knowledge.ranges_on(facts.path) is not None
+            assert entry.analyses.ranges_on(facts.path) is not None
             assert offset in range_at(entry, facts, facts.arguments["offset"])
-            assert offset in entry.knowledge.ranges.of_raw(facts.arguments["offset"])
+            assert offset in entry.analyses.ranges.of_raw(facts.arguments["offset"])
             assert facts.constants["offset"] in (None, offset)
 
 
 def check_uniformity(program, entry, calls, random):
-    knowledge, inputs = entry.knowledge, random_inputs(random)
+    analyses, inputs = entry.analyses, random_inputs(random)
     group, first = random.randrange(4), random.choice((0, WAVE_SIZE))
     runs = [program.run(group, first + lane, inputs) for lane in (0, 1, 2, 7, 16, 31)]
     for number, facts in calls.items():
-        level, _ = knowledge.varying_test(facts.path, WAVE)
-        if max(level, knowledge.level(facts.arguments["offset"], facts.path, WAVE)) <= BY_IDIOM:
+        level, _ = analyses.varying_test(facts.path, WAVE)
+        if max(level, analyses.level(facts.arguments["offset"], facts.path, WAVE)) <= BY_IDIOM:
             assert len({tuple(call for call in each if call[0] == number) for each in runs}) == 1
 
 
 def replay(program, number, facts, thread, inputs):
     """The offset of the one execution of a call that a witness names."""
-    group = thread.knowledge.group
+    group = thread.analyses.group
     index = thread.place(group.wave) * WAVE_SIZE + thread.place(group.lane)
-    iterations = tuple(thread.iterations[cycle] for cycle in cycles_around(facts.path.cycle))
+    iterations = tuple(thread.iterations[loop] for loop in loops_around(facts.path.loop))
     calls = program.run(thread.place(group.group_id(0)), index, inputs)
     [offset] = [offset for *where, offset in calls if where == [number, iterations]]
     return offset
@@ -56,7 +56,7 @@ def replay(program, number, facts, thread, inputs):
 def check_witnesses(program, entry, calls, random):
     count = 0
     for number, facts in calls.items():
-        found = find_remainder(entry.knowledge, facts, facts.arguments["offset"], 128)
+        found = find_remainder(entry.analyses, facts, facts.arguments["offset"], 128)
         if found is None or found.thread is None:
             continue
         count += 1

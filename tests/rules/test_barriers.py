@@ -181,7 +181,7 @@ def test_the_message_names_the_member_and_the_kind_of_barrier():
 def test_a_barrier_under_the_guard_of_the_write_needs_no_search():
     stage = "if (Count > {0}) Tiles[tid] = 1; if (Count > {0}) Sync();" + load() + "if (Count > {0}) Sync();"
     [entry] = check("".join(stage.format(step) for step in range(30))).entries
-    assert entry.knowledge.search_steps == 0
+    assert entry.analyses.search_steps == 0
 
 
 @pytest.mark.parametrize(("write", "barrier"), [("Count > 1", "Count > 2"), ("Flag", "Mode"), ("tid < 32", "tid < 32")])

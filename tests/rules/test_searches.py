@@ -68,7 +68,7 @@ def test_a_wave_keeps_its_number_throughout_a_witness():
 def test_correct_code_is_proved_with_little_searching(body):
     analysis = run(body, wave="16, 64")
     assert analysis.diagnostics == []
-    assert analysis.entries[0].knowledge.search_steps < 500
+    assert analysis.entries[0].analyses.search_steps < 500
 
 
 @pytest.mark.parametrize("rounded", ["Base - Base % 128", "Base - (Base & 127)"])

@@ -11,11 +11,22 @@ from hlsl_linalg.flow.domains.lanes import Lanes
 from hlsl_linalg.flow.domains.origins import Origins
 from hlsl_linalg.flow.domains.ranges import PathRanges, Ranges, Zeroed
 from hlsl_linalg.flow.domains.uniformity import Uniformity
-from hlsl_linalg.flow.graph.affine import Forms
-from hlsl_linalg.flow.graph.builder import Algebra
+from hlsl_linalg.flow.graph.affine import AffineForms
+from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.group import Group
 from hlsl_linalg.flow.graph.simplifier import Simplifier
-from hlsl_linalg.flow.graph.terms import GROUP, HAS_COUNTER, THREAD, Carried, Counter, Id, Leaf, Path, Term, conjuncts
+from hlsl_linalg.flow.graph.terms import (
+    GROUP,
+    HAS_COUNTER,
+    THREAD,
+    Counter,
+    Id,
+    LoopPhi,
+    PathCondition,
+    ScalarValue,
+    Term,
+    conjuncts,
+)
 
 if TYPE_CHECKING:
     from hlsl_linalg.flow.witness import Search
@@ -24,14 +35,14 @@ MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
 """Of all its searches for witnesses."""
 
 
-class Knowledge:
+class Analyses:
     """Ask nothing of it until the interpreter has finished."""
 
-    def __init__(self, algebra: Algebra, group: Group) -> None:
-        self.algebra = algebra
+    def __init__(self, builder: TermBuilder, group: Group) -> None:
+        self.builder = builder
         self.group = group
-        self.forms = Forms(group.index)
-        self.simplifier = Simplifier(algebra, self.forms)
+        self.forms = AffineForms(group.index)
+        self.simplifier = Simplifier(builder, self.forms)
         self.simplify = self.simplifier.simplify
         self.ranges = Ranges(self.simplifier)
         self.ranges_on = PathRanges(self.ranges).on
@@ -40,18 +51,21 @@ class Knowledge:
         self.search_steps = 0
         """The work that the searches for witnesses have done."""
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
-        self._counter_guards: dict[Path, tuple[Term, ...]] = {}
-        self._offenders: dict[tuple[Path, int], tuple[tuple[int, Path], ...]] = {}
+        self._counter_guards: dict[PathCondition, tuple[Term, ...]] = {}
+        self._offenders: dict[tuple[PathCondition, int], tuple[tuple[int, PathCondition], ...]] = {}
 
     def search(
-        self, subjects: list[Leaf], paths: list[Path], is_suspect: Callable[[Leaf], bool] | None = None
+        self,
+        subjects: list[ScalarValue],
+        paths: list[PathCondition],
+        is_suspect: Callable[[ScalarValue], bool] | None = None,
     ) -> Search:
         # Imported here, as most shaders are proved right without one.
         from hlsl_linalg.flow.witness import Search
 
         return Search(self, subjects, paths, is_suspect)
 
-    def symbols_in(self, values: list[Leaf]) -> set[Term]:
+    def symbols_in(self, values: list[ScalarValue]) -> set[Term]:
         """The ids and loop counters that some values may depend on."""
         pending, seen = values[:], set[Term]()
         while pending:
@@ -61,17 +75,17 @@ class Knowledge:
                 pending += term.inputs()
                 if isinstance(term, Id) and term.definition is not None:
                     pending.append(term.definition)
-                elif isinstance(term, Carried):
+                elif isinstance(term, LoopPhi):
                     pending.append(term.owner.counter)
         return {term for term in seen if isinstance(term, (Id, Counter))}
 
-    def ranges_at(self, path: Path | None) -> Ranges:
+    def ranges_at(self, path: PathCondition | None) -> Ranges:
         """Like `ranges_on`, but the general ones for a path that no thread can take."""
         return self.ranges_on(path) or self.ranges
 
-    def counter_guards(self, path: Path | None) -> tuple[Term, ...]:
+    def counter_guards(self, path: PathCondition | None) -> tuple[Term, ...]:
         """The conditions on a path that follow from loop counters alone."""
-        if path is None or path.cycle is None:
+        if path is None or path.loop is None:
             return ()
         if path not in self._counter_guards:
             parts = conjuncts(self.simplify(path.condition))
@@ -79,7 +93,7 @@ class Knowledge:
             self._counter_guards[path] = (*self.counter_guards(path.parent), *own)
         return self._counter_guards[path]
 
-    def uniformity(self, path: Path | None, tolerated: int) -> Uniformity:
+    def uniformity(self, path: PathCondition | None, tolerated: int) -> Uniformity:
         return self._uniformity(self.ranges_at(path), tolerated)
 
     @cached_property
@@ -92,7 +106,7 @@ class Knowledge:
             self._uniformities[ranges, tolerated] = Uniformity(ranges, self._lanes, tolerated, general)
         return self._uniformities[ranges, tolerated]
 
-    def level(self, value: Leaf, path: Path | None, tolerated: int) -> int:
+    def level(self, value: ScalarValue, path: PathCondition | None, tolerated: int) -> int:
         """How uniform a value is on a path; exact if worse than `tolerated`."""
         value = self.simplify(value)
         if not isinstance(value, Term):
@@ -114,33 +128,33 @@ class Knowledge:
             level = max(level, self._uniformity(ranges, tolerated).of(part))
         return level
 
-    def varying_test(self, path: Path, tolerated: int) -> tuple[int, Path | None]:
+    def varying_test(self, path: PathCondition, tolerated: int) -> tuple[int, PathCondition | None]:
         """How uniformly threads reach a point and, if worse than `tolerated`, the outermost test that makes it so."""
         worst, culprit = tolerated, None
         for level, step in self._offending_steps(path, tolerated):
-            cycle = step.cycle if step.enters_cycle else None
-            if level <= worst or (cycle and not self.ranges_at(path).of(cycle.counter).high):
+            loop = step.loop if step.enters_loop else None
+            if level <= worst or (loop and not self.ranges_at(path).of(loop.counter).high):
                 continue
-            steps = cycle.back.steps(step) if cycle and cycle.back else [step]
+            steps = loop.back.steps(step) if loop and loop.back else [step]
             found = self.written_test(steps, tolerated)
             if found[0] > worst:
                 worst, culprit = found
         return worst, culprit
 
-    def _offending_steps(self, path: Path | None, tolerated: int) -> tuple[tuple[int, Path], ...]:
+    def _offending_steps(self, path: PathCondition | None, tolerated: int) -> tuple[tuple[int, PathCondition], ...]:
         if path is None:
             return ()
         if (path, tolerated) not in self._offenders:
             found = self._offending_steps(path.parent, tolerated)
-            so_far = max([tolerated, *[level for level, step in found if not step.enters_cycle]])
+            so_far = max([tolerated, *[level for level, step in found if not step.enters_loop]])
             if so_far < THREAD:
-                condition = path.cycle.again if path.enters_cycle and path.cycle else path.condition
+                condition = path.loop.again if path.enters_loop and path.loop else path.condition
                 level = self.level(condition, path.parent, tolerated)
                 found = (*found, (level, path)) if level > so_far else found
             self._offenders[path, tolerated] = found
         return self._offenders[path, tolerated]
 
-    def written_test(self, steps: list[Path], tolerated: int) -> tuple[int, Path | None]:
+    def written_test(self, steps: list[PathCondition], tolerated: int) -> tuple[int, PathCondition | None]:
         """The least uniform of the tests, as they stand in the source, that make up some steps."""
         levels = [self.level(step.condition, step.parent, tolerated) for step in steps]
         worst = max(levels, default=GROUP)

@@ -3,7 +3,7 @@
 from typing import Final, Generic, TypeVar
 
 from hlsl_linalg.flow.graph.simplifier import Simplifier
-from hlsl_linalg.flow.graph.terms import Carried, Exit, Leaf, Term
+from hlsl_linalg.flow.graph.terms import ExitValue, LoopPhi, ScalarValue, Term
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ class _Round(Generic[T]):
 
     def __init__(self) -> None:
         self.assumed: dict[Term, T] = {}
-        self.results: dict[Leaf, T] = {}
+        self.results: dict[ScalarValue, T] = {}
         self.growths: dict[Term, int] = {}
         self.provisional: list[Term] = []
         self.has_changed = True
@@ -27,14 +27,14 @@ class Domain(Generic[T]):
 
     def __init__(self, simplifier: Simplifier) -> None:
         self.simplifier = simplifier
-        self._known: dict[Leaf, T] = {}
+        self._known: dict[ScalarValue, T] = {}
         self._round: _Round[T] | None = None
 
     def of_number(self, value: int | float) -> T:
         raise NotImplementedError
 
     def transfer(self, term: Term) -> T:
-        """Of any term but a `Carried`, from those of its inputs."""
+        """Of any term but a `LoopPhi`, from those of its inputs."""
         raise NotImplementedError
 
     def join(self, left: T, right: T) -> T:
@@ -46,29 +46,29 @@ class Domain(Generic[T]):
     def widen(self, old: T, new: T, term: Term) -> T:
         return self.join(old, new)
 
-    def of_raw(self, value: Leaf) -> T:
+    def of_raw(self, value: ScalarValue) -> T:
         return self.of(self.simplifier.simplify(value))
 
-    def of(self, value: Leaf) -> T:
+    def of(self, value: ScalarValue) -> T:
         result = self._known.get(value)
         if result is not None:
             return result
         if not isinstance(value, Term):
             return self.of_number(value)
         round = self._round
-        if round is not None and value.cycle is None and isinstance(value, Exit):
+        if round is not None and value.loop is None and isinstance(value, ExitValue):
             # An earlier nest is solved by itself, once.
             self._round = None
             result = self.transfer(value)
             self._round = round
         else:
-            result = self.carried(value) if isinstance(value, Carried) else self.transfer(value)
+            result = self.carried(value) if isinstance(value, LoopPhi) else self.transfer(value)
         self._known[value] = result
-        if round is not None and value.cycle is not None:
+        if round is not None and value.loop is not None:
             round.provisional.append(value)
         return result
 
-    def carried(self, term: Carried) -> T:
+    def carried(self, term: LoopPhi) -> T:
         initial = self.of_raw(term.initial)
         if self._round is not None:
             return self._assume(term, initial, self._round)
@@ -83,7 +83,7 @@ class Domain(Generic[T]):
         self._known.update(round.results)
         return round.results[term]
 
-    def _assume(self, term: Carried, initial: T, round: _Round[T]) -> T:
+    def _assume(self, term: LoopPhi, initial: T, round: _Round[T]) -> T:
         assumed = round.assumed.get(term, initial)
         if not self.covers(assumed, initial):
             assumed = self._grow(assumed, initial, term, round)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.domains import intervals
 from hlsl_linalg.flow.domains.intervals import Range, exactly
-from hlsl_linalg.flow.graph.affine import Form, combine
-from hlsl_linalg.flow.graph.terms import Leaf, Operation, Term, without_negation
+from hlsl_linalg.flow.graph.affine import Affine, combine
+from hlsl_linalg.flow.graph.terms import Operation, ScalarValue, Term, without_negation
 
 if TYPE_CHECKING:
     from hlsl_linalg.flow.domains.ranges import Ranges
@@ -32,16 +32,16 @@ def limits_from(condition: Term, ranges: Ranges) -> Limits | None:
     elif holds:
         low, high = 0, 0
     else:
-        gap = ranges.of_form(differences[0])
+        gap = ranges.of_affine(differences[0])
         low, high = 1 if gap.low == 0 else None, -1 if gap.high == 0 else None
     forms = ranges.simplifier.forms.of(left), ranges.simplifier.forms.of(right)
     spread = _difference(*forms)
     is_other = spread.atoms != differences[0].atoms
-    if is_other and all(intervals.fits(ranges.of_form(form), test.operand_type) for form in forms):
+    if is_other and all(intervals.fits(ranges.of_affine(form), test.operand_type) for form in forms):
         differences.append(spread)
     for form in differences:
         for atom, factor in form.atoms.items() if len(form.atoms) <= _MOST_NARROWED_ATOMS else ():
-            rest = ranges.of_form(form.without(atom))
+            rest = ranges.of_affine(form.without(atom))
             narrowed = _solve(limits.get(atom) or ranges.of(atom), factor, rest, low, high)
             if narrowed is None:
                 return None
@@ -72,10 +72,10 @@ def _limit_dividend(remainder: Operation, limits: Limits, ranges: Ranges) -> Non
         limits[dividend] = (congruent and intervals.meet(own, congruent)) or own
 
 
-def _alone(value: Leaf) -> Form:
-    return Form(0, {value: 1}) if isinstance(value, Term) else Form(int(value), {})
+def _alone(value: ScalarValue) -> Affine:
+    return Affine(0, {value: 1}) if isinstance(value, Term) else Affine(int(value), {})
 
 
-def _difference(left: Form, right: Form) -> Form:
+def _difference(left: Affine, right: Affine) -> Affine:
     # Wide enough for nothing to wrap.
     return combine(left, right, -1, 256)

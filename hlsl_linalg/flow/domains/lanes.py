@@ -8,7 +8,7 @@ from math import gcd
 from typing import Any, Final
 
 from hlsl_linalg.flow.domains.ranges import Ranges
-from hlsl_linalg.flow.graph.affine import Form
+from hlsl_linalg.flow.graph.affine import Affine
 from hlsl_linalg.flow.graph.group import Group
 from hlsl_linalg.flow.graph.terms import (
     BY_IDIOM,
@@ -16,10 +16,10 @@ from hlsl_linalg.flow.graph.terms import (
     HAS_THREAD_INDEX,
     THREAD,
     WAVE,
-    Choice,
     Id,
-    Leaf,
     Operation,
+    ScalarValue,
+    Select,
     Term,
 )
 from hlsl_linalg.spec.types import UINT
@@ -79,7 +79,7 @@ class Lanes:
         table, rest = self._split(
             self._forms.difference(_before_widening(left), right if is_test else 0, term.operand_type.bits)
         )
-        shared = self._ranges.of_form(rest)
+        shared = self._ranges.of_affine(rest)
         # The result can change only where the sum crosses a multiple of what divides both.
         widths = {divisor: gcd(shared.step, divisor) or 1 for divisor in set(divisors)}
         sums = map(operator.add, table, repeat(shared.low))
@@ -102,9 +102,9 @@ class Lanes:
             return BY_IDIOM if term.flags & HAS_THREAD_INDEX else WAVE
         return THREAD
 
-    def _split(self, form: Form) -> tuple[Table, Form]:
+    def _split(self, form: Affine) -> tuple[Table, Affine]:
         """The part of a sum that follows from the thread's place, and the rest."""
-        total, rest = [0] * self._length, Form(form.constant, {})
+        total, rest = [0] * self._length, Affine(form.constant, {})
         for atom, factor in form.atoms.items():
             table = self._table(atom)
             if table is None:
@@ -113,7 +113,7 @@ class Lanes:
                 total = list(map(operator.add, total, map(operator.mul, table, repeat(factor))))
         return total, rest
 
-    def _table(self, value: Leaf) -> Table | None:
+    def _table(self, value: ScalarValue) -> Table | None:
         if not isinstance(value, Term):
             return [value] * self._length
         if value not in self._tables:
@@ -123,7 +123,7 @@ class Lanes:
     def _compute(self, term: Term) -> Table | None:
         if isinstance(term, Id):
             return None if term.definition is None else self._table(term.definition)
-        if not isinstance(term, (Operation, Choice)):
+        if not isinstance(term, (Operation, Select)):
             return None
         tables: list[Table] = []
         for operand in term.inputs():
@@ -133,7 +133,7 @@ class Lanes:
             if table is None:
                 return None
             tables.append(table)
-        if isinstance(term, Choice):
+        if isinstance(term, Select):
             return [if_true if holds else if_false for holds, if_true, if_false in zip(*tables, strict=True)]
         has_floats = term.type.is_float or term.operand_type.is_float
         return (None if has_floats else _plainly(term, tables)) or self._row_by_row(term, tables)
@@ -141,7 +141,7 @@ class Lanes:
     def _row_by_row(self, term: Operation, tables: list[Table]) -> Table | None:
         rows, results = list(zip(*tables, strict=True)), {}
         for row in set(rows):
-            result = self._ranges.simplifier.algebra.reapply(term, row)
+            result = self._ranges.simplifier.builder.reapply(term, row)
             if isinstance(result, Term):
                 return None
             results[row] = result
@@ -154,7 +154,7 @@ class Lanes:
             return None
         modulus = right if term.operator == "%" else 1 << right.bit_length()
         table, rest = self._split(self._forms.of(term.operands[0]))
-        shared = self._ranges.of_form(rest)
+        shared = self._ranges.of_affine(rest)
         return [(shared.low + value) % modulus for value in table] if shared.step % modulus == 0 else None
 
 
@@ -195,7 +195,7 @@ def _is_even(table: Table, parts: list[slice]) -> bool:
     return all(table[part].count(table[part.start]) == part.stop - part.start for part in parts)
 
 
-def _before_widening(value: Leaf) -> Leaf:
+def _before_widening(value: ScalarValue) -> ScalarValue:
     if isinstance(value, Operation) and value.operator == "cast" and value.operand_type is UINT:
         return value.operands[0] if value.type.bits > 32 else value
     return value

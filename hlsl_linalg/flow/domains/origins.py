@@ -5,7 +5,7 @@ from operator import or_
 
 from hlsl_linalg.flow.domains.fixpoint import Domain
 from hlsl_linalg.flow.graph.simplifier import Simplifier
-from hlsl_linalg.flow.graph.terms import Carried, Choice, Exit, Leaf, Origin, Pick, Term
+from hlsl_linalg.flow.graph.terms import ExitValue, IndexedSelect, LoopPhi, Origin, ScalarValue, Select, Term
 
 
 class Origins(Domain[int]):
@@ -13,22 +13,22 @@ class Origins(Domain[int]):
 
     def __init__(self, simplifier: Simplifier) -> None:
         Domain.__init__(self, simplifier)
-        self._positions: dict[Leaf, int] = {}
-        self._sources: list[Leaf] = []
+        self._positions: dict[ScalarValue, int] = {}
+        self._sources: list[ScalarValue] = []
         self._blanks = self._made = 0
 
-    def sources(self, value: Leaf) -> list[Leaf]:
+    def sources(self, value: ScalarValue) -> list[ScalarValue]:
         return self._members(self.of_raw(value))
 
-    def blanks(self, value: Leaf) -> list[Leaf]:
+    def blanks(self, value: ScalarValue) -> list[ScalarValue]:
         """The sources that are matrices without a value."""
         return self._members(self.of_raw(value) & self._blanks)
 
-    def is_made(self, value: Leaf) -> bool:
+    def is_made(self, value: ScalarValue) -> bool:
         """Whether it is a matrix that some call has made."""
         return not self.of_raw(value) & ~self._made
 
-    def _members(self, bits: int) -> list[Leaf]:
+    def _members(self, bits: int) -> list[ScalarValue]:
         found = []
         while bits:
             position = bits.bit_length() - 1
@@ -36,7 +36,7 @@ class Origins(Domain[int]):
             bits ^= 1 << position
         return found
 
-    def _alone(self, source: Leaf) -> int:
+    def _alone(self, source: ScalarValue) -> int:
         if source not in self._positions:
             self._positions[source] = len(self._sources)
             self._sources.append(source)
@@ -56,24 +56,24 @@ class Origins(Domain[int]):
     def covers(self, wider: int, narrower: int) -> bool:
         return not narrower & ~wider
 
-    def trail(self, value: Leaf) -> set[Leaf]:
+    def trail(self, value: ScalarValue) -> set[ScalarValue]:
         """Its sources, and all the terms by way of which they become it."""
-        pending, seen = [value], set[Leaf]()
+        pending, seen = [value], set[ScalarValue]()
         while pending:
             term = self.simplifier.simplify(pending.pop())
             if term not in seen:
                 seen.add(term)
-                if isinstance(term, (Choice, Pick)):
+                if isinstance(term, (Select, IndexedSelect)):
                     pending += term.inputs()[1:]
-                elif isinstance(term, Carried):
+                elif isinstance(term, LoopPhi):
                     pending += term.inputs()
-                elif isinstance(term, Exit):
+                elif isinstance(term, ExitValue):
                     pending.append(term.value)
         return seen
 
     def transfer(self, term: Term) -> int:
-        if isinstance(term, Choice):
+        if isinstance(term, Select):
             return self.of(term.if_true) | self.of(term.if_false)
-        if isinstance(term, Pick):
+        if isinstance(term, IndexedSelect):
             return reduce(or_, [self.of(item) for item in term.items])
-        return self.of_raw(term.value) if isinstance(term, Exit) else self._alone(term)
+        return self.of_raw(term.value) if isinstance(term, ExitValue) else self._alone(term)

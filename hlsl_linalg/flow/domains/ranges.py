@@ -10,24 +10,24 @@ from hlsl_linalg.flow.domains import intervals
 from hlsl_linalg.flow.domains.fixpoint import Domain
 from hlsl_linalg.flow.domains.guards import Limits, limits_from
 from hlsl_linalg.flow.domains.intervals import EITHER, Range, anything, exactly, wrap
-from hlsl_linalg.flow.graph.affine import Form, combine
+from hlsl_linalg.flow.graph.affine import Affine, combine
 from hlsl_linalg.flow.graph.simplifier import Simplifier
 from hlsl_linalg.flow.graph.terms import (
-    HAS_CARRIED,
     HAS_COUNTER,
-    HAS_UNKNOWN,
+    HAS_PHI,
+    HAS_SYMBOL,
     HAS_UNTRACKED,
-    Carried,
-    Choice,
     Counter,
-    Exit,
+    ExitValue,
     Id,
-    Leaf,
+    IndexedSelect,
+    LoopPhi,
     Operation,
-    Path,
-    Pick,
+    PathCondition,
+    ScalarValue,
+    Select,
+    Symbol,
     Term,
-    Unknown,
     conjuncts,
 )
 from hlsl_linalg.spec.types import BOOL, DOUBLE, UINT
@@ -46,7 +46,7 @@ class Ranges(Domain[Range]):
         self.general = self
         """Those that hold on every path."""
         self.limits: Limits = {}
-        self.sums: dict[Term, Form] = {}
+        self.sums: dict[Term, Affine] = {}
         """The limited terms whose limits say more than those of their atoms do."""
 
     def of_number(self, value: int | float) -> Range:
@@ -61,10 +61,10 @@ class Ranges(Domain[Range]):
     def widen(self, old: Range, new: Range, term: Term) -> Range:
         return _ANY_FLOAT if term.type.is_float else intervals.widen(old, new, term.type)
 
-    def carried(self, term: Carried) -> Range:
+    def carried(self, term: LoopPhi) -> Range:
         return self._orbit(term) or Domain.carried(self, term)
 
-    def _orbit(self, term: Carried) -> Range | None:
+    def _orbit(self, term: LoopPhi) -> Range | None:
         """The few values that a ring index takes in turn, which widening would lose."""
         start, next = self.simplifier.simplify(term.initial), self.simplifier.simplify(term.next)
         if not isinstance(start, int) or term.type.is_float or not _carries_only(next, term):
@@ -78,7 +78,7 @@ class Ranges(Domain[Range]):
             values = intervals.join(values, following)
         return values
 
-    def of_form(self, form: Form) -> Range:
+    def of_affine(self, form: Affine) -> Range:
         """Before it wraps around."""
         low = high = form.constant
         step, known = 0, self._known
@@ -95,29 +95,29 @@ class Ranges(Domain[Range]):
             return _ANY_FLOAT
         if isinstance(term, Operation):
             return self._operation(term)
-        if isinstance(term, (Unknown, Id)):
+        if isinstance(term, (Symbol, Id)):
             return self.general.source(term, self)
         if isinstance(term, Counter):
             return self._counter(term)
-        if isinstance(term, Choice):
+        if isinstance(term, Select):
             condition = self.of(term.condition)
             if not condition.step:
                 return self.of(term.if_true if condition.low else term.if_false)
             return intervals.join(self.of(term.if_true), self.of(term.if_false))
-        if isinstance(term, Exit):
+        if isinstance(term, ExitValue):
             return self.general.of_raw(term.value)
-        if isinstance(term, Pick):
+        if isinstance(term, IndexedSelect):
             index = self.of(term.index)
             items = [self.of(item) for at, item in enumerate(term.items) if at in index] or [anything(term.type)]
             return reduce(intervals.join, items)
         return anything(term.type)
 
-    def source(self, term: Id | Unknown, ranges: Ranges) -> Range:
+    def source(self, term: Id | Symbol, ranges: Ranges) -> Range:
         if isinstance(term, Id):
             own = Range(term.low, term.high, 1)
             return own if term.definition is None else intervals.meet(own, ranges.of(term.definition)) or own
-        if term.mirror is not None:
-            return self.of_raw(term.mirror)
+        if term.lane_value is not None:
+            return self.of_raw(term.lane_value)
         return anything(term.type) if term.high is None else Range(0, term.high, 1)
 
     def _operation(self, term: Operation) -> Range:
@@ -127,11 +127,11 @@ class Ranges(Domain[Range]):
         form = forms.of(term)
         spread = forms.spread(term) if term in form.atoms else form
         if spread is not None:
-            return wrap(self.of_form(spread), type)
+            return wrap(self.of_affine(spread), type)
         operands = term.operands
         left, right = self.of(operands[0]), self.of(operands[-1])
         if not left.step and not right.step and len(operands) <= 2:
-            folded = self.simplifier.algebra.reapply(term, (left.low, right.low)[: len(operands)])
+            folded = self.simplifier.builder.reapply(term, (left.low, right.low)[: len(operands)])
             return exactly(folded) if isinstance(folded, int) else anything(type)
         if operator == "<" or operator == "==":
             return intervals.compare(operator, left, right)
@@ -163,7 +163,7 @@ class Ranges(Domain[Range]):
             if not test.slope:
                 last = 0 if test.condition == 0 else last
                 continue
-            start = wrap(self.of_form(self.simplifier.forms.of(test.moving).without(term)), test.type)
+            start = wrap(self.of_affine(self.simplifier.forms.of(test.moving).without(term)), test.type)
             bound = self.of(test.bound)
             if test.relation == "!=":
                 failure = None if start.step or bound.step else test.first_failure(start.low, bound.low)
@@ -185,7 +185,7 @@ class Ranges(Domain[Range]):
         """Whether the terms that have been asked about show that the limits cannot all hold."""
         return False
 
-    def assuming(self, condition: Leaf) -> Ranges | None:
+    def assuming(self, condition: ScalarValue) -> Ranges | None:
         """The ranges where a condition holds; None if it cannot."""
         ranges = self
         for part in conjuncts(condition):
@@ -228,7 +228,7 @@ class Narrowed(Ranges):
     def widest_for(self, flags: int) -> Ranges:
         if flags not in self._widest:
             # A term has all the flags of its parts. Through its loop's test, a counter may depend on anything.
-            is_limited = flags & (HAS_COUNTER | HAS_CARRIED) or any(not own & ~flags for own in self._limited_flags)
+            is_limited = flags & (HAS_COUNTER | HAS_PHI) or any(not own & ~flags for own in self._limited_flags)
             self._widest[flags] = self if is_limited else self._wider.widest_for(flags)
         return self._widest[flags]
 
@@ -259,7 +259,7 @@ class Narrowed(Ranges):
         for limited, part in self.sums.items():
             factor = form.times_holding(part) if limited.type.bits == bits else 0
             if factor:
-                rest = self.of_form(combine(form, part, -factor, bits))
+                rest = self.of_affine(combine(form, part, -factor, bits))
                 total = intervals.total(intervals.product(self.limits[limited], exactly(factor)), rest)
                 result = intervals.meet(result, wrap(total, term.type)) or result
             elif part.atoms.keys() <= form.atoms.keys():
@@ -273,7 +273,7 @@ class Narrowed(Ranges):
             return wrap((intervals.total if term.operator == "+" else intervals.product)(left, right), term.type)
         return anything(term.type)
 
-    def carried(self, term: Carried) -> Range:
+    def carried(self, term: LoopPhi) -> Range:
         limit, iteration = self.limits.get(term), self.limits.get(term.owner.counter)
         if limit is not None and not limit.step:
             return limit
@@ -290,17 +290,17 @@ class Zeroed(Ranges):
         self._free = free
 
     def transfer(self, term: Term) -> Range:
-        if term.type is BOOL or not term.flags & (HAS_UNKNOWN | HAS_UNTRACKED | HAS_CARRIED):
+        if term.type is BOOL or not term.flags & (HAS_SYMBOL | HAS_UNTRACKED | HAS_PHI):
             return self._free.of(term)
-        return exactly(0) if isinstance(term, Unknown) and term.mirror is None else Ranges.transfer(self, term)
+        return exactly(0) if isinstance(term, Symbol) and term.lane_value is None else Ranges.transfer(self, term)
 
 
 class PathRanges:
     def __init__(self, general: Ranges) -> None:
         self.general = general
-        self._known: dict[Path, Ranges | None] = {}
+        self._known: dict[PathCondition, Ranges | None] = {}
 
-    def on(self, path: Path | None) -> Ranges | None:
+    def on(self, path: PathCondition | None) -> Ranges | None:
         """None if no thread can take the path."""
         if path is None:
             return self.general
@@ -310,13 +310,13 @@ class PathRanges:
         return self._known[path]
 
 
-def _carries_only(value: Leaf, own: Carried) -> bool:
+def _carries_only(value: ScalarValue, own: LoopPhi) -> bool:
     """Whether a value follows in a few steps from one carried value, and from nothing else that a loop changes."""
     pending, seen = [value], set[Term]((own,))
     while pending:
         term = pending.pop()
         if isinstance(term, Term) and term not in seen:
-            if isinstance(term, (Carried, Exit, Counter, Unknown)) or len(seen) >= _NARROWING_DEPTH:
+            if isinstance(term, (LoopPhi, ExitValue, Counter, Symbol)) or len(seen) >= _NARROWING_DEPTH:
                 return False
             seen.add(term)
             pending += term.inputs()

@@ -8,18 +8,18 @@ from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
     HAS_OPAQUE,
-    HAS_PLACE,
+    HAS_POSITION,
     THREAD,
     WAVE,
-    Carried,
-    Choice,
-    Exit,
+    ExitValue,
     Id,
-    Leaf,
+    IndexedSelect,
+    LoopPhi,
     Operation,
-    Pick,
+    ScalarValue,
+    Select,
+    Symbol,
     Term,
-    Unknown,
 )
 
 
@@ -33,12 +33,12 @@ class Uniformity(Domain[int]):
         self._tolerated = tolerated
         self._general = general
         """For earlier iterations, when `ranges` are those of a path."""
-        self._causes: dict[Term, tuple[Leaf, ...]] = {}
+        self._causes: dict[Term, tuple[ScalarValue, ...]] = {}
         """The inputs that count, where they are not the term's own."""
         for test, outcome in ranges.limits.items():
             if (
                 general is not None
-                and isinstance(test, Unknown)
+                and isinstance(test, Symbol)
                 and test.label == "WaveActiveAllEqual()"
                 and outcome.low
             ):
@@ -55,43 +55,43 @@ class Uniformity(Domain[int]):
     def covers(self, wider: int, narrower: int) -> bool:
         return wider >= narrower
 
-    def carried(self, term: Carried) -> int:
+    def carried(self, term: LoopPhi) -> int:
         return Domain.carried(self, term) if self._general is None else self._general.of(term)
 
     def transfer(self, term: Term) -> int:
         if term.flags & HAS_OPAQUE:
             return GROUP
-        if isinstance(term, Unknown):
+        if isinstance(term, Symbol):
             return self._unknown(term)
-        if isinstance(term, Exit):
+        if isinstance(term, ExitValue):
             general = self._general or self
             return max(general.of_raw(term.value), general.of_raw(term.owner.again))
         level = term.level if isinstance(term, Id) else self._highest(term.inputs())
         if level <= self._tolerated:
             return level
-        if isinstance(term, Choice):
+        if isinstance(term, Select):
             condition = self._ranges.of(term.condition)
             if not condition.step:
                 self._causes[term] = (term.if_true if condition.low else term.if_false,)
                 return self._highest(self._causes[term])
-        if term.type.is_float or not isinstance(term, (Operation, Id, Choice, Pick)):
+        if term.type.is_float or not isinstance(term, (Operation, Id, Select, IndexedSelect)):
             return level
         if not self._ranges.of(term).step:
             return GROUP
-        refined = self._lanes.refine(term) if isinstance(term, (Operation, Id)) and term.flags & HAS_PLACE else None
+        refined = self._lanes.refine(term) if isinstance(term, (Operation, Id)) and term.flags & HAS_POSITION else None
         if refined is not None and max(refined[0], self._highest(refined[1])) < level:
             self._causes[term] = refined[1]
             return max(refined[0], self._highest(self._causes[term]))
         return level
 
-    def _highest(self, values: tuple[Leaf, ...]) -> int:
+    def _highest(self, values: tuple[ScalarValue, ...]) -> int:
         level = GROUP
         for value in values:
             if isinstance(value, Term):
                 level = max(level, self.of(value))
         return level
 
-    def _unknown(self, term: Unknown) -> int:
+    def _unknown(self, term: Symbol) -> int:
         if not term.reduced or term.level == THREAD:
             return THREAD if term.level == THREAD else max(term.level, self._highest(term.operands))
         if term.level == WAVE:
@@ -111,9 +111,9 @@ class Uniformity(Domain[int]):
     def _extend(self, chain: list[Term], term: Term, level: int, seen: set[Term]) -> bool:
         seen.add(term)
         chain.append(term)
-        if isinstance(term, Unknown) and term.level >= level:
+        if isinstance(term, Symbol) and term.level >= level:
             return True
-        owner = (self._general or self) if isinstance(term, (Carried, Exit)) else self
+        owner = (self._general or self) if isinstance(term, (LoopPhi, ExitValue)) else self
         inputs = [self.simplifier.simplify(each) for each in self._causes.get(term, term.inputs())]
         guilty = [each for each in inputs if isinstance(each, Term) and owner.of(each) >= level]
         for each in guilty:

@@ -2,24 +2,24 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.terms import HAS_THREAD_INDEX, Id, Leaf, Operation, Term
+from hlsl_linalg.flow.graph.terms import HAS_THREAD_INDEX, Id, Operation, ScalarValue, Term
 from hlsl_linalg.spec.types import BOOL
 
 _MOST_ATOMS: Final = 24
 """A longer sum stands as an atom itself, which keeps the cost linear."""
 
 
-class Form:
+class Affine:
     __slots__ = ("atoms", "constant")
 
     def __init__(self, constant: int, atoms: dict[Term, int]) -> None:
         self.constant = constant
         self.atoms = atoms
 
-    def without(self, atom: Term) -> "Form":
-        return Form(self.constant, {other: factor for other, factor in self.atoms.items() if other is not atom})
+    def without(self, atom: Term) -> "Affine":
+        return Affine(self.constant, {other: factor for other, factor in self.atoms.items() if other is not atom})
 
-    def times_holding(self, part: "Form") -> int:
+    def times_holding(self, part: "Affine") -> int:
         """The number by which each atom of `part` is multiplied in this form; 0 if there is none."""
         times = 0
         for atom, factor in part.atoms.items():
@@ -30,10 +30,10 @@ class Form:
         return times
 
 
-_ZERO: Final = Form(0, {})
+_ZERO: Final = Affine(0, {})
 
 
-def combine(left: Form, right: Form, factor: int, bits: int) -> Form:
+def combine(left: Affine, right: Affine, factor: int, bits: int) -> Affine:
     """`left + right * factor`, with each number taken as a signed one of that width."""
     atoms, half, modulus = left.atoms.copy(), 1 << (bits - 1), 1 << bits
     for atom, own in right.atoms.items():
@@ -42,29 +42,29 @@ def combine(left: Form, right: Form, factor: int, bits: int) -> Form:
             atoms[atom] = total
         else:
             atoms.pop(atom, None)
-    return Form((left.constant + right.constant * factor + half) % modulus - half, atoms)
+    return Affine((left.constant + right.constant * factor + half) % modulus - half, atoms)
 
 
-class Forms:
+class AffineForms:
     def __init__(self, thread_index: Id) -> None:
         self._thread_index = thread_index
-        self._known: dict[Leaf, Form] = {}
+        self._known: dict[ScalarValue, Affine] = {}
 
-    def of(self, value: Leaf) -> Form:
+    def of(self, value: ScalarValue) -> Affine:
         form = self._known.get(value)
         if form is None:
             if not isinstance(value, Term):
-                return Form(value, {}) if isinstance(value, int) else _ZERO
+                return Affine(value, {}) if isinstance(value, int) else _ZERO
             form = self.spread(value)
             if form is None or len(form.atoms) > _MOST_ATOMS:
-                form = Form(0, {value: 1})
+                form = Affine(0, {value: 1})
             self._known[value] = form
         return form
 
-    def difference(self, left: Leaf, right: Leaf, bits: int = 32) -> Form:
+    def difference(self, left: ScalarValue, right: ScalarValue, bits: int = 32) -> Affine:
         return combine(self.of(left), self.of(right), -1, bits)
 
-    def spread(self, term: Term) -> Form | None:
+    def spread(self, term: Term) -> Affine | None:
         """None if it is no linear operation."""
         if isinstance(term, Id):
             is_spelled_out = term.definition is not None and term is not self._thread_index

@@ -6,19 +6,19 @@ from hlsl_linalg.flow.graph.terms import (
     GROUP,
     HAS_LANE,
     HAS_OPAQUE,
-    HAS_UNKNOWN,
+    HAS_SYMBOL,
     HAS_UNTRACKED,
     HAS_VOLATILE,
     THREAD,
-    Choice,
-    Cycle,
-    Leaf,
+    IndexedSelect,
+    Loop,
     Operation,
     Origin,
-    Path,
-    Pick,
+    PathCondition,
+    ScalarValue,
+    Select,
+    Symbol,
     Term,
-    Unknown,
     same,
 )
 from hlsl_linalg.ir import arithmetic
@@ -29,13 +29,13 @@ _OPERATORS: Final = frozenset(("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^
 _REORDERED: Final = frozenset((">", "<=", ">=", "!="))
 
 
-class Algebra:
+class TermBuilder:
     def __init__(self) -> None:
         self._known: dict[tuple[object, ...], Term] = {}
         self.undefined = self.untracked(UINT)
         """What a variable holds before it is assigned."""
 
-    def binary(self, operator: str, left: Leaf, right: Leaf, type: Scalar) -> Leaf:
+    def binary(self, operator: str, left: ScalarValue, right: ScalarValue, type: Scalar) -> ScalarValue:
         """`type` is that of the operands."""
         if not isinstance(left, Term):
             if not isinstance(right, Term):
@@ -55,7 +55,7 @@ class Algebra:
                 return shorter
         return self._operation(operator, (left, right), type, BOOL if operator == "<" or operator == "==" else type)
 
-    def _shorten(self, operator: str, left: Leaf, right: Leaf, type: Scalar) -> Leaf | None:
+    def _shorten(self, operator: str, left: ScalarValue, right: ScalarValue, type: Scalar) -> ScalarValue | None:
         if isinstance(right, int):
             if right == 0 and operator in ("+", "-", "|", "^", "<<", ">>"):
                 return left
@@ -84,14 +84,14 @@ class Algebra:
                 return left
         return None
 
-    def negate(self, condition: Leaf) -> Leaf:
+    def negate(self, condition: ScalarValue) -> ScalarValue:
         if not isinstance(condition, Term):
             return int(not condition)
         if isinstance(condition, Operation) and condition.operator == "!":
             return condition.operands[0]
         return self._operation("!", (condition,), BOOL, BOOL)
 
-    def both(self, left: Leaf, right: Leaf) -> Leaf:
+    def both(self, left: ScalarValue, right: ScalarValue) -> ScalarValue:
         if not isinstance(left, Term):
             return right if left else 0
         if not isinstance(right, Term):
@@ -100,17 +100,17 @@ class Algebra:
             return left
         return 0 if left is self.negate(right) else self._operation("&&", (left, right), BOOL, BOOL)
 
-    def either(self, left: Leaf, right: Leaf) -> Leaf:
+    def either(self, left: ScalarValue, right: ScalarValue) -> ScalarValue:
         return self.negate(self.both(self.negate(left), self.negate(right)))
 
-    def unary(self, operator: str, operand: Leaf, type: Scalar) -> Leaf:
+    def unary(self, operator: str, operand: ScalarValue, type: Scalar) -> ScalarValue:
         if operator == "!":
             return self.negate(self.cast(operand, type, BOOL))
         if not isinstance(operand, Term):
             return arithmetic.unary(operator, operand, type)
         return self.binary("-", 0 if operator == "-" else type.wrap(-1), operand, type)
 
-    def cast(self, value: Leaf, source: Scalar, target: Scalar) -> Leaf:
+    def cast(self, value: ScalarValue, source: Scalar, target: Scalar) -> ScalarValue:
         if source is target or value is self.undefined:
             return value
         if not isinstance(value, Term):
@@ -121,7 +121,7 @@ class Algebra:
             return value.operands[0]
         return self.negate(self.binary("==", value, 0, source))
 
-    def function(self, name: str, operands: tuple[Leaf, ...], operand_type: Scalar, type: Scalar) -> Leaf:
+    def function(self, name: str, operands: tuple[ScalarValue, ...], operand_type: Scalar, type: Scalar) -> ScalarValue:
         """One component of a built-in function."""
         numbers = [operand for operand in operands if not isinstance(operand, Term)]
         if len(numbers) < len(operands):
@@ -129,7 +129,7 @@ class Algebra:
         folded = arithmetic.intrinsic(name, numbers, operand_type)
         return self.untracked(type) if folded is None else arithmetic.convert(folded, type)
 
-    def reapply(self, term: Operation, operands: tuple[Leaf, ...]) -> Leaf:
+    def reapply(self, term: Operation, operands: tuple[ScalarValue, ...]) -> ScalarValue:
         """The same operation on other operands."""
         operator = term.operator
         if operator in _OPERATORS:
@@ -146,21 +146,28 @@ class Algebra:
             result.site = term.site
         return result
 
-    def _operation(self, operator: str, operands: tuple[Leaf, ...], operand_type: Scalar, type: Scalar) -> Term:
+    def _operation(self, operator: str, operands: tuple[ScalarValue, ...], operand_type: Scalar, type: Scalar) -> Term:
         key = (operator, operands, operand_type, type)
         term = self._known.get(key)
         if term is None:
             term = self._known[key] = Operation(operator, operands, operand_type, type)
         return term
 
-    def choice(self, condition: Leaf, if_true: Leaf, if_false: Leaf, type: Scalar, branch: Path | None) -> Leaf:
+    def choice(
+        self,
+        condition: ScalarValue,
+        if_true: ScalarValue,
+        if_false: ScalarValue,
+        type: Scalar,
+        branch: PathCondition | None,
+    ) -> ScalarValue:
         if not isinstance(condition, Term):
             return if_true if condition else if_false
         if same(if_true, if_false) or if_false is self.undefined:
             return if_true
-        return if_false if if_true is self.undefined else Choice(condition, if_true, if_false, type, branch)
+        return if_false if if_true is self.undefined else Select(condition, if_true, if_false, type, branch)
 
-    def pick(self, index: Leaf, items: tuple[Leaf, ...], type: Scalar) -> Leaf:
+    def pick(self, index: ScalarValue, items: tuple[ScalarValue, ...], type: Scalar) -> ScalarValue:
         if not isinstance(index, Term):
             return items[int(index)] if 0 <= index < len(items) else self.untracked(type)
         # One call in a loop makes many matrices.
@@ -170,28 +177,28 @@ class Algebra:
         key = ("pick", index, items, type)
         term = self._known.get(key)
         if term is None:
-            term = self._known[key] = Pick(index, items, type)
+            term = self._known[key] = IndexedSelect(index, items, type)
         return term
 
     def unknown(
         self,
         key: object,
         label: str,
-        operands: tuple[Leaf, ...],
+        operands: tuple[ScalarValue, ...],
         type: Scalar,
         level: int = GROUP,
         is_free: bool = True,
         is_volatile: bool = False,
-        cycle: Cycle | None = None,
-    ) -> Unknown:
-        identity = (key, operands, type, cycle)
+        loop: Loop | None = None,
+    ) -> Symbol:
+        identity = (key, operands, type, loop)
         known = self._known.get(identity)
-        if isinstance(known, Unknown):
+        if isinstance(known, Symbol):
             return known
-        term = self._known[identity] = Unknown(key, label, operands, type, cycle)
+        term = self._known[identity] = Symbol(key, label, operands, type, loop)
         term.level, term.is_free, term.is_volatile = level, is_free, is_volatile
         made_of = term.flags & ~HAS_UNTRACKED
-        term.flags = made_of | HAS_UNKNOWN if is_free or made_of else HAS_UNTRACKED
+        term.flags = made_of | HAS_SYMBOL if is_free or made_of else HAS_UNTRACKED
         if is_volatile:
             term.flags |= HAS_VOLATILE
         if level == THREAD:
@@ -199,30 +206,30 @@ class Algebra:
         return term
 
     def instance(
-        self, term: Unknown, operands: tuple[Leaf, ...], cycle: Cycle | None, when: tuple[int, ...], thread: int
-    ) -> Unknown:
+        self, term: Symbol, operands: tuple[ScalarValue, ...], loop: Loop | None, when: tuple[int, ...], thread: int
+    ) -> Symbol:
         """An unknown like `term`, for other operands or for one of its executions."""
         original = term.original or term
-        if operands == original.operands and cycle is original.own_cycle and not when and not thread:
+        if operands == original.operands and loop is original.own_loop and not when and not thread:
             return original
         key = (original.key, when, thread) if when or thread else original.key
-        known = self._known.get((key, operands, term.type, cycle))
-        if isinstance(known, Unknown):
+        known = self._known.get((key, operands, term.type, loop))
+        if isinstance(known, Symbol):
             return known
-        made = self.unknown(key, term.label, operands, term.type, term.level, term.is_free, term.is_volatile, cycle)
-        made.high, made.mirror, made.reduced, made.site = term.high, term.mirror, term.reduced, term.site
+        made = self.unknown(key, term.label, operands, term.type, term.level, term.is_free, term.is_volatile, loop)
+        made.high, made.lane_value, made.reduced, made.site = term.high, term.lane_value, term.reduced, term.site
         made.original, made.when, made.changes_in = original, when, term.changes_in
         made.flags |= term.flags & HAS_OPAQUE
         return made
 
-    def derived(self, key: object, operands: tuple[Leaf, ...], type: Scalar = UINT) -> Unknown:
+    def derived(self, key: object, operands: tuple[ScalarValue, ...], type: Scalar = UINT) -> Symbol:
         """The result of arithmetic that is not followed: as uniform as its operands."""
         return self.unknown(key, "", operands, type, is_free=False)
 
-    def untracked(self, type: Scalar) -> Unknown:
+    def untracked(self, type: Scalar) -> Symbol:
         return self.derived(object(), (), type)
 
-    def opaque(self, type: Scalar, cycle: Cycle | None) -> Unknown:
-        term = self.unknown(object(), "", (), type, is_volatile=cycle is not None, cycle=cycle)
+    def opaque(self, type: Scalar, loop: Loop | None) -> Symbol:
+        term = self.unknown(object(), "", (), type, is_volatile=loop is not None, loop=loop)
         term.flags |= HAS_OPAQUE
         return term

@@ -4,8 +4,20 @@ from __future__ import annotations
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.builder import Algebra
-from hlsl_linalg.flow.graph.terms import Carried, Choice, Counter, Cycle, Exit, Id, Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.flow.graph.builder import TermBuilder
+from hlsl_linalg.flow.graph.terms import (
+    Counter,
+    ExitValue,
+    Id,
+    IndexedSelect,
+    Loop,
+    LoopPhi,
+    Operation,
+    ScalarValue,
+    Select,
+    Symbol,
+    Term,
+)
 from hlsl_linalg.flow.graph.trips import Test
 
 # How far apart two threads of one witness are.
@@ -21,26 +33,26 @@ class Undecided(Exception):
 class Frame:
     """One iteration of a loop, within the frames of the loops around it. The root stands for no loop."""
 
-    __slots__ = ("cycle", "ends", "inner", "iteration", "parent", "values")
+    __slots__ = ("ends", "inner", "iteration", "loop", "parent", "values")
 
-    def __init__(self, parent: Frame | None, cycle: Cycle | None, iteration: int) -> None:
+    def __init__(self, parent: Frame | None, loop: Loop | None, iteration: int) -> None:
         self.parent = parent
-        self.cycle = cycle
+        self.loop = loop
         self.iteration = iteration
-        self.values: dict[Term, Leaf] = {}
-        self.inner: dict[tuple[Cycle, int], Frame] = {}
-        self.ends: dict[Cycle, int] = {}
+        self.values: dict[Term, ScalarValue] = {}
+        self.inner: dict[tuple[Loop, int], Frame] = {}
+        self.ends: dict[Loop, int] = {}
 
-    def enter(self, cycle: Cycle, iteration: int) -> Frame:
-        frame = self.inner.get((cycle, iteration))
+    def enter(self, loop: Loop, iteration: int) -> Frame:
+        frame = self.inner.get((loop, iteration))
         if frame is None:
-            frame = self.inner[cycle, iteration] = Frame(self, cycle, iteration)
+            frame = self.inner[loop, iteration] = Frame(self, loop, iteration)
         return frame
 
 
 class Evaluator:
-    def __init__(self, algebra: Algebra, changed_flags: int = ~0) -> None:
-        self.algebra = algebra
+    def __init__(self, builder: TermBuilder, changed_flags: int = ~0) -> None:
+        self.builder = builder
         self._changed_flags = changed_flags
         """Outside all frames, a term with none of these stays as it is."""
         self.root = Frame(None, None, 0)
@@ -48,26 +60,26 @@ class Evaluator:
         self.reads_anew = False
         """Whether memory that a loop leaves alone may still change between iterations, as other groups write it."""
 
-    def simplify(self, value: Leaf) -> Leaf:
+    def simplify(self, value: ScalarValue) -> ScalarValue:
         raise NotImplementedError
 
-    def tests(self, cycle: Cycle) -> list[Test]:
+    def tests(self, loop: Loop) -> list[Test]:
         raise NotImplementedError
 
     def goes_on(self, condition: Term, iteration: int) -> bool:
         """Whether a loop goes round again, when its test does not come out constant."""
         raise Undecided
 
-    def choose(self, term: Choice, condition: Term, frame: Frame) -> Leaf:
+    def choose(self, term: Select, condition: Term, frame: Frame) -> ScalarValue:
         raise NotImplementedError
 
-    def identify(self, term: Id) -> Leaf:
+    def identify(self, term: Id) -> ScalarValue:
         return term
 
-    def value(self, value: Leaf, frame: Frame) -> Leaf:
+    def value(self, value: ScalarValue, frame: Frame) -> ScalarValue:
         if not isinstance(value, Term):
             return value
-        while frame.cycle is not value.cycle and frame.parent is not None:
+        while frame.loop is not value.loop and frame.parent is not None:
             frame = frame.parent
         result = frame.values.get(value)
         if result is None:
@@ -80,69 +92,69 @@ class Evaluator:
             result = frame.values[value] = self._compute(value, frame)
         return result
 
-    def _compute(self, term: Term, frame: Frame) -> Leaf:
+    def _compute(self, term: Term, frame: Frame) -> ScalarValue:
         if isinstance(term, Operation):
-            operands: tuple[Leaf, ...] = (self.value(term.operands[0], frame),)
+            operands: tuple[ScalarValue, ...] = (self.value(term.operands[0], frame),)
             if term.operator == "&&" and operands[0] == 0:
                 return 0
             for operand in term.operands[1:]:
                 operands += (self.value(operand, frame) if isinstance(operand, Term) else operand,)
-            return term if operands == term.operands else self.algebra.reapply(term, operands)
-        if isinstance(term, Unknown):
+            return term if operands == term.operands else self.builder.reapply(term, operands)
+        if isinstance(term, Symbol):
             return self.unknown(term, frame, 0)
         if isinstance(term, Id):
             return self.identify(term)
-        if isinstance(term, Choice):
+        if isinstance(term, Select):
             condition = self.value(term.condition, frame)
             if isinstance(condition, Term):
                 return self.choose(term, condition, frame)
             return self.chosen(term, bool(condition), frame)
         if isinstance(term, Counter):
             return term if frame.parent is None else frame.iteration
-        if isinstance(term, Carried):
+        if isinstance(term, LoopPhi):
             return self.carried(term, frame)
-        if isinstance(term, Exit):
+        if isinstance(term, ExitValue):
             return self.exit(term, frame)
-        return self._pick(term, frame) if isinstance(term, Pick) else term
+        return self._pick(term, frame) if isinstance(term, IndexedSelect) else term
 
-    def chosen(self, term: Choice, holds: bool, frame: Frame) -> Leaf:
+    def chosen(self, term: Select, holds: bool, frame: Frame) -> ScalarValue:
         return self.value(term.if_true if holds else term.if_false, frame)
 
-    def _pick(self, term: Pick, frame: Frame) -> Leaf:
+    def _pick(self, term: IndexedSelect, frame: Frame) -> ScalarValue:
         index = self.value(term.index, frame)
         if isinstance(index, Term):
-            return self.algebra.pick(index, tuple([self.value(item, frame) for item in term.items]), term.type)
-        return self.value(self.algebra.pick(index, term.items, term.type), frame)
+            return self.builder.pick(index, tuple([self.value(item, frame) for item in term.items]), term.type)
+        return self.value(self.builder.pick(index, term.items, term.type), frame)
 
-    def unknown(self, term: Unknown, frame: Frame, thread: int) -> Leaf:
+    def unknown(self, term: Symbol, frame: Frame, thread: int) -> ScalarValue:
         if not term.operands and not term.is_volatile:
             return term
         operands = tuple([self.value(operand, frame) for operand in term.operands])
-        when, cycle = term.when, term.own_cycle
-        while term.is_volatile and frame.parent is not None and frame.cycle is not None:
-            if self.reads_anew or (term.changes_in is not None and frame.cycle.depth <= term.changes_in.depth):
+        when, loop = term.when, term.own_loop
+        while term.is_volatile and frame.parent is not None and frame.loop is not None:
+            if self.reads_anew or (term.changes_in is not None and frame.loop.depth <= term.changes_in.depth):
                 when = (*when, frame.iteration)
-            cycle, frame = frame.cycle.parent, frame.parent
-        return self.algebra.instance(term, operands, cycle, when, thread)
+            loop, frame = frame.loop.parent, frame.parent
+        return self.builder.instance(term, operands, loop, when, thread)
 
-    def carried(self, term: Carried, frame: Frame) -> Leaf:
+    def carried(self, term: LoopPhi, frame: Frame) -> ScalarValue:
         assert frame.parent is not None
         if frame.iteration == 0:
             return self.value(self.simplify(term.initial), frame.parent)
         return self.value(self.simplify(term.next), frame.parent.enter(term.owner, frame.iteration - 1))
 
-    def exit(self, term: Exit, frame: Frame) -> Leaf:
-        cycle = term.owner
-        if cycle not in frame.ends:
-            frame.ends[cycle] = self._last_iteration(cycle, frame)
-        return self.value(self.simplify(term.value), frame.enter(cycle, frame.ends[cycle]))
+    def exit(self, term: ExitValue, frame: Frame) -> ScalarValue:
+        loop = term.owner
+        if loop not in frame.ends:
+            frame.ends[loop] = self._last_iteration(loop, frame)
+        return self.value(self.simplify(term.value), frame.enter(loop, frame.ends[loop]))
 
-    def plan(self, cycle: Cycle, outside: Frame) -> tuple[int | None, list[Leaf]]:
+    def plan(self, loop: Loop, outside: Frame) -> tuple[int | None, list[ScalarValue]]:
         """The iteration in which a linear test first fails, if any does, and the tests that need trying one by one."""
-        first = outside.enter(cycle, 0)
+        first = outside.enter(loop, 0)
         end: int | None = None
-        rest: list[Leaf] = []
-        for test in self.tests(cycle):
+        rest: list[ScalarValue] = []
+        for test in self.tests(loop):
             start, bound = (self.value(test.moving, first), self.value(test.bound, first)) if test.slope else (0.0, 0)
             failure = test.first_failure(start, bound) if isinstance(start, int) and isinstance(bound, int) else None
             if failure is None:
@@ -151,11 +163,11 @@ class Evaluator:
                 end = failure if end is None else min(end, failure)
         return end, rest
 
-    def _last_iteration(self, cycle: Cycle, outside: Frame) -> int:
-        end, rest = self.plan(cycle, outside)
+    def _last_iteration(self, loop: Loop, outside: Frame) -> int:
+        end, rest = self.plan(loop, outside)
         iteration = 0
         while iteration != end and (rest or end is None):
-            frame = outside.enter(cycle, iteration)
+            frame = outside.enter(loop, iteration)
             self.steps_left -= 1
             if self.steps_left < 0:
                 raise Undecided

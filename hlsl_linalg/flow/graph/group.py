@@ -2,17 +2,17 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.builder import Algebra
+from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
     HAS_GROUP_ID,
     HAS_LANE,
-    HAS_PLACE,
+    HAS_POSITION,
     HAS_THREAD_INDEX,
     THREAD,
     WAVE,
     Id,
-    Leaf,
+    ScalarValue,
 )
 from hlsl_linalg.ir.tree import Entry
 from hlsl_linalg.source.options import Options
@@ -26,8 +26,8 @@ _MOST_THREADS: Final = 1024
 class Group:
     """Every id follows from the group id, the wave size, the wave and the lane, with waves filled in thread order."""
 
-    def __init__(self, entry: Entry, options: Options, algebra: Algebra) -> None:
-        self._algebra = algebra
+    def __init__(self, entry: Entry, options: Options, builder: TermBuilder) -> None:
+        self._builder = builder
         allowed = [size for size in options.wave_sizes if size in entry.wave_sizes or not entry.wave_sizes]
         self.wave_sizes = tuple(sorted(set(allowed or entry.wave_sizes or (ASSUMED_WAVE_SIZE,))))
         self.is_assumed = not entry.wave_sizes and not options.wave_sizes
@@ -37,18 +37,20 @@ class Group:
         """0 if unknown."""
         narrowest, widest = self.wave_sizes[0], self.wave_sizes[-1]
         self.most_waves = -(-self.threads // narrowest)
-        self.size = Id("WaveGetLaneCount()", HAS_PLACE, GROUP, narrowest, widest)
-        self.lane = Id("WaveGetLaneIndex()", HAS_PLACE | HAS_LANE, THREAD, 0, min(widest, self.threads or widest) - 1)
-        self.wave = Id("GetGroupWaveIndex()", HAS_PLACE, WAVE, 0, max(self.most_waves - 1, 0))
-        index = algebra.binary("+", algebra.binary("*", self.wave, self.size, UINT), self.lane, UINT)
+        self.size = Id("WaveGetLaneCount()", HAS_POSITION, GROUP, narrowest, widest)
+        self.lane = Id(
+            "WaveGetLaneIndex()", HAS_POSITION | HAS_LANE, THREAD, 0, min(widest, self.threads or widest) - 1
+        )
+        self.wave = Id("GetGroupWaveIndex()", HAS_POSITION, WAVE, 0, max(self.most_waves - 1, 0))
+        index = builder.binary("+", builder.binary("*", self.wave, self.size, UINT), self.lane, UINT)
         self.index = Id("SV_GroupIndex", HAS_THREAD_INDEX, THREAD, 0, max(self.threads - 1, 0), index)
         self._ids: dict[str, Id] = {}
 
-    def wave_count(self) -> Leaf:
+    def wave_count(self) -> ScalarValue:
         name = "GetGroupWaveCount()"
         if name not in self._ids:
-            rounded_up = self._algebra.binary("+", self.size, self.threads - 1, UINT)
-            count = self._algebra.binary("/", rounded_up, self.size, UINT)
+            rounded_up = self._builder.binary("+", self.size, self.threads - 1, UINT)
+            count = self._builder.binary("/", rounded_up, self.size, UINT)
             self._ids[name] = Id(name, 0, GROUP, -(-self.threads // self.size.high), self.most_waves, count)
         return self._ids[name]
 
@@ -62,22 +64,22 @@ class Group:
         name, extent = "SV_GroupThreadID." + "xyz"[axis], self.extents[axis]
         if name not in self._ids:
             before = (1, self.extents[0], self.extents[0] * self.extents[1])[axis]
-            value = self._algebra.binary("/", self.index, before, UINT)
+            value = self._builder.binary("/", self.index, before, UINT)
             if extent == 1 or before * extent < self.threads:
-                value = self._algebra.binary("%", value, extent, UINT)
-            self._ids[name] = Id(name, HAS_PLACE, GROUP if extent == 1 else THREAD, 0, extent - 1, value)
+                value = self._builder.binary("%", value, extent, UINT)
+            self._ids[name] = Id(name, HAS_POSITION, GROUP if extent == 1 else THREAD, 0, extent - 1, value)
         return self._ids[name]
 
     def dispatch_id(self, axis: int) -> Id:
         name, within, extent = "SV_DispatchThreadID." + "xyz"[axis], self.thread_id(axis), self.extents[axis]
         if name not in self._ids:
-            value = self._algebra.binary(
-                "+", self._algebra.binary("*", self.group_id(axis), extent, UINT), within, UINT
+            value = self._builder.binary(
+                "+", self._builder.binary("*", self.group_id(axis), extent, UINT), within, UINT
             )
             self._ids[name] = Id(name, 0, within.level, 0, (_LAST_GROUP + 1) * extent - 1, value)
         return self._ids[name]
 
-    def system_value(self, semantic: str) -> list[Leaf]:
+    def system_value(self, semantic: str) -> list[ScalarValue]:
         """The components of the id with this semantic; none if it is not an id that we can bound."""
         semantic = semantic.lower()
         if semantic == "sv_groupid":

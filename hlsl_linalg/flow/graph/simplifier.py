@@ -6,17 +6,17 @@ a short constant loop leaves behind is written out.
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.affine import Forms
-from hlsl_linalg.flow.graph.builder import Algebra
+from hlsl_linalg.flow.graph.affine import AffineForms
+from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.evaluation import Evaluator, Frame, Undecided
 from hlsl_linalg.flow.graph.terms import (
-    HAS_CARRIED,
-    Carried,
-    Choice,
-    Cycle,
-    Exit,
-    Leaf,
+    HAS_PHI,
+    ExitValue,
+    Loop,
+    LoopPhi,
     Operation,
+    ScalarValue,
+    Select,
     Term,
     conjuncts,
     same,
@@ -28,25 +28,25 @@ _UNROLLING_STEPS: Final = 2_000
 
 
 class Simplifier(Evaluator):
-    def __init__(self, algebra: Algebra, forms: Forms) -> None:
-        Evaluator.__init__(self, algebra, HAS_CARRIED)
+    def __init__(self, builder: TermBuilder, forms: AffineForms) -> None:
+        Evaluator.__init__(self, builder, HAS_PHI)
         self.forms = forms
-        self._tests: dict[Cycle, list[Test]] = {}
-        self._too_long: set[Cycle] = set()
+        self._tests: dict[Loop, list[Test]] = {}
+        self._too_long: set[Loop] = set()
 
-    def simplify(self, value: Leaf) -> Leaf:
-        if isinstance(value, Term) and value.flags & HAS_CARRIED:
+    def simplify(self, value: ScalarValue) -> ScalarValue:
+        if isinstance(value, Term) and value.flags & HAS_PHI:
             known = self.root.values.get(value)
             return self.value(value, self.root) if known is None else known
         return value
 
-    def tests(self, cycle: Cycle) -> list[Test]:
-        if cycle not in self._tests:
-            conditions = conjuncts(self.simplify(cycle.again))
-            self._tests[cycle] = [test_of(condition, cycle, self.forms) for condition in conditions]
-        return self._tests[cycle]
+    def tests(self, loop: Loop) -> list[Test]:
+        if loop not in self._tests:
+            conditions = conjuncts(self.simplify(loop.again))
+            self._tests[loop] = [test_of(condition, loop, self.forms) for condition in conditions]
+        return self._tests[loop]
 
-    def in_iteration(self, term: Carried, iteration: int) -> Leaf:
+    def in_iteration(self, term: LoopPhi, iteration: int) -> ScalarValue:
         steps, self.steps_left = self.steps_left, _UNROLLING_STEPS // 8
         try:
             return self.value(term, self.root.enter(term.owner, iteration))
@@ -55,17 +55,17 @@ class Simplifier(Evaluator):
         finally:
             self.steps_left = steps
 
-    def last_iteration(self, cycle: Cycle) -> int | None:
-        last = self.exit(Exit(cycle, cycle.counter), self.root)
+    def last_iteration(self, loop: Loop) -> int | None:
+        last = self.exit(ExitValue(loop, loop.counter), self.root)
         return last if isinstance(last, int) else None
 
-    def choose(self, term: Choice, condition: Term, frame: Frame) -> Leaf:
+    def choose(self, term: Select, condition: Term, frame: Frame) -> ScalarValue:
         if_true, if_false = self.value(term.if_true, frame), self.value(term.if_false, frame)
         if condition is term.condition and same(if_true, term.if_true) and same(if_false, term.if_false):
             return term
-        return self.algebra.choice(condition, if_true, if_false, term.type, term.branch)
+        return self.builder.choice(condition, if_true, if_false, term.type, term.branch)
 
-    def carried(self, term: Carried, frame: Frame) -> Leaf:
+    def carried(self, term: LoopPhi, frame: Frame) -> ScalarValue:
         if frame.parent is not None:
             return Evaluator.carried(self, term, frame)
         if term.next is term or same(term.next, term.initial):
@@ -77,22 +77,22 @@ class Simplifier(Evaluator):
         step = self._step(term.next, term, {})
         if step is None:
             return term
-        algebra, type = self.algebra, term.type
-        distance = algebra.binary("*", algebra.cast(term.owner.counter, UINT, type), step, type)
-        return algebra.binary("+", self.simplify(term.initial), distance, type)
+        builder, type = self.builder, term.type
+        distance = builder.binary("*", builder.cast(term.owner.counter, UINT, type), step, type)
+        return builder.binary("+", self.simplify(term.initial), distance, type)
 
-    def _step(self, value: Leaf, term: Carried, seen: dict[Term, Leaf | None]) -> Leaf | None:
+    def _step(self, value: ScalarValue, term: LoopPhi, seen: dict[Term, ScalarValue | None]) -> ScalarValue | None:
         """`value - term`, if the loop does not change that."""
         if value is term:
             return 0
-        if not isinstance(value, Term) or value.cycle is not term.owner or value.type.is_float:
+        if not isinstance(value, Term) or value.loop is not term.owner or value.type.is_float:
             return None
         if value not in seen:
             seen[value] = self._step_of(value, term, seen)
         return seen[value]
 
-    def _step_of(self, value: Term, term: Carried, seen: dict[Term, Leaf | None]) -> Leaf | None:
-        if isinstance(value, Choice):
+    def _step_of(self, value: Term, term: LoopPhi, seen: dict[Term, ScalarValue | None]) -> ScalarValue | None:
+        if isinstance(value, Select):
             one = self._step(value.if_true, term, seen)
             other = None if one is None else self._step(value.if_false, term, seen)
             return one if one is not None and other is not None and same(one, other) else None
@@ -105,26 +105,26 @@ class Simplifier(Evaluator):
             step = self._step(value.operands[side], term, seen)
             if step is not None:
                 other = self.simplify(value.operands[1 - side])
-                if isinstance(other, Term) and other.cycle is term.owner:
+                if isinstance(other, Term) and other.loop is term.owner:
                     return None
-                return self.algebra.binary(
-                    value.operator, step, self.algebra.cast(other, value.type, term.type), term.type
+                return self.builder.binary(
+                    value.operator, step, self.builder.cast(other, value.type, term.type), term.type
                 )
         return None
 
-    def exit(self, term: Exit, frame: Frame) -> Leaf:
-        cycle, value = term.owner, self.simplify(term.value)
-        if not isinstance(value, Term) or value.cycle is not cycle:
+    def exit(self, term: ExitValue, frame: Frame) -> ScalarValue:
+        loop, value = term.owner, self.simplify(term.value)
+        if not isinstance(value, Term) or value.loop is not loop:
             return self.value(value, frame)
         if frame.parent is not None:
             return Evaluator.exit(self, term, frame)
-        if cycle in self._too_long and value.flags & HAS_CARRIED:
+        if loop in self._too_long and value.flags & HAS_PHI:
             return term
         steps, self.steps_left = self.steps_left, _UNROLLING_STEPS
         try:
             return Evaluator.exit(self, term, frame)
         except Undecided:
-            self._too_long.add(cycle)
+            self._too_long.add(loop)
             return term
         finally:
             self.steps_left = steps

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from hlsl_linalg.ir.tree import Expression, LinalgCall, Loop, Variable
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.tree import Expression, LinalgCall, Variable
 from hlsl_linalg.spec.types import UINT, Scalar
 
 # How uniform a value is. `BY_IDIOM` is wave-uniform provided that waves are consecutive runs of thread indices.
@@ -18,15 +19,15 @@ BY_IDIOM: Final = 2
 THREAD: Final = 3
 
 # What a term is made of.
-HAS_PLACE: Final = 1
+HAS_POSITION: Final = 1
 """The thread's place in its group, or the wave size."""
 HAS_THREAD_INDEX: Final = 2
 HAS_LANE: Final = 4
 """Something that may differ from lane to lane."""
 HAS_GROUP_ID: Final = 8
 HAS_COUNTER: Final = 16
-HAS_UNKNOWN: Final = 32
-HAS_CARRIED: Final = 64
+HAS_SYMBOL: Final = 32
+HAS_PHI: Final = 64
 """A value that a loop carries, which may hide any of the others."""
 HAS_UNTRACKED: Final = 128
 """A value that is settled but was not computed, so a branch on it is not free to go either way."""
@@ -37,28 +38,28 @@ HAS_VOLATILE: Final = 512
 
 
 class Term:
-    __slots__ = ("cycle", "flags", "site", "type")
+    __slots__ = ("flags", "loop", "site", "type")
 
-    def __init__(self, type: Scalar, flags: int, cycle: Cycle | None, inputs: tuple[Leaf, ...]) -> None:
+    def __init__(self, type: Scalar, flags: int, loop: Loop | None, inputs: tuple[ScalarValue, ...]) -> None:
         for each in inputs:
             if isinstance(each, Term):
                 flags |= each.flags
-                other = each.cycle
-                if other is not None and (cycle is None or other.depth > cycle.depth):
-                    cycle = other
+                other = each.loop
+                if other is not None and (loop is None or other.depth > loop.depth):
+                    loop = other
         self.type = type
         self.flags: int = flags
-        self.cycle: Cycle | None = cycle
+        self.loop: Loop | None = loop
         """The innermost loop from one of whose iterations to the next it may change."""
         self.site: Expression | None = None
         """The first expression that gave it."""
 
-    def inputs(self) -> tuple[Leaf, ...]:
+    def inputs(self) -> tuple[ScalarValue, ...]:
         return ()
 
 
-Leaf = int | float | Term
-Value = Leaf | tuple["Value", ...]
+ScalarValue = int | float | Term
+Value = ScalarValue | tuple["Value", ...]
 """A vector, array or struct is a tuple of its parts, or one term that stands for all of them."""
 
 
@@ -67,22 +68,24 @@ class Operation(Term):
 
     __slots__ = ("operand_type", "operands", "operator")
 
-    def __init__(self, operator: str, operands: tuple[Leaf, ...], operand_type: Scalar, type: Scalar) -> None:
+    def __init__(self, operator: str, operands: tuple[ScalarValue, ...], operand_type: Scalar, type: Scalar) -> None:
         Term.__init__(self, type, 0, None, operands)
         self.operator = operator
         self.operands = operands
         self.operand_type = operand_type
 
-    def inputs(self) -> tuple[Leaf, ...]:
+    def inputs(self) -> tuple[ScalarValue, ...]:
         return self.operands
 
 
-class Choice(Term):
+class Select(Term):
     """What two paths bring to the point where they meet."""
 
     __slots__ = ("branch", "condition", "if_false", "if_true")
 
-    def __init__(self, condition: Term, if_true: Leaf, if_false: Leaf, type: Scalar, branch: Path | None) -> None:
+    def __init__(
+        self, condition: Term, if_true: ScalarValue, if_false: ScalarValue, type: Scalar, branch: PathCondition | None
+    ) -> None:
         Term.__init__(self, type, 0, None, (condition, if_true, if_false))
         self.condition = condition
         self.if_true = if_true
@@ -90,21 +93,21 @@ class Choice(Term):
         self.branch = branch
         """The last step of the path that brings `if_true`; None where an array's index chooses."""
 
-    def inputs(self) -> tuple[Leaf, ...]:
+    def inputs(self) -> tuple[ScalarValue, ...]:
         return self.condition, self.if_true, self.if_false
 
 
-class Pick(Term):
+class IndexedSelect(Term):
     """An element of a local array, at an index that is not constant."""
 
     __slots__ = ("index", "items")
 
-    def __init__(self, index: Term, items: tuple[Leaf, ...], type: Scalar) -> None:
+    def __init__(self, index: Term, items: tuple[ScalarValue, ...], type: Scalar) -> None:
         Term.__init__(self, type, 0, None, (index, *items))
         self.index = index
         self.items = items
 
-    def inputs(self) -> tuple[Leaf, ...]:
+    def inputs(self) -> tuple[ScalarValue, ...]:
         return self.index, *self.items
 
 
@@ -113,7 +116,9 @@ class Id(Term):
 
     __slots__ = ("definition", "high", "level", "low", "name")
 
-    def __init__(self, name: str, flags: int, level: int, low: int, high: int, definition: Leaf | None = None) -> None:
+    def __init__(
+        self, name: str, flags: int, level: int, low: int, high: int, definition: ScalarValue | None = None
+    ) -> None:
         Term.__init__(self, UINT, flags, None, () if definition is None else (definition,))
         self.name = name
         self.level = level
@@ -123,7 +128,7 @@ class Id(Term):
         """In terms of other ids."""
 
 
-class Unknown(Term):
+class Symbol(Term):
     """A run-time value. Equal operands give equal values, unless it `is_volatile`."""
 
     __slots__ = (
@@ -133,41 +138,43 @@ class Unknown(Term):
         "is_volatile",
         "key",
         "label",
+        "lane_value",
         "level",
-        "mirror",
         "operands",
         "original",
-        "own_cycle",
+        "own_loop",
         "reduced",
         "when",
     )
 
-    def __init__(self, key: object, label: str, operands: tuple[Leaf, ...], type: Scalar, cycle: Cycle | None) -> None:
-        Term.__init__(self, type, 0, cycle, operands)
+    def __init__(
+        self, key: object, label: str, operands: tuple[ScalarValue, ...], type: Scalar, loop: Loop | None
+    ) -> None:
+        Term.__init__(self, type, 0, loop, operands)
         self.key = key
         """What it is a function of its operands by."""
         self.label = label
         """A name, `.member`, `[]` or `function()`; empty if it has no spelling."""
         self.operands = operands
-        self.own_cycle = cycle
+        self.own_loop = loop
         self.level = GROUP
         """How uniform it is at best."""
         self.is_volatile = False
         """It may differ between iterations, and between the threads that `level` tells apart."""
-        self.changes_in = cycle
+        self.changes_in = loop
         """The innermost loop in whose iterations it may differ for equal operands, if it is volatile."""
         self.is_free = True
         """False if it follows from its operands by arithmetic that is not tracked."""
         self.high: int | None = None
-        self.mirror: Leaf | None = None
+        self.lane_value: ScalarValue | None = None
         """It is the value of this in one of the wave's lanes."""
         self.reduced = 0
         """How many of its operands, from the first, are gathered from the whole wave."""
-        self.original: Unknown | None = None
+        self.original: Symbol | None = None
         """What it is an instance of, for other operands or for the iterations `when`, innermost first."""
         self.when: tuple[int, ...] = ()
 
-    def inputs(self) -> tuple[Leaf, ...]:
+    def inputs(self) -> tuple[ScalarValue, ...]:
         return self.operands
 
 
@@ -180,7 +187,7 @@ class Origin(Term):
         Term.__init__(self, UINT, 0, None, ())
         self.call = call
         self.unassigned = unassigned
-        self.layout: Leaf | None = None
+        self.layout: ScalarValue | None = None
         """Of a `Load`."""
 
 
@@ -189,85 +196,87 @@ class Counter(Term):
 
     __slots__ = ("owner",)
 
-    def __init__(self, owner: Cycle) -> None:
+    def __init__(self, owner: Loop) -> None:
         Term.__init__(self, UINT, HAS_COUNTER, owner, ())
         self.owner = owner
 
 
-class Carried(Term):
+class LoopPhi(Term):
     """The value of a variable, or of a part of one, as an iteration starts."""
 
     __slots__ = ("initial", "next", "owner", "variable")
 
-    def __init__(self, owner: Cycle, variable: Variable, initial: Leaf, type: Scalar) -> None:
-        Term.__init__(self, type, HAS_CARRIED, owner, ())
+    def __init__(self, owner: Loop, variable: Variable, initial: ScalarValue, type: Scalar) -> None:
+        Term.__init__(self, type, HAS_PHI, owner, ())
         self.owner = owner
         self.variable = variable
         self.initial = initial
-        self.next: Leaf = self
+        self.next: ScalarValue = self
 
-    def inputs(self) -> tuple[Leaf, ...]:
+    def inputs(self) -> tuple[ScalarValue, ...]:
         return self.initial, self.next
 
 
-class Exit(Term):
+class ExitValue(Term):
     """What `value` is in the iteration that leaves a loop."""
 
     __slots__ = ("owner", "value")
 
-    def __init__(self, owner: Cycle, value: Term) -> None:
-        Term.__init__(self, value.type, value.flags | HAS_CARRIED, owner.parent, ())
+    def __init__(self, owner: Loop, value: Term) -> None:
+        Term.__init__(self, value.type, value.flags | HAS_PHI, owner.parent, ())
         self.owner = owner
         self.value = value
 
-    def inputs(self) -> tuple[Leaf, ...]:
+    def inputs(self) -> tuple[ScalarValue, ...]:
         return self.value, self.owner.again
 
 
-class Cycle:
+class Loop:
     """A loop, as reached through one chain of callers."""
 
     __slots__ = ("again", "back", "carried", "counter", "depth", "node", "parent")
 
-    def __init__(self, node: Loop, parent: Cycle | None) -> None:
+    def __init__(self, node: tree.Loop, parent: Loop | None) -> None:
         self.node = node
         self.parent = parent
         self.depth: int = 1 if parent is None else parent.depth + 1
         self.counter: Counter = Counter(self)
-        self.again: Leaf = 0
+        self.again: ScalarValue = 0
         """Whether another iteration follows this one. The last may get no further than the loop's test."""
-        self.back: Path | None = None
+        self.back: PathCondition | None = None
         """The path that jumps back."""
-        self.carried: list[Carried] = []
+        self.carried: list[LoopPhi] = []
 
 
-class Path:
+class PathCondition:
     """The conditions under which a point is reached, as a list that shares its start with earlier points."""
 
-    __slots__ = ("condition", "cycle", "depth", "enters_cycle", "parent", "site", "site_holds", "sources")
+    __slots__ = ("condition", "depth", "enters_loop", "loop", "parent", "site", "site_holds", "sources")
 
-    def __init__(self, parent: Path | None, condition: Leaf, site: Expression | None, site_holds: bool) -> None:
+    def __init__(
+        self, parent: PathCondition | None, condition: ScalarValue, site: Expression | None, site_holds: bool
+    ) -> None:
         self.parent = parent
         self.condition = condition
         self.site = site
         """The test in the source that this step stands for."""
         self.site_holds = site_holds
         self.depth: int = 0 if parent is None else parent.depth + 1
-        self.cycle: Cycle | None = None if parent is None else parent.cycle
-        self.enters_cycle = False
-        self.sources: list[Path] = []
+        self.loop: Loop | None = None if parent is None else parent.loop
+        self.enters_loop = False
+        self.sources: list[PathCondition] = []
         """The steps that this one sums up, where paths met or left a loop."""
 
-    def continues(self, start: Path) -> bool:
+    def continues(self, start: PathCondition) -> bool:
         step = self
         while step.depth > start.depth and step.parent is not None:
             step = step.parent
         return step is start
 
-    def steps(self, start: Path | None = None) -> list[Path]:
+    def steps(self, start: PathCondition | None = None) -> list[PathCondition]:
         """The steps after `start`, in order."""
-        found: list[Path] = []
-        step: Path | None = self
+        found: list[PathCondition] = []
+        step: PathCondition | None = self
         while step is not None and step is not start:
             found.append(step)
             step = step.parent
@@ -275,13 +284,13 @@ class Path:
         return found
 
 
-def same(left: Leaf, right: Leaf) -> bool:
+def same(left: ScalarValue, right: ScalarValue) -> bool:
     return left is right or (not isinstance(left, Term) and left == right)
 
 
-def conjuncts(condition: Leaf) -> list[Leaf]:
+def conjuncts(condition: ScalarValue) -> list[ScalarValue]:
     """The parts of `a && b && c`, in order."""
-    found: list[Leaf] = []
+    found: list[ScalarValue] = []
     pending = [condition]
     while pending:
         part = pending.pop()
@@ -292,13 +301,13 @@ def conjuncts(condition: Leaf) -> list[Leaf]:
     return found
 
 
-def without_negation(condition: Leaf) -> tuple[Leaf, bool]:
+def without_negation(condition: ScalarValue) -> tuple[ScalarValue, bool]:
     """The test under any `!`, and whether it holds where the condition does."""
     if isinstance(condition, Operation) and condition.operator == "!":
         return condition.operands[0], False
     return condition, True
 
 
-def cycles_around(cycle: Cycle | None) -> list[Cycle]:
+def loops_around(loop: Loop | None) -> list[Loop]:
     """A loop and those that it lies in, outermost first."""
-    return [] if cycle is None else [*cycles_around(cycle.parent), cycle]
+    return [] if loop is None else [*loops_around(loop.parent), loop]

@@ -1,7 +1,7 @@
 """The tests that keep a loop going, and when a linear one first fails."""
 
-from hlsl_linalg.flow.graph.affine import Forms
-from hlsl_linalg.flow.graph.terms import Cycle, Leaf, Operation, Term, without_negation
+from hlsl_linalg.flow.graph.affine import AffineForms
+from hlsl_linalg.flow.graph.terms import Loop, Operation, ScalarValue, Term, without_negation
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT, Scalar
 
@@ -10,11 +10,11 @@ from hlsl_linalg.spec.types import UINT, Scalar
 class Test:
     """With a `slope`, it says `moving relation bound`, where `moving` grows by that much in each iteration."""
 
-    condition: Leaf
+    condition: ScalarValue
     slope: int = 0
-    moving: Leaf = 0
+    moving: ScalarValue = 0
     relation: str = ""
-    bound: Leaf = 0
+    bound: ScalarValue = 0
     type: Scalar = UINT
 
     def first_failure(self, start: int, bound: int) -> int | None:
@@ -32,7 +32,7 @@ class Test:
         return -((start - limit) // slope) if slope > 0 and limit - 1 + slope <= ceiling else None
 
 
-def test_of(condition: Leaf, cycle: Cycle, forms: Forms) -> Test:
+def test_of(condition: ScalarValue, loop: Loop, forms: AffineForms) -> Test:
     comparison, holds = without_negation(condition)
     if not isinstance(comparison, Operation) or comparison.operand_type.is_float:
         return Test(condition)
@@ -45,7 +45,7 @@ def test_of(condition: Leaf, cycle: Cycle, forms: Forms) -> Test:
     for side in (0, 1):
         moving, bound = comparison.operands[side], comparison.operands[1 - side]
         form = forms.of(moving)
-        others = [bound, *form.without(cycle.counter).atoms]
-        if cycle.counter in form.atoms and not any(isinstance(each, Term) and each.cycle is cycle for each in others):
-            return Test(condition, form.atoms[cycle.counter], moving, relations[side], bound, comparison.operand_type)
+        others = [bound, *form.without(loop.counter).atoms]
+        if loop.counter in form.atoms and not any(isinstance(each, Term) and each.loop is loop for each in others):
+            return Test(condition, form.atoms[loop.counter], moving, relations[side], bound, comparison.operand_type)
     return Test(condition)

@@ -5,8 +5,8 @@ A number in the place of a vector fills it.
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.builder import Algebra
-from hlsl_linalg.flow.graph.terms import Leaf, Origin, Path, Term, Value
+from hlsl_linalg.flow.graph.builder import TermBuilder
+from hlsl_linalg.flow.graph.terms import Origin, PathCondition, ScalarValue, Term, Value
 from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.spec.types import (
@@ -74,23 +74,23 @@ def is_followed(type: Type) -> bool:
     return leaf_count(type) <= most
 
 
-def leaves_of(value: Value) -> tuple[Leaf, ...]:
+def leaves_of(value: Value) -> tuple[ScalarValue, ...]:
     if not isinstance(value, tuple):
         return (value,)
     return tuple([leaf for part in value for leaf in leaves_of(part)])
 
 
 class Aggregates:
-    def __init__(self, algebra: Algebra) -> None:
-        self.algebra = algebra
+    def __init__(self, builder: TermBuilder) -> None:
+        self.builder = builder
 
-    def whole(self, value: Value) -> Leaf:
-        return self.algebra.derived("whole", leaves_of(value)) if isinstance(value, tuple) else value
+    def whole(self, value: Value) -> ScalarValue:
+        return self.builder.derived("whole", leaves_of(value)) if isinstance(value, tuple) else value
 
     def part(self, value: Value, type: Type, index: int) -> Value:
         if isinstance(value, tuple):
-            return value[index] if 0 <= index < len(value) else self.algebra.untracked(UINT)
-        if not isinstance(value, Term) or value is self.algebra.undefined or isinstance(type, Scalar):
+            return value[index] if 0 <= index < len(value) else self.builder.untracked(UINT)
+        if not isinstance(value, Term) or value is self.builder.undefined or isinstance(type, Scalar):
             return value
         scalar = scalar_of(part_type(type, index))
         if isinstance(type, Record):
@@ -98,27 +98,27 @@ class Aggregates:
         elif isinstance(type, Vector) and 0 <= index < type.length <= 4:
             label = "." + "xyzw"[index]
         else:
-            return self.algebra.unknown("[]", "[]", (value, index), scalar, is_free=False)
-        return self.algebra.unknown(label, label, (value,), scalar, is_free=False)
+            return self.builder.unknown("[]", "[]", (value, index), scalar, is_free=False)
+        return self.builder.unknown(label, label, (value,), scalar, is_free=False)
 
     def parts(self, value: Value, type: Type) -> tuple[Value, ...]:
         if isinstance(value, tuple):
             return value
         return tuple([self.part(value, type, index) for index in range(part_count(type))])
 
-    def element(self, value: Value, type: Type, index: Leaf) -> Value:
+    def element(self, value: Value, type: Type, index: ScalarValue) -> Value:
         if not isinstance(index, Term):
             return self.part(value, type, int(index))
         if isinstance(value, tuple) or (isinstance(value, Term) and isinstance(type, Vector) and type.length <= 4):
             return self._pick(index, self.parts(value, type), part_type(type, 0))
         if isinstance(type, Scalar) or not isinstance(value, Term):
             return value
-        return self.algebra.unknown("[]", "[]", (value, index), scalar_of(part_type(type, 0)), is_free=False)
+        return self.builder.unknown("[]", "[]", (value, index), scalar_of(part_type(type, 0)), is_free=False)
 
     def _pick(self, index: Term, items: tuple[Value, ...], type: Type) -> Value:
         leaves = tuple([item for item in items if not isinstance(item, tuple)])
         if len(leaves) == len(items):
-            return self.algebra.pick(index, leaves, scalar_of(type))
+            return self.builder.pick(index, leaves, scalar_of(type))
         return tuple(
             [
                 self._pick(index, tuple([self.part(item, type, at) for item in items]), part_type(type, at))
@@ -126,18 +126,18 @@ class Aggregates:
             ]
         )
 
-    def with_element(self, value: Value, type: Type, index: Leaf, new: Value) -> Value:
+    def with_element(self, value: Value, type: Type, index: ScalarValue, new: Value) -> Value:
         if isinstance(type, Scalar):
             return new
         longest = _LONGEST_TABLE if not isinstance(new, Term) else MOST_PARTS if isinstance(type, Array) else 0
         is_table = isinstance(value, tuple) or 0 < part_count(type) <= longest
         is_kept = is_followed(type) or (is_table and not isinstance(index, Term))
         if not is_kept or (isinstance(index, Term) and is_only_floats(type)):
-            return self.algebra.derived("with", (self.whole(value), index, self.whole(new)))
+            return self.builder.derived("with", (self.whole(value), index, self.whole(new)))
         parts = list(self.parts(value, type))
         if isinstance(index, Term):
             for at, old in enumerate(parts):
-                is_here = self.algebra.binary("==", index, at, index.type)
+                is_here = self.builder.binary("==", index, at, index.type)
                 parts[at] = self.choice(is_here, new, old, part_type(type, at), None)
         elif 0 <= index < len(parts):
             parts[int(index)] = self._fit_field(new, type, int(index))
@@ -149,15 +149,17 @@ class Aggregates:
             return value
         scalar = scalar_of(type.fields[index].type)
         spare = scalar.bits - type.fields[index].bit_width
-        return self.algebra.binary(">>", self.algebra.binary("<<", value, spare, scalar), spare, scalar)
+        return self.builder.binary(">>", self.builder.binary("<<", value, spare, scalar), spare, scalar)
 
-    def choice(self, condition: Leaf, if_true: Value, if_false: Value, type: Type, branch: Path | None) -> Value:
+    def choice(
+        self, condition: ScalarValue, if_true: Value, if_false: Value, type: Type, branch: PathCondition | None
+    ) -> Value:
         if if_true is if_false:
             return if_true
         if not isinstance(if_true, tuple) and not isinstance(if_false, tuple):
-            return self.algebra.choice(condition, if_true, if_false, scalar_of(type), branch)
+            return self.builder.choice(condition, if_true, if_false, scalar_of(type), branch)
         if not part_count(type):
-            return self.algebra.choice(condition, self.whole(if_true), self.whole(if_false), UINT, branch)
+            return self.builder.choice(condition, self.whole(if_true), self.whole(if_false), UINT, branch)
         return tuple(
             [
                 self.choice(
@@ -170,9 +172,9 @@ class Aggregates:
     def binary(self, operator: str, left: Value, right: Value, type: Type) -> Value:
         count = part_count(type)
         if not count or (isinstance(left, (int, float)) and isinstance(right, (int, float))):
-            return self.algebra.binary(operator, self.whole(left), self.whole(right), scalar_of(type))
+            return self.builder.binary(operator, self.whole(left), self.whole(right), scalar_of(type))
         if not self.is_worth_splitting((left, right), type):
-            return self.algebra.derived(operator, (self.whole(left), self.whole(right)))
+            return self.builder.derived(operator, (self.whole(left), self.whole(right)))
         inner = part_type(type, 0)
         return tuple(
             [self.binary(operator, self.part(left, type, at), self.part(right, type, at), inner) for at in range(count)]
@@ -190,20 +192,20 @@ class Aggregates:
 
     def unary(self, operator: str, value: Value, type: Type) -> Value:
         if not part_count(type):
-            return self.algebra.unary(operator, self.whole(value), scalar_of(type))
+            return self.builder.unary(operator, self.whole(value), scalar_of(type))
         if not self.is_worth_splitting((value,), type):
-            return self.algebra.derived(operator, (self.whole(value),))
+            return self.builder.derived(operator, (self.whole(value),))
         return tuple([self.unary(operator, part, part_type(type, 0)) for part in self.parts(value, type)])
 
-    def filled(self, value: Leaf, source: Scalar, type: Type) -> Value:
+    def filled(self, value: ScalarValue, source: Scalar, type: Type) -> Value:
         if isinstance(type, (Scalar, Enumeration)):
-            return self.algebra.cast(value, source, scalar_of(type))
+            return self.builder.cast(value, source, scalar_of(type))
         if not is_followed(type):
             is_splat = isinstance(type, (Vector, NumericMatrix)) and not isinstance(value, Term)
             return (
-                self.algebra.cast(value, source, scalar_of(type))
+                self.builder.cast(value, source, scalar_of(type))
                 if is_splat
-                else self.algebra.derived("filled", (value,))
+                else self.builder.derived("filled", (value,))
             )
         parts = [self.filled(value, source, part_type(type, at)) for at in range(part_count(type))]
         return tuple([self._fit_field(part, type, at) for at, part in enumerate(parts)])
@@ -213,7 +215,7 @@ class Aggregates:
         if isinstance(type, Matrix):
             return Origin(unassigned=variable)
         if not type.holds_matrix or not is_followed(type):
-            return self.filled(0, BOOL, type) if is_zeroed else self.algebra.undefined
+            return self.filled(0, BOOL, type) if is_zeroed else self.builder.undefined
         if isinstance(type, Array):
             return (self.blank(variable, type.element, is_zeroed),) * type.length
         return tuple([self.blank(variable, part_type(type, at), is_zeroed) for at in range(part_count(type))])
@@ -238,18 +240,18 @@ class Aggregates:
             return tuple([self._fit_field(value, target, at) for at, value in enumerate(values)])
         has_bulk = any(not isinstance(value, tuple) and part_count(sources[at]) > 0 for at, value in enumerate(values))
         if has_bulk and count and (not is_followed(target) or (len(values) == 1 and is_only_floats(target))):
-            return self.algebra.derived(target, leaves_of(tuple(values)))
+            return self.builder.derived(target, leaves_of(tuple(values)))
         pending = self.flatten(values, sources, leaf_count(target))
         pending.reverse()
         return self._build(pending, target)
 
-    def flatten(self, values: list[Value], types: list[Type], most: int) -> list[tuple[Leaf, Scalar]]:
-        found: list[tuple[Leaf, Scalar]] = []
+    def flatten(self, values: list[Value], types: list[Type], most: int) -> list[tuple[ScalarValue, Scalar]]:
+        found: list[tuple[ScalarValue, Scalar]] = []
         for value, type in zip(values, types, strict=True):
             self._add_leaves(value, type, found, most)
         return found
 
-    def _add_leaves(self, value: Value, type: Type, found: list[tuple[Leaf, Scalar]], most: int) -> None:
+    def _add_leaves(self, value: Value, type: Type, found: list[tuple[ScalarValue, Scalar]], most: int) -> None:
         if not part_count(type):
             found.append((self.whole(value), scalar_of(type)))
         for at in range(part_count(type)):
@@ -257,14 +259,14 @@ class Aggregates:
                 return
             self._add_leaves(self.part(value, type, at), part_type(type, at), found, most)
 
-    def _build(self, pending: list[tuple[Leaf, Scalar]], type: Type) -> Value:
+    def _build(self, pending: list[tuple[ScalarValue, Scalar]], type: Type) -> Value:
         if part_count(type):
             parts = [self._build(pending, part_type(type, at)) for at in range(part_count(type))]
             return tuple([self._fit_field(part, type, at) for at, part in enumerate(parts)])
         if not pending:
-            return self.algebra.opaque(scalar_of(type), None)
+            return self.builder.opaque(scalar_of(type), None)
         leaf, source = pending.pop()
-        return self.algebra.cast(leaf, source, scalar_of(type)) if isinstance(type, (Scalar, Enumeration)) else leaf
+        return self.builder.cast(leaf, source, scalar_of(type)) if isinstance(type, (Scalar, Enumeration)) else leaf
 
 
 def _derives(source: Record, target: Record) -> bool:

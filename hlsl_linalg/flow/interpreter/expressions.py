@@ -1,7 +1,7 @@
 """Evaluates expressions to values, and records each linalg call."""
 
 from hlsl_linalg.flow.facts import CallFacts, MatrixOperand
-from hlsl_linalg.flow.graph.terms import THREAD, Leaf, Operation, Origin, Term, Value
+from hlsl_linalg.flow.graph.terms import THREAD, Operation, Origin, ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import leaves_of, scalar_of
 from hlsl_linalg.flow.interpreter.folding import CONTROL_ROLES
 from hlsl_linalg.flow.interpreter.intrinsics import call_intrinsic
@@ -80,7 +80,7 @@ class Expressions(Machine):
         left, right, type = self.evaluate(node.left), self.evaluate(node.right), node.left.type
         if not isinstance(type, Scalar) or isinstance(left, tuple) or isinstance(right, tuple):
             return self.aggregates.binary(node.operator, left, right, type)
-        value = self.algebra.binary(node.operator, left, right, type)
+        value = self.builder.binary(node.operator, left, right, type)
         if isinstance(value, Operation) and value.site is None:
             value.site = node
         return value
@@ -101,7 +101,7 @@ class Expressions(Machine):
         return old if node.yields_old else new
 
     def _logical(self, node: tree.Logical) -> Value:
-        algebra, is_and = self.algebra, node.operator == "&&"
+        builder, is_and = self.builder, node.operator == "&&"
         left = self.leaf(node.left)
         if not isinstance(left, Term):
             return self.leaf(node.right) if bool(left) == is_and else left
@@ -110,7 +110,7 @@ class Expressions(Machine):
         self.otherwise(fork)
         right = right if is_and else self.leaf(node.right)
         self.rejoin(fork)
-        return algebra.both(left, right) if is_and else algebra.either(left, right)
+        return builder.both(left, right) if is_and else builder.either(left, right)
 
     def _conditional(self, node: tree.Conditional) -> Value:
         condition = self.leaf(node.condition)
@@ -126,9 +126,9 @@ class Expressions(Machine):
     def _linalg_call(self, node: tree.LinalgCall) -> Value:
         match = node.match
         matrices = [] if node.receiver is None else [MatrixOperand(node.receiver, self.leaf(node.receiver))]
-        arguments: dict[Role, Leaf] = {}
+        arguments: dict[Role, ScalarValue] = {}
         array = None
-        bias: tuple[Leaf, ...] = ()
+        bias: tuple[ScalarValue, ...] = ()
         for role, argument in zip(match.roles, node.arguments, strict=True):
             if role == "memory" and not isinstance(argument.type, Resource):
                 array = self.place(argument)
@@ -161,7 +161,7 @@ class Expressions(Machine):
             self.write(receiver.variable, Origin(facts.call))
 
     def _result(self, facts: CallFacts) -> Value:
-        node, algebra = facts.call, self.algebra
+        node, builder = facts.call, self.builder
         match = node.match
         if isinstance(node.type, Matrix):
             origin = Origin(node)
@@ -174,10 +174,10 @@ class Expressions(Machine):
         if match.owner is None or not match.operation.may_diverge:
             # Only `AccumulatorLayout` has no arguments. What the others compute is per thread as far as we know.
             if not node.arguments:
-                use = algebra.unknown(label, label, (), scalar_of(node.type))
+                use = builder.unknown(label, label, (), scalar_of(node.type))
                 use.high = USE_B
                 return use
-            term = algebra.unknown(object(), label, (), UINT, THREAD, is_volatile=True, cycle=self.path.cycle)
+            term = builder.unknown(object(), label, (), UINT, THREAD, is_volatile=True, loop=self.path.loop)
             term.site = node
             return term
         index = (facts.arguments["index"],) if "index" in facts.arguments else ()
@@ -186,8 +186,8 @@ class Expressions(Machine):
         parts: list[Value] = []
         for axis in range(len(limits) if limits else 1):
             key = (match, axis) if limits else object()
-            cycle = None if limits else self.path.cycle
-            term = algebra.unknown(key, label, index, scalar_of(node.type), THREAD, is_volatile=True, cycle=cycle)
+            loop = None if limits else self.path.loop
+            term = builder.unknown(key, label, index, scalar_of(node.type), THREAD, is_volatile=True, loop=loop)
             term.high, term.site = limits[axis] if limits else None, term.site or node
             parts.append(term)
         return parts[0] if len(parts) == 1 else tuple(parts)

@@ -5,11 +5,11 @@ It knows less than the value domain does, so it is asked only where that has fou
 
 from typing import Final
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.domains.intervals import Range, anything
 from hlsl_linalg.flow.domains.ranges import PathRanges, Ranges
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.graph.terms import Id, Leaf, Term, Unknown
+from hlsl_linalg.flow.graph.terms import Id, ScalarValue, Symbol, Term
 from hlsl_linalg.spec.resolution import Role
 
 CONTROL_ROLES: Final[tuple[Role, ...]] = ("offset", "stride", "layout", "align")
@@ -18,27 +18,27 @@ CONTROL_ROLES: Final[tuple[Role, ...]] = ("offset", "stride", "layout", "align")
 class _CompilersRanges(Ranges):
     """It takes no account of the group's size, or of what the built-in functions can yield."""
 
-    def source(self, term: Id | Unknown, ranges: Ranges) -> Range:
+    def source(self, term: Id | Symbol, ranges: Ranges) -> Range:
         return anything(term.type)
 
 
 def fold_calls(facts: EntryFacts) -> None:
-    knowledge = facts.knowledge
-    compiler = PathRanges(_CompilersRanges(knowledge.simplifier))
-    facts.calls = [call for call in facts.calls if knowledge.ranges_on(call.path) or compiler.on(call.path)]
+    analyses = facts.analyses
+    compiler = PathRanges(_CompilersRanges(analyses.simplifier))
+    facts.calls = [call for call in facts.calls if analyses.ranges_on(call.path) or compiler.on(call.path)]
     for call in facts.calls:
         for role in CONTROL_ROLES:
             if role in call.arguments:
-                call.constants[role] = _constant(knowledge, compiler, call, call.arguments[role])
+                call.constants[role] = _constant(analyses, compiler, call, call.arguments[role])
     if facts.escaped:
         _merge_visits(facts.calls)
 
 
-def _constant(knowledge: Knowledge, compiler: PathRanges, call: CallFacts, value: Leaf) -> int | None:
-    value = knowledge.simplify(value)
+def _constant(analyses: Analyses, compiler: PathRanges, call: CallFacts, value: ScalarValue) -> int | None:
+    value = analyses.simplify(value)
     if not isinstance(value, Term):
         return int(value)
-    ranges = knowledge.ranges_on(call.path)
+    ranges = analyses.ranges_on(call.path)
     if ranges is not None and ranges.of(value).step:
         return None
     values = (compiler.on(call.path) or compiler.general).of(value)

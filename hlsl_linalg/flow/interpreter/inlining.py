@@ -6,7 +6,7 @@ Each statement runs once for each chain of callers, whatever the trip counts of 
 from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts, Refusal
-from hlsl_linalg.flow.graph.terms import GROUP, HAS_LANE, HAS_PLACE, THREAD, Leaf, Term, Value
+from hlsl_linalg.flow.graph.terms import GROUP, HAS_LANE, HAS_POSITION, THREAD, ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, leaves_of, part_count, scalar_of
 from hlsl_linalg.flow.interpreter.folding import fold_calls
 from hlsl_linalg.flow.interpreter.machine import Place
@@ -51,7 +51,7 @@ class Interpreter(Statements):
             elif not is_called:
                 values.append(self.opaque(parameter.type))
             elif entry.is_export:
-                values.append(self.algebra.unknown(parameter, parameter.name, (), scalar_of(parameter.type)))
+                values.append(self.builder.unknown(parameter, parameter.name, (), scalar_of(parameter.type)))
             else:
                 values.append(self._input(parameter.name, parameter.semantic, parameter.type))
             self.log(parameter, values[-1], parameter.start, parameter.end, None)
@@ -65,8 +65,8 @@ class Interpreter(Statements):
         if not ids:
             is_per_thread = bool(semantic) and bool(self.group.threads or self.facts.entry.stage != "compute")
             level = THREAD if is_per_thread and self.facts.entry.stage is not None else GROUP
-            return self.algebra.unknown(object(), name, (), scalar_of(type), level, is_volatile=True)
-        ids = [self.algebra.cast(each, each.type, scalar_of(type)) for each in ids if isinstance(each, Term)]
+            return self.builder.unknown(object(), name, (), scalar_of(type), level, is_volatile=True)
+        ids = [self.builder.cast(each, each.type, scalar_of(type)) for each in ids if isinstance(each, Term)]
         return tuple(ids[: part_count(type)]) if part_count(type) else ids[0]
 
     def call(self, node: tree.Call) -> Value:
@@ -127,7 +127,7 @@ class Interpreter(Statements):
         limit = self._helper_limit
         if only_computes and limit and self.statements_run > limit:
             return self._summarise(function, values)
-        key = (function, tuple(values), self.path.cycle if only_computes else self.path, self.side_effects)
+        key = (function, tuple(values), self.path.loop if only_computes else self.path, self.side_effects)
         is_reusable = only_computes or (not aliases and self.statements_run > _STATEMENTS_BEFORE_REUSE)
         results = self._outcomes.get(key) if is_reusable else None
         if results is not None:
@@ -154,9 +154,9 @@ class Interpreter(Statements):
         ]
         return [*results, self._derived(function, function.result, inputs)]
 
-    def _derived(self, key: object, type: Type, inputs: tuple[Leaf, ...]) -> Value:
+    def _derived(self, key: object, type: Type, inputs: tuple[ScalarValue, ...]) -> Value:
         # It may read constant buffers and resources, so its result is open even where its arguments are not.
-        return self.algebra.unknown(key, "", inputs, scalar_of(type))
+        return self.builder.unknown(key, "", inputs, scalar_of(type))
 
     def _give_up(self, function: Function) -> list[Value]:
         self.forget_effects()
@@ -169,7 +169,7 @@ def _is_float_maths(function: Function, values: list[Value], has_waves: bool) ->
     for type in [function.result, *types]:
         if type is not VOID and (isinstance(type, Record) or not is_only_floats(type)):
             return False
-    kinds = {leaf.flags & (HAS_LANE | HAS_PLACE) != 0 for leaf in leaves_of(tuple(values)) if isinstance(leaf, Term)}
+    kinds = {leaf.flags & (HAS_LANE | HAS_POSITION) != 0 for leaf in leaves_of(tuple(values)) if isinstance(leaf, Term)}
     is_bulk = part_count(function.result) > 0 and not is_followed(function.result)
     if is_bulk or not has_waves or True not in kinds:
         return bool(kinds)

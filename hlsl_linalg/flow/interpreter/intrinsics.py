@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.terms import GROUP, THREAD, WAVE, Leaf, Path, Term, Unknown, Value
+from hlsl_linalg.flow.graph.terms import GROUP, THREAD, WAVE, PathCondition, ScalarValue, Symbol, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import is_followed, leaves_of, part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.machine import Machine
 from hlsl_linalg.ir import tree
@@ -53,7 +53,7 @@ def call_intrinsic(machine: Machine, node: tree.Intrinsic) -> Value:
     for position in node.outputs:
         inputs = leaves_of(values) if resource is None else (resource, *leaves_of(values))
         output = node.arguments[position]
-        _give(machine, node, output, machine.algebra.unknown((name, position), "", inputs, scalar_of(output.type)))
+        _give(machine, node, output, machine.builder.unknown((name, position), "", inputs, scalar_of(output.type)))
     if node.receiver is not None and resource is not None:
         if node.type is VOID:
             machine.change_memory(resource)
@@ -72,8 +72,8 @@ def call_intrinsic(machine: Machine, node: tree.Intrinsic) -> Value:
     if reduced is not None:
         return reduced
     if not values:
-        return machine.algebra.unknown(name, f"{name}()", (), scalar_of(node.type))
-    return machine.algebra.derived(name, leaves_of(values), scalar_of(node.type))
+        return machine.builder.unknown(name, f"{name}()", (), scalar_of(node.type))
+    return machine.builder.derived(name, leaves_of(values), scalar_of(node.type))
 
 
 def _give(machine: Machine, node: tree.Intrinsic, output: tree.Expression, value: Value) -> None:
@@ -95,8 +95,8 @@ def _atomic(machine: Machine, node: tree.Intrinsic) -> Value:
     for argument in inputs:
         machine.evaluate(argument)
     type = node.arguments[node.outputs[0]].type if node.outputs else node.type
-    ticket = machine.algebra.unknown(
-        object(), f"{node.name}()", (), scalar_of(type), THREAD, is_volatile=True, cycle=machine.path.cycle
+    ticket = machine.builder.unknown(
+        object(), f"{node.name}()", (), scalar_of(type), THREAD, is_volatile=True, loop=machine.path.loop
     )
     ticket.site = node
     for position in node.outputs:
@@ -121,7 +121,7 @@ def _by_component(machine: Machine, node: tree.Intrinsic, values: tuple[Value, .
     if not part_count(type):
         return _component(machine, node, leaves_of(values), scalar_of(source), scalar_of(type))
     if not aggregates.is_worth_splitting(values, type):
-        return machine.algebra.derived(node.name, leaves_of(values))
+        return machine.builder.derived(node.name, leaves_of(values))
     results = []
     for at in range(part_count(type)):
         parts = tuple([aggregates.part(value, node.arguments[i].type, at) for i, value in enumerate(values)])
@@ -129,28 +129,30 @@ def _by_component(machine: Machine, node: tree.Intrinsic, values: tuple[Value, .
     return tuple(results)
 
 
-def _component(machine: Machine, node: tree.Intrinsic, values: tuple[Leaf, ...], source: Scalar, type: Scalar) -> Leaf:
-    algebra, name = machine.algebra, node.name
+def _component(
+    machine: Machine, node: tree.Intrinsic, values: tuple[ScalarValue, ...], source: Scalar, type: Scalar
+) -> ScalarValue:
+    builder, name = machine.builder, node.name
     if name in _UNEVALUATED:
-        return algebra.derived(name, values, type)
+        return builder.derived(name, values, type)
     if len(values) == 3:
         first, second, third = values
         if name == "select":
-            return algebra.choice(first, second, third, type, Path(None, first, node.arguments[0], True))
+            return builder.choice(first, second, third, type, PathCondition(None, first, node.arguments[0], True))
         if name == "mad":
-            return algebra.binary("+", algebra.binary("*", first, second, type), third, type)
+            return builder.binary("+", builder.binary("*", first, second, type), third, type)
         if name == "clamp":
-            return algebra.function("min", (algebra.function("max", (first, second), type, type), third), type, type)
+            return builder.function("min", (builder.function("max", (first, second), type, type), third), type, type)
     if name in ("and", "or") and len(values) == 2:
-        left, right = algebra.cast(values[0], source, BOOL), algebra.cast(values[1], source, BOOL)
-        return algebra.both(left, right) if name == "and" else algebra.either(left, right)
+        left, right = builder.cast(values[0], source, BOOL), builder.cast(values[1], source, BOOL)
+        return builder.both(left, right) if name == "and" else builder.either(left, right)
     if name in ("asuint", "asint") and not source.is_float:
-        return algebra.cast(values[0], source, type)
-    return algebra.function(name, values, source, type)
+        return builder.cast(values[0], source, type)
+    return builder.function(name, values, source, type)
 
 
 def _reduce(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -> Value | None:
-    algebra, aggregates, element = machine.algebra, machine.aggregates, scalar_of(node.type)
+    builder, aggregates, element = machine.builder, machine.aggregates, scalar_of(node.type)
     types = [argument.type for argument in node.arguments]
     if node.name == "mul" and not all(part_count(type) for type in types):
         left, right = [aggregates.convert(value, types[at], node.type) for at, value in enumerate(values)]
@@ -158,13 +160,13 @@ def _reduce(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -
     if not values or any(part_count(type) and not aggregates.is_worth_splitting(values, type) for type in types):
         return None
     flat = [
-        [algebra.cast(leaf, scalar, element) for leaf, scalar in aggregates.flatten([value], [type], leaf_count(type))]
+        [builder.cast(leaf, scalar, element) for leaf, scalar in aggregates.flatten([value], [type], leaf_count(type))]
         for value, type in zip(values, types, strict=True)
     ]
     if node.name in ("all", "any"):
-        total: Leaf = int(node.name == "all")
+        total: ScalarValue = int(node.name == "all")
         for part in flat[0]:
-            total = algebra.both(total, part) if node.name == "all" else algebra.either(total, part)
+            total = builder.both(total, part) if node.name == "all" else builder.either(total, part)
         return total
     depth = types[0].columns if isinstance(types[0], NumericMatrix) else len(flat[0])
     width = types[-1].columns if isinstance(types[-1], NumericMatrix) else 1
@@ -173,7 +175,7 @@ def _reduce(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -
         for column in range(width):
             total = 0
             for left, right in zip(flat[0][row : row + depth], flat[-1][column::width], strict=False):
-                total = algebra.binary("+", total, algebra.binary("*", left, right, element), element)
+                total = builder.binary("+", total, builder.binary("*", left, right, element), element)
             sums.append(total)
     return aggregates.construct(sums, [element] * len(sums), node.type)
 
@@ -196,20 +198,24 @@ def _across_lanes(machine: Machine, node: tree.Intrinsic, values: tuple[Value, .
     return term
 
 
-def _from_one_lane(machine: Machine, node: tree.Intrinsic, value: Value, lane: tuple[Leaf, ...], type: Type) -> Value:
+def _from_one_lane(
+    machine: Machine, node: tree.Intrinsic, value: Value, lane: tuple[ScalarValue, ...], type: Type
+) -> Value:
     if isinstance(value, tuple) and is_followed(type):
         return tuple([_from_one_lane(machine, node, part, lane, part_type(type, at)) for at, part in enumerate(value)])
     operand = machine.aggregates.whole(value)
     if type is BOOL and isinstance(node.arguments[0].type, Scalar):
-        operand = machine.algebra.cast(operand, node.arguments[0].type, BOOL)
+        operand = machine.builder.cast(operand, node.arguments[0].type, BOOL)
     term = _lane_result(machine, node, (operand, *lane), GROUP, type)
-    term.mirror, term.reduced = None if part_count(type) else operand, 1
+    term.lane_value, term.reduced = None if part_count(type) else operand, 1
     return term
 
 
-def _lane_result(machine: Machine, node: tree.Intrinsic, inputs: tuple[Leaf, ...], level: int, type: Type) -> Unknown:
+def _lane_result(
+    machine: Machine, node: tree.Intrinsic, inputs: tuple[ScalarValue, ...], level: int, type: Type
+) -> Symbol:
     # Which lanes take part may change from one iteration to the next.
-    label, cycle = f"{node.name}()", machine.path.cycle
-    term = machine.algebra.unknown(label, label, inputs, scalar_of(type), level, is_volatile=True, cycle=cycle)
-    term.site, term.changes_in = term.site or node, Term(BOOL, 0, None, inputs).cycle
+    label, loop = f"{node.name}()", machine.path.loop
+    term = machine.builder.unknown(label, label, inputs, scalar_of(type), level, is_volatile=True, loop=loop)
+    term.site, term.changes_in = term.site or node, Term(BOOL, 0, None, inputs).loop
     return term

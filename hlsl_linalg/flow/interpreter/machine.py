@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import Assignment, EntryFacts, SharedAccess, SharedKind
 from hlsl_linalg.flow.graph.group import Group
-from hlsl_linalg.flow.graph.terms import Cycle, Leaf, Term, Unknown, Value
+from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.effects import Effects
 from hlsl_linalg.flow.interpreter.state import LAST_FENCE, LAST_SYNC, State
@@ -22,7 +22,7 @@ class Step:
     """From a container to its part at `index`, or to the components `lanes`."""
 
     container: Type
-    index: Leaf
+    index: ScalarValue
     lanes: tuple[int, ...] = ()
 
 
@@ -35,8 +35,8 @@ class Place:
 class Machine(State):
     def __init__(self, entry: tree.Entry, options: Options) -> None:
         State.__init__(self)
-        self.group = Group(entry, options, self.algebra)
-        self.facts = EntryFacts(entry, Knowledge(self.algebra, self.group))
+        self.group = Group(entry, options, self.builder)
+        self.facts = EntryFacts(entry, Analyses(self.builder, self.group))
         self.effects = Effects()
         self.callers: tuple[tree.Call, ...] = ()
         self.is_trusted = True
@@ -53,31 +53,31 @@ class Machine(State):
         """Counts writes to memory and barriers."""
         self._versions: dict[object, int] = {}
         """The count at the last write to each memory, and under None at the last barrier."""
-        self._reads: dict[Cycle | None, list[tuple[Unknown, object]]] = {}
+        self._reads: dict[Loop | None, list[tuple[Symbol, object]]] = {}
         self.knows_statics = True
 
     def evaluate(self, node: tree.Expression) -> Value:
         raise NotImplementedError
 
-    def leaf(self, node: tree.Expression) -> Leaf:
+    def leaf(self, node: tree.Expression) -> ScalarValue:
         value = self.evaluate(node)
         return self.aggregates.whole(value) if isinstance(value, tuple) else value
 
     def opaque(self, type: Type) -> Term:
-        return self.algebra.opaque(scalar_of(type), self.path.cycle)
+        return self.builder.opaque(scalar_of(type), self.path.loop)
 
     def initial_value(self, variable: Variable) -> Value:
         if variable.storage == "uniform":
-            return self.algebra.unknown(variable, variable.name, (), scalar_of(variable.type))
+            return self.builder.unknown(variable, variable.name, (), scalar_of(variable.type))
         if variable.storage == "static" and not variable.is_const:
             self._statics.append(variable)
         if variable.storage != "static" or not (variable.is_const or self.knows_statics):
-            return self.algebra.opaque(scalar_of(variable.type), None)
+            return self.builder.opaque(scalar_of(variable.type), None)
         if variable.initializer is None:
             return self.aggregates.blank(variable, variable.type, True)
         # It ran before the entry point did, so it saw none of the assignments since.
         store, trail, path = self.store, self.trail, self.path
-        self.store = {LAST_SYNC: 0, LAST_FENCE: 0, variable: self.algebra.undefined}
+        self.store = {LAST_SYNC: 0, LAST_FENCE: 0, variable: self.builder.undefined}
         self.trail, self.path = [], self.start
         value = self.evaluate(variable.initializer)
         self.store, self.trail, self.path = store, trail, path
@@ -96,14 +96,14 @@ class Machine(State):
     def pass_barrier(self, syncs: bool) -> None:
         self.side_effects += 1
         self.change_memory(None)
-        token = self.algebra.unknown(object(), "", (), UINT, is_volatile=True, cycle=self.path.cycle)
+        token = self.builder.unknown(object(), "", (), UINT, is_volatile=True, loop=self.path.loop)
         self.write(LAST_FENCE, token)
         if syncs:
             self.write(LAST_SYNC, token)
             self.facts.syncs.append((len(self.facts.shared_accesses), self.path))
-            cycle = self.path.cycle
+            loop = self.path.loop
             while self._unsealed and self._unsealed[-1].path.continues(self.path):
-                self._unsealed.pop().sealed = len(self.facts.shared_accesses), cycle.depth if cycle else 0
+                self._unsealed.pop().sealed = len(self.facts.shared_accesses), loop.depth if loop else 0
 
     def is_shared(self, variable: Variable | None) -> bool:
         return variable is not None and (variable.storage == "groupshared" or variable in self.aliases)
@@ -187,50 +187,52 @@ class Machine(State):
         if not isinstance(value, (int, float)):
             self.facts.assignments.append(Assignment(variable, value, start, end, source))
 
-    def read_resource(self, resource: Leaf, kind: Type, label: str, address: tuple[Leaf, ...], type: Type) -> Term:
+    def read_resource(
+        self, resource: ScalarValue, kind: Type, label: str, address: tuple[ScalarValue, ...], type: Type
+    ) -> Term:
         if isinstance(kind, Resource) and kind.kind.startswith(("RW", "RasterizerOrdered")):
             return self.read_memory(resource, label, (resource, *address), type)
-        return self.algebra.unknown((label, type), label, (resource, *address), scalar_of(type))
+        return self.builder.unknown((label, type), label, (resource, *address), scalar_of(type))
 
-    def read_memory(self, memory: object, label: str, address: tuple[Leaf, ...], type: Type) -> Term:
+    def read_memory(self, memory: object, label: str, address: tuple[ScalarValue, ...], type: Type) -> Term:
         """Two reads of memory that can change agree unless a write or a barrier lies between them."""
         key = (memory, label, type, self._versions.get(memory), self._versions.get(None))
-        term = self.algebra.unknown(key, label, address, scalar_of(type), is_volatile=True, cycle=self.path.cycle)
-        self._reads.setdefault(self.path.cycle, []).append((term, memory))
+        term = self.builder.unknown(key, label, address, scalar_of(type), is_volatile=True, loop=self.path.loop)
+        self._reads.setdefault(self.path.loop, []).append((term, memory))
         return term
 
     def change_memory(self, memory: object) -> None:
         self.changes += 1
         self._versions[memory] = self.changes
 
-    def settle_reads(self, cycle: Cycle, changes_before: int) -> None:
+    def settle_reads(self, loop: Loop, changes_before: int) -> None:
         """What a loop does not write, and has no barrier for, reads the same in all its iterations."""
-        for term, memory in self._reads.pop(cycle, ()):
+        for term, memory in self._reads.pop(loop, ()):
             if max(self._versions.get(memory, 0), self._versions.get(None, 0)) <= changes_before:
-                term.changes_in = cycle.parent
-                self._reads.setdefault(cycle.parent, []).append((term, memory))
+                term.changes_in = loop.parent
+                self._reads.setdefault(loop.parent, []).append((term, memory))
 
     def touch(self, place: Place, node: tree.Expression, kind: SharedKind) -> SharedAccess:
         """Record an access to groupshared memory."""
         self.side_effects += 1
         if kind != "read" and kind != "load":
             self.change_memory(place.variable)
-        start: Leaf = 0
+        start: ScalarValue = 0
         size = size_of(place.variable.type)
         for step in place.steps:
             container, index = step.container, step.index
             if isinstance(container, Record):
                 assert isinstance(index, int)
                 size = size_of(container.fields[index].type)
-                offset: Leaf = sum([size_of(field.type) for field in container.fields[:index]])
+                offset: ScalarValue = sum([size_of(field.type) for field in container.fields[:index]])
             elif step.lanes:
                 width = size_of(scalar_of(container))
                 offset, size = min(step.lanes) * width, (max(step.lanes) - min(step.lanes) + 1) * width
             else:
                 size = size_of(part_type(container, 0)) if part_count(container) else size
-                index = self.algebra.cast(index, index.type, UINT) if isinstance(index, Term) else int(index)
-                offset = self.algebra.binary("*", index, size, UINT)
-            start = self.algebra.binary("+", start, offset, UINT)
+                index = self.builder.cast(index, index.type, UINT) if isinstance(index, Term) else int(index)
+                offset = self.builder.binary("*", index, size, UINT)
+            start = self.builder.binary("+", start, offset, UINT)
         sync, fence = self.aggregates.whole(self.store[LAST_SYNC]), self.aggregates.whole(self.store[LAST_FENCE])
         access = SharedAccess(kind, place.variable, start, size, node, self.callers, self.path, sync, fence)
         if self.is_trusted:
@@ -239,5 +241,5 @@ class Machine(State):
         return access
 
 
-def _indices(place: Place) -> tuple[Leaf, ...]:
+def _indices(place: Place) -> tuple[ScalarValue, ...]:
     return tuple([index for step in place.steps for index in step.lanes or (step.index,)])

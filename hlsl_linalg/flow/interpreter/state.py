@@ -5,8 +5,8 @@ There is one store. A branch notes what it overwrites and takes that back, so it
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.builder import Algebra
-from hlsl_linalg.flow.graph.terms import Leaf, Path, Term, Value
+from hlsl_linalg.flow.graph.builder import TermBuilder
+from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import Aggregates
 from hlsl_linalg.flow.interpreter.effects import Variables
 from hlsl_linalg.ir.tree import Expression, Variable
@@ -29,25 +29,25 @@ class OutOfBudget(Exception):
 class Arrival:
     """One way to reach a point. A variable that it leaves out has the value in the store."""
 
-    path: Path
+    path: PathCondition
     values: dict[Variable, Value]
 
 
 @struct
 class Fork:
-    path: Path
+    path: PathCondition
     mark: int
     clock: int
-    taken: Path
-    not_taken: Path
+    taken: PathCondition
+    not_taken: PathCondition
     first: Arrival | None = None
 
 
 class State:
     def __init__(self) -> None:
-        self.algebra = Algebra()
-        self.aggregates = Aggregates(self.algebra)
-        self.start = Path(None, 1, None, True)
+        self.builder = TermBuilder()
+        self.aggregates = Aggregates(self.builder)
+        self.start = PathCondition(None, 1, None, True)
         self.path = self.start
         self.is_live = True
         """False after a jump, until paths meet."""
@@ -97,8 +97,8 @@ class State:
     def fork(self, condition: Term, site: Expression) -> Fork:
         """Enter the branch in which the condition holds."""
         self._clock += 1
-        taken = Path(self.path, condition, site, True)
-        not_taken = Path(self.path, self.algebra.negate(condition), site, False)
+        taken = PathCondition(self.path, condition, site, True)
+        not_taken = PathCondition(self.path, self.builder.negate(condition), site, False)
         fork = Fork(self.path, len(self.trail), self._clock, taken, not_taken)
         self.path = taken
         return fork
@@ -110,7 +110,7 @@ class State:
     def rejoin(self, fork: Fork) -> None:
         if fork.first is not None:
             second = self._take_back(fork)
-            self.resume(fork.first if second is None else self._meet(fork.first, second))
+            self.resume(fork.first if second is None else self._join(fork.first, second))
 
     def _take_back(self, fork: Fork) -> Arrival | None:
         values: dict[Variable, Value] = {}
@@ -125,15 +125,15 @@ class State:
         """Later arrivals branched off later, so meeting from the end undoes the branches one by one."""
         merged: Arrival | None = None
         for arrival in reversed(arrivals):
-            merged = arrival if merged is None else self._meet(arrival, merged)
+            merged = arrival if merged is None else self._join(arrival, merged)
         return merged
 
-    def _meet(self, first: Arrival, second: Arrival) -> Arrival:
-        algebra, start = self.algebra, _common_start(first.path, second.path)
+    def _join(self, first: Arrival, second: Arrival) -> Arrival:
+        builder, start = self.builder, _common_start(first.path, second.path)
         steps, other_steps = first.path.steps(start), second.path.steps(start)
         selector = condition = self.conjunction(steps)
         branch = first.path
-        if steps and other_steps and steps[0].condition is algebra.negate(other_steps[0].condition):
+        if steps and other_steps and steps[0].condition is builder.negate(other_steps[0].condition):
             selector, branch = steps[0].condition, steps[0]
         values: dict[Variable, Value] = {}
         for variable in first.values | second.values:
@@ -141,25 +141,25 @@ class State:
             one, other = self.read(variable) if one is None else one, self.read(variable) if other is None else other
             values[variable] = self.aggregates.choice(selector, one, other, variable.type, branch)
         self._count_joined(values)
-        if len(steps) == 1 == len(other_steps) and steps[0].condition is algebra.negate(other_steps[0].condition):
+        if len(steps) == 1 == len(other_steps) and steps[0].condition is builder.negate(other_steps[0].condition):
             return Arrival(start, values)
         rest, other_rest = self.conjunction(steps[1:]), self.conjunction(other_steps[1:])
         if branch is not first.path and rest is other_rest:
             condition = rest
         else:
-            condition = algebra.either(condition, self.conjunction(other_steps))
-        path = Path(start, condition, None, True)
+            condition = builder.either(condition, self.conjunction(other_steps))
+        path = PathCondition(start, condition, None, True)
         path.sources = steps[1:] if condition is rest else steps + other_steps
         return Arrival(path, values)
 
-    def conjunction(self, steps: list[Path]) -> Leaf:
-        condition: Leaf = 1
+    def conjunction(self, steps: list[PathCondition]) -> ScalarValue:
+        condition: ScalarValue = 1
         for step in steps:
-            condition = self.algebra.both(condition, step.condition)
+            condition = self.builder.both(condition, step.condition)
         return condition
 
 
-def _common_start(one: Path, other: Path) -> Path:
+def _common_start(one: PathCondition, other: PathCondition) -> PathCondition:
     while one is not other:
         if one.depth < other.depth:
             one, other = other, one

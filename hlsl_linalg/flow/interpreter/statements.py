@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.graph.terms import Carried, Cycle, Exit, Leaf, Path, Term, Value
+from hlsl_linalg.flow.graph.terms import ExitValue, Loop, LoopPhi, PathCondition, ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.effects import Variables
 from hlsl_linalg.flow.interpreter.expressions import Expressions
@@ -54,7 +54,7 @@ class Statements(Expressions):
         self.is_trusted = was_trusted and not function.is_damaged
         for parameter, value in zip(parameters, values, strict=True):
             self.declare(parameter, value)
-        self.declare(activation.result, self.algebra.undefined)
+        self.declare(activation.result, self.builder.undefined)
         last = body[-1] if body else None
         if isinstance(last, tree.Jump) and last.keyword == "return":
             self._block(body[:-1])
@@ -68,7 +68,7 @@ class Statements(Expressions):
                 self._leave()
             self.resume(self.merge(activation.returns))
         if not self.is_live:
-            self.path, self.is_live = Path(path, 0, None, True), True
+            self.path, self.is_live = PathCondition(path, 0, None, True), True
         elif discards == self._discards:
             self.path = path
         self._activation, self.is_trusted = outer, was_trusted
@@ -154,18 +154,18 @@ class Statements(Expressions):
         return len(activation.returns) + self._discards + continues
 
     def _switch(self, node: tree.Switch) -> None:
-        algebra, activation = self.algebra, self._activation
+        builder, activation = self.builder, self._activation
         value, type = self.leaf(node.value), scalar_of(node.value.type)
         before, escapes = self.snapshot(self.effects.of_statement(node)), self._escapes()
-        entries: dict[tree.Case, Path | None] = {}
-        rest: Path | None = self.path
+        entries: dict[tree.Case, PathCondition | None] = {}
+        rest: PathCondition | None = self.path
         for case in node.cases:
             if case.value is not None and rest is not None:
-                matches = algebra.binary("==", value, self.leaf(case.value), type)
+                matches = builder.binary("==", value, self.leaf(case.value), type)
                 site = tree.Binary(case.value.start, case.value.end, node.value.type, "case", node.value, case.value)
                 entries[case], rest = (
                     _step(rest, matches, site, True),
-                    _step(rest, algebra.negate(matches), site, False),
+                    _step(rest, builder.negate(matches), site, False),
                 )
         outer, activation.breaks = activation.breaks, Target(self.effects.of_statement(node), [])
         breaks = activation.breaks
@@ -189,27 +189,27 @@ class Statements(Expressions):
     def _loop(self, node: tree.Loop) -> None:
         activation, outside, discards = self._activation, self.path, self._discards
         variables, earlier_returns = self.effects.of_statement(node), len(activation.returns)
-        cycle = Cycle(node, outside.cycle)
+        loop = Loop(node, outside.loop)
         before = self.snapshot(variables)
         heads = {
-            variable: self._carry(cycle, variable, value, variable.type) for variable, value in before.values.items()
+            variable: self._carry(loop, variable, value, variable.type) for variable, value in before.values.items()
         }
-        inside = Path(outside, 1, None, True)
-        inside.cycle, inside.enters_cycle = cycle, True
+        inside = PathCondition(outside, 1, None, True)
+        inside.loop, inside.enters_loop = loop, True
         self.resume(Arrival(inside, heads))
         changes, unseen_count = self.changes, self.unseen_count
         breaks = self._iterate(node, variables)
-        self.settle_reads(cycle, changes)
+        self.settle_reads(loop, changes)
         if self.is_live:
-            cycle.again, cycle.back = self.conjunction(self.path.steps(inside)), self.path
+            loop.again, loop.back = self.conjunction(self.path.steps(inside)), self.path
             for variable, head in heads.items():
                 self._close(head, self.read(variable), variable.type)
         returned, left = self.merge(activation.returns[earlier_returns:]), self.merge(breaks)
         if returned is not None:
-            returned = activation.returns[earlier_returns] = self._exit(cycle, returned, inside)
+            returned = activation.returns[earlier_returns] = self._exit(loop, returned, inside)
             del activation.returns[earlier_returns + 1 :]
         if left is not None:
-            left = self._exit(cycle, left, inside)
+            left = self._exit(loop, left, inside)
             if discards == self._discards:
                 left.path = outside if returned is None else self._opposite(returned.path)
         # Even after an endless loop, the store must hold nothing that belongs to an iteration.
@@ -242,53 +242,53 @@ class Statements(Expressions):
     def _test(self, node: tree.Expression | None, breaks: Target) -> None:
         if node is not None:
             condition, path = self.leaf(node), self.path
-            leaves, stays = _step(path, self.algebra.negate(condition), node, False), _step(path, condition, node, True)
+            leaves, stays = _step(path, self.builder.negate(condition), node, False), _step(path, condition, node, True)
             if leaves is not None:
                 self.path = leaves
                 self._go_to(breaks)
             self.path, self.is_live = stays or path, stays is not None
 
-    def _carry(self, cycle: Cycle, variable: Variable, value: Value, type: Type) -> Value:
+    def _carry(self, loop: Loop, variable: Variable, value: Value, type: Type) -> Value:
         if part_count(type) and self.aggregates.is_worth_splitting((value,), type):
             parts = self.aggregates.parts(value, type)
-            return tuple([self._carry(cycle, variable, part, part_type(type, at)) for at, part in enumerate(parts)])
+            return tuple([self._carry(loop, variable, part, part_type(type, at)) for at, part in enumerate(parts)])
         if isinstance(value, tuple) and not is_followed(type) and not is_only_floats(type):
-            return tuple([self._carry(cycle, variable, part, part_type(type, at)) for at, part in enumerate(value)])
-        carried = Carried(cycle, variable, self.aggregates.whole(value), scalar_of(type))
-        cycle.carried.append(carried)
+            return tuple([self._carry(loop, variable, part, part_type(type, at)) for at, part in enumerate(value)])
+        carried = LoopPhi(loop, variable, self.aggregates.whole(value), scalar_of(type))
+        loop.carried.append(carried)
         return carried
 
     def _close(self, head: Value, value: Value, type: Type) -> None:
-        if isinstance(head, Carried):
+        if isinstance(head, LoopPhi):
             head.next = self.aggregates.whole(value)
         elif isinstance(head, tuple):
             for at, part in enumerate(head):
                 self._close(part, self.aggregates.part(value, type, at), part_type(type, at))
 
-    def _exit(self, cycle: Cycle, arrival: Arrival, inside: Path) -> Arrival:
+    def _exit(self, loop: Loop, arrival: Arrival, inside: PathCondition) -> Arrival:
         """An arrival from within a loop, as seen from outside it."""
         steps = arrival.path.steps(inside)
-        path = Path(inside.parent, self.aggregates.whole(_after(cycle, self.conjunction(steps))), None, True)
-        path.sources = steps + (cycle.back.steps(inside) if cycle.back else [])
-        return Arrival(path, {variable: _after(cycle, value) for variable, value in arrival.values.items()})
+        path = PathCondition(inside.parent, self.aggregates.whole(_after(loop, self.conjunction(steps))), None, True)
+        path.sources = steps + (loop.back.steps(inside) if loop.back else [])
+        return Arrival(path, {variable: _after(loop, value) for variable, value in arrival.values.items()})
 
-    def _opposite(self, step: Path) -> Path:
-        path = Path(step.parent, self.algebra.negate(step.condition), None, True)
+    def _opposite(self, step: PathCondition) -> PathCondition:
+        path = PathCondition(step.parent, self.builder.negate(step.condition), None, True)
         path.sources = step.sources
         return path
 
 
-def _after(cycle: Cycle, value: Value) -> Value:
+def _after(loop: Loop, value: Value) -> Value:
     if isinstance(value, tuple):
-        return tuple([_after(cycle, part) for part in value])
-    if not isinstance(value, Term) or value.cycle is not cycle:
+        return tuple([_after(loop, part) for part in value])
+    if not isinstance(value, Term) or value.loop is not loop:
         return value
-    return value.initial if isinstance(value, Carried) and value.next is value else Exit(cycle, value)
+    return value.initial if isinstance(value, LoopPhi) and value.next is value else ExitValue(loop, value)
 
 
-def _step(path: Path, condition: Leaf, site: tree.Expression, site_holds: bool) -> Path | None:
+def _step(path: PathCondition, condition: ScalarValue, site: tree.Expression, site_holds: bool) -> PathCondition | None:
     if isinstance(condition, Term):
-        return Path(path, condition, site, site_holds)
+        return PathCondition(path, condition, site, site_holds)
     return path if condition else None
 
 

@@ -44,7 +44,7 @@ def peaks(facts: EntryFacts, wave_sizes: list[int]) -> list[Peak]:
     """For each wave size, the first call at which the most bytes are live."""
     points: list[tuple[_Step, set[Holder]]] = []
     _live_before(_Inliner(facts).run(), set(), points)
-    threads = facts.knowledge.group.threads
+    threads = facts.analyses.group.threads
     candidates = []
     for step, live in sorted(points, key=lambda point: point[0].number):
         born = [each for each in live if each.matrices and (each.born or 0) <= step.number]

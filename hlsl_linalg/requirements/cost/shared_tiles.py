@@ -2,9 +2,20 @@
 
 from typing import NamedTuple
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.graph.terms import GROUP, Choice, Counter, Id, Leaf, Operation, Pick, Term, Unknown, conjuncts
+from hlsl_linalg.flow.graph.terms import (
+    GROUP,
+    Counter,
+    Id,
+    IndexedSelect,
+    Operation,
+    ScalarValue,
+    Select,
+    Symbol,
+    Term,
+    conjuncts,
+)
 from hlsl_linalg.requirements.cost.traffic import loaded_by
 from hlsl_linalg.requirements.sizes import matrix_bytes
 from hlsl_linalg.spec.types import SCOPE_WAVE, USE_ACCUMULATOR, Matrix
@@ -26,9 +37,9 @@ class SharedTile(NamedTuple):
 
 def shared_tiles(facts: EntryFacts, wave_size: int) -> list[SharedTile]:
     """The A and B tiles that several waves of a group fetch from a buffer in the same iteration."""
-    knowledge = facts.knowledge
+    analyses = facts.analyses
     alike: set[Term] = set()
-    waves = [_InWave(knowledge, wave_size, index, alike) for index in range(-(-knowledge.group.threads // wave_size))]
+    waves = [_InWave(analyses, wave_size, index, alike) for index in range(-(-analyses.group.threads // wave_size))]
     found: dict[object, SharedTile] = {}
     for call in facts.calls if len(waves) > 1 else ():
         matrix = loaded_by(call)
@@ -43,14 +54,14 @@ def shared_tiles(facts: EntryFacts, wave_size: int) -> list[SharedTile]:
 class _InWave:
     """Values as the first lane of one wave has them. Two waves get equal answers only for equal values."""
 
-    def __init__(self, knowledge: Knowledge, size: int, index: int, alike: set[Term]) -> None:
-        group = knowledge.group
-        self._knowledge = knowledge
-        self._known: dict[Term, Leaf] = {group.size: size, group.wave: index, group.lane: 0}
+    def __init__(self, analyses: Analyses, size: int, index: int, alike: set[Term]) -> None:
+        group = analyses.group
+        self._analyses = analyses
+        self._known: dict[Term, ScalarValue] = {group.size: size, group.wave: index, group.lane: 0}
         self._alike = alike
         """What one wave found to be the same in all, so that the others need not look into it."""
 
-    def tile(self, load: CallFacts) -> tuple[Leaf, ...] | None:
+    def tile(self, load: CallFacts) -> tuple[ScalarValue, ...] | None:
         """What tells its tile from that of another wave; None if this wave skips the load."""
         tests = [part for step in load.path.steps() for part in conjuncts(self._of(step.condition))]
         if 0 in tests:
@@ -59,8 +70,8 @@ class _InWave:
         selectors = [test for test in tests if isinstance(test, Operation) and test.operator == "=="]
         return (*map(self._of, load.arguments.values()), *selectors)
 
-    def _of(self, value: Leaf) -> Leaf:
-        value = self._knowledge.simplify(value)
+    def _of(self, value: ScalarValue) -> ScalarValue:
+        value = self._analyses.simplify(value)
         if not isinstance(value, Term) or value in self._alike:
             return value
         if value not in self._known:
@@ -69,20 +80,20 @@ class _InWave:
                 self._alike.add(value)
         return self._known[value]
 
-    def _compute(self, term: Term) -> Leaf:
-        algebra = self._knowledge.algebra
+    def _compute(self, term: Term) -> ScalarValue:
+        builder = self._analyses.builder
         if isinstance(term, Id):
             return term if term.definition is None else self._of(term.definition)
-        if isinstance(term, Unknown) and term.mirror is not None:
-            return self._of(term.mirror)
-        if isinstance(term, (Operation, Choice, Pick)) or (isinstance(term, Unknown) and term.level == GROUP):
+        if isinstance(term, Symbol) and term.lane_value is not None:
+            return self._of(term.lane_value)
+        if isinstance(term, (Operation, Select, IndexedSelect)) or (isinstance(term, Symbol) and term.level == GROUP):
             inputs = tuple([self._of(each) for each in term.inputs()])
             if isinstance(term, Operation):
-                return algebra.reapply(term, inputs)
-            if isinstance(term, Choice) and not isinstance(inputs[0], Term):
+                return builder.reapply(term, inputs)
+            if isinstance(term, Select) and not isinstance(inputs[0], Term):
                 return inputs[1 if inputs[0] else 2]
-            if isinstance(term, Pick):
-                return algebra.pick(inputs[0], inputs[1:], term.type)
-            return algebra.derived(term, inputs, term.type)
-        is_alike = isinstance(term, Counter) or self._knowledge.level(term, None, GROUP) == GROUP
-        return term if is_alike else algebra.untracked(term.type)
+            if isinstance(term, IndexedSelect):
+                return builder.pick(inputs[0], inputs[1:], term.type)
+            return builder.derived(term, inputs, term.type)
+        is_alike = isinstance(term, Counter) or self._analyses.level(term, None, GROUP) == GROUP
+        return term if is_alike else builder.untracked(term.type)

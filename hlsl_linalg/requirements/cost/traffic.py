@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Final, NamedTuple
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.graph.terms import Cycle, Leaf, Path, cycles_around
+from hlsl_linalg.flow.graph.terms import Loop, PathCondition, ScalarValue, loops_around
 from hlsl_linalg.flow.queries import trip_count
-from hlsl_linalg.ir.tree import Loop
+from hlsl_linalg.ir import tree
 from hlsl_linalg.requirements.sizes import matrix_bytes
 from hlsl_linalg.spec.types import Matrix
 
@@ -18,7 +18,7 @@ _LONGEST_KNOWN_LOOP: Final = 1 << 20
 class Traffic(NamedTuple):
     """Of one iteration of `loop`, or of the whole entry point if no loop both loads and multiplies."""
 
-    loop: Loop | None
+    loop: tree.Loop | None
     buffer_bytes: int
     groupshared_bytes: int
     multiplies: int
@@ -28,45 +28,45 @@ class Traffic(NamedTuple):
 
 def innermost_traffic(facts: EntryFacts) -> list[Traffic]:
     """`[unroll]` loops and `do {} while (0)` do not count as loops: they add up in the loop around them."""
-    loading = {cycle for call in facts.calls if loaded_by(call) for cycle in cycles_around(call.path.cycle)}
-    loading = {cycle for cycle in loading if not cycle.node.unrolled and trip_count(facts, cycle) != 1}
+    loading = {loop for call in facts.calls if loaded_by(call) for loop in loops_around(call.path.loop)}
+    loading = {loop for loop in loading if not loop.node.unrolled and trip_count(facts, loop) != 1}
     hot = dict.fromkeys(
-        next((each for each in cycles_around(call.path.cycle)[::-1] if each in loading), None)
+        next((each for each in loops_around(call.path.loop)[::-1] if each in loading), None)
         for call in facts.calls
         if _products(call)
     )
-    outer = {around for cycle in hot if cycle for around in (*cycles_around(cycle.parent), None)}
-    return list(dict.fromkeys(_traffic(facts, cycle) for cycle in hot if cycle not in outer))
+    outer = {around for loop in hot if loop for around in (*loops_around(loop.parent), None)}
+    return list(dict.fromkeys(_traffic(facts, loop) for loop in hot if loop not in outer))
 
 
-def _traffic(facts: EntryFacts, loop: Cycle | None) -> Traffic:
-    knowledge = facts.knowledge
+def _traffic(facts: EntryFacts, loop: Loop | None) -> Traffic:
+    analyses = facts.analyses
     costs = []
     for call in facts.calls:
-        cycles = cycles_around(call.path.cycle)
-        if (loop is None or loop in cycles) and (loaded_by(call) or _products(call)):
+        loops = loops_around(call.path.loop)
+        if (loop is None or loop in loops) and (loaded_by(call) or _products(call)):
             times = 1
-            for cycle in cycles[cycles.index(loop) + 1 :] if loop else cycles:
-                counter = knowledge.ranges_at(call.path).of(cycle.counter)
+            for inner in loops[loops.index(loop) + 1 :] if loop else loops:
+                counter = analyses.ranges_at(call.path).of(inner.counter)
                 is_known = counter.step and counter.high < _LONGEST_KNOWN_LOOP
                 times *= (counter.high - counter.low) // counter.step + 1 if is_known else 1
             loaded = loaded_by(call)
             memory = "groupshared" if call.shared else "buffer"
             cost = {memory: matrix_bytes(loaded)} if loaded else {"multiplies": 1, "products": _products(call)}
             costs.append((call.path.steps()[::-1], Counter({name: n * times for name, n in cost.items()})))
-    total = _heaviest(knowledge, costs)
+    total = _heaviest(analyses, costs)
     return Traffic(
         loop.node if loop else None, total["buffer"], total["groupshared"], total["multiplies"], total["products"]
     )
 
 
-def _heaviest(knowledge: Knowledge, costs: list[tuple[list[Path], Counter[str]]]) -> Counter[str]:
+def _heaviest(analyses: Analyses, costs: list[tuple[list[PathCondition], Counter[str]]]) -> Counter[str]:
     """Their sum, with only the costlier side of each branch, or the one that multiplies.
 
     Each comes with its path, last step first.
     """
     total: Counter[str] = Counter()
-    sides: dict[Leaf, list[tuple[list[Path], Counter[str]]]] = {}
+    sides: dict[ScalarValue, list[tuple[list[PathCondition], Counter[str]]]] = {}
     for steps, cost in costs:
         if steps:
             sides.setdefault(steps.pop().condition, []).append((steps, cost))
@@ -74,8 +74,8 @@ def _heaviest(knowledge: Knowledge, costs: list[tuple[list[Path], Counter[str]]]
             total += cost
     while sides:
         condition, taken = sides.popitem()
-        other = sides.pop(knowledge.algebra.negate(condition), [])
-        both = [_heaviest(knowledge, side) for side in (taken, other)]
+        other = sides.pop(analyses.builder.negate(condition), [])
+        both = [_heaviest(analyses, side) for side in (taken, other)]
         total += max(both, key=lambda cost: (cost["products"] > 0, cost.total()))
     return total
 

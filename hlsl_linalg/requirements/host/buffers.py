@@ -9,8 +9,8 @@ from typing import Final, NamedTuple
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.graph.affine import Form, combine
-from hlsl_linalg.flow.graph.terms import Leaf
+from hlsl_linalg.flow.graph.affine import Affine, combine
+from hlsl_linalg.flow.graph.terms import ScalarValue
 from hlsl_linalg.flow.spelling import UNSPELLED
 from hlsl_linalg.requirements.host.demands import alignments
 from hlsl_linalg.requirements.host.maxima import Maxima, sum_of, varies
@@ -86,13 +86,13 @@ class Buffer:
 
 
 def buffers_of(facts: EntryFacts) -> list[Buffer]:
-    knowledge, names = facts.knowledge, Names(facts)
+    analyses, names = facts.analyses, Names(facts)
     maxima_on = cache(partial(Maxima, facts))
     found: dict[str, Buffer] = {}
     for call in facts.calls:
-        if (call.bias or call.call.match.access) and knowledge.ranges_on(call.path):
+        if (call.bias or call.call.match.access) and analyses.ranges_on(call.path):
             for resource, alignment, ends in _Reach(call, maxima_on(call.path), names).accesses():
-                for name in sorted(set(map(names.of, knowledge.origins.sources(resource)))):
+                for name in sorted(set(map(names.of, analyses.origins.sources(resource)))):
                     found.setdefault(name, Buffer(name)).add(call, alignment, ends)
     return list(found.values())
 
@@ -103,7 +103,7 @@ class _Reach:
         self._maxima = maxima
         self._names = names
 
-    def accesses(self) -> Iterator[tuple[Leaf, int, list[_End]]]:
+    def accesses(self) -> Iterator[tuple[ScalarValue, int, list[_End]]]:
         """The resource, its alignment, and an end for each layout that the access may have."""
         call, form = self._call, self._maxima.form
         match, access = call.call.match, call.call.match.access
@@ -113,7 +113,7 @@ class _Reach:
         if access is None or access.groupshared:
             return
         offset = form(call.arguments["offset"])
-        layout = self._maxima.knowledge.simplify(call.arguments.get("layout", -1))
+        layout = self._maxima.analyses.simplify(call.arguments.get("layout", -1))
         if access.matrix is None:
             vector = next(each for each in match.parameters if isinstance(each, Vector))
             ends = [self._end(offset, vector.length * access.element_bytes)]
@@ -128,12 +128,12 @@ class _Reach:
             ends = [start._replace(factors=start.factors | {size: 1}, text=text)]
         yield call.arguments["memory"], alignments(call, access)[0], ends
 
-    def _end(self, start: Form, size: int) -> _End:
+    def _end(self, start: Affine, size: int) -> _End:
         last = self._maxima.of(start)
         if not last.atoms:
             return _End(last.constant % 2**32 + size, {})
         factors = Counter[str]()
         for atom, factor in last.atoms.items():
             factors[self._names.of(atom)] += factor
-        rest = sum_of(self._maxima.knowledge, Form(0, last.atoms))
+        rest = sum_of(self._maxima.analyses, Affine(0, last.atoms))
         return _End(last.constant + size, dict(factors), self._names.of(rest), varies(last))

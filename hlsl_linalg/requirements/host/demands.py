@@ -4,12 +4,22 @@ from dataclasses import field
 from math import gcd, lcm
 from typing import Final
 
-from hlsl_linalg.flow.domains.analyses import Knowledge
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.graph.affine import Form
-from hlsl_linalg.flow.graph.terms import HAS_UNKNOWN, Carried, Choice, Exit, Leaf, Operation, Pick, Term, Unknown
+from hlsl_linalg.flow.graph.affine import Affine
+from hlsl_linalg.flow.graph.terms import (
+    HAS_SYMBOL,
+    ExitValue,
+    IndexedSelect,
+    LoopPhi,
+    Operation,
+    ScalarValue,
+    Select,
+    Symbol,
+    Term,
+)
 from hlsl_linalg.flow.spelling import UNSPELLED
 from hlsl_linalg.requirements.host.maxima import sum_of
 from hlsl_linalg.requirements.host.names import Names
@@ -42,15 +52,15 @@ def alignments(call: CallFacts, access: Access) -> tuple[int, int]:
 
 def demands_of(facts: EntryFacts) -> list[Demand]:
     """Meeting all of them is enough. Values whose misalignments cancel would do as well."""
-    knowledge = facts.knowledge
-    collector = _Collector(knowledge, Names(facts))
+    analyses = facts.analyses
+    collector = _Collector(analyses, Names(facts))
     for call in facts.calls:
         access = call.call.match.access
-        if access is None or knowledge.ranges_on(call.path) is None:
+        if access is None or analyses.ranges_on(call.path) is None:
             continue
         offset_multiple, stride_multiple = alignments(call, access)
         collector.require(call, call.arguments["offset"], in_units(offset_multiple, access))
-        if lines := lines_of(access, knowledge.simplify(call.arguments.get("layout", -1))):
+        if lines := lines_of(access, analyses.simplify(call.arguments.get("layout", -1))):
             stride = call.arguments["stride"]
             collector.require(call, stride, in_units(stride_multiple, access))
             if access.kind != "load":
@@ -60,27 +70,27 @@ def demands_of(facts: EntryFacts) -> list[Demand]:
 
 def demands_of_call(facts: EntryFacts, call: CallFacts, multiples: dict[Role, int]) -> list[Demand]:
     """What makes some of its arguments multiples of so many units."""
-    collector = _Collector(facts.knowledge, Names(facts))
+    collector = _Collector(facts.analyses, Names(facts))
     for role, multiple in multiples.items():
         collector.require(call, call.arguments[role], multiple)
     return collector.result()
 
 
 class _Collector:
-    def __init__(self, knowledge: Knowledge, names: Names) -> None:
+    def __init__(self, analyses: Analyses, names: Names) -> None:
         self._names = names
-        self._knowledge = knowledge
+        self._analyses = analyses
         self._demands: dict[Term, Demand] = {}
-        self._seen: set[tuple[CallFacts, Leaf, int]] = set()
+        self._seen: set[tuple[CallFacts, ScalarValue, int]] = set()
         self._given: dict[Term, bool] = {}
 
-    def require(self, call: CallFacts, value: Leaf, multiple: int) -> None:
-        knowledge = self._knowledge
-        value = knowledge.simplify(value)
+    def require(self, call: CallFacts, value: ScalarValue, multiple: int) -> None:
+        analyses = self._analyses
+        value = analyses.simplify(value)
         if (call, value, multiple) in self._seen:
             return
         self._seen.add((call, value, multiple))
-        ranges, form = knowledge.ranges_at(call.path), knowledge.forms.of(value)
+        ranges, form = analyses.ranges_at(call.path), analyses.forms.of(value)
         open_atoms = {atom: n for atom, n in form.atoms.items() if n * ranges.of(atom).multiple % multiple}
         if remainder := form.constant % multiple:
             # The host has to make up for it: with values that are wholly its own, if there are any.
@@ -88,7 +98,7 @@ class _Collector:
             given = given or {atom: n for atom, n in open_atoms.items() if _has_given_part(atom)}
             if not given or not ranges.of(value).multiple % multiple:
                 return
-            self._add(call, sum_of(knowledge, Form(remainder, given)), multiple)
+            self._add(call, sum_of(analyses, Affine(remainder, given)), multiple)
             open_atoms = {atom: n for atom, n in open_atoms.items() if atom not in given}
         for atom, factor in open_atoms.items():
             needed = multiple // gcd(multiple, factor)
@@ -104,32 +114,32 @@ class _Collector:
             elif _has_given_part(atom):
                 self._add(call, atom, needed)
 
-    def require_at_least(self, call: CallFacts, value: Leaf, least: int) -> None:
-        form = self._knowledge.forms.of(self._knowledge.simplify(value))
+    def require_at_least(self, call: CallFacts, value: ScalarValue, least: int) -> None:
+        form = self._analyses.forms.of(self._analyses.simplify(value))
         if len(form.atoms) == 1:
             [(atom, factor)] = form.atoms.items()
             if factor > 0 and self._is_given(atom) and form.constant < least:
                 self._add(call, atom, 1, -((form.constant - least) // factor))
 
-    def _add(self, call: CallFacts, value: Leaf, multiple: int, least: int = 0) -> None:
+    def _add(self, call: CallFacts, value: ScalarValue, multiple: int, least: int = 0) -> None:
         assert isinstance(value, Term)
         demand = self._demands.setdefault(value, Demand(self._names.of(value)))
         demand.multiple, demand.least = lcm(demand.multiple, multiple), max(demand.least, least)
         demand.calls.append(call)
 
-    def _is_given(self, value: Leaf) -> bool:
+    def _is_given(self, value: ScalarValue) -> bool:
         """Whether it comes from constants, buffers and inputs alone."""
         if not isinstance(value, Operation):
-            return not isinstance(value, Term) or (isinstance(value, Unknown) and bool(value.label))
+            return not isinstance(value, Term) or (isinstance(value, Symbol) and bool(value.label))
         if value not in self._given:
             self._given[value] = all([self._is_given(each) for each in value.operands])
         return self._given[value]
 
     def result(self) -> list[Demand]:
         """Without what is demanded of an expression and follows from the demands on its values."""
-        plain = {term: each.multiple for term, each in self._demands.items() if isinstance(term, Unknown)}
+        plain = {term: each.multiple for term, each in self._demands.items() if isinstance(term, Symbol)}
         limits: dict[Term, Range] = {term: Range(0, term.type.greatest // n * n, n) for term, n in plain.items()}
-        ranges = self._knowledge.ranges.given(limits)
+        ranges = self._analyses.ranges.given(limits)
         merged: dict[str, Demand] = {}
         for term, each in self._demands.items():
             is_implied = term not in plain and not each.least and ranges.of(term).multiple % each.multiple == 0
@@ -140,16 +150,16 @@ class _Collector:
         return list(merged.values())
 
 
-def _has_given_part(value: Leaf) -> bool:
-    return isinstance(value, Term) and bool(value.flags & HAS_UNKNOWN)
+def _has_given_part(value: ScalarValue) -> bool:
+    return isinstance(value, Term) and bool(value.flags & HAS_SYMBOL)
 
 
-def _alternatives(term: Term) -> tuple[Leaf, ...]:
+def _alternatives(term: Term) -> tuple[ScalarValue, ...]:
     """The values of which it is always one."""
-    if isinstance(term, Choice | Carried) or (isinstance(term, Operation) and term.operator in ("min", "max")):
+    if isinstance(term, Select | LoopPhi) or (isinstance(term, Operation) and term.operator in ("min", "max")):
         return term.inputs()[-2:]
-    if isinstance(term, Unknown) and term.mirror is not None:
-        return (term.mirror,)
-    if isinstance(term, Exit):
+    if isinstance(term, Symbol) and term.lane_value is not None:
+        return (term.lane_value,)
+    if isinstance(term, ExitValue):
         return (term.value,)
-    return term.items if isinstance(term, Pick) else ()
+    return term.items if isinstance(term, IndexedSelect) else ()

@@ -3,7 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.graph.terms import Leaf, Unknown
+from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol
 from hlsl_linalg.flow.spelling import spell
 from hlsl_linalg.spec.types import Record
 
@@ -14,18 +14,18 @@ class Names:
     """A struct that was fetched by a long expression goes by the variable that first held it."""
 
     def __init__(self, facts: EntryFacts) -> None:
-        self._knowledge = facts.knowledge
-        self._known: dict[Leaf, str] = {}
+        self._analyses = facts.analyses
+        self._known: dict[ScalarValue, str] = {}
         self._structs: dict[str, str] = {}
         for each in facts.assignments:
-            if isinstance(each.variable.type, Record) and isinstance(each.value, Unknown):
-                text = spell(facts.knowledge, each.value)
+            if isinstance(each.variable.type, Record) and isinstance(each.value, Symbol):
+                text = spell(facts.analyses, each.value)
                 if len(text) > _LONGEST_PLAIN:
                     self._structs.setdefault(text, each.variable.name)
 
-    def of(self, value: Leaf) -> str:
+    def of(self, value: ScalarValue) -> str:
         if value not in self._known:
-            text = spell(self._knowledge, value)
+            text = spell(self._analyses, value)
             for long, name in self._structs.items():
                 text = text.replace(f"{long}.", f"{name}.")
             self._known[value] = text

@@ -5,7 +5,17 @@ from functools import cached_property
 
 from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.graph.terms import Carried, Choice, Counter, Exit, Leaf, Operation, Origin, Pick, Term
+from hlsl_linalg.flow.graph.terms import (
+    Counter,
+    ExitValue,
+    IndexedSelect,
+    LoopPhi,
+    Operation,
+    Origin,
+    ScalarValue,
+    Select,
+    Term,
+)
 from hlsl_linalg.flow.interpreter.aggregates import leaves_of
 from hlsl_linalg.flow.queries import trip_count
 from hlsl_linalg.ir.tree import Function, Variable
@@ -22,14 +32,14 @@ def home_of(call: CallFacts, facts: EntryFacts) -> Function:
 class _Sources:
     """What some values can be, through branches, loops and arrays."""
 
-    def __init__(self, facts: EntryFacts, values: Iterable[Leaf]) -> None:
+    def __init__(self, facts: EntryFacts, values: Iterable[ScalarValue]) -> None:
         self._facts = facts
         self.origins: dict[Origin, None] = {}
         self.is_traced = True
         self.is_indexed = False
-        self.in_memory: list[Leaf] = []
+        self.in_memory: list[ScalarValue] = []
         """The reads and writes of arrays that keep a run-time index, and so cannot be split into variables."""
-        seen: set[Leaf] = set()
+        seen: set[ScalarValue] = set()
         pending = list(values)[::-1]
         while pending:
             value = pending.pop()
@@ -38,18 +48,18 @@ class _Sources:
                 self.is_traced &= value not in facts.escaped
                 pending += reversed(self._inputs(value))
 
-    def _inputs(self, value: Leaf) -> tuple[Leaf, ...]:
-        if isinstance(value, Pick):
+    def _inputs(self, value: ScalarValue) -> tuple[ScalarValue, ...]:
+        if isinstance(value, IndexedSelect):
             indices = self._note_index(value, value.index)
             return tuple(item for index, item in enumerate(value.items) if indices is None or index in indices)
-        if isinstance(value, Choice):
+        if isinstance(value, Select):
             if value.branch is None:
                 self._note_index(value, value.condition)
             return value.if_true, value.if_false
-        if isinstance(value, Exit):
-            written_out = self._facts.knowledge.simplify(value)
+        if isinstance(value, ExitValue):
+            written_out = self._facts.analyses.simplify(value)
             return (value.value if written_out is value else written_out,)
-        if isinstance(value, Carried):
+        if isinstance(value, LoopPhi):
             return value.initial, value.next
         if isinstance(value, Origin):
             self.origins[value] = None
@@ -59,13 +69,13 @@ class _Sources:
 
     def _note_index(self, access: Term, index: Term) -> Range | None:
         self.is_indexed = True
-        values = _once_unrolled(self._facts, self._facts.knowledge.simplify(index))
+        values = _once_unrolled(self._facts, self._facts.analyses.simplify(index))
         if values is None:
             self.in_memory.append(access)
         return values
 
 
-def _once_unrolled(facts: EntryFacts, index: Leaf) -> Range | None:
+def _once_unrolled(facts: EntryFacts, index: ScalarValue) -> Range | None:
     """The constants that an index becomes when `[unroll]` loops are written out; None if it stays a variable."""
     counters: dict[Term, Range] = {}
     pending, seen = [index], set()
@@ -78,13 +88,13 @@ def _once_unrolled(facts: EntryFacts, index: Leaf) -> Range | None:
             counters[part] = Range(0, trips - 1, 1)
         elif isinstance(part, Term):
             return None
-    return facts.knowledge.ranges.given(counters).of(index)
+    return facts.analyses.ranges.given(counters).of(index)
 
 
 class Tracer:
     def __init__(self, facts: EntryFacts) -> None:
         self._facts = facts
-        self._holders: dict[Leaf, list[int]] = {}
+        self._holders: dict[ScalarValue, list[int]] = {}
         """For each access, those of `_arrays` that it can be to."""
 
     def trace(self, multiply: CallFacts) -> tuple[tuple[Load, ...], bool]:
@@ -116,7 +126,7 @@ class Tracer:
             homes.setdefault(call.call, set()).add(home_of(call, self._facts))
         return homes
 
-    def _ever_stored(self, accesses: list[Leaf]) -> list[Origin]:
+    def _ever_stored(self, accesses: list[ScalarValue]) -> list[Origin]:
         """All that was ever put in the arrays that are accessed so, overwritten or not."""
         for access in accesses:
             if access not in self._holders:
@@ -127,7 +137,7 @@ class Tracer:
 
     @cached_property
     def _arrays(self) -> list[dict[Origin, None]]:
-        stored: dict[Variable, list[Leaf]] = {}
+        stored: dict[Variable, list[ScalarValue]] = {}
         for assignment in self._facts.assignments:
             if _is_matrix_array(assignment.variable.type):
                 stored.setdefault(assignment.variable, []).extend(leaves_of(assignment.value))

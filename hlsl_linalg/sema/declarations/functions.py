@@ -1,7 +1,7 @@
 """The signatures of the user's functions, and the `Function` that each becomes once it is called."""
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.tree import Storage, Unknown
+from hlsl_linalg.ir.tree import ErrorType, Storage
 from hlsl_linalg.sema import statements
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.declarations import indexing, variables
@@ -69,21 +69,21 @@ def plain_signature(compilation: Compilation, symbol: Symbol) -> Signature:
 
 def substitute(
     caller: Context, symbol: Symbol, given: tuple[Argument | None, ...], call: nodes.Node
-) -> Signature | Unknown | str:
+) -> Signature | ErrorType | str:
     """A template's signature for these arguments, or why it has none."""
     known = signatures_of(caller.compilation, symbol)
     if given in known.instances:
         return known.instances[given]
     written = tuple([argument for argument in given if argument is not None])
     context = instances.enter(caller, symbol, known.node.name.text, written, call, True)
-    if isinstance(context, Unknown):
+    if isinstance(context, ErrorType):
         return context
     arguments = instances.bind(context, known.template_parameters, given)
     if not isinstance(arguments, tuple):
         return arguments
     signature = known.instances.get(arguments) or Signature(known.node, symbol, context, arguments)
     for type in (*signature.parameters, signature.result):
-        if isinstance(type, Unknown) and type.is_certain:
+        if isinstance(type, ErrorType) and type.is_certain:
             return type
     known.instances[given] = known.instances[arguments] = signature
     return signature

@@ -1,6 +1,6 @@
 """Enters declarations into scopes without looking inside them, and resolves one when it is asked for."""
 
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.declarations import records, variables
 from hlsl_linalg.sema.linalg import api
@@ -55,7 +55,7 @@ def _declare_using(context: Context, node: nodes.Using) -> None:
         context.scope.symbols.setdefault(last.text, []).append(symbol)
     elif isinstance(meaning, Scope):
         context.scope.directives.append((context.base + node.start, meaning))
-    elif isinstance(meaning, Unknown) and meaning.explain is None:
+    elif isinstance(meaning, ErrorType) and meaning.explain is None:
         # A misspelt `dx::linalg` has been reported, and need not be again at each name from it.
         context.scope.directives.append((context.base + node.start, context.compilation.api))
 
@@ -134,4 +134,4 @@ def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
         symbol.is_resolving = False
         if compilation.records_references:
             names.refer(context, node.name, node.name.text, symbol.meaning, symbol)
-    return symbol.meaning or Unknown()
+    return symbol.meaning or ErrorType()

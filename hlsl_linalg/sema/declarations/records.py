@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import indexing, variables
 from hlsl_linalg.sema.expressions import primary
@@ -78,7 +78,7 @@ def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
         if not element.is_complete:
             type = context.doubt(f"`{element.name}` contains itself", node)
         elif element.nested_count > MAX_NESTED_STRUCTS:
-            type = Unknown()
+            type = ErrorType()
         elif struct.nested_count > MAX_NESTED_STRUCTS:
             type = context.fail("limit-exceeded", f"`{struct.name}` nests over {MAX_NESTED_STRUCTS:,} structs", node)
     width = _constant(context, node.bit_width, "a bit-field's width") if node.bit_width else 0
@@ -86,7 +86,7 @@ def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
     return Field(node.name.text, type, node.semantic, width if isinstance(width, int) else 0)
 
 
-def _constant(context: Context, node: nodes.Expression, purpose: str) -> int | Unknown:
+def _constant(context: Context, node: nodes.Expression, purpose: str) -> int | ErrorType:
     return integer_constant(context, primary.type_expression(context, node), purpose, node)
 
 
@@ -108,8 +108,8 @@ def define_enumeration(outer: Context, node: nodes.Enum) -> None:
         if symbol.node is node and symbol.base == outer.base
     ]
     for symbol in own:
-        symbol.meaning = enumeration if symbol is own[0] else Unknown()
-    value: int | Unknown = 0
+        symbol.meaning = enumeration if symbol is own[0] else ErrorType()
+    value: int | ErrorType = 0
     for index, enumerator in enumerate(node.enumerators):
         if enumerator.value is not None:
             value = _constant(context, enumerator.value, "an enumerator's value")

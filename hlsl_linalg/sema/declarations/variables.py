@@ -2,7 +2,7 @@
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import leaf_count
-from hlsl_linalg.ir.tree import Storage, Unknown
+from hlsl_linalg.ir.tree import ErrorType, Storage
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import indexing
 from hlsl_linalg.sema.expressions import conversions, primary
@@ -23,7 +23,7 @@ def _qualified_type(context: Context, node: nodes.Variable) -> Type:
     return type_names.with_dimensions(context, type, node.dimensions) if node.dimensions else type
 
 
-def refuse_storage(context: Context, place: str, node: nodes.Node, help: str = "") -> Unknown:
+def refuse_storage(context: Context, place: str, node: nodes.Node, help: str = "") -> ErrorType:
     message = f"a Matrix has no size, so it cannot be {place}"
     help = help or "keep its elements there instead, and move them with `Load` and `Store`"
     return context.fail("matrix-storage", message, node, help)
@@ -53,7 +53,7 @@ def declare_variable(
     variable = tree.Variable(context.base + name.start, context.base + name.end, name.text, type, storage, is_const)
     if is_const and isinstance(value, tree.Constant):
         variable.constant = value
-    elif is_const and value is not None and isinstance(value.type, Unknown) and not type.is_linalg:
+    elif is_const and value is not None and isinstance(value.type, ErrorType) and not type.is_linalg:
         # It may well be a constant, so its uses must not be blamed for being none.
         variable.type = value.type
     if len(reports) > earlier and type.is_linalg and not isinstance(value, (tree.LinalgCall, tree.Call)):

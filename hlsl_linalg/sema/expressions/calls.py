@@ -1,7 +1,7 @@
 """Works out what a call calls: a constructor, an intrinsic, the user's function or the API."""
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context, Site
 from hlsl_linalg.sema.expressions import conversions, intrinsics, methods, operators, overloads, primary
 from hlsl_linalg.sema.linalg import api, operations
@@ -129,7 +129,7 @@ def _call_meaning(site: Site, meaning: Meaning) -> tree.Expression:
     context = site.context
     if isinstance(meaning, Overloads):
         return _call_overloads(site, meaning, None)
-    if isinstance(meaning, Unknown):
+    if isinstance(meaning, ErrorType):
         return _call_unknown(site, meaning, ())
     if isinstance(meaning, (Type, Template)):
         type = type_names.without_const(type_names.as_type(context, meaning, site.name))
@@ -139,7 +139,7 @@ def _call_meaning(site: Site, meaning: Meaning) -> tree.Expression:
     return call_operator(context, "()", primary.as_value(context, meaning, site.name), site.arguments, site.node)
 
 
-def _call_unknown(site: Site, unknown: Unknown, receiver: tuple[tree.Expression, ...]) -> tree.Expression:
+def _call_unknown(site: Site, unknown: ErrorType, receiver: tuple[tree.Expression, ...]) -> tree.Expression:
     context = site.context
     is_relevant = site.word in DISTINCT_MEMBERS or any(api.is_api_type(each.type) for each in site.arguments)
     is_relevant |= unknown.is_certain and not receiver and site.word in context.compilation.relevance.linalg_names
@@ -159,7 +159,7 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
     meaning = names.member(context, primary.qualified_owner(context, type, callee), callee.member, False)
     if isinstance(meaning, Overloads):
         return _call_overloads(site, meaning, receiver)
-    if isinstance(meaning, Unknown):
+    if isinstance(meaning, ErrorType):
         return _call_unknown(site, meaning, (receiver,))
     return call_operator(context, "()", primary.member_value(context, receiver, callee), site.arguments, site.node)
 

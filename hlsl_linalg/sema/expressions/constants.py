@@ -1,16 +1,16 @@
 """Integer constant expressions, and why an expression is not one."""
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent
 from hlsl_linalg.syntax import nodes
 
 
-def integer_constant(context: Context, expression: tree.Expression, purpose: str, node: nodes.Node) -> int | Unknown:
+def integer_constant(context: Context, expression: tree.Expression, purpose: str, node: nodes.Node) -> int | ErrorType:
     if isinstance(expression, tree.Constant) and isinstance(expression.value, int):
         return expression.value
-    if isinstance(expression.type, Unknown):
+    if isinstance(expression.type, ErrorType):
         return NOT_DEDUCED if isinstance(expression.type, Dependent) else expression.type
     message = f"{purpose} must be an integer constant, and this is not one"
     return context.mistake("not-constant", message, node, lambda: _why_not(expression))

@@ -5,7 +5,7 @@ from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
 from hlsl_linalg.ir.layout import leaf_count, leaves
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.expressions.numeric import conversion_cost, element_of
 from hlsl_linalg.sema.linalg.api import is_api_type
@@ -19,7 +19,7 @@ _RAW_BUFFERS: Final = (types.BYTE_ADDRESS_BUFFER, types.RW_BYTE_ADDRESS_BUFFER)
 
 def implicit_cost(source: Type, target: Type) -> int | None:
     """Lower is better, and None means that there is no implicit conversion."""
-    if source is target or isinstance(source, Unknown) or isinstance(target, Unknown):
+    if source is target or isinstance(source, ErrorType) or isinstance(target, ErrorType):
         return 0
     if isinstance(source, Struct):
         return 1 + _distance(source, target) if source.derives_from(target) else None
@@ -54,8 +54,8 @@ def coerce(value: tree.Expression, target: Type) -> tree.Expression:
         element = target.underlying if isinstance(target, Enumeration) else target
         if isinstance(element, Scalar):
             return tree.Constant(value.start, value.end, target, arithmetic.convert(value.value, element), value.origin)
-    if isinstance(value.type, Unknown) or isinstance(target, Unknown):
-        unknown = value.type if isinstance(value.type, Unknown) else target
+    if isinstance(value.type, ErrorType) or isinstance(target, ErrorType):
+        unknown = value.type if isinstance(value.type, ErrorType) else target
         return tree.Opaque(value.start, value.end, unknown, (value,))
     return tree.Convert(value.start, value.end, target, value)
 
@@ -66,10 +66,10 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
         return value
     if target is types.VOID:
         return tree.Convert(value.start, value.end, target, value)
-    if isinstance(source, Unknown):
+    if isinstance(source, ErrorType):
         if target.is_linalg:
             context.escalate(source, value.start, value.end)
-    elif isinstance(target, Unknown):
+    elif isinstance(target, ErrorType):
         if source.is_linalg:
             context.escalate(target, value.start, value.end)
     elif _concerns_linalg(context, value, target, is_explicit) and implicit_cost(source, target) is None:
@@ -158,7 +158,7 @@ def construct(context: Context, parts: Sequence[tree.Expression], type: Type, no
     if len(parts) == 1 and isinstance(type, (Scalar, Enumeration)):
         return convert(context, parts[0], type, True)
     for unknown in (type, *[part.type for part in parts]):
-        if isinstance(unknown, Unknown):
+        if isinstance(unknown, ErrorType):
             if type.is_linalg or any(part.type.is_linalg for part in parts):
                 context.escalate(unknown, context.base + node.start, context.base + node.end)
             return context.opaque(node, type, parts)
@@ -169,13 +169,13 @@ def construct(context: Context, parts: Sequence[tree.Expression], type: Type, no
     return tree.Construct(context.base + node.start, context.base + node.end, type, tuple(parts))
 
 
-def _check_leaves(context: Context, parts: Sequence[tree.Expression], type: Type, node: nodes.Node) -> Unknown | None:
+def _check_leaves(context: Context, parts: Sequence[tree.Expression], type: Type, node: nodes.Node) -> ErrorType | None:
     given = [(leaf, part) for part in parts for leaf in leaves(part.type)]
     wanted = leaves(type)
     for (source, part), target in zip(given, wanted, strict=False):
         if not (element_of(source) and element_of(target)) and implicit_cost(source, target) is None:
             message, help = explain_mismatch(source, target)
             return context.blame(part, "matrix-conversion", message, help)
-    if len(given) != len(wanted) and not any(isinstance(leaf, Unknown) for leaf in wanted):
+    if len(given) != len(wanted) and not any(isinstance(leaf, ErrorType) for leaf in wanted):
         return context.fail("matrix-conversion", f"`{type.name}` needs {len(wanted)} values, not {len(given)}", node)
     return None

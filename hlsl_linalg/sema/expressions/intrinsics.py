@@ -3,7 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
-from hlsl_linalg.ir.tree import Constant, Unknown
+from hlsl_linalg.ir.tree import Constant, ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.expressions.conversions import coerce
 from hlsl_linalg.sema.expressions.numeric import (
@@ -167,7 +167,7 @@ def call_intrinsic(context: Context, name: str, arguments: Arguments, node: node
         type = with_element(type, types.FLOAT) if name == "frexp" and element_of(type) else type
         arguments = (coerce(arguments[0], type), *arguments[1:])
     if type is None:
-        unknowns = [argument.type for argument in arguments if isinstance(argument.type, Unknown)]
+        unknowns = [argument.type for argument in arguments if isinstance(argument.type, ErrorType)]
         type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{name}`", node)
         return tree.Opaque(start, end, type, arguments)
     values = [argument.value for argument in arguments if isinstance(argument, Constant)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
-from hlsl_linalg.ir.tree import Constant, Unknown
+from hlsl_linalg.ir.tree import Constant, ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.expressions import calls, primary
 from hlsl_linalg.sema.expressions.conversions import check_assignable, coerce, convert
@@ -31,7 +31,7 @@ def refuse(context: Context, symbol: str, operands: Sequence[tree.Expression], n
             message = f"`{symbol}` does not work on `{type.name}`"
             return context.opaque(node, context.fail("matrix-operator", message, node, help), operands)
     for operand in operands:
-        if isinstance(operand.type, Unknown):
+        if isinstance(operand.type, ErrorType):
             return context.opaque(node, operand.type, operands)
     spelled = " and ".join([f"`{operand.type.name}`" for operand in operands])
     return context.opaque(node, context.doubt(f"`{symbol}` is applied to {spelled}", node), operands)
@@ -68,7 +68,7 @@ def type_binary(context: Context, node: nodes.Binary) -> tree.Expression:
             return Constant(start, end, BOOL, left.value)
         if isinstance(left, Constant) and isinstance(right, Constant):
             return Constant(start, end, BOOL, right.value)
-        type = left.type if isinstance(left.type, Unknown) else right.type
+        type = left.type if isinstance(left.type, ErrorType) else right.type
         return tree.Logical(start, end, type, symbol, left, right)
     common = operand_type(symbol, left.type, right.type)
     if common is None:
@@ -141,6 +141,6 @@ def type_conditional(context: Context, node: nodes.Conditional) -> tree.Expressi
         chosen = if_true if condition.value else if_false
         if isinstance(chosen, Constant):
             return Constant(start, end, type, chosen.value)
-    elif isinstance(condition.type, Unknown):
+    elif isinstance(condition.type, ErrorType):
         type = condition.type
     return tree.Conditional(start, end, type, condition, if_true, if_false)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.declarations import functions
 from hlsl_linalg.sema.expressions import conversions, primary
@@ -31,7 +31,7 @@ class Rejection:
     reason: str
     help: str = ""
     argument: tree.Expression | None = None
-    cause: Unknown | None = None
+    cause: ErrorType | None = None
     is_certain: bool = True
 
 
@@ -89,7 +89,7 @@ def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
     for index, argument in enumerate(arguments):
         source, target = argument.type, signature.parameters[index]
         modifiers = parameters[index].modifiers
-        if "groupshared" in modifiers and not tree.is_groupshared(argument) and not isinstance(source, Unknown):
+        if "groupshared" in modifiers and not tree.is_groupshared(argument) and not isinstance(source, ErrorType):
             return Rejection(symbol, 3 + index, "this argument is not in groupshared memory", "", argument)
         if "out" in modifiers or "inout" in modifiers:
             # What cannot be assigned prefers an overload that only reads it.
@@ -118,7 +118,7 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
         attempt = [*[None] * len(explicit), *deduced[len(explicit) :]][: len(deduced)]
         if deduce(pattern, as_base(concrete(argument.type), pattern), attempt):
             deduced = attempt
-        elif isinstance(argument.type, Unknown):
+        elif isinstance(argument.type, ErrorType):
             return Rejection(symbol, 1, "", cause=argument.type)
         elif (conflict := _conflict(known.template_parameters, pattern, argument, deduced)) is not None:
             return Rejection(symbol, 1, conflict, "", argument)
@@ -128,7 +128,7 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
                 return misfit
     given = (*explicit, *deduced[len(explicit) :])
     outcome = instances.first_unknown(given) or functions.substitute(site.context, symbol, given, site.name)
-    if isinstance(outcome, Unknown):
+    if isinstance(outcome, ErrorType):
         return Rejection(symbol, 2, "", cause=outcome)
     if isinstance(outcome, str):
         return misfit if misfit is not None and misfit.is_certain else Rejection(symbol, 2, outcome)
@@ -156,7 +156,7 @@ def _conflict(
     alone: list[Argument | None] = [None] * len(earlier)
     if deduce(pattern, as_base(concrete(argument.type), pattern), alone):
         for parameter, before, now in zip(parameters, earlier, alone, strict=True):
-            if not (before is None or now is None or isinstance(before, Unknown) or same_argument(before, now)):
+            if not (before is None or now is None or isinstance(before, ErrorType) or same_argument(before, now)):
                 return f"this argument makes `{parameter.name}` `{spell(now)}`, an earlier one `{spell(before)}`"
     return None
 

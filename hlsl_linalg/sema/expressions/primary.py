@@ -5,7 +5,7 @@ from typing import Final
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import size_of
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import variables
 from hlsl_linalg.sema.expressions import calls, conversions, numeric, operators
@@ -61,7 +61,7 @@ def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expre
     if isinstance(meaning, tree.Variable):
         if meaning.constant is not None:
             return tree.Constant(start, end, meaning.type, meaning.constant.value, meaning)
-        if isinstance(meaning.type, Unknown):
+        if isinstance(meaning.type, ErrorType):
             return tree.Opaque(start, end, meaning.type)
         return tree.Read(start, end, meaning.type, meaning)
     if isinstance(meaning, Value):
@@ -71,7 +71,7 @@ def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expre
         if this is not None and isinstance(this.type, Record) and meaning.index < len(this.type.fields):
             return tree.Member(start, end, this.type.fields[meaning.index].type, this, meaning.index)
         return tree.Opaque(start, end, context.mistake("unknown-name", "this field is used without an object", node))
-    if isinstance(meaning, Unknown):
+    if isinstance(meaning, ErrorType):
         return tree.Opaque(start, end, meaning)
     return tree.Opaque(start, end, context.mistake("unknown-name", "this name is not a value", node))
 
@@ -85,7 +85,7 @@ def cast(context: Context, operand: tree.Expression, type: Type, node: nodes.Nod
     start, end = context.base + node.start, context.base + node.end
     if operand.type is type and not isinstance(operand, tree.Constant):
         return operand
-    is_in_doubt = isinstance(operand.type, Unknown) and not operand.type.is_certain
+    is_in_doubt = isinstance(operand.type, ErrorType) and not operand.type.is_certain
     if is_in_doubt and isinstance(type, Vector):
         # The cast tells its type. A scalar stays unknown, since it may have been a constant.
         return tree.Opaque(start, end, type, (operand,))
@@ -111,7 +111,7 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
         return tree.Opaque(start, end, types.array_of(type, 0), (base,))
     if isinstance(type, Array) and word == "Length":
         return tree.Constant(start, end, types.UINT, type.length)
-    if not isinstance(type, (Struct, Unknown)) and not type.is_linalg:
+    if not isinstance(type, (Struct, ErrorType)) and not type.is_linalg:
         return tree.Opaque(
             start, end, context.doubt(f"`{type.name}` has no member `{word}` that we know", node), (base,)
         )
@@ -125,7 +125,9 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
         help = f"call it: `{word}(...)`" if word in members else missing.suggestion(word, members)
         meaning = context.fail("unknown-name", f"a Matrix has no field `{word}`", node.member, help)
     return (
-        tree.Opaque(start, end, meaning, (base,)) if isinstance(meaning, Unknown) else as_value(context, meaning, node)
+        tree.Opaque(start, end, meaning, (base,))
+        if isinstance(meaning, ErrorType)
+        else as_value(context, meaning, node)
     )
 
 
@@ -176,7 +178,7 @@ def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
 def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
     operand = type_names.type_or_value(context, node.operand)
     type = operand.type if isinstance(operand, tree.Expression) else unqualified(operand)
-    if isinstance(type, Unknown):
+    if isinstance(type, ErrorType):
         return context.opaque(node, NOT_DEDUCED if isinstance(type, Dependent) else type)
     if isinstance(type, Type) and type.holds_matrix:
         help = "multiply its rows, its columns and the size of its component"

@@ -1,7 +1,7 @@
 """Holds a call of the API against the model, and reports a miss at the text that is to blame."""
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.expressions import conversions
 from hlsl_linalg.sema.linalg import api
@@ -12,7 +12,7 @@ from hlsl_linalg.spec.types import UINT, Array, Matrix
 from hlsl_linalg.syntax import nodes
 
 
-def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | Unknown:
+def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | ErrorType:
     written = site.template_arguments or ()
     types = tuple([conversions.matrix_part(argument).type for argument in site.arguments])
     unknown = instances.first_unknown(written + types)
@@ -24,14 +24,14 @@ def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) 
         receiver is not None,
         api.model_arguments(written),
         # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
-        types if unknown is None else tuple([UINT if isinstance(type, Unknown) else type for type in types]),
+        types if unknown is None else tuple([UINT if isinstance(type, ErrorType) else type for type in types]),
         tuple([isinstance(each.type, Array) and tree.is_groupshared(each) for each in site.arguments]),
     )
     outcome = site.context.compilation.dialect.resolve(request)
     if unknown is None:
         return outcome
     for index, type in enumerate(types):
-        if isinstance(type, Unknown) and (
+        if isinstance(type, ErrorType) and (
             isinstance(outcome, Miss) or outcome.roles[index] not in ("offset", "stride", "index")
         ):
             return type
@@ -42,7 +42,7 @@ def _is_element(expression: tree.Expression) -> bool:
     return _is_element(expression.base) if isinstance(expression, tree.Member) else isinstance(expression, tree.Index)
 
 
-def build_call(site: Site, outcome: Match | Miss | Unknown, receiver: tree.Expression | None) -> tree.Expression:
+def build_call(site: Site, outcome: Match | Miss | ErrorType, receiver: tree.Expression | None) -> tree.Expression:
     context = site.context
     name_start, name_end = context.base + site.name.start, context.base + site.name.end
     if isinstance(outcome, Match) and outcome.access is not None and outcome.access.groupshared:
@@ -51,7 +51,7 @@ def build_call(site: Site, outcome: Match | Miss | Unknown, receiver: tree.Expre
             message = "a groupshared array that lies within another array cannot hold a Matrix"
             outcome = Miss("matrix-storage", message, "declare one flat array, and pass the row as `start`", position)
     if not isinstance(outcome, Match):
-        failure = outcome if isinstance(outcome, Unknown) else _report(site, outcome)
+        failure = outcome if isinstance(outcome, ErrorType) else _report(site, outcome)
         context.escalate(failure, name_start, name_end)
         return context.opaque(site.node, failure, site.arguments if receiver is None else (receiver, *site.arguments))
     if outcome.flaw is not None:
@@ -71,7 +71,7 @@ def _written_arguments(site: Site) -> tuple[nodes.Expression, ...]:
     return (site.name.arguments or ()) if isinstance(site.name, nodes.NamePart) else ()
 
 
-def _report(site: Site, miss: Miss) -> Unknown:
+def _report(site: Site, miss: Miss) -> ErrorType:
     context, written = site.context, _written_arguments(site)
     fix = _fix(site, miss.rewrite) if miss.rewrite and context.scope.trail is None else None
     blamed = site.name

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import builtins, names
@@ -53,7 +53,7 @@ def in_scope(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
     return context.mistake("unknown-name", message, part, lambda: suggestion(word, scope.symbols))
 
 
-def in_type(context: Context, owner: Type, members: dict[str, Type | Value], part: nodes.NamePart) -> Unknown:
+def in_type(context: Context, owner: Type, members: dict[str, Type | Value], part: nodes.NamePart) -> ErrorType:
     word = part.text
     message = f"`{owner.name}` has no member `{word}`"
     if not api.is_api_type(owner) and owner.name not in api.ENUMERATIONS:
@@ -65,7 +65,7 @@ def in_type(context: Context, owner: Type, members: dict[str, Type | Value], par
     return context.fail("unknown-name", message, part, suggestion(word, members) or f"it has {', '.join(choices)}")
 
 
-def _excuse(context: Context, word: str, node: nodes.Node) -> Unknown | None:
+def _excuse(context: Context, word: str, node: nodes.Node) -> ErrorType | None:
     """Why a name that we cannot find may yet be declared."""
     if context.compilation.unit.builtin_includes:
         api.note_older_name(context, word, node)
@@ -73,7 +73,7 @@ def _excuse(context: Context, word: str, node: nodes.Node) -> Unknown | None:
         message = f"`{word}` is a compiler built-in, which is not checked"
         return context.fail("not-checked", message, node, "use the `dx::linalg` API")
     if not context.compilation.unit.is_complete or word in context.compilation.damaged_words:
-        return Unknown()
+        return ErrorType()
     if word.startswith(builtins.UNMODELLED_PREFIXES) and not word[1:2].isdigit():
         return context.doubt(f"`{word}` is not known", node)
     return None

@@ -3,7 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.declarations import indexing
 from hlsl_linalg.sema.linalg import api
@@ -105,7 +105,7 @@ def _unless_ambiguous(context: Context, meaning: Meaning, rival: Symbol, word: s
     if isinstance(node, nodes.NamePart) and node.arguments is not None and not isinstance(meaning, Template):
         # Only a template takes arguments, so an engine's own `Matrix` is no rival here.
         return other if isinstance(other, (Template, Overloads)) else meaning
-    if other == meaning or isinstance(other, Unknown) or isinstance(meaning, Unknown) or not rival.scope.name:
+    if other == meaning or isinstance(other, ErrorType) or isinstance(meaning, ErrorType) or not rival.scope.name:
         return meaning
     if rival.scope is not compilation.api and not (isinstance(other, Type) and other.is_linalg):
         return meaning
@@ -143,7 +143,7 @@ def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: b
         symbols = look_in(scope, word, context.base + part.start, types_only) if scope.struct is None else []
         symbols = symbols or look_in(scope, word, ANYWHERE, types_only)
         return meaning_of(context, symbols, word, part) if symbols else missing.in_scope(context, scope, part)
-    if isinstance(owner, Unknown):
+    if isinstance(owner, ErrorType):
         return NOT_DEDUCED if isinstance(owner, Dependent) else owner
     if isinstance(owner, Const):
         return member(context, owner.plain, part, types_only)

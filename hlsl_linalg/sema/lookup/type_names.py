@@ -2,7 +2,7 @@
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import MAX_LEAVES, leaf_count
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.expressions import primary
 from hlsl_linalg.sema.expressions.constants import integer_constant
@@ -46,7 +46,7 @@ def _declared_type(context: Context, node: nodes.Expression) -> Type:
 
 
 def _with_const(type: Type) -> Type:
-    if isinstance(type, Unknown):
+    if isinstance(type, ErrorType):
         return Pattern(builtins.CONST, (type,)) if isinstance(type, Dependent) else type
     return type.derived.setdefault(("const", 0), Const(type))
 
@@ -95,7 +95,7 @@ def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expres
     if plain is not type:
         return _with_const(with_dimensions(context, plain, dimensions))
     for dimension in reversed(dimensions):
-        length: int | Unknown = 0
+        length: int | ErrorType = 0
         if dimension is not None:
             size = primary.type_expression(context, dimension)
             if isinstance(size.type, Dependent):
@@ -105,10 +105,10 @@ def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expres
             length = integer_constant(context, size, "an array's length", dimension)
             if isinstance(length, int) and length <= 0:
                 length = context.mistake("not-constant", f"an array's length cannot be {length}", dimension)
-        if isinstance(length, Unknown):
+        if isinstance(length, ErrorType):
             return length
         if isinstance(type, Dependent):
             type = Pattern(builtins.ARRAY, (type, Value(types.INT, length)))
-        elif not isinstance(type, Unknown):
+        elif not isinstance(type, ErrorType):
             type = _within_limit(context, types.array_of(type, length), dimension)
     return type

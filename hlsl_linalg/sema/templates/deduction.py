@@ -6,7 +6,7 @@ then matched against actual types. Patterns are kinds of `Unknown`, so they pass
 
 from typing import Final
 
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import builtins
 from hlsl_linalg.sema.lookup.scopes import Argument, Const, Scope, Struct, Template, define
@@ -15,7 +15,7 @@ from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
 
 
-class Dependent(Unknown):
+class Dependent(ErrorType):
     """Depends on a template parameter."""
 
 
@@ -71,7 +71,7 @@ def deduce(pattern: Argument, actual: Argument, deduced: list[Argument | None]) 
             deduced[pattern.index] = actual
         return known is None or same_argument(known, actual)
     if not isinstance(pattern, Pattern):
-        return isinstance(pattern, Unknown) or same_argument(pattern, actual)
+        return isinstance(pattern, ErrorType) or same_argument(pattern, actual)
     template, arguments = _take_apart(actual)
     if template is pattern.template:
         return all(deduce(part, each, deduced) for part, each in zip(pattern.arguments, arguments, strict=False))

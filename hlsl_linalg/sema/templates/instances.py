@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import indexing, records, variables
 from hlsl_linalg.sema.expressions.constants import integer_constant
@@ -53,9 +53,9 @@ def _resolve_argument(context: Context, node: nodes.Expression) -> Argument:
     return Value(found.type, value) if isinstance(value, int) else value
 
 
-def first_unknown(arguments: Sequence[Argument | None]) -> Unknown | None:
+def first_unknown(arguments: Sequence[Argument | None]) -> ErrorType | None:
     for argument in arguments:
-        if isinstance(argument, Unknown):
+        if isinstance(argument, ErrorType):
             return argument
     return None
 
@@ -67,7 +67,7 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
     if isinstance(template, Dependent):
         return NOT_DEDUCED
     if not isinstance(template, Template):
-        problem = template if isinstance(template, Unknown) else None
+        problem = template if isinstance(template, ErrorType) else None
         problem = problem or context.mistake("template-arguments", f"`{part.text}` is not a template", part)
         if any(_mentions_api(argument) for argument in arguments):
             context.escalate(problem)
@@ -104,7 +104,7 @@ def _mentions_api(argument: Argument) -> bool:
 
 def bind(
     inner: Context, parameters: Parameters, given: Sequence[Argument | None]
-) -> tuple[Argument, ...] | Unknown | str:
+) -> tuple[Argument, ...] | ErrorType | str:
     """Define a template's parameters in the scope of `inner`, with defaults for those not given.
 
     Gives all the arguments, or the unknown that one of them is, or what is wrong with them.
@@ -119,8 +119,8 @@ def bind(
             if parameter.default is None:
                 return f"nothing gives its template parameter `{parameter.name}`"
             argument = _resolve_argument(inner, parameter.default)
-        fitted = argument if isinstance(argument, Unknown) else _fit(inner, parameter, argument)
-        if isinstance(fitted, str) or (isinstance(fitted, Unknown) and not isinstance(fitted, Dependent)):
+        fitted = argument if isinstance(argument, ErrorType) else _fit(inner, parameter, argument)
+        if isinstance(fitted, str) or (isinstance(fitted, ErrorType) and not isinstance(fitted, Dependent)):
             return fitted
         define(inner.scope, parameter.name, fitted, inner.base + parameter.start, inner.base + parameter.end)
         bound.append(fitted)
@@ -131,7 +131,7 @@ def _fit(context: Context, parameter: nodes.TemplateParameter, argument: Argumen
     if parameter.type is None:
         return f"`{parameter.name}` must be a type, not a value" if isinstance(argument, Value) else argument
     wanted = type_names.resolve_type(context, parameter.type)
-    if isinstance(wanted, Unknown):
+    if isinstance(wanted, ErrorType):
         return argument if isinstance(wanted, Dependent) else wanted
     element = element_of(wanted)
     if not isinstance(argument, Value) or element is None:
@@ -144,7 +144,7 @@ def _fit(context: Context, parameter: nodes.TemplateParameter, argument: Argumen
 
 def enter(
     context: Context, symbol: Symbol, name: str, given: tuple[Argument, ...], node: nodes.Node, is_speculative: bool
-) -> Context | Unknown:
+) -> Context | ErrorType:
     """A context for the arguments of a new instance, unless a limit forbids one."""
     compilation, trail = context.compilation, context.step(name, given, node)
     compilation.instance_count += 1
@@ -156,7 +156,7 @@ def enter(
             strict.fail("limit-exceeded", f"template instances {limit}", node, help)
         # One runaway recursion is enough to report, and its siblings would take as long again.
         compilation.instance_count = 2 * MAX_INSTANCES
-        return Unknown()
+        return ErrorType()
     return Context(compilation, Scope(symbol.scope, trail), symbol.base, is_speculative)
 
 
@@ -166,7 +166,7 @@ def _instantiate(
     node = symbol.node
     assert isinstance(node, Templated)
     inner = enter(context, symbol, template.name, given, part, context.is_speculative)
-    if isinstance(inner, Unknown):
+    if isinstance(inner, ErrorType):
         return inner
     arguments = bind(inner, node.templates[-1], given)
     if not isinstance(arguments, tuple):
@@ -179,7 +179,7 @@ def _instantiate(
         result: Meaning = type_names.resolve_qualified(inner, node.type)
     else:
         result = template.instances.get(arguments) or _define(inner, template, symbol, arguments)
-    if not isinstance(result, Unknown):
+    if not isinstance(result, ErrorType):
         template.instances[given] = template.instances[arguments] = result
     return result
 

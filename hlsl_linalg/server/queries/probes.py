@@ -6,7 +6,7 @@ Each question is an alias, which may stand wherever a statement or a declaration
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hlsl_linalg.ir.tree import Unknown
+from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.program import build_program
 from hlsl_linalg.server.queries.cursor import Cursor, Name
 from hlsl_linalg.server.state.files import Files
@@ -75,7 +75,7 @@ class Prober:
             for reference in program.references:
                 if reference.name.startswith(_PROBE):
                     index = int(reference.name.removeprefix(_PROBE))
-                    types[index] = None if isinstance(reference.type, Unknown) else reference.type
+                    types[index] = None if isinstance(reference.type, ErrorType) else reference.type
                     instances += [types[:-1]] * (index == len(questions))
             dialect = dialect_for(options.api, options.native_16bit)
             found += [Answers(dialect, each, "dx::linalg::" * is_hidden) for each in instances or [types[:-1]]]
