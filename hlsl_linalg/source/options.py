@@ -17,6 +17,20 @@ class Options:
     enable_16bit_types: bool = False
     wave_sizes: tuple[int, ...] = ()
     """The wave sizes of the target devices; empty when no device is given."""
+    all_kernels: bool = False
+    """Whether a shader without linalg is parsed too, and its compute entry points typed."""
+    other_entries: bool = False
+    """Whether a profile without `-E` also takes the entry points that DXC would leave out."""
+    exports: tuple[str, ...] = ()
+    """The functions that `-exports` keeps in a library, by their names in the source."""
+    export_shaders_only: bool = False
+    default_linkage: str | None = None
+    """`internal` or `external`."""
+    spirv: tuple[int, int] | None = None
+    """The version of SPIR-V under `-spirv`."""
+    row_major: bool = False
+    """`-Zpr`: the order of a matrix whose declaration and `#pragma pack_matrix` say nothing."""
+    legacy_macro_expansion: bool = False
 
     @property
     def stage(self) -> str | None:

@@ -47,6 +47,7 @@ class Frontend:
     ) -> Parsed:
         """With `always`, a shader without linalg has a unit too. Without `builtin_headers`, DXC's are plain files."""
         search = IncludeSearch(self._loader, options, builtin_headers)
+        always |= options.all_kernels
         try:
             if not always:
                 doubts = self._rule_out(file, options, search)
