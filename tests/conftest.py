@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from hlsl_linalg.cli import run
+from hlsl_linalg.cli import run_command
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ class Project:
         return (self.root / name).read_bytes()
 
     def run(self, *arguments):
-        status = run(list(arguments))
+        status = run_command(list(arguments))
         return Outcome(status, *(text.decode("utf-8", "surrogateescape") for text in self._capture.readouterr()))
 
     def records(self, *arguments):

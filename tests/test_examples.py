@@ -11,7 +11,7 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 def rules(capsys, name):
     path = EXAMPLES / name
     flags = path.read_text().splitlines()[0].removeprefix("// flags:").split()
-    hlsl_linalg.cli.run(["check", "--no-cache", "--format", "json", *flags, str(path)])
+    hlsl_linalg.cli.run_command(["check", "--no-cache", "--format", "json", *flags, str(path)])
     return [record["rule"] for record in json.loads(capsys.readouterr().out)]
 
 

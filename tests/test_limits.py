@@ -96,7 +96,7 @@ def test_a_long_chain_needs_little_of_the_c_stack(name, tmp_path):
     shader.write_text(PRELUDE + kernel("v * 128", CHAINS[name], "uint Count;"))
     program = (
         "import sys, threading, hlsl_linalg.cli; threading.stack_size(1 << 19);"
-        "threading.Thread(target=hlsl_linalg.cli.run, args=[sys.argv[1:]]).start()"
+        "threading.Thread(target=hlsl_linalg.cli.run_command, args=[sys.argv[1:]]).start()"
     )
     command = [sys.executable, "-c", program, "requirements", "--format", "json", str(shader)]
     [report] = json.loads(subprocess.run(command, capture_output=True, check=True, cwd=ROOT).stdout)

@@ -1,10 +1,11 @@
 """The `hlsl-linalg` command. Each subcommand is the function of its name in the module of its name."""
 
-import gc
 import io
 import os
 import sys
 from importlib import import_module
+
+from hlsl_linalg.project import collector
 
 COMMANDS = {
     "check": "Diagnose shader files and folders.",
@@ -18,15 +19,17 @@ COMMANDS = {
 
 
 def main() -> None:
-    # Each analysis is collected before the next. Other collections would only walk what is still in use.
-    gc.set_threshold(1_000_000, 10, 10)
+    collector.collect_rarely()
     # A stream that the caller has closed is None.
     sys.stdout, sys.stderr = (stream or io.TextIOWrapper(io.BytesIO()) for stream in (sys.stdout, sys.stderr))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # On Windows, a pipe or a file would get the legacy code page.
+            stream.reconfigure(
+                encoding=None if os.environ.get("PYTHONIOENCODING") else "utf-8", errors="backslashreplace"
+            )
     try:
-        status = run(sys.argv[1:])
+        status = run_command(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130
@@ -39,17 +42,16 @@ def main() -> None:
         cause = error if isinstance(error, OSError) else f"internal error: {describe(error)}"
         print(f"error: {cause}", file=sys.stderr)
         status = 2
-    # Spares the interpreter a last walk over everything.
-    gc.freeze()
+    collector.keep_everything()
     sys.exit(status)
 
 
-def run(arguments: list[str]) -> int:
+def run_command(arguments: list[str]) -> int:
     """Run a command line and return its exit status."""
     # Imported here, where Ctrl-C is already handled.
     import typer
 
-    from hlsl_linalg.cli.console import complain
+    from hlsl_linalg.cli.output.console import complain
     from hlsl_linalg.cli.parsing import Command, ShaderCommand
     from hlsl_linalg.project.errors import UserError
 

@@ -7,11 +7,11 @@ from typing import Annotated, TextIO
 
 import typer
 
-from hlsl_linalg.cli.console import Progress, complain, terminal_of, write_lines
+from hlsl_linalg.cli.output.console import Progress, complain, terminal_of, write_lines
 from hlsl_linalg.cli.shaders import Devices, Shaders, Word, Words, option, reads_shaders
 from hlsl_linalg.project.configuration.settings import Settings, devices, revision
 from hlsl_linalg.project.errors import UserError, choose
-from hlsl_linalg.project.files.disk import relative
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.fixes import MOST_FIX_ROUNDS, Fixer
 from hlsl_linalg.project.rule_pages import rules
 from hlsl_linalg.project.running.batch import affected_by, check_together
@@ -38,6 +38,7 @@ def check(
     format: Annotated[str, option("--format", "FORMAT", f"{', '.join(FORMATS)}. [default: full]")] = "full",
     select: Annotated[Words, option("--select", "RULE,...", "Report only these rules.")] = None,
     ignore: Annotated[Words, option("--ignore", "RULE,...", "Do not report these rules.")] = None,
+    all_kernels: Annotated[bool, option("--all-kernels", None, "Judge compute shaders without linalg too.")] = False,
     device: Devices = None,
     migrate_to: Annotated[Word, option("--migrate-to", "REVISION", "Report calls whose meaning changes there.")] = None,
     fix: Annotated[bool, option("--fix", None, "Apply the fixes that are certain.")] = False,
@@ -52,7 +53,7 @@ def check(
 ) -> None:
     """Diagnose shader files and folders.
 
-    DXC's other options are accepted and ignored, and @FILE reads arguments from a file.
+    DXC's other options are accepted too, and @FILE reads arguments from a file.
     The exit status is 0 when clean, 1 for errors or warnings, and 2 if something could not be checked.
     """
     choose("format", format, FORMATS)
@@ -61,6 +62,7 @@ def check(
     if diff and format in _DOCUMENTS:
         raise UserError(f"`--diff` prints a diff, so it cannot go with `--format {format}`, which lists the fixes too")
     shaders.flags = Settings(
+        all_kernels=all_kernels or None,
         devices=devices(device),
         select=rules(select or ()) or None,
         levels=tuple((rule, "off") for rule in rules(ignore or ())),
@@ -89,14 +91,14 @@ def check(
                 break
             run, results = check_all()
     if diff:
-        from hlsl_linalg.cli.fixing import print_diff
+        from hlsl_linalg.cli.output.fixing import print_diff
 
         print_diff(fixer.changes, shaders.stdin)
         _complain_of_failures(run)
         write_lines([f"Would fix {counted(fixer.count, 'finding')}, leaving {len(run.findings)}."], sys.stderr)
         status = max(run.status, int(bool(fixer.changes)))
     elif fix:
-        from hlsl_linalg.cli.fixing import save
+        from hlsl_linalg.cli.output.fixing import save
 
         if unsaved := save(fixer.changes, shaders.stdin):
             scheduler.forget(fixer.undo(unsaved))

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from hlsl_linalg.cli.console import terminal_of, write_lines
-from hlsl_linalg.cli.findings import show
+from hlsl_linalg.cli.output.console import terminal_of, write_lines
+from hlsl_linalg.cli.output.findings import show
 from hlsl_linalg.cli.shaders import Shader, Shaders, option, reads_shaders
 from hlsl_linalg.emit.disassembly import check_lines, verify
 from hlsl_linalg.emit.dxil import LoweredCall, as_llvm, as_records, lowered_calls
@@ -31,6 +31,7 @@ def dxil(
 ) -> None:
     """Show the DXIL calls that each entry point should lower to."""
     choose("format", format, FORMATS)
+    shaders.flags = shaders.flags._replace(main_only=True)
     if disassembly is not None:
         if format != "text":
             raise UserError("--verify prints its own report: leave --format out")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hlsl_linalg.cli.console import write_lines
+from hlsl_linalg.cli.output.console import write_lines
 from hlsl_linalg.project.rule_pages import RulePage, rule_names, rule_page
 
 _INTRODUCTION = """\

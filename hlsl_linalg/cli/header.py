@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from hlsl_linalg.cli.console import write_lines
-from hlsl_linalg.cli.findings import show
+from hlsl_linalg.cli.output.console import write_lines
+from hlsl_linalg.cli.output.findings import show
 from hlsl_linalg.drift.identify import identify
 from hlsl_linalg.emit.header import FORMS, header_text
 from hlsl_linalg.project.configuration.settings import revision

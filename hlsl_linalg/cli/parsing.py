@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 import typer
 from typer.core import TyperCommand, TyperOption
 
-from hlsl_linalg.project.configuration.dxc import canonical, expand_response_files
+from hlsl_linalg.project.configuration.dxc import MEANINGFUL, canonical, expand_response_files
 from hlsl_linalg.project.errors import UserError
 
 _PLAIN = (bool, str, str | None, list[str], list[str] | None)
@@ -49,8 +49,11 @@ class ShaderCommand(Command):
         self._wants_json = _asks_for_json(args)
         options = [option for option in self.get_params(ctx) if isinstance(option, TyperOption)]
         own = {name: 0 if each.is_flag else each.nargs for each in options for name in each.opts + each.secondary_opts}
+        groups = canonical(args, own)
+        unlisted = [group for group in groups if group[0] in MEANINGFUL.keys() - own.keys()]
+        ctx.params["unlisted"] = unlisted
         try:
-            return super().parse_args(ctx, [word for group in canonical(args, own) for word in group])
+            return super().parse_args(ctx, [word for group in groups if group not in unlisted for word in group])
         except typer.BadParameter as error:
             raise UserError(error.format_message()) from None
 

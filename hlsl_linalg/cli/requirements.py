@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 from hlsl_linalg.analysis import Analysis
-from hlsl_linalg.cli.console import terminal_of, write_bytes, write_lines
+from hlsl_linalg.cli.output.console import terminal_of, write_bytes, write_lines
 from hlsl_linalg.cli.shaders import Devices, Shader, Shaders, option, reads_shaders
 from hlsl_linalg.project.configuration.devices import load_devices
 from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings, devices
@@ -41,7 +41,7 @@ def requirements(
     choose("format", format, FORMATS)
     # The report says what these rules would.
     quiet = tuple((rule, "off") for rule in DEVICE_RULES)
-    shaders.flags = Settings(devices=devices(device), levels=quiet).over(shaders.flags)
+    shaders.flags = Settings(devices=devices(device), levels=quiet, main_only=True).over(shaders.flags)
     functions = [each for found in shaders.map(lambda shader: _examine(shaders, shader)) for each in found]
     data = [function.data for function in functions]
     if format == "json":

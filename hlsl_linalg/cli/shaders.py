@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, TypeVar
 
 import typer
 
-from hlsl_linalg.cli.console import terminal_of, write_lines
+from hlsl_linalg.cli.output.console import terminal_of, write_lines
 from hlsl_linalg.project.configuration.layers import Configuration
 from hlsl_linalg.project.configuration.settings import Settings, dxc_settings, revision
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.discovery import discover
-from hlsl_linalg.project.files.disk import MAX_FILE_BYTES, DiskLoader, relative, source_file
+from hlsl_linalg.project.files.disk import MAX_FILE_BYTES, DiskLoader, source_file
+from hlsl_linalg.project.files.paths import canonical_path, relative
 from hlsl_linalg.project.running.batch import check_together
 from hlsl_linalg.project.running.reports import Job, Reporter, Result
 from hlsl_linalg.project.running.variants import Variant, axes
@@ -69,8 +70,8 @@ class Shaders:
         self.paths = [stdin_name if path == "-" else path for path in paths]
         self.flags = flags
         self.uses_cache = False
-        self.stdin = Stdin(os.path.abspath(stdin_name), _read_stdin()) if "-" in paths else None
-        self.configuration_file = configuration_file and os.path.abspath(configuration_file)
+        self.stdin = Stdin(canonical_path(stdin_name), _read_stdin()) if "-" in paths else None
+        self.configuration_file = configuration_file and canonical_path(configuration_file)
         self._names: dict[str, str] = {}
         self._folders: tuple[str, ...] = ()
         self._results: list[Result] = []
@@ -96,7 +97,7 @@ class Shaders:
     def jobs(self, paths: list[str]) -> list[Job]:
         jobs = discover(paths, self.configuration, self.reporter.loader.buffers)
         self._names = {job.path: job.name for job in jobs}
-        self._folders = tuple(os.path.join(os.path.abspath(path), "") for path in paths if os.path.isdir(path))
+        self._folders = tuple(os.path.join(canonical_path(path), "") for path in paths if os.path.isdir(path))
         return jobs
 
     def name(self, path: str) -> str:
@@ -143,6 +144,8 @@ Devices = Annotated[Words, option("--device", "DEVICE", "Judge for this device: 
 
 
 def _shaders(
+    unlisted: list[list[str]],
+    /,
     paths: Annotated[
         Words, typer.Argument(metavar="PATH", help="Files, folders and globs; - is stdin. [default: .]")
     ] = None,
@@ -157,8 +160,9 @@ def _shaders(
     config: Annotated[Word, option("--config", "FILE", "Use this configuration file, not the nearest.")] = None,
     stdin_filename: Annotated[Word, option("--stdin-filename", "PATH", "Where the text on stdin belongs.")] = None,
 ) -> Shaders:
+    """`unlisted` has those of DXC's options that the help leaves out."""
     options = [[name, word] for name, word in (("-T", profile), ("-E", entry), ("-HV", hlsl_version)) if word]
-    options += [["-D", *(defines or ())], ["-I", *(include_dirs or ())]]
+    options += [["-D", *(defines or ())], ["-I", *(include_dirs or ())], *unlisted]
     flags = dxc_settings(options, os.getcwd())._replace(
         api=api and revision(api),
         enable_16bit_types=enable_16bit_types or None,
@@ -169,12 +173,12 @@ def _shaders(
 
 def reads_shaders(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the shared options. They reach it as its first parameter, a `Shaders`."""
-    shared = inspect.signature(_shaders, eval_str=True).parameters
+    _, *shared = inspect.signature(_shaders, eval_str=True).parameters.values()
     _, *own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (*shared.values(), *own)]
+    parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (*shared, *own)]
 
-    def with_shaders(**values: Any) -> None:
-        command(_shaders(**{name: values.pop(name) for name in shared}), **values)
+    def with_shaders(unlisted: list[list[str]], **values: Any) -> None:
+        command(_shaders(unlisted, **{each.name: values.pop(each.name) for each in shared}), **values)
 
     with_shaders.__name__ = command.__name__
     with_shaders.__doc__ = command.__doc__

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hlsl_linalg.cli.console import write_lines
+from hlsl_linalg.cli.output.console import write_lines
 from hlsl_linalg.emit.differences import difference_lines
 from hlsl_linalg.emit.reference import api_reference
 from hlsl_linalg.project.configuration.settings import revision

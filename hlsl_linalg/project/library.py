@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import atexit
-import gc
 import os
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from hlsl_linalg.project import collector
 from hlsl_linalg.project.configuration.dxc import meaningful_options
 from hlsl_linalg.project.configuration.layers import Configuration
 from hlsl_linalg.project.configuration.settings import devices as named_devices
 from hlsl_linalg.project.configuration.settings import dxc_settings, revision
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.files.disk import DiskLoader, relative
+from hlsl_linalg.project.files.disk import DiskLoader
+from hlsl_linalg.project.files.paths import canonical_path, relative
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.running.reports import Job, Reporter
 from hlsl_linalg.source.files import SourceFile
@@ -77,10 +77,13 @@ def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: s
 def _check(
     path: Path, text: str | None, flags: Flags, api: str | None, devices: Devices, visit: Visitor | None = None
 ) -> list[Finding]:
-    path = os.path.abspath(path)
+    path = canonical_path(path)
     given = dxc_settings(meaningful_options(flags), os.getcwd())._replace(api=api and revision(api))
-    given = given._replace(devices=named_devices([devices] if isinstance(devices, str | os.PathLike) else devices))
-    with _LOCK, _collector_paused():
+    given = given._replace(
+        main_only=visit is not None,
+        devices=named_devices([devices] if isinstance(devices, str | os.PathLike) else devices),
+    )
+    with _LOCK, collector.paused():
         loader = _REPORTER.loader
         loader.reread()
         loader.buffers = {} if text is None else {path: SourceFile(path, text.removeprefix("\ufeff"))}
@@ -90,15 +93,3 @@ def _check(
             raise UserError(f"{relative(path)}: {error}") from None
         job = Job(path, path, Configuration(given).settings_for(path))
         return list(_REPORTER.check(job, file, visit).findings)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A collection during an analysis would only walk what is still in use."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

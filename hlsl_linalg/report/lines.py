@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from hlsl_linalg.project.files.disk import relative
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.findings import Place
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.report.terminal import Terminal

@@ -8,7 +8,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hlsl_linalg import __version__
-from hlsl_linalg.project.files.disk import relative, valid_unicode
+from hlsl_linalg.project.files.disk import valid_unicode
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.rule_pages import rule_names, rule_page
 from hlsl_linalg.report.run import Run

@@ -38,6 +38,8 @@ def _rows(settings: Settings) -> Iterator[tuple[str, str]]:
         "entry": [f"{name} as {profile}" if profile else name for name, profile in settings.entries],
         "HLSL version": [years.get(settings.hlsl_version or 0)],
         "16-bit types": ["on" if settings.enable_16bit_types else None],
+        "DXC option": [f"{name} {value}".replace("= ", "=").strip() for name, value in settings.dxc_options],
+        "all kernels": ["on" if settings.all_kernels else None],
         "define": [f"{name}={value}" for name, value in settings.defines],
         "variant": [f"{name}={','.join(values)}" for name, values in settings.variants],
         "include folder": list(settings.include_dirs),

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hlsl_linalg.cli.console import Progress, terminal_of
+from hlsl_linalg.cli.output.console import Progress, terminal_of
 from hlsl_linalg.project.configuration.settings import Settings
-from hlsl_linalg.project.files.disk import relative
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.findings import Finding
 from hlsl_linalg.project.running.reports import Job, Report
 from hlsl_linalg.report import full, lines, records, sarif
@@ -143,7 +143,7 @@ def test_colour_needs_a_terminal_and_no_objection(monkeypatch):
 )
 def test_progress_shows_on_a_terminal_in_a_long_run(monkeypatch, stream, seconds, is_shown):
     monkeypatch.setattr("sys.stderr", stderr := stream())
-    monkeypatch.setattr("hlsl_linalg.cli.console.monotonic", iter([0, seconds, seconds]).__next__)
+    monkeypatch.setattr("hlsl_linalg.cli.output.console.monotonic", iter([0, seconds, seconds]).__next__)
     with Progress(2) as progress:
         progress.advance()
     assert ("1/2" in stderr.getvalue()) is is_shown

@@ -7,14 +7,24 @@ from collections.abc import Iterable, Mapping
 from hlsl_linalg.project.errors import UserError, suggestion
 from hlsl_linalg.project.files.disk import read_file
 
-MEANINGFUL = {"-T": 1, "-E": 1, "-D": 1, "-I": 1, "-HV": 1, "-enable-16bit-types": 0}
+RARER = {
+    "-exports": 1,
+    "-export-shaders-only": 0,
+    "-default-linkage": 1,
+    "-spirv": 0,
+    "-fspv-target-env=": 1,
+    "-Zpr": 0,
+    "-Zpc": 0,
+    "-flegacy-macro-expansion": 0,
+}
+MEANINGFUL = {"-T": 1, "-E": 1, "-D": 1, "-I": 1, "-HV": 1, "-enable-16bit-types": 0, "-Gec": 0} | RARER
 """The options that change what a shader means, each with the number of values that it takes."""
 
 _SWITCHES = """
-    O0 O1 O2 O3 Od Odump H M MD P Po Vi Vd WX Zi Zs Zpr Zpc Zss Zsb Gfa Gfp Gec Ges Gis Cc Ni No Lx v verbose
-    nologo no-warnings recompile dumpbin link metal spirv ast-dump ast-dump-implicit fcgl preserve-intermediate-values
-    flegacy-macro-expansion flegacy-resource-reservation no-legacy-cbuf-layout not_use_legacy_cbuf_load
-    pack-prefix-stable pack_prefix_stable pack-optimized pack_optimized ignore-line-directives export-shaders-only
+    O0 O1 O2 O3 Od Odump H M MD P Po Vi Vd WX Zi Zs Zss Zsb Gfa Gfp Ges Gis Cc Ni No Lx v verbose
+    nologo no-warnings recompile dumpbin link metal ast-dump ast-dump-implicit fcgl preserve-intermediate-values
+    flegacy-resource-reservation no-legacy-cbuf-layout not_use_legacy_cbuf_load
+    pack-prefix-stable pack_prefix_stable pack-optimized pack_optimized ignore-line-directives
     print-before-all print-after-all ignore-opt-semdefs force-zero-store-lifetimes enable-lifetime-markers
     disable-lifetime-markers enable-payload-qualifiers disable-payload-qualifiers disable-exception-handling
     skip-serialization Qunused-arguments Qstrip_reflect Qstrip_debug Qembed_debug Qstrip_priv Qsource_in_debug_module
@@ -38,7 +48,7 @@ _JOINED = """
 """
 _APART = """
     Fre Frs Fsh binding-table-define memdep-block-scan-limit opt-disable opt-enable external external-fn
-    rootsig-define auto-binding-space exports default-linkage precise-output encoding validator-version print-before
+    rootsig-define auto-binding-space precise-output encoding validator-version print-before
     print-after ignore-semdef override-semdef fspv-max-id
 """
 _TWO_VALUES = """

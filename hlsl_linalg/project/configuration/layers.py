@@ -11,7 +11,8 @@ from hlsl_linalg.project.configuration.dxc import meaningful_options
 from hlsl_linalg.project.configuration.settings import Settings, absolute, device, dxc_settings
 from hlsl_linalg.project.configuration.tables import Table, commented_json_table, toml_table
 from hlsl_linalg.project.errors import UserError, suggestion
-from hlsl_linalg.project.files.disk import is_header, read_file, relative
+from hlsl_linalg.project.files.disk import is_header, read_file
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.files.patterns import Patterns, as_gitignore_line
 
 if TYPE_CHECKING:
@@ -92,9 +93,9 @@ class Configuration:
         folder, name = os.path.dirname(path), relative(path)
         layers = [Layer(name, _settings(table, folder))]
         for index, override in enumerate(table.get("overrides", ())):
-            files = Patterns(folder, map(as_gitignore_line, override["files"]))
+            files = Patterns(path, map(as_gitignore_line, override["files"]))
             layers.append(Layer(f"{name}, overrides[{index}]", _settings(override, folder), files))
-        return _OwnFile(tuple(layers), Patterns(folder, map(as_gitignore_line, table.get("exclude", ()))))
+        return _OwnFile(tuple(layers), Patterns(path, map(as_gitignore_line, table.get("exclude", ()))))
 
     def _shader_tools_layers(self, folder: str) -> tuple[Layer, ...]:
         """Those of this folder and its parents, up to one that calls itself the root."""
@@ -155,6 +156,7 @@ def _settings(table: Table, folder: str) -> Settings:
         ),
         include_dirs=tuple(absolute(path, folder) for path in table.get("include-dirs", ())),
         virtual_roots=tuple((root.replace("\\", "/").rstrip("/"), absolute(roots[root], folder)) for root in roots),
+        all_kernels=table.get("all-kernels"),
         devices=tuple(device(word, folder) for word in table.get("devices", ())),
         select=tuple(table["select"]) if "select" in table else None,
         levels=(*table.get("rules", {}).items(), *((rule, "off") for rule in table.get("ignore", ()))),

@@ -84,8 +84,9 @@ class _Layer(_Table):
     )
     include_dirs: list[Path] = Field([], description="Folders searched for includes, in order.")
     virtual_roots: dict[str, Path] = Field({}, description="Include prefixes such as /Engine, each with its folder.")
+    all_kernels: bool = Field(False, description="Judge compute shaders without linalg too.")
     devices: list[Device] = Field([], description="Device profiles: built-in names, or .json and .toml files.")
-    select: list[Rule] | None = Field(None, description="Report only these rules.")
+    select: list[Rule] | None = Field(None, description="Report only these rules. An empty list means all.")
     ignore: list[Rule] = Field([], description="Rules not to report.")
     rules: dict[Rule, Level] = Field({}, description="A new level for each of these rules.")
 

@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from hlsl_linalg.project.configuration.dxc import RARER
 from hlsl_linalg.project.errors import UserError, choose, suggestion
+from hlsl_linalg.project.files.paths import canonical_path
 from hlsl_linalg.spec.revisions import REVISION_NAMES
 
 # DXC numbers the language after 2021 as 2029.
@@ -21,6 +23,14 @@ DEVICE_RULES = (
     "emulated-layout",
 )
 """Rules that fire only when a device is given."""
+_SPIRV_VERSIONS = {
+    "vulkan1.0": (1, 0),
+    "vulkan1.1": (1, 3),
+    "vulkan1.1spirv1.4": (1, 4),
+    "vulkan1.2": (1, 5),
+    "vulkan1.3": (1, 6),
+    "universal1.5": (1, 5),
+}
 _OLDEST_MINOR = {"cs": 0, "ps": 0, "vs": 0, "gs": 0, "hs": 0, "ds": 0, "ms": 5, "as": 5, "lib": 1}
 
 
@@ -37,6 +47,11 @@ class Settings(NamedTuple):
     virtual_roots: tuple[tuple[str, str], ...] = ()
     hlsl_version: int | None = None
     enable_16bit_types: bool | None = None
+    dxc_options: tuple[tuple[str, str], ...] = ()
+    """The rarer ones that change what is compiled, in order, each with its value if it takes one."""
+    all_kernels: bool | None = None
+    main_only: bool = False
+    """Whether a profile without `-E` keeps to what DXC would compile. The command decides that."""
     devices: tuple[str, ...] = ()
     """Names of built-in device profiles, and absolute paths of others."""
     select: tuple[str, ...] | None = None
@@ -45,7 +60,7 @@ class Settings(NamedTuple):
     migrate_to: str | None = None
 
     def reports(self, rule: str) -> bool:
-        return (rule, "off") not in self.levels and (self.select is None or rule in self.select or rule in GAVE_UP)
+        return (rule, "off") not in self.levels and (not self.select or rule in self.select or rule in GAVE_UP)
 
     def over(self, below: "Settings") -> "Settings":
         """These settings, with `below` filling in what they leave open."""
@@ -62,6 +77,9 @@ class Settings(NamedTuple):
             virtual_roots=tuple(dict(below.virtual_roots + self.virtual_roots).items()),
             hlsl_version=self.hlsl_version or below.hlsl_version,
             enable_16bit_types=below.enable_16bit_types if self.enable_16bit_types is None else self.enable_16bit_types,
+            dxc_options=below.dxc_options + self.dxc_options,
+            all_kernels=below.all_kernels if self.all_kernels is None else self.all_kernels,
+            main_only=self.main_only or below.main_only,
             devices=self.devices or below.devices,
             select=below.select if self.select is None else self.select,
             levels=tuple(dict([*levels, *self.levels]).items()),
@@ -69,12 +87,17 @@ class Settings(NamedTuple):
         )
 
 
-def dxc_settings(options: Iterable[list[str]], folder: str) -> Settings:
+def dxc_settings(options: list[list[str]], folder: str) -> Settings:
     """The settings that DXC options make, given each as its name and value. Paths count from `folder`."""
     given: dict[str, list[str]] = {}
     for name, *values in options:
         given.setdefault(name, []).extend(values)
+    if "-Gec" in given and given.setdefault("-HV", ["2016"])[-1] != "2016":
+        raise UserError(f"`-Gec` means HLSL 2016, so it cannot go with `-HV {given['-HV'][-1]}`")
+    rarer = tuple((name, "".join(value)) for name, *value in options if name in RARER)
+    option_fields(rarer)
     return Settings(
+        dxc_options=rarer,
         profile=profile(given["-T"][-1]) if "-T" in given else None,
         entries=((given["-E"][-1], None),) if "-E" in given else (),
         defines=tuple(dict(map(define, given.get("-D", ()))).items()),
@@ -84,8 +107,25 @@ def dxc_settings(options: Iterable[list[str]], folder: str) -> Settings:
     )
 
 
+def option_fields(dxc_options: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """The fields of `Options` that DXC's rarer options set."""
+    dxc_options = list(dxc_options)
+    last = dict(dxc_options)
+    exports = [each for name, value in dxc_options if name == "-exports" for each in value.split(";")]
+    linkage = last.get("-default-linkage", "").lower()
+    target = choose("SPIR-V target", last.get("-fspv-target-env=", "vulkan1.0"), _SPIRV_VERSIONS)
+    return {
+        "exports": tuple(each.rpartition("=")[2] for each in exports if each),
+        "export_shaders_only": "-export-shaders-only" in last,
+        "default_linkage": choose("linkage", linkage, ("internal", "external")) if linkage else None,
+        "spirv": _SPIRV_VERSIONS[target] if "-spirv" in last else None,
+        "row_major": [name for name, _ in dxc_options if name in ("-Zpr", "-Zpc")][-1:] == ["-Zpr"],
+        "legacy_macro_expansion": "-flegacy-macro-expansion" in last,
+    }
+
+
 def absolute(path: str, folder: str) -> str:
-    return os.path.normpath(os.path.join(folder, path.replace("\\", "/")))
+    return canonical_path(os.path.join(folder, path.replace("\\", "/")))
 
 
 def is_device_file(word: str) -> bool:
@@ -110,7 +150,7 @@ def hlsl_version(word: str) -> int:
 
 
 def profile(word: str) -> str:
-    current = [f"{stage}_6_{minor}" for stage, oldest in _OLDEST_MINOR.items() for minor in range(oldest, 11)]
+    current = [f"{stage}_6_{minor}" for stage, oldest in _OLDEST_MINOR.items() for minor in range(oldest, 12)]
     # DXC raises the profiles of its predecessor to Shader Model 6.0.
     older = [f"{stage}_{model}" for stage in list(_OLDEST_MINOR)[:6] for model in ("4_0", "4_1", "5_0", "5_1")]
     if word not in (*current, *older, "lib_6_x"):

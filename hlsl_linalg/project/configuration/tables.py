@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.files.disk import relative
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.source.files import SourceFile
 
 Table = dict[str, Any]

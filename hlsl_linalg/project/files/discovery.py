@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from hlsl_linalg.project.configuration.layers import Configuration
 from hlsl_linalg.project.configuration.settings import Settings
 from hlsl_linalg.project.files.disk import HEADER_SUFFIXES, read_file
+from hlsl_linalg.project.files.paths import below, canonical_path, current_folder, repository_of
 from hlsl_linalg.project.files.patterns import Patterns
 from hlsl_linalg.project.running.reports import Job
 
@@ -16,9 +17,9 @@ def discover(arguments: list[str], configuration: Configuration, unsaved: Contai
     """One job for each file, in order. A file that is named is always checked; folders and globs heed excludes."""
     jobs: dict[str, Job] = {}
     for argument in arguments:
-        names = [argument] if os.path.abspath(argument) in unsaved else list(_expand(argument, configuration))
+        names = [argument] if canonical_path(argument) in unsaved else list(_expand(argument, configuration))
         for name in names or [argument]:
-            path = os.path.abspath(name)
+            path = canonical_path(name)
             job = Job(name, path, configuration.settings_for(path)) if names else _nothing(name, path)
             jobs.setdefault(path, job)
     return list(jobs.values())
@@ -32,21 +33,22 @@ def _nothing(name: str, path: str) -> Job:
 def _expand(argument: str, configuration: Configuration) -> Iterator[str]:
     if os.path.isdir(argument):
         yield from _Walk(argument, configuration, is_whole=True).shaders(argument)
-    elif os.path.lexists(argument) or not any(character in argument for character in "*?["):
+    elif os.path.lexists(argument) or not any(character in os.path.splitdrive(argument)[1] for character in "*?["):
         yield argument
     else:
         from glob import glob, has_magic
 
         base = argument
-        while has_magic(base):
+        # The drive may be `\\?\C:`.
+        while has_magic(os.path.splitdrive(base)[1]):
             base = os.path.dirname(base)
         walk = _Walk(base or ".", configuration, is_whole=False)
         # `*.cginc` says which files it wants; `shaders/*` does not.
         suffixes = SUFFIXES if argument.endswith("*") else ("",)
         for match in sorted(glob(argument, recursive=True)):
             if os.path.isdir(match):
-                yield from walk.shaders(match) if walk.reaches(os.path.abspath(match), True) else ()
-            elif match.lower().endswith(suffixes) and walk.reaches(os.path.abspath(match), False):
+                yield from walk.shaders(match) if walk.reaches(canonical_path(match), True) else ()
+            elif match.lower().endswith(suffixes) and walk.reaches(canonical_path(match), False):
                 yield match
 
 
@@ -54,10 +56,10 @@ class _Walk:
     """The search below one folder. Patterns that would hide that folder itself are set aside, as it was asked for."""
 
     def __init__(self, root: str, configuration: Configuration, *, is_whole: bool) -> None:
-        self._root = os.path.abspath(root)
+        self._root = canonical_path(root)
         self._is_whole = is_whole
         self._configuration = configuration
-        self._top = _repository_of(self._root)
+        self._top = _top_of(self._root)
         self._gitignores: dict[str, tuple[Patterns, ...]] = {}
         self._entered: set[str] = set()
 
@@ -72,7 +74,7 @@ class _Walk:
             # The attempt to read it as a file will report the reason.
             yield folder
             return
-        base = os.path.abspath(folder)
+        base = canonical_path(folder)
         for entry in entries:
             name, path = os.path.normpath(entry.path), os.path.join(base, entry.name)
             if os.path.isdir(path):
@@ -84,7 +86,7 @@ class _Walk:
     def _walks_target_of(self, link: str) -> bool:
         """A folder is better seen under its own name, from where `..` in an include leads to the right place."""
         real = os.path.realpath(link)
-        inside = real.removeprefix(os.path.join(os.path.realpath(self._root), ""))
+        inside = below(real, os.path.realpath(self._root))
         return self._is_whole and inside != real and self.reaches(os.path.join(self._root, inside), True)
 
     def reaches(self, path: str, is_folder: bool) -> bool:
@@ -111,17 +113,12 @@ class _Walk:
             found = self._gitignores_in(os.path.dirname(folder)) if len(folder) > len(self._top) else ()
             path = os.path.join(folder, ".gitignore")
             if os.path.isfile(path):
-                patterns = Patterns(folder, read_file(path).text.splitlines())
+                patterns = Patterns(path, read_file(path).text.splitlines())
                 found = found if self._covers_root(patterns) else (patterns, *found)
             self._gitignores[folder] = found
         return self._gitignores[folder]
 
 
-def _repository_of(root: str) -> str:
+def _top_of(root: str) -> str:
     """The highest folder whose `.gitignore` counts. Outside a repository, that is the current one at most."""
-    folder = root
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == os.path.dirname(folder):
-            return os.getcwd() if root.startswith(os.path.join(os.getcwd(), "")) else root
-        folder = os.path.dirname(folder)
-    return folder
+    return repository_of(root) or (root if below(root, current_folder()) == root else current_folder())

@@ -1,4 +1,4 @@
-"""Source files on disk. Paths inside the tool are absolute, so that one file has one name."""
+"""Source files on disk."""
 
 import os
 import re
@@ -7,12 +7,12 @@ import stat
 import webencodings
 
 from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.files.paths import as_on_disk, canonical_path, forget_listings, relative
 from hlsl_linalg.source.files import SourceFile
 
 HEADER_SUFFIXES = (".hlsli", ".fxh", ".ush")
 MAX_FILE_BYTES = 64 << 20
 _KEPT_BYTES = 16 << 20
-_KEPT_LISTINGS = 1024
 
 Stamp = tuple[int, ...]
 
@@ -66,14 +66,9 @@ def source_file(path: str, data: bytes) -> SourceFile:
 def read_file(path: str) -> SourceFile:
     """A file that is no shader, such as a configuration. A refusal names it."""
     try:
-        return source_file(os.path.abspath(path), read_bytes(path))
+        return source_file(canonical_path(path), read_bytes(path))
     except UserError as error:
         raise UserError(f"{relative(path)}: {error}") from None
-
-
-def relative(path: str) -> str:
-    """A path as people like to see it: from the current folder, if it lies there."""
-    return path.removeprefix(os.path.join(os.getcwd(), ""))
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
@@ -86,11 +81,10 @@ class DiskLoader:
 
     def __init__(self) -> None:
         self.buffers: dict[str, SourceFile] = {}
-        """Unsaved texts by absolute path, which stand in for what is on disk."""
+        """Unsaved texts by canonical path, which stand in for what is on disk."""
         self._files: dict[str, tuple[Stamp, SourceFile]] = {}
         self._kept_bytes = 0
         self._round = 0
-        self._listings: dict[str, tuple[int, dict[str, str]]] = {}
 
     def open(self, path: str) -> SourceFile:
         """A file that the user named. Raises `UserError` with the reason why it is no shader."""
@@ -101,14 +95,15 @@ class DiskLoader:
         return kept[1] if kept and kept[1].text == file.text else file
 
     def load(self, path: str) -> SourceFile | None:
-        path = os.path.abspath(path.replace("\\", "/"))
+        path = canonical_path(path.replace("\\", "/"))
+        if path not in self.buffers and not os.path.lexists(path):
+            path = as_on_disk(path)
         if path in self.buffers:
             return self.buffers[path]
         try:
             status = os.stat(path)
         except (OSError, ValueError):
-            respelt = self._respell(path)
-            return self.load(respelt) if respelt and respelt != path else None
+            return None
         if not stat.S_ISREG(status.st_mode):
             return None
         stamp = (self._round, *stamp_of(status))
@@ -125,7 +120,7 @@ class DiskLoader:
     def reread(self) -> None:
         """Read every file once more, since time stamps miss a change made within the same few milliseconds."""
         self._round += 1
-        self._listings.clear()
+        forget_listings()
 
     def refusal(self, path: str) -> str | None:
         """Why `load` gives nothing for a file that is there."""
@@ -143,25 +138,3 @@ class DiskLoader:
             self._kept_bytes -= len(self._files.pop(next(iter(self._files)))[1].text)
         self._files[file.path] = stamp, file
         self._kept_bytes += len(file.text)
-
-    def _respell(self, path: str) -> str | None:
-        """The existing path that differs from this one in letter case alone."""
-        folder, name = os.path.split(path)
-        if not name:
-            return None
-        if not os.path.isdir(folder):
-            folder = self._respell(folder) or ""
-        spelling = self._listing(folder).get(name.casefold()) if folder else None
-        return os.path.join(folder, spelling) if spelling else None
-
-    def _listing(self, folder: str) -> dict[str, str]:
-        try:
-            changed = os.stat(folder).st_mtime_ns
-            kept = self._listings.get(folder)
-            if kept is None or kept[0] != changed:
-                if len(self._listings) >= _KEPT_LISTINGS:
-                    self._listings.clear()
-                kept = self._listings[folder] = changed, {name.casefold(): name for name in sorted(os.listdir(folder))}
-        except OSError:
-            return {}
-        return kept[1]

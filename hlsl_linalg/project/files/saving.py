@@ -7,7 +7,8 @@ from shutil import copymode
 from tempfile import mkstemp
 
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.files.disk import decode, read_bytes, relative
+from hlsl_linalg.project.files.disk import decode, read_bytes
+from hlsl_linalg.project.files.paths import relative
 
 
 def encoded_like(data: bytes, text: str) -> bytes:

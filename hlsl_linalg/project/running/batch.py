@@ -6,6 +6,7 @@ from functools import cache
 
 from hlsl_linalg.project.configuration.layers import FILE_NAMES
 from hlsl_linalg.project.files.disk import is_header
+from hlsl_linalg.project.files.paths import canonical_path
 from hlsl_linalg.project.running.reports import Job, Report, Result
 
 Producer = Callable[[list[Job]], Iterable[Result]]
@@ -51,7 +52,7 @@ def affected_by(changed: Iterable[str], results: list[Result], configuration_fil
     from glob import glob
 
     names = {name for each in changed for name in (each, *glob(each, recursive=True))}
-    if any(os.path.basename(name) in FILE_NAMES or os.path.abspath(name) == configuration_file for name in names):
+    if any(os.path.basename(name) in FILE_NAMES or canonical_path(name) == configuration_file for name in names):
         return results
     targets = {os.path.realpath(name).casefold() for name in names}
     folders = tuple(os.path.join(os.path.realpath(name).casefold(), "") for name in names if os.path.isdir(name))

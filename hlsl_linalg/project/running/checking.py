@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import field, replace
 from typing import TYPE_CHECKING, cast
 
 from hlsl_linalg.analysis import Analysis, Checker
+from hlsl_linalg.project import collector
 from hlsl_linalg.project.configuration.revision import RevisionFinder
 from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings
 from hlsl_linalg.project.files.disk import is_header
@@ -31,8 +31,6 @@ if TYPE_CHECKING:
 Visitor = Callable[[Analysis, Variant], object]
 Position = tuple[str, int]
 """A path and an offset."""
-
-_FEW_OBJECTS = 700
 
 
 @struct
@@ -76,7 +74,8 @@ class FileChecker:
         found = []
         gave_up = False
         for variant in variants:
-            self._collect_last_analysis()
+            if self._has_garbage:
+                collector.collect_last_analysis()
             analysis = self._checker.analyse(file, variant.options, is_suppressed=suppressions.cover)
             checked.dependencies |= analysis.dependencies
             checked.uses_linalg |= analysis.unit is not None
@@ -98,14 +97,6 @@ class FileChecker:
         checked.needed_suppressions = [suppression.name for suppression in suppressions.needed]
         checked.diagnostics.sort(key=lambda each: (each.span.file.path, each.span.start, each.rule))
         return checked
-
-    def _collect_last_analysis(self) -> None:
-        """It is a web of cycles. Collected before the next, it is walked once, and a lone one never.
-
-        If the interpreter has done that already, a second collection would only hasten those of older objects.
-        """
-        if self._has_garbage and gc.get_count()[0] > _FEW_OBJECTS:
-            gc.collect(0)
 
     def _devices(self, settings: Settings, checked: Checked) -> list[Device]:
         if not settings.devices:

@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from hlsl_linalg.project.configuration.settings import Settings, macro_name
+from hlsl_linalg.project.configuration.settings import Settings, macro_name, option_fields
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import Span
@@ -71,6 +71,9 @@ def variants_of(settings: Settings, api: str, wave_sizes: tuple[int, ...] = ()) 
         hlsl_version=settings.hlsl_version or 2021,
         enable_16bit_types=bool(settings.enable_16bit_types),
         wave_sizes=wave_sizes,
+        all_kernels=bool(settings.all_kernels),
+        other_entries=not (settings.main_only or settings.entries),
+        **option_fields(settings.dxc_options),
     )
     choices = [[(name, value) for value in values] for name, values in settings.variants]
     fixed = tuple(define for define in settings.defines if define[0] not in dict(settings.variants))

@@ -1,6 +1,5 @@
 """Worker processes. Each has one file at a time, so a death is pinned on that file and costs no other."""
 
-import gc
 import multiprocessing
 import signal
 from collections import deque
@@ -9,6 +8,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from typing import Any
 
+from hlsl_linalg.project import collector
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import DiskLoader
 from hlsl_linalg.project.findings import internal_error
@@ -47,8 +47,7 @@ def in_workers(jobs: Iterable[Job], count: int, cache_folder: str | None) -> Ite
 class _Worker:
     def __init__(self, cache_folder: str | None) -> None:
         self.connection, theirs = multiprocessing.Pipe()
-        arguments = theirs, cache_folder, gc.get_threshold()
-        self._process = multiprocessing.Process(target=_serve, args=arguments, daemon=True)
+        self._process = multiprocessing.Process(target=_serve, args=(theirs, cache_folder), daemon=True)
         with _interrupts_deferred():
             self._process.start()
         theirs.close()
@@ -73,10 +72,10 @@ def _interrupts_deferred() -> Iterator[None]:
         raise KeyboardInterrupt
 
 
-def _serve(connection: Any, cache_folder: str | None, gc_threshold: tuple[int, int, int]) -> None:
+def _serve(connection: Any, cache_folder: str | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(*gc_threshold)
-    gc.freeze()
+    collector.collect_rarely()
+    collector.keep_everything()
     loader = DiskLoader()
     reporter = Reporter(loader, Cache(cache_folder, loader) if cache_folder else None)
     parent = multiprocessing.parent_process()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lsprotocol import types as lsp
 
 from hlsl_linalg.emit.dxil import as_llvm, lowered_calls
-from hlsl_linalg.project.files.disk import relative
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.running.variants import titled
 from hlsl_linalg.server.features.completion import completions
 from hlsl_linalg.server.features.definition import definitions

@@ -3,7 +3,6 @@
 So a lone edit is answered at once, and of a burst of edits only the last is analysed.
 """
 
-import gc
 import os
 import sys
 from collections import deque
@@ -18,6 +17,7 @@ from pygls import io_
 from pygls.exceptions import JsonRpcContentModified, JsonRpcException, JsonRpcRequestCancelled
 from pygls.protocol import JsonRPCProtocol
 
+from hlsl_linalg.project.collector import Sweeper
 from hlsl_linalg.project.configuration.settings import Settings
 from hlsl_linalg.server.protocol.session import Session
 
@@ -25,9 +25,6 @@ Message = dict[str, Any]
 
 _POLL_SECONDS = 1.0
 _ASKED_AFTER_EVERY_EDIT = (lsp.TEXT_DOCUMENT_INLAY_HINT, lsp.TEXT_DOCUMENT_CODE_ACTION)
-_YOUNG_OBJECTS = 300
-_YOUNG_COLLECTIONS = 4
-_SWEEPS_TO_A_FULL_ONE = 16
 
 
 def serve(flags: Settings, configuration_file: str | None) -> None:
@@ -38,7 +35,7 @@ def serve(flags: Settings, configuration_file: str | None) -> None:
     session = Session(flags, configuration_file)
     protocol = session.server.protocol
     protocol.set_writer(io_.StdoutWriter(outgoing))
-    inbox, sweeper = _Inbox(incoming), _Sweeper()
+    inbox, sweeper = _Inbox(incoming), Sweeper()
     next_poll = 0.0
     while True:
         if (message := inbox.take()) is not None:
@@ -113,20 +110,3 @@ def _parameter(message: Message, *keys: str) -> object:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-class _Sweeper:
-    """Collects garbage after an answer has gone out, so that the checker need not before the next."""
-
-    def __init__(self) -> None:
-        self._sweeps = 0
-        gc.freeze()
-
-    def sweep(self) -> None:
-        objects, collections, _ = gc.get_count()
-        if collections >= _YOUNG_COLLECTIONS:
-            # The analyses that we kept lie in the older generations once they are replaced.
-            self._sweeps += 1
-            gc.collect(1 if self._sweeps % _SWEEPS_TO_A_FULL_ONE else 2)
-        elif objects > _YOUNG_OBJECTS:
-            gc.collect(0)

@@ -69,8 +69,9 @@ def test_ends_when_the_editor_goes_away(tmp_path):
 def test_replaced_analyses_are_freed(tmp_path):
     """The server runs under a script that counts the analyses alive at its end."""
     script = (
-        "import gc, sys; from hlsl_linalg.cli import run; from hlsl_linalg.ir.tree import Program; gc.disable();"
-        "run(['server']); print(sum(type(each) is Program for each in gc.get_objects()), file=sys.stderr)"
+        "import gc, sys; from hlsl_linalg.cli import run_command; from hlsl_linalg.ir.tree import Program;"
+        "gc.disable(); run_command(['server']);"
+        "print(sum(type(each) is Program for each in gc.get_objects()), file=sys.stderr)"
     )
     opened = {**DOCUMENT, "languageId": "hlsl", "version": 0, "text": kernel()}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -2,9 +2,9 @@
 
 import sys
 
-from hlsl_linalg.cli.console import terminal_of, write_lines
+from hlsl_linalg.cli.output.console import terminal_of, write_lines
 from hlsl_linalg.project.configuration.settings import Settings
-from hlsl_linalg.project.files.disk import relative
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.findings import Finding
 from hlsl_linalg.project.running.reports import Job, Report
 from hlsl_linalg.report import full

@@ -2,10 +2,11 @@
 
 from codecs import BOM_UTF8
 
-from hlsl_linalg.cli.console import complain, write_bytes
+from hlsl_linalg.cli.output.console import complain, write_bytes
 from hlsl_linalg.cli.shaders import Stdin
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.files.disk import read_bytes, relative
+from hlsl_linalg.project.files.disk import read_bytes
+from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.files.saving import encoded_like, replace_file
 from hlsl_linalg.project.fixes import Change
 from hlsl_linalg.report.diff import unified

@@ -1,0 +1,1 @@
+"""What the commands write: to the terminal, to pipes and to files."""
