@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import field
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,8 @@ class Analysis:
     diagnostics: list[Diagnostic]
     dependencies: dict[str, SourceFile | None]
     """Every path that was tried for an include, with what was found there."""
+    comments: Callable[[SourceFile], list[Span]]
+    """The `//` comments that stand in the active text of one of its files."""
     unit: Unit | None = None
     program: Program | None = None
     entries: list[EntryFacts] = field(default_factory=list)
@@ -41,7 +44,7 @@ class Checker:
     def analyse(self, file: SourceFile, options: Options, *, is_suppressed: Filter | None = None) -> Analysis:
         """The flow rules ask `is_suppressed`, since they tell of each mistake once and must choose a wanted path."""
         parsed = self.frontend.parse(file, options)
-        analysis = Analysis(file, options, list(parsed.diagnostics), parsed.dependencies, parsed.unit)
+        analysis = Analysis(file, options, list(parsed.diagnostics), parsed.dependencies, parsed.comments, parsed.unit)
         if parsed.unit is not None:
             try:
                 _run_passes(analysis, parsed.unit, is_suppressed)

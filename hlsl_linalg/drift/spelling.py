@@ -62,8 +62,8 @@ class Speller:
                 return f"({self(type)}){self._nested(operand)}"
             case nodes.Conditional(condition=condition, if_true=if_true, if_false=if_false):
                 return f"{self._nested(condition)} ? {self(if_true)} : {self(if_false)}"
-            case nodes.Const(type=type):
-                return f"const {self(type)}"
+            case nodes.Qualified(type=type, modifiers=modifiers):
+                return " ".join([*sorted(modifiers), self(type)])
             case nodes.Sizeof(operand=operand):
                 return f"sizeof({self(operand)})"
             case nodes.Call(callee=callee, arguments=arguments):

@@ -26,18 +26,18 @@ def check_matrices(reporter: Reporter, dialect: Dialect, program: Program, facts
     for type in (match.owner, match.result, *match.parameters):
         miss = dialect.matrix_flaw(type) if isinstance(type, Matrix) else None
         if miss is not None and isinstance(type, Matrix):
-            is_legal = False
+            is_legal &= miss.severity != "error"
             if not reporter.has(miss.rule, type):
                 origin = program.matrix_origins.get(type)
                 notes = list(origin()) if origin else []
-                reporter.at_call(miss.rule, "error", miss.message, facts, cause=type, notes=notes, help=miss.help)
+                reporter.at_call(miss.rule, miss.severity, miss.message, facts, cause=type, notes=notes, help=miss.help)
     return is_legal
 
 
 def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts: CallFacts) -> bool:
     """Whether the layout is legal, and the stride legal with it."""
     # Offline linking inlines an exported function before anything is validated.
-    is_final = not (entry.entry.is_export and (reporter.options.profile or "").endswith("_x"))
+    is_final = not (entry.entry.is_export and reporter.options.links_offline)
     values = {
         role: value
         for role, value in facts.constants.items()

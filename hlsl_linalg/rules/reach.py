@@ -10,7 +10,8 @@ from hlsl_linalg.spec.types import SCOPES
 def check_stage(reporter: Reporter, facts: EntryFacts) -> bool:
     """Whether the entry's stage allows all its calls."""
     entry = facts.entry
-    allows_all = entry.stage == "compute" or (entry.stage is None and not entry.is_export)
+    has_no_stage = entry.is_export and not reporter.options.links_offline
+    allows_all = entry.stage == "compute" or (entry.stage is None and not has_no_stage)
     calls = [] if allows_all else [each for each in facts.calls if each.call.match.compute_only]
     if not calls:
         return True

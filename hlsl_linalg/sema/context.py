@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.lookup.scopes import Argument, Scope, Symbol, Trail, spell_instance
-from hlsl_linalg.sema.relevance import Relevance
+from hlsl_linalg.sema.relevance import API_WORDS, Relevance
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
 from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options
@@ -37,7 +37,8 @@ class Compilation:
         self.native_16bit = options.native_16bit
         self.records_references = records_references
         self.program = tree.Program()
-        self.relevance = Relevance(unit.items, dialect, options.entry or "main")
+        api_words = API_WORDS.union(dialect.function_names) if unit.mentions_linalg else frozenset()
+        self.relevance = Relevance(unit.items, api_words, {options.entry or "main", *options.exports})
         self.globals = Scope(None, None)
         self.api = Scope(None, None)
         self.missing_header: Callable[[Context, nodes.Node], object] | None = None

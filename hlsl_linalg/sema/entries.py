@@ -7,7 +7,11 @@ from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.declarations import functions, variables
 from hlsl_linalg.sema.expressions import primary
 from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Symbol, look_up
+from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.types import Record, Type
 from hlsl_linalg.syntax import nodes
+
+_Attributes = dict[str, nodes.Attribute]
 
 _STAGES: Final = {
     "cs": "compute",
@@ -32,29 +36,16 @@ _TELLING_ATTRIBUTES: Final = {
 
 def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
     """The entry point that a function at namespace scope is, if it is one."""
-    node, options = symbol.node, compilation.options
+    node = symbol.node
     if not isinstance(node, nodes.Function) or node.body is None or node.templates or node.qualifier:
         return None
-    attributes = {attribute.name.lower(): attribute for attribute in node.attributes}
-    is_export = False
-    if options.stage in _STAGES:
-        if node.name.text != (options.entry or "main"):
-            return None
-        stage: str | None = _STAGES[options.stage]
-    elif options.stage == "lib":
-        stage = _declared_stage(attributes) or ("node" if "nodelaunch" in attributes else None)
-        is_offline = options.shader_model == (6, 15) and "static" not in node.modifiers
-        is_export = stage is None and ("export" in node.modifiers or is_offline)
-        if stage is None and not is_export:
-            return None
-    else:
-        stage = _declared_stage(attributes) or _apparent_stage(node, attributes)
-        is_export = stage is None and "export" in node.modifiers
-        if node.name.text != (options.entry or "main") and (options.entry or (stage is None and not is_export)):
-            return None
+    context = Context(compilation, symbol.scope, symbol.base)
+    is_entry, stage, is_export = _role(context, symbol, node)
+    if not is_entry or (not compilation.unit.mentions_linalg and (is_export or stage not in ("compute", None))):
+        return None
     function = functions.function_for(functions.plain_signature(compilation, symbol), None)
     entry = tree.Entry(function, stage, is_export)
-    context = Context(compilation, symbol.scope, symbol.base)
+    attributes = _attributes_of(node)
     _read_sizes(context, entry, attributes)
     if stage == "hull":
         _call_patch_constant_function(context, function, attributes)
@@ -66,18 +57,54 @@ def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
     return entry
 
 
+def _role(context: Context, symbol: Symbol, node: nodes.Function) -> tuple[bool, str | None, bool]:
+    """Whether a function is compiled for its own sake, for which stage, and whether as an export."""
+    options, name = context.compilation.options, node.name.text
+    is_named = name == (options.entry or "main")
+    if options.stage in _STAGES:
+        target = _STAGES[options.stage]
+        takes_others = options.other_entries and options.entry is None
+        return (
+            is_named or (takes_others and _apparent_stage(context, symbol, node) == target),
+            target,
+            False,
+        )
+    if options.stage is None:
+        stage = _apparent_stage(context, symbol, node)
+        is_export = stage is None and "export" in node.modifiers
+        return is_named or (options.entry is None and (stage is not None or is_export)), stage, is_export
+    if options.exports and name not in options.exports:
+        return False, None, False
+    attributes = _attributes_of(node)
+    stage = _declared_stage(attributes) or ("node" if "nodelaunch" in attributes else None)
+    if stage is None and _is_exported(node, options):
+        return True, None, True
+    if stage is None and options.other_entries and not options.exports:
+        stage = _apparent_stage(context, symbol, node)
+    return stage is not None, stage, False
+
+
+def _is_exported(node: nodes.Function, options: Options) -> bool:
+    if options.export_shaders_only or "static" in node.modifiers:
+        return False
+    linkage = options.default_linkage or ("external" if options.links_offline else "internal")
+    return "export" in node.modifiers or linkage == "external"
+
+
+def _attributes_of(node: nodes.Function) -> _Attributes:
+    return {attribute.name.lower(): attribute for attribute in node.attributes}
+
+
 def _string_of(attribute: nodes.Attribute | None) -> str:
     arguments = attribute.arguments if attribute else ()
     return arguments[0].text.strip('"') if arguments and isinstance(arguments[0], nodes.Literal) else ""
 
 
-def _declared_stage(attributes: dict[str, nodes.Attribute]) -> str | None:
+def _declared_stage(attributes: _Attributes) -> str | None:
     return _string_of(attributes.get("shader")).lower() or None
 
 
-def _call_patch_constant_function(
-    context: Context, hull: tree.Function, attributes: dict[str, nodes.Attribute]
-) -> None:
+def _call_patch_constant_function(context: Context, hull: tree.Function, attributes: _Attributes) -> None:
     """It is a part of the hull shader, so it is made the first call there, with values that are never to blame."""
     attribute = attributes.get("patchconstantfunc")
     for symbol in reversed(look_up(context.scope, _string_of(attribute), ANYWHERE, False)):
@@ -90,34 +117,54 @@ def _call_patch_constant_function(
             return
 
 
-def _apparent_stage(node: nodes.Function, attributes: dict[str, nodes.Attribute]) -> str | None:
+def _apparent_stage(context: Context, symbol: Symbol, node: nodes.Function) -> str | None:
+    attributes = _attributes_of(node)
+    if declared := _declared_stage(attributes):
+        return declared
     if "numthreads" in attributes and node.body and "DispatchMesh" in node.body.words:
         return "amplification"
     for attribute, stage in _TELLING_ATTRIBUTES.items():
         if attribute in attributes:
             return stage
-    outputs = [node.semantic.lower(), *[each.semantic.lower() for each in node.parameters if "out" in each.modifiers]]
+    outputs = {node.semantic, *[each.semantic for each in node.parameters if "out" in each.modifiers]}
+    inputs = {each.semantic for each in node.parameters}
+    relevance = context.compilation.relevance
+    # Helpers pass the same structs around, so these tell only of a function that nothing calls.
+    if node.name.text in relevance.linalg_names and node.name.text not in relevance.used_names:
+        signature = functions.plain_signature(context.compilation, symbol)
+        outputs |= _semantics_in(signature.result)
+        for parameter, type in zip(node.parameters, signature.parameters, strict=True):
+            (outputs if "out" in parameter.modifiers else inputs).update(_semantics_in(type))
+    outputs, inputs = {each.lower() for each in outputs}, {each.lower() for each in inputs}
     if any(semantic.startswith(("sv_target", "sv_depth")) for semantic in outputs):
         return "pixel"
-    is_vertex = "sv_position" in outputs or any(each.semantic.lower() == "sv_vertexid" for each in node.parameters)
-    return "vertex" if is_vertex else None
+    return "vertex" if "sv_position" in outputs or "sv_vertexid" in inputs else None
 
 
-def _read_sizes(context: Context, entry: tree.Entry, attributes: dict[str, nodes.Attribute]) -> None:
+def _semantics_in(type: Type) -> set[str]:
+    fields = type.fields if isinstance(type, Record) else []
+    return {semantic for field in fields for semantic in (field.semantic, *_semantics_in(field.type))}
+
+
+def _read_sizes(context: Context, entry: tree.Entry, attributes: _Attributes) -> None:
     threads, waves = attributes.get("numthreads"), attributes.get("wavesize")
-    sizes = _positive_arguments(context, threads)
+    sizes = _positive_arguments(context, entry, threads)
     if threads and len(sizes) == 3:
         entry.numthreads = sizes[0], sizes[1], sizes[2]
         entry.numthreads_extent = context.base + threads.start, context.base + threads.end
-    sizes = _positive_arguments(context, waves)
+    sizes = _positive_arguments(context, entry, waves)
     if waves and sizes:
         entry.wave_sizes = tuple([size for size in (4, 8, 16, 32, 64, 128) if sizes[0] <= size <= max(sizes[:2])])
         entry.wave_size_extent = context.base + waves.start, context.base + waves.end
 
 
-def _positive_arguments(context: Context, attribute: nodes.Attribute | None) -> list[int]:
+def _positive_arguments(context: Context, entry: tree.Entry, attribute: nodes.Attribute | None) -> list[int]:
     """Empty unless all of them are known."""
     values = [primary.type_expression(context, each) for each in attribute.arguments] if attribute else []
+    if entry.function.uses_linalg or context.compilation.options.all_kernels:
+        for value in values:
+            if isinstance(value.type, tree.ErrorType):
+                context.escalate(value.type)
     numbers = [each.value for each in values if isinstance(each, tree.Constant)]
     sizes = [number for number in numbers if isinstance(number, int) and number >= 1]
     return sizes if len(sizes) == len(values) else []

@@ -33,7 +33,7 @@ def build_program(unit: Unit, options: Options, *, references: bool = False) -> 
     # Typing one body may add more functions to the list.
     for function in program.functions:
         function.body()
-    _check_entry_exists(compilation)
+    _check_entries(compilation)
     return Program(diagnostics=[compilation.other_header]) if compilation.other_header else program
 
 
@@ -59,12 +59,19 @@ def _check(compilation: Compilation, symbol: Symbol) -> None:
                     _check(compilation, member)
 
 
-def _check_entry_exists(compilation: Compilation) -> None:
-    program, options = compilation.program, compilation.options
-    is_named = options.stage != "lib" and (options.profile is not None or options.entry is not None)
-    has_gaps = bool(compilation.damaged_words) or not compilation.unit.is_complete
-    if is_named and program.linalg_calls and not program.entries and not has_gaps:
-        call = program.linalg_calls[0]
-        message = f"there is no entry point `{options.entry or 'main'}`, so only the types of linalg calls are checked"
-        context = Context(compilation, compilation.globals, 0)
-        context.fail_at("not-checked", message, call.name_start, call.name_end, "name the entry point with `-E`")
+def _check_entries(compilation: Compilation) -> None:
+    """Say so where no entry point leads to the linalg code."""
+    program, options, unit = compilation.program, compilation.options, compilation.unit
+    if compilation.damaged_words or not unit.is_complete or not unit.mentions_linalg:
+        return
+    if not program.linalg_calls or (program.entries and not any(each.function.uses_linalg for each in program.entries)):
+        program.diagnostics += unit.left_out(compilation.relevance.linalg_names)
+    elif not program.entries and (options.profile or options.entry):
+        if options.stage == "lib":
+            cause, help = "this library exports no entry point or function", "mark one with `[shader(...)]` or `export`"
+        else:
+            cause, help = f"there is no entry point `{options.entry or 'main'}`", "name the entry point with `-E`"
+        call, message = program.linalg_calls[0], f"{cause}, so only the types of linalg calls are checked"
+        Context(compilation, compilation.globals, 0).fail_at(
+            "not-checked", message, call.name_start, call.name_end, help
+        )

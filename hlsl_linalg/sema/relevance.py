@@ -4,17 +4,17 @@ Every answer errs on the safe side. Names are compared as plain words, whatever 
 """
 
 from collections.abc import Set
+from functools import cached_property
 from typing import Final
 
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.syntax import nodes
 
 BUILTIN_PREFIX: Final = "__builtin_LinAlg"
 DISTINCT_MEMBERS: Final = frozenset(("Splat", "MultiplyAccumulate", "InterlockedAccumulate", "GetCoordinate"))
 """Members of a Matrix that little else has."""
 
-_API_WORDS: Final = DISTINCT_MEMBERS | frozenset(
+API_WORDS: Final = DISTINCT_MEMBERS | frozenset(
     (
         "linalg Matrix VectorRef InterpretedVector ComponentType ComponentEnum MatrixUse MatrixUseEnum MatrixScope "
         "MatrixScopeEnum MatrixLayout MatrixLayoutEnum"
@@ -137,18 +137,24 @@ def _mark_users(marked: set[str], summaries: list[_Summary]) -> list[_Summary]:
 
 
 class Relevance:
-    def __init__(self, items: tuple[nodes.Item, ...], dialect: Dialect, entry_name: str) -> None:
+    def __init__(self, items: tuple[nodes.Item, ...], api_words: Set[str], entry_names: Set[str]) -> None:
         top = _Outline(items)
         *nested, _ = outlines = _with_nested(top, [])
-        self.linalg_names = {*_API_WORDS, *dialect.function_names}
+        self.linalg_names = set(api_words)
         """Names through which linalg code may be reached."""
         self._mark_linalg(outlines)
-        needed = _needed(nested, top.summaries, {entry_name, *self.linalg_names}) if nested else top.members
+        needed = _needed(nested, top.summaries, {*entry_names, *self.linalg_names}) if nested else top.members
         self.impure_names = {name for summary in needed if summary.is_impure for name in summary.names}
         """Names through which other threads, groupshared memory or mutable statics may be reached."""
         _mark_users(self.impure_names, list(needed))
         self.items = _prune(top, needed) if nested else items
         """The unit without the included declarations that nothing leads to."""
+        self._needed = needed
+
+    @cached_property
+    def used_names(self) -> set[str]:
+        """Words that stand somewhere other than in a declaration of that name."""
+        return set[str]().union(*[summary.item.words.difference(summary.names) for summary in self._needed])
 
     def _mark_linalg(self, outlines: list[_Outline]) -> None:
         for outline in outlines:

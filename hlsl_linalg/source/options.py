@@ -46,5 +46,10 @@ class Options:
         return int(major), 15 if minor == "x" else int(minor)
 
     @property
+    def links_offline(self) -> bool:
+        """Under `lib_6_x`, functions are inlined into their callers before anything is validated."""
+        return self.profile == "lib_6_x"
+
+    @property
     def native_16bit(self) -> bool:
         return self.enable_16bit_types or self.profile is None

@@ -21,8 +21,10 @@ class MemoryAccess(Model):
     stride_multiple: int
     """In bytes."""
     layouts: tuple[str, ...]
-    """The legal layouts. Those other than RowMajor and ColMajor need the constant 0 as their stride."""
+    """The legal layouts. Those other than RowMajor and ColMajor need 0 as their stride."""
     constant_layout: bool
+    constant_stride: bool = True
+    """Whether that 0 must be known while compiling."""
     direct3d_multiples: tuple[int, int] | None = None
     """The offset and stride multiples that Direct3D demands, where they exceed HLSL's."""
 
@@ -43,7 +45,7 @@ class MemoryAccess(Model):
                 "illegal-layout", message, "only Thread matrices have the optimal layouts" * (name in LAYOUTS), position
             )
         stride = known.get("stride", 0)
-        if name not in LINEAR_LAYOUTS and stride != 0:
+        if name not in LINEAR_LAYOUTS and stride != 0 and (stride is not None or self.constant_stride):
             message = f"with {name} the stride must be the constant 0, but is {stride or 'a run-time value'}"
             return Miss("optimal-stride", message, "write 0: the driver chooses the layout", _position(match, "stride"))
         return None

@@ -88,7 +88,7 @@ class Dialect:
             return None
         message = f"K, the {side} of `{matrix}`, is {k}, but {scope} scope allows {least} to {most}"
         help = f"pad K to {least}" if k < least else f"split K into steps of at most {most}, and add up the products"
-        return Miss("k-limit", message, help)
+        return Miss("k-limit", message, help, severity="error" if self.revision.enforces_k_limits else "warning")
 
     def _vector_flaw(self, type: Type, noun: str) -> Miss | None:
         vector, most = type.data if isinstance(type, InterpretedVector) else type, self.revision.max_vector_length

@@ -114,6 +114,8 @@ class Revision(Model):
     components: tuple[Component, ...]
     k_limits: dict[str, tuple[int, int]]
     """By scope, the least and the greatest K: the columns of an A matrix, the rows of a B matrix."""
+    enforces_k_limits: bool
+    """Whether its compiler refuses a K outside them."""
     max_vector_length: int
     traits: tuple[str, ...]
     """The helper templates that come with the header."""

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from hlsl_linalg.source.diagnostics import Severity
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import Matrix, Type, Value
 
@@ -38,7 +39,7 @@ class Rewrite(NamedTuple):
 
 
 class Miss(NamedTuple):
-    """An error, and the argument or template argument to underline, if one is to blame."""
+    """A mistake, and the argument or template argument to underline, if one is to blame."""
 
     rule: str
     message: str
@@ -46,6 +47,7 @@ class Miss(NamedTuple):
     argument: int | None = None
     template_argument: int | None = None
     rewrite: Rewrite | None = None
+    severity: Severity = "error"
 
 
 class Access(NamedTuple):

@@ -6,9 +6,11 @@ import sys
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.source.diagnostics import Diagnostic
-from hlsl_linalg.source.files import Loader, SourceFile
+from hlsl_linalg.source.files import Loader, SourceFile, Span
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.syntax.preprocess.activity import left_out, line_comments
 from hlsl_linalg.syntax.preprocess.file_reader import Refusal
+from hlsl_linalg.syntax.preprocess.fragments import Fragment
 from hlsl_linalg.syntax.preprocess.includes import IncludeSearch
 from hlsl_linalg.syntax.preprocess.preprocessor import Preprocessor
 from hlsl_linalg.syntax.preprocess.scanner import Scanner, Verdict, mentions_linalg
@@ -20,7 +22,11 @@ if TYPE_CHECKING:
 
 class Parsed:
     def __init__(
-        self, unit: Unit | None, diagnostics: list[Diagnostic], dependencies: dict[str, SourceFile | None]
+        self,
+        unit: Unit | None,
+        diagnostics: list[Diagnostic],
+        dependencies: dict[str, SourceFile | None],
+        fragment: Fragment | None = None,
     ) -> None:
         self.unit = unit
         """None when the shader does not use linalg, or cannot be read at all."""
@@ -28,6 +34,11 @@ class Parsed:
         """The preprocessor's. Where no file mentions linalg, only those that tell of text that could not be read."""
         self.dependencies = dependencies
         """Every path that was tried for an include, with what was found there."""
+        self._fragment = fragment
+
+    def comments(self, file: SourceFile) -> list[Span]:
+        """The `//` comments that stand in the active text of one of the shader's files."""
+        return line_comments(self._fragment, file)
 
 
 class Frontend:
@@ -47,7 +58,7 @@ class Frontend:
     ) -> Parsed:
         """With `always`, a shader without linalg has a unit too. Without `builtin_headers`, DXC's are plain files."""
         search = IncludeSearch(self._loader, options, builtin_headers)
-        always |= options.all_kernels
+        always |= options.all_kernels and options.stage in (None, "cs", "lib")
         try:
             if not always:
                 doubts = self._rule_out(file, options, search)
@@ -58,15 +69,17 @@ class Frontend:
             fragment = self._preprocessor.run(file, options, search)
         except Refusal as refusal:
             return Parsed(None, [refusal.diagnostic], search.tried)
-        diagnostics = _without_cascade(fragment.diagnostics)
+        diagnostics = _without_cascade(fragment.diagnostics + fragment.warnings)
+        if not fragment.mentions_linalg and not fragment.diagnostics:
+            diagnostics += left_out(fragment, lambda text, owner: self._scanner.leads_to_linalg(text, owner, search))
         if not always and not fragment.mentions_linalg:
-            return Parsed(None, diagnostics, search.tried)
+            return Parsed(None, diagnostics, search.tried, fragment)
         if self._parser is None:
             # Imported here so that a tree without linalg never pays for tree-sitter.
             from hlsl_linalg.syntax.parse.parser import Parser
 
             self._parser = Parser()
-        return Parsed(self._parser.unit(fragment, options.hlsl_version), diagnostics, search.tried)
+        return Parsed(self._parser.unit(fragment, options), diagnostics, search.tried, fragment)
 
     def _rule_out(self, file: SourceFile, options: Options, search: IncludeSearch) -> list[Diagnostic] | None:
         """The diagnostics of a shader that cannot be using linalg; None if it might be."""

@@ -3,14 +3,16 @@
 Nodes are never changed after parsing, and are shared between shaders, variants and keystrokes. So `start` and `end`
 are relative: to the enclosing `Item`, or inside a function body to the body's opening brace.
 
-Types are expressions too (`Identifier`, `Name`, `ArrayOf`, `Const`, `Decltype`), since only lookup tells a type from a
-value in a template argument. They carry no `typename`, `template`, `unorm` or `struct`, and `unsigned int` is `uint`.
+Types are expressions too (`Identifier`, `Name`, `ArrayOf`, `Qualified`, `Decltype`), since only lookup tells a type
+from a value in a template argument. They carry no `typename`, `template` or `struct`, and `unsigned int` is `uint`.
 Parentheses leave no node, but belong to the extent of the expression around them.
 """
 
 from __future__ import annotations
 
 from hlsl_linalg.source.structs import struct
+
+TYPE_QUALIFIERS = frozenset(["const", "unorm", "snorm", "row_major", "column_major"])
 
 
 @struct
@@ -64,10 +66,12 @@ class ArrayOf(Expression):
 
 
 @struct
-class Const(Expression):
-    """`const T` in an alias or a template argument. A variable has `const` among its modifiers instead."""
+class Qualified(Expression):
+    """`const T` or `unorm T` in an alias or a template argument. A variable has such words among its own modifiers."""
 
     type: Expression
+    modifiers: frozenset[str]
+    """Some of `TYPE_QUALIFIERS`."""
 
 
 @struct
@@ -181,6 +185,10 @@ class Variable(Statement):
     semantic: str
     bit_width: Expression | None
     templates: TemplateHeads
+    register: tuple[str, ...] = ()
+    """The words in `register(u1, space2)`."""
+    packoffset: tuple[str, ...] = ()
+    """The words in `packoffset(c1.y)`."""
 
 
 @struct
@@ -257,6 +265,9 @@ class Using(Statement):
 class ConstantBuffer(Statement):
     """A `cbuffer` or `tbuffer`."""
 
+    keyword: str
+    name: NamePart
+    register: tuple[str, ...]
     members: tuple[Statement, ...]
 
 

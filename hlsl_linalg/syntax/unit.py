@@ -1,8 +1,9 @@
 """A preprocessed and parsed shader, as later passes see it."""
 
+from collections.abc import Set
 from typing import Protocol
 
-from hlsl_linalg.source.diagnostics import Note
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.syntax.nodes import Block, Body, Item
 
@@ -23,6 +24,19 @@ class Unit(Protocol):
     @property
     def builtin_includes(self) -> list[tuple[str, Span]]:
         """Each active `#include` of `dx/linalg.h`, `enable_if`, `type_traits` or `vector_utils`, in order."""
+
+    @property
+    def mentions_linalg(self) -> bool:
+        """False only when every shader is parsed, for one whose active text has no word of linalg."""
+
+    def is_row_major(self, offset: int) -> bool:
+        """The order of a matrix that is declared here without one: by `#pragma pack_matrix`, or else `-Zpr`."""
+
+    def expand_macros(self, text: str, offset: int) -> str:
+        """What some text would become if it stood here. Raises a `Fault` placed in that text."""
+
+    def left_out(self, words: Set[str]) -> list[Diagnostic]:
+        """A note at the first `#if` that leaves out one of these words, if any does."""
 
     def text_between(self, start: int, end: int) -> str:
         """A piece of the preprocessed text."""

@@ -93,3 +93,4 @@ def shape(unit, node):
 
 
 LABELLED = {"qualifier", "dimensions", "semantic", "bit_width", "templates", "default", "bases", "step", "underlying"}
+LABELLED |= {"register", "packoffset"}

@@ -52,7 +52,8 @@ class Workspace:
 )
 def test_only_shaders_with_linalg_are_parsed(source, is_parsed):
     parsed = parse(source, {"plain.h": "int a;", "tile.h": HEADER}, always=False)
-    assert (parsed.unit is not None, parsed.diagnostics) == (is_parsed, [])
+    mistakes = [found for found in parsed.diagnostics if found.severity != "note"]
+    assert (parsed.unit is not None, mistakes) == (is_parsed, [])
 
 
 def test_a_define_can_bring_linalg_in():

@@ -8,7 +8,7 @@ from tests.syntax.shapes import parse, text_of
 
 def output(source, files=None, **options):
     parsed = parse(source, {os.path.normpath(path): text for path, text in (files or {}).items()}, **options)
-    assert parsed.diagnostics == []
+    assert [found for found in parsed.diagnostics if found.severity == "error"] == []
     return " ".join(TOKEN.findall(text_of(parsed.unit)))
 
 

@@ -82,6 +82,8 @@ def namespace_in(parent: Scope, name: str, start: int = -1) -> Scope:
 def declare_api(compilation: Compilation) -> None:
     """Declare the API even where the header does not, so that one missing include is one diagnostic."""
     for path, names in _declarations(compilation.dialect).items():
+        if path == "dx::linalg" and not compilation.unit.mentions_linalg:
+            continue
         scope = compilation.globals
         for word in path.split("::"):
             scope = namespace_in(scope, word)

@@ -27,8 +27,9 @@ def resolve_qualified(context: Context, node: nodes.Expression) -> Type:
         return as_type(context, names.resolve(context, node, True), node)
     if isinstance(node, nodes.ArrayOf):
         return with_dimensions(context, resolve_qualified(context, node.element), node.dimensions)
-    if isinstance(node, nodes.Const):
-        return _with_const(resolve_type(context, node.type))
+    if isinstance(node, nodes.Qualified):
+        type = resolve_qualified(context, node.type)
+        return _with_const(without_const(type)) if "const" in node.modifiers else type
     if isinstance(node, nodes.Decltype):
         return _declared_type(context, node.operand)
     return context.doubt("this is not a type", node)
@@ -70,7 +71,7 @@ def as_type(context: Context, meaning: Meaning, node: nodes.Node) -> Type:
 
 def type_or_value(context: Context, node: nodes.Expression) -> Type | Template | tree.Expression:
     """What stands where either may: in a template argument or in `sizeof`."""
-    if isinstance(node, (nodes.ArrayOf, nodes.Const, nodes.Decltype)):
+    if isinstance(node, (nodes.ArrayOf, nodes.Qualified, nodes.Decltype)):
         return resolve_qualified(context, node)
     if not isinstance(node, (nodes.Identifier, nodes.Name)):
         return primary.type_expression(context, node)

@@ -29,7 +29,7 @@ def check_member_template(context: Context, callee: nodes.Member | nodes.Name, n
 
 
 def check_member_type(context: Context, type: nodes.Expression) -> None:
-    type = type.type if isinstance(type, nodes.Const) else type
+    type = type.type if isinstance(type, nodes.Qualified) else type
     if not isinstance(type, nodes.Name) or context.scope.trail is None or _has_keyword(context, "typename", type):
         return
     owner = type.parts[:-1]
@@ -110,7 +110,7 @@ def _depends(scope: Scope, base: int, node: nodes.Expression, steps: int) -> boo
         return _name_depends(scope, base, node.text, node, steps)
     if isinstance(node, nodes.Name):
         return not node.rooted and _parts_depend(scope, base, node.parts, steps)
-    if isinstance(node, nodes.Const):
+    if isinstance(node, nodes.Qualified):
         return _depends(scope, base, node.type, steps)
     if isinstance(node, nodes.Binary):
         return _depends(scope, base, node.left, steps) or _depends(scope, base, node.right, steps)

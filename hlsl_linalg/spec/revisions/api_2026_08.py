@@ -84,6 +84,7 @@ REVISION: Final = Revision.model_construct(
     summary="Proposal 0035 at hlsl-specs 7ba7618, with the header of DXC 9a3e225da.",
     components=COMPONENTS,
     k_limits={"Thread": (4, 128), "Wave": (4, 128), "ThreadGroup": (1, 1024)},
+    enforces_k_limits=True,
     max_vector_length=1024,
     traits=(
         *(

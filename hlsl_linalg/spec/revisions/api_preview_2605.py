@@ -21,7 +21,7 @@ _draft.order_operands("VectorAccumulateToDescriptor", "vector handle offset alig
 # `Align` is a trailing argument, and nothing has to be a multiple of anything.
 for _key, _operation in list(_draft.operations.items()):
     if _operation.access:
-        _draft.change_access(_key, offset_multiple=1, stride_multiple=1, constant_layout=False)
+        _draft.change_access(_key, offset_multiple=1, stride_multiple=1, constant_layout=False, constant_stride=False)
         _draft.constrain(_key, without=AlignMultiple)
         _draft.without_template_parameters(_key, "Align")
     for _align in _operation.template_parameters:
@@ -68,4 +68,5 @@ REVISION: Final = _draft.finish(
         if name not in ("is_same", "is_vector", "strip_vector_type", "is_arithmetic_vector")
     ),
     companions=(),
+    enforces_k_limits=False,
 )

@@ -8,7 +8,7 @@ from typing import Final
 from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import TOKEN
 from hlsl_linalg.syntax.limits import DECLARATION_TOKENS
-from hlsl_linalg.syntax.nodes import Attribute, Body, Expression, Statement
+from hlsl_linalg.syntax.nodes import Attribute, Body, Expression, NamePart, Statement
 
 _NON_ASCII: Final = re.compile(r"[^ -~\n\t]")
 _LOOKAHEAD: Final = 5
@@ -51,6 +51,10 @@ class Draft:
         self.semantics: dict[int, str] = {}
         """By the start of the name, as are the bit widths."""
         self.bit_widths: dict[int, Expression] = {}
+        self.bindings: dict[int, dict[str, tuple[str, ...]]] = {}
+        """The words in a `register` or `packoffset`."""
+        self.buffer_heads: dict[int, tuple[str, NamePart]] = {}
+        """The keyword and name of a `cbuffer`, by the start of its brace."""
         self.result_dimensions: dict[int, tuple[Expression | None, ...]] = {}
         """Of a function that returns an array, by the start of its name."""
         self.underlying: dict[int, Expression] = {}
@@ -89,7 +93,7 @@ class Draft:
         start, end = self.starts[first], self.starts[after]
         self.normalised[start:end] = self._original[start:end]
         tables = self.folded, self.casts, self.modifiers, self.attributes, self.semantics, self.bit_widths, self.bodies
-        for table in (*tables, self.result_dimensions, self.underlying, self.statements):
+        for table in (*tables, self.bindings, self.result_dimensions, self.underlying, self.statements):
             for index in range(first, after):
                 table.pop(self.starts[index], None)
 

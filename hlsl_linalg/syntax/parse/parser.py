@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from hlsl_linalg.source.diagnostics import Note
+from collections.abc import Set
+
+from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
+from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.nodes import Block, Body, Broken, Item, Namespace
 from hlsl_linalg.syntax.parse.braces import Balancer, pair_braces
@@ -14,8 +18,9 @@ from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, Ledger, Table
 from hlsl_linalg.syntax.parse.outline import stretches, without_bodies
 from hlsl_linalg.syntax.parse.seams import Pending, is_closed, leading_includes
 from hlsl_linalg.syntax.parse.trees import Tree, parse_body, parse_item
-from hlsl_linalg.syntax.preprocess import locations
+from hlsl_linalg.syntax.preprocess import activity, locations
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
+from hlsl_linalg.syntax.preprocess.history import History
 
 Owners = tuple[str, ...]
 
@@ -42,7 +47,8 @@ class Parser:
         self._own_items: Cache[tuple[str, Owners], Tree] = Cache(80_000)
         self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(120_000)
 
-    def unit(self, fragment: Fragment, hlsl_version: int) -> ParsedUnit:
+    def unit(self, fragment: Fragment, options: Options) -> ParsedUnit:
+        hlsl_version = options.hlsl_version
         leading = leading_includes(fragment)
         key = (tuple([included for _, included in leading]), hlsl_version)
         preamble = self._preambles.get(key)
@@ -54,7 +60,7 @@ class Parser:
         table = preamble[1].copy()
         items = [each.placed(fragment.starts[index]) for (index, _), each in zip(leading, preamble[0], strict=True)]
         items += self._fragment(fragment, leading[-1][0] + 1 if leading else 0, table, False).items
-        return ParsedUnit(self, fragment, tuple(items), table)
+        return ParsedUnit(self, fragment, tuple(items), table, options)
 
     def body(self, body: ScopedBody, table: Table) -> Block:
         key = body.text, body.owners, body.locals
@@ -161,13 +167,26 @@ def _broken(fault: Fault, offset: int) -> Item:
 class ParsedUnit:
     """The `Unit` of one shader."""
 
-    def __init__(self, parser: Parser, fragment: Fragment, items: tuple[Item, ...], table: Table) -> None:
+    def __init__(
+        self, parser: Parser, fragment: Fragment, items: tuple[Item, ...], table: Table, options: Options
+    ) -> None:
         self.items = items
         self.is_complete = not fragment.diagnostics
         self.builtin_includes = fragment.builtin_includes
         self._parser = parser
         self._fragment = fragment
+        self.mentions_linalg = fragment.mentions_linalg
         self._table = table
+        self._history = History(fragment, options)
+
+    def is_row_major(self, offset: int) -> bool:
+        return self._history.is_row_major(offset)
+
+    def expand_macros(self, text: str, offset: int) -> str:
+        return self._history.expand(text, offset)
+
+    def left_out(self, words: Set[str]) -> list[Diagnostic]:
+        return activity.left_out(self._fragment, lambda text, _: not words.isdisjoint(words_in(text)))
 
     def text_between(self, start: int, end: int) -> str:
         return self._fragment.text_between(start, end)

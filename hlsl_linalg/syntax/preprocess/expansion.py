@@ -7,7 +7,7 @@ from hlsl_linalg.syntax.faults import Fault, nested_too_deeply, past_limit
 from hlsl_linalg.syntax.lexing import TOKEN
 from hlsl_linalg.syntax.limits import CALL_TOKENS, EXPANSION_TOKENS, NESTING
 from hlsl_linalg.syntax.preprocess.environment import Environment
-from hlsl_linalg.syntax.preprocess.macros import COMPUTED, Macro, MacroCall, Token
+from hlsl_linalg.syntax.preprocess.macros import COMPUTED, LEGACY_EXPANSION, Macro, MacroCall, Token
 
 _COUNTER: Final = "next __COUNTER__"
 
@@ -193,7 +193,9 @@ class Expander:
                     pasting = False
                     if not piece:
                         result.pop()
-                elif not pasting and (index == len(body) or body[index].text != "##"):
+                elif (not pasting and (index == len(body) or body[index].text != "##")) or self._environment.get(
+                    LEGACY_EXPANSION
+                ):
                     if number not in expanded:
                         source = _Input(piece, self._active, None)
                         expanded[number] = self._expand(source, reader, depth + 1, in_directive)

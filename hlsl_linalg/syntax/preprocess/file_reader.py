@@ -10,11 +10,12 @@ from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import TOKEN, is_word, only_words
 from hlsl_linalg.syntax.limits import UNIT_CHARACTERS
+from hlsl_linalg.syntax.preprocess.activity import swallowed_lines
 from hlsl_linalg.syntax.preprocess.builtin_headers import include_builtin
 from hlsl_linalg.syntax.preprocess.conditions import Condition
 from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.expansion import Expander, Reader, spelling
-from hlsl_linalg.syntax.preprocess.fragments import Copied, Expanded, Fragment, Included
+from hlsl_linalg.syntax.preprocess.fragments import Copied, Expanded, Fragment, Included, Skipped
 from hlsl_linalg.syntax.preprocess.includes import (
     INCLUDE_DIRECTIVES,
     LINALG_HEADER,
@@ -25,13 +26,13 @@ from hlsl_linalg.syntax.preprocess.includes import (
     joined,
 )
 from hlsl_linalg.syntax.preprocess.lines import Directive, Lines, Run
-from hlsl_linalg.syntax.preprocess.macros import Macro, Token, read_definition, tokenise
+from hlsl_linalg.syntax.preprocess.macros import PACK_MATRIX, Macro, Token, read_definition, tokenise
 from hlsl_linalg.syntax.preprocess.scanner import mentions_linalg
 
 _OPENING: Final = ("if", "ifdef", "ifndef")
 _CONTINUING: Final = ("elif", "else", "endif")
 _MARK: Final = Macro("", "not defined")
-_ONCE: Final = re.compile(r"\s*once\b")
+_PRAGMA: Final = re.compile(r"\s*(?:once\b|pack_matrix\s*\(\s*(row_major|column_major)\s*\))")
 
 
 class Refusal(Exception):
@@ -62,6 +63,8 @@ class _Conditional:
         """No later branch can be taken."""
         self.is_active = False
         self.has_else = False
+        self.decider = opening
+        """The last directive whose condition was evaluated."""
 
 
 class FileReader(Reader):
@@ -77,6 +80,7 @@ class FileReader(Reader):
         self._end = 0
         """The end of the run that `_position` is in."""
         self._line_shift = 0
+        self._skipping: Skipped | None = None
 
     def read(self) -> Fragment:
         fragment = self._fragment
@@ -89,6 +93,8 @@ class FileReader(Reader):
         elif self._conditionals:
             opening = self._conditionals[-1].opening
             self._report(_malformed(f"this `#{opening.name}` has no `#endif`", opening))
+        if self._lines.swallowing:
+            fragment.warnings += swallowed_lines(fragment)
         if not fragment.mentions_linalg:
             own = [part.text for part in fragment.parts if not isinstance(part, Included)]
             fragment.mentions_linalg = mentions_linalg("".join(own))
@@ -115,8 +121,16 @@ class FileReader(Reader):
 
     def pragma(self, text: str) -> None:
         # DXC ignores `push_macro` and `pop_macro`.
-        if _ONCE.match(text):
+        match = _PRAGMA.match(text)
+        if match and match[1]:
+            self._assign(PACK_MATRIX, Macro(PACK_MATRIX, match[1]))
+            self._fragment.packs_matrices = True
+        elif match:
             self._environment.assign(f"once {self.path()}", _MARK)
+
+    def _assign(self, name: str, macro: Macro | None) -> None:
+        self._environment.assign(name, macro)
+        self._fragment.assignments.append((len(self._fragment.parts), name, macro))
 
     def _next_run(self, in_arguments: bool) -> Run | None:
         """Obey directives up to the next active text."""
@@ -140,7 +154,21 @@ class FileReader(Reader):
                     self._obey(piece, in_arguments)
             except Fault as fault:
                 self._report(fault)
+            self._track_skipping(piece)
         return None
+
+    def _track_skipping(self, directive: Directive) -> None:
+        is_active = not self._conditionals or self._conditionals[-1].is_active
+        if self._skipping is not None and (is_active or (directive.name in ("elif", "else") and self._is_outermost())):
+            self._skipping.end, self._skipping = directive.start, None
+        if self._skipping is None and not is_active:
+            text = self._lines.text
+            self._skipping = Skipped(self._conditionals[-1].decider, text.find("\n", directive.end), len(text))
+            self._fragment.skipped.append(self._skipping)
+
+    def _is_outermost(self) -> bool:
+        """Whether the innermost open conditional itself stands in active text."""
+        return len(self._conditionals) < 2 or self._conditionals[-2].is_active
 
     def _copy(self, run: Run) -> None:
         self._environment.note_read(run.words)
@@ -195,6 +223,7 @@ class FileReader(Reader):
         if not conditional.is_settled:
             # Should the condition be malformed, no branch is taken: an `#else` would be a guess.
             conditional.is_settled = True
+            conditional.decider = conditional.decider if name == "else" else directive
             conditional.is_active = conditional.is_settled = self._holds(directive)
 
     def _holds(self, directive: Directive) -> bool:
@@ -211,9 +240,9 @@ class FileReader(Reader):
         name = directive.name
         if name == "define":
             macro = read_definition(directive.operand, self._lines, directive.operand_start)
-            self._environment.assign(macro.name, macro)
+            self._assign(macro.name, macro)
         elif name == "undef":
-            self._environment.assign(_macro_name(directive), None)
+            self._assign(_macro_name(directive), None)
         elif name in INCLUDE_DIRECTIVES:
             if in_arguments:
                 raise _malformed("`#include` cannot stand among the arguments of a macro", directive)
@@ -253,7 +282,9 @@ class FileReader(Reader):
             inner = included.fragment
             fragment.inclusions += inner.inclusions + 1
             fragment.mentions_linalg |= inner.mentions_linalg
+            fragment.packs_matrices |= inner.packs_matrices
             fragment.diagnostics += inner.diagnostics
+            fragment.warnings += inner.warnings
             fragment.builtin_includes += inner.builtin_includes
             folder = folder_of(self._lines.file)
             for (name, folders), result in inner.lookups.items():

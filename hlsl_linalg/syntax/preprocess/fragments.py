@@ -8,7 +8,7 @@ from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.syntax.preprocess.environment import Effects
 from hlsl_linalg.syntax.preprocess.includes import Folders
-from hlsl_linalg.syntax.preprocess.lines import Lines
+from hlsl_linalg.syntax.preprocess.lines import Directive, Lines
 from hlsl_linalg.syntax.preprocess.macros import Macro, Token
 
 
@@ -43,16 +43,33 @@ class Included:
         """The macros that a reused fragment was made with, and the equal ones in force this time."""
 
 
+class Skipped:
+    """The lines of a file from `start` to `end`, which the condition in `cause` leaves out."""
+
+    __slots__ = ("cause", "end", "start")
+
+    def __init__(self, cause: Directive, start: int, end: int) -> None:
+        self.cause = cause
+        self.start = start
+        self.end = end
+
+
 class Fragment:
-    """The output of one file under one set of macros. All but `parts` covers the files that it includes too."""
+    """The output of one file under one set of macros."""
 
     def __init__(self, lines: Lines) -> None:
         self.lines = lines
         self.parts: list[Copied | Expanded | Included] = []
         self.starts: list[int] = []
+        self.skipped: list[Skipped] = []
+        self.assignments: list[tuple[int, str, Macro | None]] = []
+        """Each `#define` and `#undef`, with the number of parts before it."""
         self.length = 0
+        """This and what follows cover the files that it includes too."""
         self.inclusions = 0
         self.mentions_linalg = False
+        self.packs_matrices = False
+        self.warnings: list[Diagnostic] = []
         self.diagnostics: list[Diagnostic] = []
         self.builtin_includes: list[tuple[str, Span]] = []
         self.lookups: dict[tuple[str, Folders], SourceFile | str | None] = {}

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from itertools import pairwise
 from typing import Final
 
 from hlsl_linalg.source.files import SourceFile, Span
@@ -48,6 +49,10 @@ class Lines:
     def __init__(self, file: SourceFile) -> None:
         self.file = file
         self.unclosed_comment = -1
+        self.line_comments: list[tuple[int, int]] = []
+        """Where each `//` comment starts and ends."""
+        self.swallowing: list[tuple[int, str]] = []
+        """Where a backslash continues a `//` comment onto a line that is no comment, and that line."""
         self._splices: list[int] = []
         self._removed = [0]
         text = file.text
@@ -81,9 +86,22 @@ class Lines:
         found = match[0]
         if found[0] != "/":
             return found
-        if found[1] == "*" and not found.endswith("*/", 2):
+        if found[1] == "/":
+            self.line_comments.append(match.span())
+            if self._splices:
+                self._note_swallowed(found, match.start())
+        elif not found.endswith("*/", 2):
             self.unclosed_comment = match.start()
         return " " * len(found)
+
+    def _note_swallowed(self, comment: str, start: int) -> None:
+        end = start + len(comment)
+        joints = self._splices[bisect_right(self._splices, start + 1) : bisect_right(self._splices, end)]
+        for joint, following in pairwise([*joints, end]):
+            line = comment[joint - start : following - start].strip()
+            if line and not line.startswith("//"):
+                self.swallowing.append((joint, line))
+                return
 
 
 def _cut(text: str) -> list[Directive | Run]:

@@ -14,6 +14,9 @@ from hlsl_linalg.syntax.preprocess.lines import Lines
 COMPUTED: Final = ("__LINE__", "__FILE__", "__COUNTER__", "_Pragma")
 QUERIES: Final = ("__has_include", "__has_feature", "__has_extension", "__has_builtin", "__has_attribute")
 """Operators of `#if`, which count as defined."""
+PACK_MATRIX: Final = "#pragma pack_matrix"
+LEGACY_EXPANSION: Final = "-flegacy-macro-expansion"
+"""Settings that are held as macros, so that an include is reused only under the same ones."""
 
 _HEAD: Final = re.compile(r"((?!\d)[\w$]+)(\([^)]*\)?)?\s*")
 _STAGES: Final = (
@@ -162,12 +165,26 @@ def _check_operators(macro: Macro) -> None:
 
 
 def predefined(options: Options) -> dict[str, Macro]:
-    """DXC's own macros. Without a profile, those of a compute shader."""
-    return dict(_predefined(options.stage or "cs", options.shader_model, options.hlsl_version, options.native_16bit))
+    """DXC's own macros, and those of `-D`. Without a profile, those of a compute shader."""
+    macros = dict(_built_in(options.stage or "cs", options.shader_model, options.hlsl_version, options.native_16bit))
+    if options.spirv is not None:
+        values = zip(
+            ("__spirv__", "__SPIRV_MAJOR_VERSION__", "__SPIRV_MINOR_VERSION__"), (1, *options.spirv), strict=True
+        )
+        macros |= {name: Macro(name, str(value)) for name, value in values}
+    if options.legacy_macro_expansion:
+        macros[LEGACY_EXPANSION] = Macro(LEGACY_EXPANSION, "")
+    for name, value in options.defines:
+        try:
+            macro = read_definition(f"{name} {value}".rstrip(), None, 0)
+        except Fault as fault:
+            raise Fault(fault.rule, f"`-D {name}={value}` defines no macro: {fault.message}", 0, 0) from None
+        macros[macro.name] = macro
+    return macros
 
 
 @lru_cache(maxsize=64)
-def _predefined(stage: str, model: tuple[int, int], version: int, native_16bit: bool) -> dict[str, Macro]:
+def _built_in(stage: str, model: tuple[int, int], version: int, native_16bit: bool) -> dict[str, Macro]:
     values = dict(_FIXED)
     values["__HLSL_VERSION"] = str(version)
     values["__SHADER_TARGET_MAJOR"] = str(model[0])

@@ -16,7 +16,7 @@ from hlsl_linalg.syntax.preprocess.file_reader import FileReader, Refusal, Sessi
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
 from hlsl_linalg.syntax.preprocess.includes import Folders, IncludeSearch, folder_of, joined
 from hlsl_linalg.syntax.preprocess.lines import Lines
-from hlsl_linalg.syntax.preprocess.macros import predefined, read_definition
+from hlsl_linalg.syntax.preprocess.macros import predefined
 
 _VARIANTS_KEPT: Final = 16
 
@@ -31,14 +31,10 @@ class Preprocessor:
 
     def run(self, file: SourceFile, options: Options, search: IncludeSearch) -> Fragment:
         """Raises `Refusal` for a binary file, and at a limit."""
-        environment = Environment(predefined(options))
-        for name, value in options.defines:
-            try:
-                macro = read_definition(f"{name} {value}".rstrip(), None, 0)
-            except Fault as fault:
-                message = f"`-D {name}={value}` defines no macro: {fault.message}"
-                raise Refusal(Diagnostic(fault.rule, "error", message, Span(file, 0, 0))) from None
-            environment.assign(macro.name, macro)
+        try:
+            environment = Environment(predefined(options))
+        except Fault as fault:
+            raise Refusal(Diagnostic(fault.rule, "error", fault.message, Span(file, 0, 0))) from None
         return _Shader(self, environment, search).read(file, folder_of(file), False)
 
     def lines(self, file: SourceFile, is_included: bool) -> Lines:

@@ -46,7 +46,7 @@ class _Summary:
         # Where a comment or a line ending might mislead the patterns, look properly.
         if self.is_readable and (self.mentions or None in self.headers or text.count("include") > len(self.headers)):
             lines = Lines(file)
-            self.mentions = mentions_linalg(lines.text)
+            self.mentions = any(map(mentions_linalg, [lines.text, *[line for _, line in lines.swallowing]]))
             self.headers = [
                 header_name(piece.operand)
                 for piece in lines.pieces
@@ -65,6 +65,11 @@ class Scanner:
         if "<dx/linalg.h>" in file.text:
             return Verdict.MENTIONED
         return self._follow(file, folder_of(file), search, {}, 0)
+
+    def leads_to_linalg(self, text: str, file: SourceFile, search: IncludeSearch) -> bool:
+        """Whether a piece of a file mentions linalg, or includes what does."""
+        piece = SourceFile(file.path, text)
+        return self._follow(piece, folder_of(file), search, {}, 0) is Verdict.MENTIONED
 
     def _follow(
         self, file: SourceFile, folders: Folders, search: IncludeSearch, is_open: dict[SourceFile, bool], depth: int

@@ -4,9 +4,9 @@ from typing import Final
 
 from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import (
+    TYPE_QUALIFIERS,
     Alias,
     ArrayOf,
-    Const,
     ConstantBuffer,
     Enum,
     Enumerator,
@@ -18,6 +18,7 @@ from hlsl_linalg.syntax.nodes import (
     Name,
     NamePart,
     Namespace,
+    Qualified,
     Statement,
     StaticAssert,
     Struct,
@@ -31,6 +32,7 @@ from hlsl_linalg.syntax.parse.draft import Draft
 from hlsl_linalg.syntax.parse.grammar import TreeNode, parse_tree, unreadable
 
 _NO_MODIFIERS: Final[frozenset[str]] = frozenset()
+_NO_BINDINGS: Final[dict[str, tuple[str, ...]]] = {}
 _TAGS: Final = ("class_specifier", "enum_specifier")
 
 
@@ -69,13 +71,20 @@ class DeclarationReader(ExpressionReader):
         elif kind == ";" or (kind == "expression_statement" and end == start + 1):
             found += self.draft.statements.get(start, ())
         elif kind == "compound_statement":
-            found.append(ConstantBuffer(start, end, self.declarations(node.children)))
+            found.append(self._constant_buffer(node))
         elif kind == "namespace_definition":
             name, members = node.named_children
             item = Item(0, self.declarations(members.children), words_in(self.text[start:end]))
             found.append(Namespace(start, end, self.split_name(name)[0].text, (item,)))
         elif kind != "{" and kind != "}":
             raise unreadable(node, 0)
+
+    def _constant_buffer(self, node: TreeNode) -> ConstantBuffer:
+        if node.start_byte not in self.draft.buffer_heads:
+            raise unreadable(node, 0)
+        keyword, name = self.draft.buffer_heads[node.start_byte]
+        register = self.draft.bindings.get(name.start, _NO_BINDINGS).get("register", ())
+        return ConstantBuffer(node.start_byte, node.end_byte, keyword, name, register, self.declarations(node.children))
 
     def _declarators(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
         children = node.children
@@ -113,6 +122,7 @@ class DeclarationReader(ExpressionReader):
         node, dimensions = self._dimensions(node) if node is not None and node.child_count else (node, ())
         place = start if node is None else node.start_byte
         name, qualifier = (NamePart(end, end, "", None), ()) if node is None else self.split_name(node)
+        bindings = draft.bindings.get(place, _NO_BINDINGS)
         return Variable(
             start,
             end,
@@ -125,6 +135,8 @@ class DeclarationReader(ExpressionReader):
             draft.semantics.get(place, ""),
             draft.bit_widths.get(place),
             templates,
+            bindings.get("register", ()),
+            bindings.get("packoffset", ()),
         )
 
     def _dimensions(self, node: TreeNode | None) -> tuple[TreeNode | None, tuple[Expression | None, ...]]:
@@ -182,8 +194,8 @@ class DeclarationReader(ExpressionReader):
     def _typedef(self, node: TreeNode, found: list[Statement]) -> None:
         first, *declarators = node.named_children
         declared = self._type(first, (), found, declarators[0])
-        if "const" in self.draft.modifiers.get(first.start_byte, _NO_MODIFIERS):
-            declared = Const(declared.start, declared.end, declared)
+        if qualifiers := TYPE_QUALIFIERS & self.draft.modifiers.get(first.start_byte, _NO_MODIFIERS):
+            declared = Qualified(declared.start, declared.end, declared, qualifiers)
         for declarator in declarators:
             name, dimensions = self._dimensions(declarator)
             if name is None:

@@ -1,7 +1,7 @@
 """Normalises declarations: takes out what the grammar lacks, and enters each name as a type, a value or a function."""
 
 from hlsl_linalg.syntax.lexing import words_in
-from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Expression, Identifier, Name
+from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Expression, Identifier, Name, NamePart
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody
 from hlsl_linalg.syntax.parse.names import CALLABLE, TYPE, VALUE, Names
 from hlsl_linalg.syntax.parse.normalise.decorations import DecorationNormaliser
@@ -254,8 +254,11 @@ class DeclarationNormaliser(DecorationNormaliser):
 
     def _constant_buffer(self, first: int) -> int:
         """The grammar's own rule fails on `register`, so only the braces are left."""
-        index = self.annotations(first, self._declarator_name(first + 1, False))
-        self.draft.blank(first, index)
+        draft, name = self.draft, first + 1
+        index = self.annotations(name, self._declarator_name(name, False))
+        part = NamePart(draft.starts[name], draft.ends[name], self.tokens[name], None)
+        draft.buffer_heads[draft.starts[index]] = self.tokens[first], part
+        draft.blank(first, index)
         return self.members(index)
 
     def _members_of(self, owner: str, index: int) -> int:

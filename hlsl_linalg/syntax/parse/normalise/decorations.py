@@ -1,12 +1,8 @@
 """Blanks and records what decorates a declaration: attributes, modifiers, semantics and bit widths."""
 
-from typing import Final
-
 from hlsl_linalg.syntax.nodes import Attribute, Expression, Identifier
 from hlsl_linalg.syntax.parse.normalise.expressions import ExpressionNormaliser
 from hlsl_linalg.syntax.parse.normalise.keywords import MODIFIERS
-
-_UNRECORDED: Final = frozenset(["typename", "unorm", "snorm"])
 
 
 class DecorationNormaliser(ExpressionNormaliser):
@@ -43,7 +39,7 @@ class DecorationNormaliser(ExpressionNormaliser):
     def modifiers(self, index: int, modifiers: list[str]) -> int:
         first = index
         while self.tokens[index] in MODIFIERS and self.is_modifier(index):
-            if self.tokens[index] not in _UNRECORDED:
+            if self.tokens[index] != "typename":
                 modifiers.append(self.tokens[index])
             index += 1
         if index > first:
@@ -66,6 +62,8 @@ class DecorationNormaliser(ExpressionNormaliser):
                 return index
             elif tokens[index + 1] in ("register", "packoffset", "read", "write") and tokens[index + 2] == "(":
                 index = draft.closer(index + 2, "(", ")") + 1
+                words = tuple([token for token in tokens[first + 3 : index] if token[0].isalnum()])
+                draft.bindings.setdefault(draft.starts[name], {})[tokens[first + 1]] = words
             elif name != index and self.starts_name(index + 1) and tokens[index + 2] not in ("::", "+", "-", "*", "("):
                 draft.semantics[draft.starts[name]] = tokens[index + 1]
                 index += 2

@@ -5,7 +5,18 @@ from typing import Final
 from hlsl_linalg.syntax.faults import nested_too_deeply
 from hlsl_linalg.syntax.lexing import is_word
 from hlsl_linalg.syntax.limits import NESTING
-from hlsl_linalg.syntax.nodes import ArrayOf, Const, Decltype, Expression, Identifier, Literal, Name, NamePart, Sizeof
+from hlsl_linalg.syntax.nodes import (
+    TYPE_QUALIFIERS,
+    ArrayOf,
+    Decltype,
+    Expression,
+    Identifier,
+    Literal,
+    Name,
+    NamePart,
+    Qualified,
+    Sizeof,
+)
 from hlsl_linalg.syntax.parse.convert.expressions import read_island
 from hlsl_linalg.syntax.parse.draft import Draft
 from hlsl_linalg.syntax.parse.names import TYPE, UNKNOWN, Names
@@ -232,11 +243,12 @@ class ExpressionNormaliser:
         return self.dimensions(self._qualified(index, first, after, end), end)
 
     def _qualified(self, prefix: int, first: int, after: int, end: int) -> Expression:
-        """The name from `first` to `after`, with any `const` among the modifiers from `prefix` to `end` around it."""
+        """The name from `first` to `after`, with the qualifiers from `prefix` to `end` around it."""
         node = self.node(first, after)
-        if "const" in self.tokens[prefix:first] or "const" in self.tokens[after:end]:
-            return Const(self.draft.starts[prefix], self.draft.ends[end - 1], node)
-        return node
+        if prefix == first and after == end:
+            return node
+        qualifiers = TYPE_QUALIFIERS.intersection(self.tokens[prefix:first] + self.tokens[after:end])
+        return Qualified(self.draft.starts[prefix], self.draft.ends[end - 1], node, qualifiers) if qualifiers else node
 
     def _island(self, first: int, after: int) -> Expression:
         draft = self.draft

@@ -1,0 +1,66 @@
+"""What the preprocessor keeps of a shader's files, and what it leaves out."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.syntax.lexing import TOKEN, is_word
+from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included, Skipped
+from hlsl_linalg.syntax.preprocess.lines import Lines
+
+
+def line_comments(root: Fragment | None, file: SourceFile) -> list[Span]:
+    """The `//` comments in the active text of a file; all of them, if the file has not been preprocessed."""
+    readings = _readings(root, {}).get(file, []) if root else []
+    lines = readings[0].lines if readings else Lines(file)
+    return [
+        lines.span(start, end)
+        for start, end in lines.line_comments
+        if not readings or any(_is_active(fragment, start) for fragment in readings)
+    ]
+
+
+def swallowed_lines(fragment: Fragment) -> list[Diagnostic]:
+    message = "this `//` comment ends in a backslash, so the next line is part of it and is not compiled"
+    help = "remove the backslash, or put a character after it; in Shift-JIS it may be half of the last character"
+    lines = fragment.lines
+    backslashes = [lines.span(joint - 1, joint).end for joint, _ in lines.swallowing if _is_active(fragment, joint)]
+    spans = [Span(lines.file, start, start + 1) for start in backslashes]
+    return [Diagnostic("comment-continues", "warning", message, span, help=help) for span in spans]
+
+
+def left_out(root: Fragment, has_linalg: Callable[[str, SourceFile], bool]) -> list[Diagnostic]:
+    """A note at the first condition that leaves out linalg code, for a shader in which none is left."""
+    for readings in _readings(root, {}).values():
+        lines = readings[0].lines
+        for skipped in readings[0].skipped:
+            is_ever_read = any(_is_active(fragment, skipped.start) for fragment in readings)
+            if not is_ever_read and has_linalg(lines.text[skipped.start : skipped.end], lines.file):
+                return [_note(lines, skipped)]
+    return []
+
+
+def _note(lines: Lines, skipped: Skipped) -> Diagnostic:
+    cause = skipped.cause
+    words = [word for word in dict.fromkeys(TOKEN.findall(cause.operand)) if is_word(word) and word != "defined"]
+    message = f"`#{cause.name} {' '.join(cause.operand.split())}` leaves out the linalg code, so it is not checked"
+    names = " or ".join([f"`{word}`" for word in words])
+    help = f"to check it, change {names} with the compiler's options, or in the configuration" if words else ""
+    return Diagnostic("inactive-linalg", "note", message, lines.span(cause.start, cause.end), help=help)
+
+
+def _is_active(fragment: Fragment, offset: int) -> bool:
+    passed = bisect_right(fragment.skipped, offset, key=lambda skipped: skipped.start)
+    return passed == 0 or fragment.skipped[passed - 1].end <= offset
+
+
+def _readings(fragment: Fragment, found: dict[SourceFile, list[Fragment]]) -> dict[SourceFile, list[Fragment]]:
+    """Each file of a shader, with what it gave each time that it was read."""
+    known = found.setdefault(fragment.lines.file, [])
+    if fragment not in known:
+        known.append(fragment)
+        for part in fragment.parts:
+            if isinstance(part, Included):
+                _readings(part.fragment, found)
+    return found
