@@ -1,22 +1,27 @@
 """The typed program: small, explicit, and free of templates, overloads and names.
 
 `start` and `end` are offsets in the unit; `Unit.locate` turns them into places. Conversions are explicit, and scalar
-constants are folded. Any expression may have an `Unknown` type.
+constants are folded. Any expression may have an `ErrorType`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import field
-from typing import Literal
+from typing import Final, Literal, NamedTuple
 
+from hlsl_linalg.ir import intrinsics
+from hlsl_linalg.ir.layout import Layout
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Match
-from hlsl_linalg.spec.types import Matrix, Type
+from hlsl_linalg.spec.types import Matrix, Resource, Type
 
 Storage = Literal["local", "in", "out", "inout", "static", "groupshared", "uniform"]
 """`uniform` is a constant buffer's member, a resource or another global that the host sets."""
+
+NOT_CHECKED: Final = "linalg code that depends on this is not checked: "
+"""What stands before the reason for an `ErrorType` that is not certain."""
 
 
 class ErrorType(Type):
@@ -28,6 +33,13 @@ class ErrorType(Type):
         """What to say if it comes to touch linalg code; None once that has been said."""
         self.is_certain = is_certain
         """A mistake in the shader, rather than a gap in our understanding."""
+
+
+class Register(NamedTuple):
+    kind: str
+    """`b`, `t`, `u` or `s`."""
+    number: int
+    space: int
 
 
 @struct
@@ -42,9 +54,25 @@ class Variable:
     is_const: bool = False
     semantic: str = ""
     initializer: Expression | None = None
-    """Of a `static` variable only, global or local. Without one it starts as zero, or unassigned if a Matrix."""
+    """Of a `static` or a `uniform`. Without one a `static` starts as zero, or unassigned if a Matrix."""
     constant: Constant | None = None
     """The value of a `const` scalar that is known while compiling. Reads of it are folded."""
+    row_major: bool = False
+    """The order in memory of the `NumericMatrix` that it is, or is an array of."""
+    register: Register | None = None
+    normalized: str = ""
+    """`unorm` or `snorm`, if a typed resource's element is declared so."""
+
+
+@struct
+class ConstantBuffer:
+    """A `cbuffer` or `tbuffer`."""
+
+    name: str
+    members: tuple[Variable, ...]
+    layout: Layout
+    """Its fields are those of the members."""
+    register: Register | None
 
 
 @struct
@@ -177,11 +205,30 @@ class Call(Expression):
 class Intrinsic(Expression):
     """A built-in function, or a method of the resource `receiver`."""
 
-    name: str
+    builtin: intrinsics.Builtin
     receiver: Expression | None
     arguments: tuple[Expression, ...]
     outputs: tuple[int, ...] = ()
-    """The arguments that it assigns. An atomic's destination is not among them."""
+    """The arguments that it assigns. Like an atomic's destination, which is not among them, they are unconverted."""
+
+    @property
+    def name(self) -> str:
+        return self.builtin.name
+
+    def barrier(self, values: Sequence[object] = ()) -> intrinsics.Barrier | None:
+        """`values` are those of the arguments, if more is known of them. An unknown flag counts as set."""
+        if not self.builtin.is_barrier:
+            return None
+        values = values or [each.value if isinstance(each, Constant) else None for each in self.arguments]
+        memory, semantics = self.builtin.barrier_flags or [each if isinstance(each, int) else -1 for each in values]
+        if self.arguments and isinstance(self.arguments[0].type, Resource):
+            memory = intrinsics.UAV_MEMORY
+        return intrinsics.Barrier(
+            bool(memory & intrinsics.GROUP_SHARED_MEMORY),
+            bool(memory & intrinsics.UAV_MEMORY),
+            bool(semantics & intrinsics.GROUP_SYNC),
+            bool(semantics & intrinsics.DEVICE_SCOPE),
+        )
 
 
 @struct
@@ -353,3 +400,9 @@ class Program:
     """It may grow while bodies are typed on demand."""
     references: list[Reference] = field(default_factory=list)
     """Filled only on request."""
+    native_16bit: bool = True
+    row_major: bool = False
+    """The order of a `NumericMatrix` that no declaration speaks for, as in `Load<float2x2>`."""
+    globals: Callable[[], dict[str, Variable]] = dict
+    """Gives the variables outside functions and structs by their qualified names, and types them if need be."""
+    constant_buffers: Callable[[], list[ConstantBuffer]] = list

@@ -15,8 +15,8 @@ from hlsl_linalg.flow.graph.terms import (
     Term,
 )
 from hlsl_linalg.flow.interpreter.aggregates import leaves_of
-from hlsl_linalg.flow.interpreter.effects import operands_of
 from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.walk import operands_of
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.source.structs import struct

@@ -1,24 +1,17 @@
 """discarded-result, which the text alone decides."""
 
 from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.walk import statements_in
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.spec.types import VOID
 
 
 def check_discarded(reporter: Reporter, block: tree.Block) -> None:
-    for statement in block:
+    for statement in statements_in(block):
         if isinstance(statement, tree.Evaluate):
             _drop(reporter, statement.expression)
-        elif isinstance(statement, tree.If):
-            check_discarded(reporter, statement.then)
-            check_discarded(reporter, statement.otherwise)
-        elif isinstance(statement, tree.Loop):
-            check_discarded(reporter, statement.body)
-            if statement.step is not None:
-                _drop(reporter, statement.step)
-        elif isinstance(statement, tree.Switch):
-            for case in statement.cases:
-                check_discarded(reporter, case.body)
+        elif isinstance(statement, tree.Loop) and statement.step is not None:
+            _drop(reporter, statement.step)
 
 
 def _drop(reporter: Reporter, node: tree.Expression) -> None:

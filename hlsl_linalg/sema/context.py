@@ -36,7 +36,7 @@ class Compilation:
         self.dialect = dialect
         self.native_16bit = options.native_16bit
         self.records_references = records_references
-        self.program = tree.Program()
+        self.program = tree.Program(native_16bit=options.native_16bit, row_major=options.row_major)
         api_words = API_WORDS.union(dialect.function_names) if unit.mentions_linalg else frozenset()
         self.relevance = Relevance(unit.items, api_words, {options.entry or "main", *options.exports})
         self.globals = Scope(None, None)
@@ -174,8 +174,7 @@ class Context:
     def doubt(self, reason: str, node: nodes.Node) -> ErrorType:
         """Something that we do not understand, and that may be right."""
         start, end = self.base + node.start, self.base + node.end
-        message = f"linalg code that depends on this is not checked: {reason}"
-        return ErrorType(lambda: self.diagnostic("not-checked", message, start, end))
+        return ErrorType(lambda: self.diagnostic("not-checked", tree.NOT_CHECKED + reason, start, end))
 
     def escalate(self, unknown: ErrorType, start: int = -1, end: int = -1) -> None:
         """An unknown touches linalg code, at these absolute offsets if given: say why it is unknown."""

@@ -7,6 +7,7 @@ from collections.abc import Set
 from functools import cached_property
 from typing import Final
 
+from hlsl_linalg.ir.intrinsics import FUNCTIONS, METHODS
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.syntax import nodes
 
@@ -20,15 +21,8 @@ API_WORDS: Final = DISTINCT_MEMBERS | frozenset(
         "MatrixScopeEnum MatrixLayout MatrixLayoutEnum"
     ).split()
 )
-_IMPURE_PREFIXES: Final = [
-    " " + each for each in "Wave Quad Interlocked GetGroupWave DispatchRays ddx ddy fwidth".split()
-]
 _IMPURE_WORDS: Final = frozenset(
-    (
-        "groupshared discard clip Barrier GroupMemoryBarrier GroupMemoryBarrierWithGroupSync AllMemoryBarrier "
-        "AllMemoryBarrierWithGroupSync DeviceMemoryBarrier DeviceMemoryBarrierWithGroupSync IsHelperLane "
-        "IncrementCounter DecrementCounter Consume"
-    ).split()
+    ["groupshared", "discard", *[each.name for each in (*FUNCTIONS.values(), *METHODS.values()) if not each.is_pure]]
 )
 
 
@@ -73,10 +67,9 @@ class _Outline:
         self.words |= words
         for name in summary.names:
             self.by_name.setdefault(name, []).append(summary)
-        text = " " + " ".join(words)
-        if BUILTIN_PREFIX in text:
+        if BUILTIN_PREFIX in " ".join(words):
             self.builtin_users += summary.names
-        summary.is_impure |= not _IMPURE_WORDS.isdisjoint(words) or any(map(text.__contains__, _IMPURE_PREFIXES))
+        summary.is_impure |= not _IMPURE_WORDS.isdisjoint(words)
 
 
 def _add_declared_names(declaration: nodes.Statement, names: list[str]) -> bool:

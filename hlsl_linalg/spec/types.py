@@ -1,7 +1,7 @@
 """The HLSL types that the API is written in. Each type exists once, so `is` compares them."""
 
 from functools import cache
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from hlsl_linalg.source.structs import struct
 
@@ -12,6 +12,12 @@ USE_B: Final = 1
 USE_ACCUMULATOR: Final = 2
 SCOPE_THREAD: Final = 0
 SCOPE_WAVE: Final = 1
+_FAMILIES: Final[dict[str | tuple[str, ...], str]] = {
+    "ByteAddress": "raw",
+    ("Structured", "Append", "Consume"): "structured",
+    ("Buffer", "Texture"): "typed",
+    "Sampler": "sampler",
+}
 
 
 class Type:
@@ -25,8 +31,9 @@ class Type:
         """Whether it holds a Matrix, an InterpretedVector or a VectorRef."""
         self.is_user_defined = False
         """Whether it is, or is made of, a shader's own type, which keeps that shader's analysis alive."""
-        # Types made of this one live and die with it, so that a long-running server keeps no old struct.
+        # What is made of this type lives and dies with it, so that a long-running server keeps no old struct.
         self.derived: dict[tuple[str, int], Type] = {}
+        self.layouts: dict[tuple[bool, ...], Any] = {}
 
     def __repr__(self) -> str:
         return self.name
@@ -98,6 +105,16 @@ class Resource(Type):
         self.kind = kind
         self.element = element
         self.is_user_defined = element is not None and element.is_user_defined
+        stem = kind.removeprefix("RW").removeprefix("RasterizerOrdered")
+        self.is_writable = stem != kind or kind.startswith(("Append", "Consume"))
+        self.family = next((family for start, family in _FAMILIES.items() if stem.startswith(start)), "other")
+        """`raw`, `structured`, `typed` (a `Buffer` or a texture), `sampler` or `other`."""
+        self.is_array = stem.endswith("Array")
+        self.is_cube = "Cube" in stem
+        self.is_multisampled = "2DMS" in stem
+        self.has_levels = stem.startswith("Texture") and not self.is_writable and not self.is_multisampled
+        self.rank = (3 if "3D" in stem or self.is_cube else 2 if "2D" in stem else 1) + self.is_array
+        """How many coordinates name an element, an array's slice among them."""
 
 
 @struct
@@ -106,6 +123,10 @@ class Field:
     type: Type
     semantic: str = ""
     bit_width: int = 0
+    row_major: bool = False
+    """The order of the `NumericMatrix` that it is, or is an array of."""
+    packoffset: int | None = None
+    """In bytes, for a member of a `cbuffer`."""
 
 
 class Record(Type):
@@ -114,6 +135,7 @@ class Record(Type):
     def __init__(self, name: str, fields: list[Field]) -> None:
         super().__init__(name)
         self.fields = fields
+        self.bases: list[Type] = []
 
 
 BOOL: Final = Scalar("bool", "bool", 32)

@@ -22,6 +22,7 @@ from hlsl_linalg.flow.graph.terms import (
     same,
 )
 from hlsl_linalg.ir import arithmetic
+from hlsl_linalg.ir.intrinsics import FUNCTIONS
 from hlsl_linalg.spec.types import BOOL, UINT, Scalar
 
 _COMMUTATIVE: Final = frozenset(("+", "*", "&", "|", "^", "=="))
@@ -126,7 +127,7 @@ class TermBuilder:
         numbers = [operand for operand in operands if not isinstance(operand, Term)]
         if len(numbers) < len(operands):
             return self._operation(name, operands, operand_type, type)
-        folded = arithmetic.intrinsic(name, numbers, operand_type)
+        folded = FUNCTIONS[name].evaluate(numbers, operand_type)
         return self.untracked(type) if folded is None else arithmetic.convert(folded, type)
 
     def reapply(self, term: Operation, operands: tuple[ScalarValue, ...]) -> ScalarValue:

@@ -1,52 +1,16 @@
 """What HLSL's built-in functions and resource methods yield, and how uniform that is."""
 
-from typing import Final
-
 from hlsl_linalg.flow.graph.terms import GROUP, THREAD, WAVE, PathCondition, ScalarValue, Symbol, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import is_followed, leaves_of, part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.machine import Machine
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import leaf_count
-from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Resource, Scalar, Type
-
-_GROUP_SHARED_MEMORY: Final = 2
-_GROUP_SYNC: Final = 1
-_BARRIERS: Final = {
-    "GroupMemoryBarrier": False,
-    "AllMemoryBarrier": False,
-    "GroupMemoryBarrierWithGroupSync": True,
-    "AllMemoryBarrierWithGroupSync": True,
-}
-"""Those that order groupshared memory, and whether they wait for the group."""
-_BY_COMPONENT: Final = frozenset(
-    (
-        "abs and asfloat asint asuint ceil clamp cos countbits exp exp2 firstbithigh firstbitlow floor fmod frac "
-        "ldexp lerp log log10 log2 mad max min or pow rcp reversebits round rsqrt saturate select sign sin sqrt "
-        "step trunc"
-    ).split()
-)
-_UNEVALUATED: Final = frozenset(
-    "acos asin atan atan2 cosh degrees f16tof32 f32tof16 isfinite isinf isnan radians sinh smoothstep tan tanh".split()
-)
-"""These work by component too."""
-_AS_UNIFORM_AS_INPUT: Final = ("GetGroupWaveCount", "WaveActiveBitAnd", "WaveActiveBitOr", "WaveActiveAllEqual")
-_FROM_ONE_LANE: Final = frozenset(
-    "WaveReadLaneFirst WaveReadLaneAt WaveActiveMin WaveActiveMax WaveActiveAnyTrue WaveActiveAllTrue".split()
-)
-_PER_THREAD: Final = (
-    "WavePrefix",
-    "WaveMultiPrefix",
-    "WaveMatch",
-    "WaveIsFirstLane",
-    "IsHelperLane",
-    "DispatchRaysIndex",
-)
-_TAKES_A_TICKET: Final = ("Interlocked", "IncrementCounter", "DecrementCounter", "Consume")
+from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Scalar, Type
 
 
 def call_intrinsic(machine: Machine, node: tree.Intrinsic) -> Value:
-    name = node.name
-    if name.startswith(_TAKES_A_TICKET):
+    name, builtin = node.name, node.builtin
+    if builtin.atomic:
         return _atomic(machine, node)
     resource = None if node.receiver is None else machine.leaf(node.receiver)
     values = tuple([machine.evaluate(each) for at, each in enumerate(node.arguments) if at not in node.outputs])
@@ -55,16 +19,17 @@ def call_intrinsic(machine: Machine, node: tree.Intrinsic) -> Value:
         output = node.arguments[position]
         _give(machine, node, output, machine.builder.unknown((name, position), "", inputs, scalar_of(output.type)))
     if node.receiver is not None and resource is not None:
-        if node.type is VOID:
+        if builtin.memory == "write":
             machine.change_memory(resource)
+        if node.type is VOID:
             return 0
         return machine.read_resource(resource, node.receiver.type, f".{name}()", leaves_of(values), node.type)
     if node.type is VOID:
         _barrier(machine, node, values)
         return 0
-    if name in _BY_COMPONENT or name in _UNEVALUATED:
+    if builtin.by_component:
         return _by_component(machine, node, values, node.arguments[-1].type, node.type)
-    if name.startswith(("Wave", "GetGroupWave", *_PER_THREAD)):
+    if builtin.uniformity != "arguments":
         return _across_lanes(machine, node, values)
     if name == "NonUniformResourceIndex":
         return values[0]
@@ -105,14 +70,10 @@ def _atomic(machine: Machine, node: tree.Intrinsic) -> Value:
 
 
 def _barrier(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -> None:
-    syncs = _BARRIERS.get(node.name)
-    if node.name == "Barrier" and len(values) == 2 and not isinstance(node.arguments[0].type, Resource):
-        memory, semantics = values
-        if not isinstance(memory, int) or memory & _GROUP_SHARED_MEMORY:
-            syncs = not isinstance(semantics, int) or bool(semantics & _GROUP_SYNC)
-    if syncs is not None:
-        machine.pass_barrier(syncs)
-    if not syncs and "Barrier" in node.name:
+    barrier = node.barrier(values)
+    if barrier is not None and barrier.groupshared:
+        machine.pass_barrier(barrier.syncs)
+    if barrier is not None and not (barrier.groupshared and barrier.syncs):
         machine.facts.weak_barriers.append((len(machine.facts.shared_accesses), node))
 
 
@@ -133,7 +94,7 @@ def _component(
     machine: Machine, node: tree.Intrinsic, values: tuple[ScalarValue, ...], source: Scalar, type: Scalar
 ) -> ScalarValue:
     builder, name = machine.builder, node.name
-    if name in _UNEVALUATED:
+    if node.builtin.fold is None:
         return builder.derived(name, values, type)
     if len(values) == 3:
         first, second, third = values
@@ -143,9 +104,8 @@ def _component(
             return builder.binary("+", builder.binary("*", first, second, type), third, type)
         if name == "clamp":
             return builder.function("min", (builder.function("max", (first, second), type, type), third), type, type)
-    if name in ("and", "or") and len(values) == 2:
-        left, right = builder.cast(values[0], source, BOOL), builder.cast(values[1], source, BOOL)
-        return builder.both(left, right) if name == "and" else builder.either(left, right)
+    if name in ("and", "or"):
+        return builder.both(*values) if name == "and" else builder.either(*values)
     if name in ("asuint", "asint") and not source.is_float:
         return builder.cast(values[0], source, type)
     return builder.function(name, values, source, type)
@@ -190,9 +150,9 @@ def _across_lanes(machine: Machine, node: tree.Intrinsic, values: tuple[Value, .
         return group.wave
     if name == "GetGroupWaveCount" and group.threads:
         return group.wave_count()
-    if name in _FROM_ONE_LANE and values:
+    if node.builtin.uniformity == "one_lane":
         return _from_one_lane(machine, node, values[0], leaves_of(values[1:]), node.type)
-    level = THREAD if name.startswith(_PER_THREAD) else GROUP if name in _AS_UNIFORM_AS_INPUT else WAVE
+    level = {"thread": THREAD, "wave": WAVE}.get(node.builtin.uniformity, GROUP)
     term = _lane_result(machine, node, leaves_of(values), level, node.type)
     term.reduced = len(term.operands)
     return term
@@ -204,8 +164,6 @@ def _from_one_lane(
     if isinstance(value, tuple) and is_followed(type):
         return tuple([_from_one_lane(machine, node, part, lane, part_type(type, at)) for at, part in enumerate(value)])
     operand = machine.aggregates.whole(value)
-    if type is BOOL and isinstance(node.arguments[0].type, Scalar):
-        operand = machine.builder.cast(operand, node.arguments[0].type, BOOL)
     term = _lane_result(machine, node, (operand, *lane), GROUP, type)
     term.lane_value, term.reduced = None if part_count(type) else operand, 1
     return term

@@ -9,10 +9,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.interpreter.effects import operands_of
 from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.walk import operands_of, parts_of
 from hlsl_linalg.requirements.sizes import matrix_bytes
-from hlsl_linalg.requirements.usage.functions import parts_of
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE, Array, Matrix, Record, Type
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Literal
 
 from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.interpreter.effects import operands_of
 from hlsl_linalg.flow.interpreter.inlining import interpret
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Call, Constant, Entry, Function
+from hlsl_linalg.ir.walk import expressions_in
 from hlsl_linalg.requirements.usage.collection import Usage
 from hlsl_linalg.requirements.usage.layouts import Tracer, home_of
 from hlsl_linalg.source.options import Options
@@ -68,7 +68,7 @@ class _Module:
         seen = set(pending)
         while pending:
             function, home = pending.pop()
-            for site in _calls_in(function.body() or ()):
+            for site in [node for node in expressions_in(function.body() or ()) if isinstance(node, Call)]:
                 callee = site.function
                 if callee.uses_linalg and callee in facts.functions:
                     if callee.is_noinline:
@@ -103,34 +103,3 @@ def _agreed(function: Function, sites: list[Call]) -> Iterator[tree.Declare]:
         values = {each.value if isinstance(each, Constant) else None for each in arguments}
         if len(values) == 1 and None not in values:
             yield tree.Declare(parameter.start, parameter.end, parameter, arguments[0])
-
-
-def _calls_in(block: tree.Block) -> Iterator[Call]:
-    statements = list(reversed(block))
-    while statements:
-        pending, blocks = parts_of(statements.pop())
-        while pending:
-            node = pending.pop()
-            pending += operands_of(node)
-            if isinstance(node, Call):
-                yield node
-        statements += reversed([statement for inner in blocks for statement in inner])
-
-
-def parts_of(statement: tree.Statement) -> tuple[list[tree.Expression], list[tree.Block]]:
-    """The expressions that stand directly in a statement, and its blocks, less those that a constant rules out."""
-    expressions: list[tree.Expression | None] = []
-    blocks: list[tree.Block] = []
-    if isinstance(statement, (tree.Declare, tree.Jump)):
-        expressions = [statement.value]
-    elif isinstance(statement, tree.Evaluate):
-        expressions = [statement.expression]
-    elif isinstance(statement, tree.If):
-        expressions, blocks = [statement.condition], [statement.then, statement.otherwise]
-        if isinstance(statement.condition, Constant):
-            del blocks[bool(statement.condition.value)]
-    elif isinstance(statement, tree.Loop):
-        expressions, blocks = [statement.condition, statement.step], [statement.body]
-    elif isinstance(statement, tree.Switch):
-        expressions, blocks = [statement.value], [case.body for case in statement.cases]
-    return [each for each in expressions if each is not None], blocks

@@ -1,11 +1,12 @@
 """Works out what a call calls: a constructor, an intrinsic, the user's function or the API."""
 
 from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.intrinsics import DX_FUNCTIONS, FUNCTIONS
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context, Site
-from hlsl_linalg.sema.expressions import conversions, intrinsics, methods, operators, overloads, primary
+from hlsl_linalg.sema.expressions import conversions, intrinsics, operators, overloads, primary
 from hlsl_linalg.sema.linalg import api, operations
-from hlsl_linalg.sema.lookup import builtins, missing, names, type_names
+from hlsl_linalg.sema.lookup import missing, names, type_names
 from hlsl_linalg.sema.lookup.scopes import (
     ANYWHERE,
     Meaning,
@@ -35,7 +36,7 @@ def type_call(context: Context, node: nodes.Call) -> tree.Expression:
         if len(callee.parts) == 1 and not callee.rooted:
             return _call_unqualified(_site(context, node, callee.parts[0]))
         last = callee.parts[-1]
-        if len(callee.parts) == 1 and intrinsics.is_intrinsic(last.text):
+        if len(callee.parts) == 1 and last.text in FUNCTIONS:
             return _call_unqualified(_site(context, node, last))
         meaning = names.resolve(context, callee)
         if isinstance(meaning, Overloads) and isinstance(meaning.owner, Matrix):
@@ -67,8 +68,8 @@ def _call_unqualified(site: Site) -> tree.Expression:
         inherited = conversions.matrix_part(this).type if this else None
         if isinstance(inherited, Matrix) and not (isinstance(meaning, Overloads) and meaning.symbols):
             return _call_overloads(site, Overloads([], True, inherited), this)
-    if intrinsics.is_intrinsic(word) and (meaning is None or _intrinsic_prevails(site, meaning)):
-        return intrinsics.call_intrinsic(context, word, site.arguments, site.node)
+    if word in FUNCTIONS and (meaning is None or _intrinsic_prevails(site, meaning)):
+        return intrinsics.call_intrinsic(context, FUNCTIONS[word], site.arguments, site.node)
     if meaning is None:
         meaning = missing.undeclared(context, word, site.name)
     if isinstance(site.name, nodes.NamePart) and site.name.arguments is not None and not isinstance(meaning, Overloads):
@@ -155,7 +156,7 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
         dependence.check_member_template(context, callee, callee.member)
         return operations.build_call(site, operations.resolve(site, type, receiver), receiver)
     if isinstance(type, Resource):
-        return methods.call_method(site, type, receiver)
+        return intrinsics.call_method(site, type, receiver)
     meaning = names.member(context, primary.qualified_owner(context, type, callee), callee.member, False)
     if isinstance(meaning, Overloads):
         return _call_overloads(site, meaning, receiver)
@@ -167,13 +168,13 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
 def _call_overloads(site: Site, found: Overloads, receiver: tree.Expression | None) -> tree.Expression:
     context = site.context
     if isinstance(found.owner, Resource):
-        return methods.call_method(site, found.owner, None)
+        return intrinsics.call_method(site, found.owner, None)
     chosen = overloads.choose(site, found.symbols)
     if isinstance(chosen, list) and found.includes_builtin and site.word == api.SLICE:
         return intrinsics.call_slice(context, site.template_arguments or (), site.arguments, site.node)
-    if isinstance(chosen, list) and site.word in builtins.DX_FUNCTIONS:
+    if isinstance(chosen, list) and site.word in DX_FUNCTIONS:
         # Nothing hides these, not even a function in a nearer scope.
-        return intrinsics.call_intrinsic(context, site.word, site.arguments, site.node)
+        return intrinsics.call_intrinsic(context, DX_FUNCTIONS[site.word], site.arguments, site.node)
     if found.includes_builtin:
         receiver = conversions.matrix_part(receiver) if receiver else None
         outcome = operations.resolve(site, found.owner if isinstance(found.owner, Matrix) else None, receiver)

@@ -23,7 +23,7 @@ def _why_not(expression: tree.Expression) -> str:
         return _why_not(expression.right if isinstance(expression.left, tree.Constant) else expression.left)
     if isinstance(expression, tree.Convert):
         return _why_not(expression.operand)
-    if isinstance(expression, tree.Intrinsic) and expression.name in ("min", "max"):
+    if isinstance(expression, tree.Intrinsic) and expression.builtin.is_constant and len(expression.arguments) == 2:
         causes = [_why_not(each) for each in expression.arguments if not isinstance(each, tree.Constant)]
         return causes[0] if causes else f"DXC evaluates `{expression.name}` here only for signed values: use `?:`"
     if isinstance(expression, (tree.Call, tree.Intrinsic)):

@@ -1,11 +1,14 @@
-"""The types of HLSL's built-in functions."""
+"""Types a call of a built-in function or of a resource's method, by the signatures in `ir/intrinsics.py`."""
 
+from functools import cache
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
+from hlsl_linalg.ir.intrinsics import FUNCTIONS, METHODS, Builtin
 from hlsl_linalg.ir.tree import Constant, ErrorType
-from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.expressions.conversions import coerce
+from hlsl_linalg.sema.context import Context, Site
+from hlsl_linalg.sema.declarations import variables
+from hlsl_linalg.sema.expressions.conversions import coerce, implicit_cost
 from hlsl_linalg.sema.expressions.numeric import (
     common_element,
     common_shape,
@@ -15,226 +18,229 @@ from hlsl_linalg.sema.expressions.numeric import (
     with_element,
 )
 from hlsl_linalg.sema.lookup import builtins
-from hlsl_linalg.sema.lookup.scopes import Argument
+from hlsl_linalg.sema.lookup.scopes import Argument, unqualified
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.types import NumericMatrix, Resource, Scalar, Type, Value, Vector
+from hlsl_linalg.spec.types import NumericMatrix, Resource, Scalar, Type, Value, Vector, vector_of
 from hlsl_linalg.syntax import nodes
 
 Arguments = tuple[tree.Expression, ...]
 
-
-def by_name(rows: dict[str, str]) -> dict[str, str]:
-    """Turns round a table whose rows are a result and the names that have it."""
-    return {name: result for result, names in rows.items() for name in names.split()}
-
-
-# The arguments are brought to one type. A result is that type, a scalar of it, or its shape with another element.
-_COMBINING: Final = by_name(
-    {
-        "same": "abs clamp dst fma mad max min reversebits AddUint64 "
-        "WaveActiveSum WaveActiveProduct WaveActiveBitAnd WaveActiveBitOr WaveActiveBitXor WaveActiveMin "
-        "WaveActiveMax WavePrefixSum WavePrefixProduct QuadReadAcrossX QuadReadAcrossY QuadReadAcrossDiagonal "
-        "EvaluateAttributeCentroid",
-        "same floating": "acos asin atan atan2 ceil cos cosh cross ddx ddx_coarse ddx_fine ddy ddy_coarse ddy_fine "
-        "degrees exp exp2 faceforward floor fmod frac fwidth ldexp lerp log log10 log2 normalize pow radians "
-        "reflect refract round rsqrt sin sinh smoothstep sqrt step tan tanh trunc",
-        "same floating or double": "rcp saturate",
-        "scalar": "dot",
-        "scalar floating": "determinant distance length",
-        "bool": "and or isfinite isinf isnan isnormal WaveActiveAllEqual",
-        "int": "asint sign",
-        "uint": "asuint countbits f32tof16 firstbithigh firstbitlow",
-        "float": "asfloat f16tof32",
-        "double": "asdouble",
-        "float16_t": "asfloat16",
-        "int16_t": "asint16",
-        "uint16_t": "asuint16",
-    }
-)
-_ARGUMENT_COUNTS: Final = by_name(
-    {
-        "2": "AddUint64 and asdouble atan2 cross distance dot dst fmod ldexp max min mul or pow reflect step",
-        "3": "clamp faceforward fma lerp mad refract select smoothstep",
-    }
-)
-_LIKE_FIRST: Final = frozenset(
-    (
-        "WaveReadLaneFirst NonUniformResourceIndex "
-        "WaveReadLaneAt QuadReadLaneAt WaveMultiPrefixBitAnd WaveMultiPrefixBitOr WaveMultiPrefixBitXor "
-        "WaveMultiPrefixProduct WaveMultiPrefixSum EvaluateAttributeAtSample EvaluateAttributeSnapped "
-        "GetAttributeAtVertex frexp modf"
-    ).split()
-)
-_ATOMICS: Final = by_name(
-    {
-        "2": "InterlockedAdd InterlockedMin InterlockedMax InterlockedAnd InterlockedOr InterlockedXor "
-        "InterlockedExchange",
-        "3": "InterlockedCompareExchange InterlockedCompareStore",
-    }
-)
-"""How many arguments come before the original value."""
-_FIXED: Final = by_name(
-    {
-        "void": "abort clip printf sincos DebugBreak Barrier AllMemoryBarrier AllMemoryBarrierWithGroupSync "
-        "DeviceMemoryBarrier DeviceMemoryBarrierWithGroupSync GroupMemoryBarrier GroupMemoryBarrierWithGroupSync "
-        "TraceRay CallShader IgnoreHit AcceptHitAndEndSearch SetMeshOutputCounts DispatchMesh",
-        "bool": "all any CheckAccessFullyMapped WaveIsFirstLane WaveActiveAnyTrue WaveActiveAllTrue QuadAny QuadAll "
-        "ReportHit IsHelperLane",
-        "uint": "WaveGetLaneIndex WaveGetLaneCount WaveActiveCountBits WavePrefixCountBits WaveMultiPrefixCountBits "
-        "GetGroupWaveIndex GetGroupWaveCount PrimitiveIndex InstanceID InstanceIndex GeometryIndex HitKind RayFlags "
-        "ClusterID dot4add_u8packed GetRenderTargetSampleCount GetRemainingRecursionLevels",
-        "int": "dot4add_i8packed",
-        "float": "RayTMin RayTCurrent dot2add",
-        "BuiltInTrianglePositions": "TriangleObjectPositions",
-        "float2": "GetRenderTargetSamplePosition",
-        "float3": "WorldRayOrigin WorldRayDirection ObjectRayOrigin ObjectRayDirection",
-        "float4": "lit",
-        "float3x4": "ObjectToWorld WorldToObject ObjectToWorld3x4 WorldToObject3x4",
-        "float4x3": "ObjectToWorld4x3 WorldToObject4x3",
-        "uint3": "DispatchRaysIndex DispatchRaysDimensions",
-        "uint4": "WaveActiveBallot WaveMatch msad4 unpack_u8u32",
-        "int4": "D3DCOLORtoUBYTE4 unpack_s8s32",
-        "int16_t4": "unpack_s8s16",
-        "uint16_t4": "unpack_u8u16",
-        "int8_t4_packed": "pack_s8 pack_clamp_s8",
-        "uint8_t4_packed": "pack_u8 pack_clamp_u8",
-    }
-)
-_OUTPUTS: Final = {"sincos": (1, 2), "frexp": (1,), "modf": (1,), "TraceRay": (7,), "CallShader": (1,)}
-_TESSELLATION: Final = {
-    "ProcessIsolineTessFactors": (2, 3),
-    **{
-        f"Process{patch}TessFactors{reduction}": (2, 3, 4)
-        for patch in ("2DQuad", "Quad", "Tri")
-        for reduction in ("Avg", "Max", "Min")
-    },
-}
-"""They give only their outputs."""
 _SEEN_BY_INTRINSICS: Final = {types.WIDE_HALF: types.FLOAT, types.SIZE: types.UINT}
+_GENERIC: Final = ("T", "T3", "T4", "S")
 
 
-def atomic_outputs(name: str, arguments: Arguments) -> tuple[int, ...] | None:
-    inputs = _ATOMICS.get(name.removesuffix("64").removesuffix("FloatBitwise").removesuffix("Float"))
-    return None if inputs is None else tuple(range(int(inputs), len(arguments)))
+@cache
+def _overloads(signatures: str) -> list[tuple[str, list[str], int]]:
+    """The result, the parameters and the number of those that must be given."""
+    overloads = []
+    for signature in signatures.split(" | "):
+        result, _, text = signature[:-1].partition("(")
+        required, _, optional = [part.split(", ") if part else [] for part in text.partition("; ")]
+        overloads.append((result, required + optional, len(required)))
+    return overloads
 
 
-def is_intrinsic(name: str) -> bool:
-    return (
-        name in _COMBINING
-        or name in _FIXED
-        or name in _LIKE_FIRST
-        or name in ("mul", "select", "transpose")
-        or name in _TESSELLATION
-        or atomic_outputs(name, ()) is not None
-    )
+class _Call:
+    """One call, held against a built-in's signatures."""
+
+    def __init__(self, builtin: Builtin, arguments: Arguments, owner: Resource | None = None) -> None:
+        self.builtin = builtin
+        self.arguments = arguments
+        self.owner = owner
+        self.template_argument: Type | None = None
+        self.shape: Type = types.INT
+        self.element = types.INT
+        self.outputs: tuple[int, ...] = ()
+
+    def resolve(self) -> Type | None:
+        """Convert the arguments and give the result; None if they do not suit."""
+        for result, declared, required in _overloads(self.builtin.signatures):
+            parameters = self._parameters(declared)
+            if required <= len(self.arguments) <= len(parameters) or declared == ["..."]:
+                return self._apply(result, parameters[: len(self.arguments)])
+        return None
+
+    def _parameters(self, declared: list[str]) -> list[str]:
+        owner, count = self.owner, len(self.arguments)
+        if declared == ["..."]:
+            return ["any"] * count
+        if owner is None:
+            is_on_resource = self.builtin.is_barrier and count == 2 and isinstance(self.arguments[0].type, Resource)
+            return ["any", *declared[1:]] if is_on_resource else declared
+        if declared == ["dimensions"]:
+            sizes = ["out uint"] * ((owner.rank - owner.is_cube) + owner.is_multisampled)
+            return ["uint", *sizes, "out uint"] if owner.has_levels and count > len(sizes) else sizes
+        skipped = {"sample": not owner.is_multisampled, "offset": owner.is_cube or owner.is_writable}
+        skipped["offset"] |= owner.kind == "Buffer"
+        return [parameter for parameter in declared if not skipped.get(parameter)]
+
+    def _apply(self, result: str, parameters: list[str]) -> Type | None:
+        if result == "product":
+            return self._product()
+        if not self._deduce(parameters, result):
+            return None
+        converted = list(self.arguments)
+        for index, parameter in enumerate(parameters):
+            argument = converted[index]
+            if parameter.startswith("out "):
+                self.outputs += (index,)
+            elif parameter not in ("any", "ref T"):
+                type = self._type(parameter, argument.type)
+                if type is None or (implicit_cost(argument.type, type) is None and element_of(argument.type)):
+                    return None
+                converted[index] = coerce(argument, type)
+        self.arguments = tuple(converted)
+        return self._type(result, types.UINT)
+
+    def _deduce(self, parameters: list[str], result: str) -> bool:
+        """Find the shape and the element of `T`."""
+        pairs = [(parameter, argument.type) for parameter, argument in zip(parameters, self.arguments, strict=True)]
+        if parameters[:1] == ["ref T"]:
+            pairs = [("T", pairs[0][1])]
+        shapes = [type for parameter, type in pairs if parameter == "T" or _is_shaped(parameter)]
+        given = [type for parameter, type in pairs if parameter in _GENERIC]
+        if given and isinstance(given[0], Resource) and self.builtin.name == "select":
+            self.shape = given[0]
+            return True
+        elements = [operand_element(type) for type in given + shapes]
+        if None in elements:
+            return False
+        for index, shape in enumerate(shapes):
+            self.shape = common_shape(self.shape, shape) if index else shape
+        for index, element in enumerate(elements[: len(given)]):
+            assert element is not None
+            element = _SEEN_BY_INTRINSICS.get(element, element)
+            self.element = common_element(self.element, element) if index else element
+        self.element = self._narrow(self.element, result)
+        return True
+
+    def _narrow(self, element: Scalar, result: str) -> Scalar:
+        allowed = self.builtin.elements
+        if "float" in allowed and (not element.is_float or (element is types.DOUBLE and "double" not in allowed)):
+            return types.FLOAT
+        if element is types.BOOL and allowed == "numeric":
+            return types.INT
+        # A literal's type carries through arithmetic, but not to where its width would show.
+        keeps_literal = result == "T" and self.builtin.by_component and self.builtin.name != "reversebits"
+        return element if keeps_literal else element_of(concrete(element)) or element
+
+    def _type(self, name: str, given: Type) -> Type | None:
+        if name == "T":
+            return self.shape if isinstance(self.shape, Resource) else with_element(self.shape, self.element)
+        if name in _GENERIC:
+            return self.element if name == "S" else vector_of(self.element, int(name[1]))
+        if name.endswith("<>"):
+            element = builtins.type_named(name[:-2])
+            assert isinstance(element, Scalar)
+            return given if isinstance(self.shape, Resource) else with_element(self.shape, element)
+        if name == "transposed":
+            shape = self.shape
+            return _shape(self.element, shape.columns, shape.rows) if isinstance(shape, NumericMatrix) else None
+        return builtins.type_named(name) if self.owner is None else self._method_type(self.owner, name, given)
+
+    def _method_type(self, owner: Resource, name: str, given: Type) -> Type | None:
+        element = owner.element
+        if name == "A":
+            return self.template_argument or concrete(given)
+        if name in ("E", "E4"):
+            return element if name == "E" or element is None else vector_of(element_of(element) or types.FLOAT, 4)
+        if name in ("integer32", "integer64"):
+            is_signed = (element_of(given) or types.INT).is_signed
+            return builtins.type_named(f"{'' if is_signed else 'u'}int{name[-2:]}_t")
+        if name.endswith("NodeOutputRecords"):
+            return element and types.resource_of(name, element)
+        scalar, count = {
+            "texel": (types.INT, owner.rank + owner.has_levels),
+            "sample": (types.INT, 1),
+            "offset": (types.INT, owner.rank - owner.is_array),
+            "location": (types.FLOAT, owner.rank),
+        }.get(name, (None, 0))
+        if scalar is not None:
+            return vector_of(scalar, count) if count > 1 else scalar
+        return builtins.HIT_OBJECT if name == "HitObject" else builtins.type_named(name)
+
+    def _product(self) -> Type | None:
+        left, right = [argument.type for argument in self.arguments]
+        elements = operand_element(left), operand_element(right)
+        if elements[0] is None or elements[1] is None:
+            return None
+        common = common_element(*[_SEEN_BY_INTRINSICS.get(each, each) for each in elements if each])
+        element = types.INT if common is types.BOOL else self._narrow(common, "product")
+        result = with_element(common_shape(left, right), element)
+        left, right = with_element(left, element), with_element(right, element)
+        if isinstance(left, (Vector, NumericMatrix)) and isinstance(right, (Vector, NumericMatrix)):
+            rows, inner = (left.rows, left.columns) if isinstance(left, NumericMatrix) else (0, left.length)
+            depth, columns = (right.rows, right.columns) if isinstance(right, NumericMatrix) else (right.length, 0)
+            inner = min(inner, depth)
+            left, right = _shape(element, rows, inner), _shape(element, inner, columns)
+            result = _shape(element, rows, columns)
+        self.arguments = coerce(self.arguments[0], left), coerce(self.arguments[1], right)
+        return result
+
+
+def _is_shaped(parameter: str) -> bool:
+    return parameter.endswith("<>") and not parameter.startswith("out ")
+
+
+def _shape(element: Scalar, rows: int, columns: int) -> Type:
+    """A size of 0 stands for an axis that is not there."""
+    if rows and columns:
+        return types.numeric_matrix_of(element, rows, columns)
+    return vector_of(element, rows or columns) if rows or columns else element
 
 
 def fits(name: str, arguments: Arguments) -> bool:
-    """Whether one of the mathematical intrinsics certainly takes these arguments."""
-    count = int(_ARGUMENT_COUNTS.get(name, 1 if name in _COMBINING else -1))
-    return len(arguments) == count and _common(arguments) is not None
+    """Whether a built-in function certainly takes these arguments."""
+    builtin = FUNCTIONS[name]
+    is_exact = "..." not in builtin.signatures and all([element_of(argument.type) for argument in arguments])
+    return is_exact and _Call(builtin, arguments).resolve() is not None
 
 
-def call_intrinsic(context: Context, name: str, arguments: Arguments, node: nodes.Node) -> tree.Expression:
-    start, end = context.base + node.start, context.base + node.end
+def call_intrinsic(context: Context, builtin: Builtin, arguments: Arguments, node: nodes.Node) -> tree.Expression:
+    name = builtin.name
     for argument in arguments:
         if argument.type.holds_matrix:
             help = "use `Multiply`" if name == "mul" else "apply it to each element, with `Get` and `Set`"
             help = "use `Cast` with `Transpose` set" if name == "transpose" else help
             failure = context.fail("matrix-operator", f"`{name}` does not work on `{argument.type.name}`", node, help)
             return context.opaque(node, failure, arguments)
-    outputs = (1, 2) if name == "asuint" and len(arguments) == 3 else atomic_outputs(name, arguments)
-    if outputs is not None:
-        return tree.Intrinsic(start, end, types.VOID, name, None, arguments, outputs)
-    outputs = tuple([index for index in _OUTPUTS.get(name, _TESSELLATION.get(name, ())) if index < len(arguments)])
-    type: Type | None = None
-    if name in _FIXED:
-        type = builtins.type_named(_FIXED[name])
-    elif name in _TESSELLATION:
-        type = types.VOID
-    elif name in builtins.DX_FUNCTIONS:
-        type = builtins.DX_FUNCTIONS[name]
-    elif name in _COMBINING:
-        type, arguments = _combining(_COMBINING[name], arguments)
-    elif name == "select" and len(arguments) == 3:
-        type, arguments = _select(arguments)
-    elif name == "mul" and len(arguments) == 2:
-        type = _product(arguments[0].type, arguments[1].type)
-    elif name == "transpose" and arguments and isinstance(arguments[0].type, NumericMatrix):
-        type = types.numeric_matrix_of(arguments[0].type.element, arguments[0].type.columns, arguments[0].type.rows)
-    elif name in _LIKE_FIRST and arguments:
-        type = concrete(arguments[0].type)
-        type = with_element(type, types.FLOAT) if name == "frexp" and element_of(type) else type
-        arguments = (coerce(arguments[0], type), *arguments[1:])
+    return _build(context, _Call(builtin, arguments), None, node)
+
+
+def call_method(site: Site, owner: Resource, receiver: tree.Expression | None) -> tree.Expression:
+    """There is no `receiver` in a call such as `HitObject::MakeNop()`."""
+    context, arguments, node = site.context, site.arguments, site.node
+    written = [unqualified(each) for each in site.template_arguments or () if isinstance(each, Type)]
+    if any([type.holds_matrix for type in (*written, *[argument.type for argument in arguments])]):
+        help = "use the Matrix's own `Load` and `Store`, which take the buffer"
+        return context.opaque(node, variables.refuse_storage(context, "in a buffer", node, help), arguments)
+    builtin = METHODS.get((owner.family, site.word))
+    if builtin is None:
+        failure = context.doubt(f"`{owner.kind}` has no method `{site.word}` that we know", node)
+        return context.opaque(node, failure, arguments)
+    if builtin.memory in ("write", "atomic", "counter") and owner.family != "other" and not owner.is_writable:
+        message = f"`{owner.kind}` is read-only, and has no `{site.word}`"
+        return context.opaque(node, context.mistake("unknown-name", message, site.name), arguments)
+    call = _Call(builtin, arguments, owner)
+    call.template_argument = written[0] if written else None
+    return _build(context, call, receiver, node)
+
+
+def _build(context: Context, call: _Call, receiver: tree.Expression | None, node: nodes.Node) -> tree.Expression:
+    start, end = context.base + node.start, context.base + node.end
+    builtin, type, arguments = call.builtin, call.resolve(), call.arguments
     if type is None:
         unknowns = [argument.type for argument in arguments if isinstance(argument.type, ErrorType)]
-        type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{name}`", node)
+        type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{builtin.name}`", node)
         return tree.Opaque(start, end, type, arguments)
-    values = [argument.value for argument in arguments if isinstance(argument, Constant)]
-    # DXC takes only these for constant expressions, and no unsigned `min` or `max`. The interpreter folds the others.
-    if name in ("min", "max", "asuint") and len(values) == len(arguments) and isinstance(type, Scalar):
-        value = arithmetic.intrinsic(name, values, element_of(arguments[0].type) or type)
-        if value is not None and (name == "asuint" or type.is_signed or type.is_float):
-            return Constant(start, end, type, arithmetic.convert(value, type))
-    return tree.Intrinsic(start, end, type, name, None, arguments, outputs)
-
-
-def _common(arguments: Arguments) -> tuple[Type, Scalar] | None:
-    """The shape and the element that the arguments are brought to."""
-    found: tuple[Type, Scalar] | None = None
-    for argument in arguments:
-        element = operand_element(argument.type)
-        if element is None:
-            return None
-        element = _SEEN_BY_INTRINSICS.get(element, element)
-        if found is None:
-            found = argument.type, element
-        else:
-            found = common_shape(found[0], argument.type), common_element(found[1], element)
-    return found
-
-
-def _combining(rule: str, arguments: Arguments) -> tuple[Type | None, Arguments]:
-    found = _common(arguments)
-    if found is None:
-        return None, arguments
-    shape, element = found
-    if "floating" in rule and (not element.is_float or (element is types.DOUBLE and "double" not in rule)):
-        element = types.FLOAT
-    elif element is types.BOOL and rule != "bool":
-        element = types.INT
-    common = with_element(shape, element)
-    converted = tuple([coerce(argument, common) for argument in arguments])
-    if rule.startswith(("same", "scalar")):
-        return common if rule.startswith("same") else element, converted
-    result = builtins.type_named(rule)
-    assert isinstance(result, Scalar)
-    return with_element(shape, result), converted
-
-
-def _select(arguments: Arguments) -> tuple[Type | None, Arguments]:
-    condition, found = arguments[0], _common(arguments[1:])
-    if found is None or element_of(condition.type) is None:
-        return (arguments[1].type if isinstance(arguments[1].type, Resource) else None), arguments
-    type = with_element(common_shape(found[0], condition.type), found[1])
-    mask = coerce(condition, with_element(type, types.BOOL))
-    return type, (mask, coerce(arguments[1], type), coerce(arguments[2], type))
-
-
-def _product(left: Type, right: Type) -> Type | None:
-    left_element, right_element = operand_element(left), operand_element(right)
-    if left_element is None or right_element is None:
-        return None
-    element = common_element(left_element, right_element)
-    if isinstance(left, NumericMatrix) and isinstance(right, NumericMatrix):
-        return types.numeric_matrix_of(element, left.rows, right.columns)
-    if isinstance(left, NumericMatrix) and isinstance(right, Vector):
-        return types.vector_of(element, left.rows)
-    if isinstance(left, Vector) and isinstance(right, NumericMatrix):
-        return types.vector_of(element, right.columns)
-    if isinstance(left, Vector) and isinstance(right, Vector):
-        return element
-    return with_element(common_shape(left, right), element)
+    if builtin.is_constant and isinstance(type, Scalar):
+        values = [argument.value for argument in arguments if isinstance(argument, Constant)]
+        # DXC does not evaluate an unsigned `min` or `max`. The interpreter folds those, and all other functions.
+        if len(values) == len(arguments) and (len(values) == 1 or type.is_signed):
+            value = builtin.evaluate(values, call.element)
+            if value is not None:
+                return Constant(start, end, type, arithmetic.convert(value, type))
+    return tree.Intrinsic(start, end, type, builtin, receiver, arguments, call.outputs)
 
 
 def call_slice(
@@ -245,5 +251,5 @@ def call_slice(
     whole = arguments[0].type if len(arguments) == 1 else None
     if not isinstance(whole, Vector) or not 0 <= first < first + length <= whole.length:
         return context.opaque(node, context.doubt("these arguments do not suit `slice`", node), arguments)
-    type, lanes = types.vector_of(whole.element, length), tuple(range(first, first + length))
+    type, lanes = vector_of(whole.element, length), tuple(range(first, first + length))
     return tree.Swizzle(context.base + node.start, context.base + node.end, type, arguments[0], lanes)

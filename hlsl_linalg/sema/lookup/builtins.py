@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Final
 
+from hlsl_linalg.ir.intrinsics import DX_FUNCTIONS as DX_FUNCTIONS
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.sema.expressions.numeric import MIN10FLOAT, MIN12INT
 from hlsl_linalg.sema.lookup.scopes import Argument, Meaning, Template
@@ -17,8 +18,6 @@ CONST: Final = Template("const")
 FLOAT4: Final = types.vector_of(types.FLOAT, 4)
 HEAP: Final = Resource("ResourceDescriptorHeap", types.HEAP_RESOURCE)
 HIT_OBJECT: Final = Resource("HitObject", None)
-DX_FUNCTIONS: Final = {"MaybeReorderThread": types.VOID, "IsDebuggingEnabled": types.BOOL}
-"""What the namespace `dx` holds beside `HitObject` and `linalg`, with the results."""
 SIXTEEN_BIT_NAMES: Final = ("float16_t", "int16_t", "uint16_t")
 
 _TEXTURES: Final = "Buffer Texture1D Texture1DArray Texture2D Texture2DArray Texture3D".split()

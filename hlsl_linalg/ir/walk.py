@@ -1,0 +1,101 @@
+"""The parts of expressions, statements and functions. Nothing here recurses, since trees can be very deep."""
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.tree import Block, Expression, Function, Statement
+
+
+def operands_of(node: Expression) -> tuple[Expression, ...]:
+    if isinstance(node, (tree.Read, tree.Constant)):
+        return ()
+    if isinstance(node, (tree.Binary, tree.Logical, tree.Comma)):
+        return node.left, node.right
+    if isinstance(node, (tree.Convert, tree.Unary)):
+        return (node.operand,)
+    if isinstance(node, (tree.Member, tree.Swizzle)):
+        return (node.base,)
+    if isinstance(node, tree.Index):
+        return node.base, node.index
+    if isinstance(node, tree.Assign):
+        return node.target, node.value
+    if isinstance(node, (tree.Intrinsic, tree.LinalgCall)):
+        return node.arguments if node.receiver is None else (node.receiver, *node.arguments)
+    if isinstance(node, tree.Call):
+        return node.arguments if node.this is None else (node.this, *node.arguments)
+    if isinstance(node, tree.Conditional):
+        return node.condition, node.if_true, node.if_false
+    if isinstance(node, tree.Construct):
+        return node.parts
+    assert isinstance(node, tree.Opaque)
+    return node.operands
+
+
+def parts_of(statement: Statement) -> tuple[list[Expression], list[Block]]:
+    """The expressions that stand directly in a statement, and its blocks, less one that a constant rules out."""
+    if isinstance(statement, tree.Evaluate):
+        return [statement.expression], []
+    if isinstance(statement, (tree.Declare, tree.Jump)):
+        return [statement.value] if statement.value else [], []
+    if isinstance(statement, tree.If):
+        blocks = [statement.then, statement.otherwise]
+        if isinstance(statement.condition, tree.Constant):
+            del blocks[bool(statement.condition.value)]
+        return [statement.condition], blocks
+    if isinstance(statement, tree.Loop):
+        return [each for each in (statement.condition, statement.step) if each], [statement.body]
+    assert isinstance(statement, tree.Switch)
+    return [statement.value], [case.body for case in statement.cases]
+
+
+def subexpressions(*roots: Expression) -> list[Expression]:
+    """The roots and all that is in them, each before its operands."""
+    found = list(roots)
+    for node in found:
+        found += operands_of(node)
+    return found
+
+
+def statements_in(block: Block) -> list[Statement]:
+    """At any depth, in the order of the text."""
+    found, pending = [], list(reversed(block))
+    while pending:
+        found.append(pending.pop())
+        for inner in reversed(parts_of(found[-1])[1]):
+            pending += reversed(inner)
+    return found
+
+
+def expressions_in(block: Block) -> list[Expression]:
+    return [node for statement in statements_in(block) for node in subexpressions(*parts_of(statement)[0])]
+
+
+def assigned_by(node: Expression) -> tuple[Expression, ...]:
+    """The lvalues that this node itself may assign. A call may assign statics as well."""
+    if isinstance(node, tree.Assign):
+        return (node.target,)
+    if isinstance(node, tree.Call):
+        pairs = zip(node.function.parameters, node.arguments, strict=False)
+        places = tuple([argument for parameter, argument in pairs if parameter.storage != "in"])
+        return places if node.this is None else (node.this, *places)
+    if isinstance(node, tree.Intrinsic):
+        is_updating = node.builtin.atomic and node.receiver is None
+        return tuple([node.arguments[index] for index in ((0, *node.outputs) if is_updating else node.outputs)])
+    return node.operands if isinstance(node, tree.Opaque) else ()
+
+
+def reachable_expressions(function: Function) -> list[Expression]:
+    """Those of a function, of all that it calls, and of the initialisers of the statics that they name."""
+    found = expressions_in(function.body() or ())
+    seen: set[object] = {function}
+    for node in found:
+        if isinstance(node, tree.Call) and node.function not in seen:
+            seen.add(node.function)
+            found += expressions_in(node.function.body() or ())
+        elif isinstance(node, tree.Read) and node.variable.initializer and node.variable not in seen:
+            seen.add(node.variable)
+            found += subexpressions(node.variable.initializer)
+    return found
+
+
+def reachable_functions(function: Function) -> list[Function]:
+    callees = [node.function for node in reachable_expressions(function) if isinstance(node, tree.Call)]
+    return list(dict.fromkeys([function, *callees]))

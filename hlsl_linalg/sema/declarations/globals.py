@@ -1,0 +1,65 @@
+"""What the host sees of a shader: its globals and its constant buffers. Only execution asks for them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.layout import ROW, layout_of
+from hlsl_linalg.sema.context import Compilation
+from hlsl_linalg.sema.declarations import indexing, variables
+from hlsl_linalg.sema.lookup.scopes import Scope
+from hlsl_linalg.spec.types import Field, Record
+from hlsl_linalg.syntax import nodes
+
+
+class Globals:
+    def __init__(self, compilation: Compilation, items: tuple[nodes.Item, ...]) -> None:
+        self._compilation = compilation
+        self._items = items
+
+    def by_name(self) -> dict[str, tree.Variable]:
+        return dict(self._by_node.values())
+
+    def constant_buffers(self) -> list[tree.ConstantBuffer]:
+        return [self._constant_buffer(node) for node in _constant_buffers_in(self._items)]
+
+    @cached_property
+    def _by_node(self) -> dict[nodes.Node, tuple[str, tree.Variable]]:
+        found: dict[nodes.Node, tuple[str, tree.Variable]] = {}
+        scopes = [self._compilation.globals]
+        for scope in scopes:
+            for word, symbols in list(scope.symbols.items()):
+                for symbol in symbols:
+                    if isinstance(symbol.meaning, Scope) and symbol.meaning.parent is scope:
+                        scopes.append(symbol.meaning)
+                    elif isinstance(symbol.node, nodes.Variable):
+                        variable = indexing.resolve_symbol(self._compilation, symbol)
+                        if isinstance(variable, tree.Variable):
+                            found[symbol.node] = f"{scope.name}::{word}".removeprefix("::"), variable
+        return found
+
+    def _constant_buffer(self, node: nodes.ConstantBuffer) -> tree.ConstantBuffer:
+        members, fields = [], []
+        for member in node.members:
+            if isinstance(member, nodes.Variable) and member in self._by_node:
+                variable = self._by_node[member][1]
+                if variable.storage == "uniform":
+                    members.append(variable)
+                    offset = _packoffset(*member.packoffset[:2]) if member.packoffset else None
+                    fields.append(Field(variable.name, variable.type, row_major=variable.row_major, packoffset=offset))
+        layout = layout_of(Record(node.name.text, fields), self._compilation.native_16bit, in_cbuffer=True)
+        return tree.ConstantBuffer(node.name.text, tuple(members), layout, variables.register_of(node.register))
+
+
+def _packoffset(row: str, component: str = "x") -> int | None:
+    return int(row[1:]) * ROW + "xyzwrgba".find(component) % 4 * 4 if row[1:].isdecimal() else None
+
+
+def _constant_buffers_in(items: tuple[nodes.Item, ...]) -> Iterator[nodes.ConstantBuffer]:
+    pending = [node for item in items for node in item.declarations]
+    for node in pending:
+        if isinstance(node, nodes.Namespace):
+            pending += [inner for item in node.items for inner in item.declarations]
+        elif isinstance(node, nodes.ConstantBuffer):
+            pending += node.members
+            yield node
