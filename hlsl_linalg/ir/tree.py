@@ -62,6 +62,8 @@ class Variable:
     register: Register | None = None
     normalized: str = ""
     """`unorm` or `snorm`, if a typed resource's element is declared so."""
+    is_coherent: bool = False
+    """It is declared `globallycoherent`."""
 
 
 @struct
@@ -371,6 +373,12 @@ class Entry:
     wave_sizes: tuple[int, ...] = ()
     """Each size that `[WaveSize]` allows; empty without one."""
     wave_size_extent: tuple[int, int] = (0, 0)
+    assumptions: tuple[Expression, ...] = ()
+    """What its contract says is true on entry."""
+    groups: tuple[Expression | None, ...] | None = None
+    """The numbers of groups that its contract gives, each None if the shader cannot know it."""
+    type_expression: Callable[[str], Expression | None] | None = None
+    """Types some text as if it stood at the entry point."""
 
 
 @struct

@@ -8,6 +8,7 @@ from hlsl_linalg.ir.tree import Program
 from hlsl_linalg.sema import entries
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.declarations import functions, indexing
+from hlsl_linalg.sema.declarations.globals import Globals
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup.scopes import Struct, Symbol
 from hlsl_linalg.source.options import Options
@@ -16,11 +17,15 @@ from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.unit import Unit
 
 
-def build_program(unit: Unit, options: Options, *, references: bool = False) -> Program:
+def build_program(unit: Unit, options: Options, *, references: bool = False, whole: bool = False) -> Program:
+    """`whole` keeps the included declarations that nothing leads to, so that the program lists every global."""
     compilation = Compilation(unit, options, dialect_for(options.api, options.native_16bit), references)
     program = compilation.program
     api.declare_api(compilation)
-    symbols = indexing.index_items(compilation, compilation.globals, compilation.relevance.items, 0)
+    items = unit.items if whole else compilation.relevance.items
+    symbols = indexing.index_items(compilation, compilation.globals, items, 0)
+    globals = Globals(compilation, items)
+    program.globals, program.constant_buffers = globals.by_name, globals.constant_buffers
     for symbol in symbols:
         if symbol.scope is compilation.api:
             api.note_declaration(Context(compilation, symbol.scope, symbol.base), symbol.node)

@@ -1,5 +1,8 @@
 """Variables: their types, their initial values, and where a Matrix may live."""
 
+from string import ascii_letters, digits
+from typing import Final
+
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.ir.tree import ErrorType, Storage
@@ -8,10 +11,23 @@ from hlsl_linalg.sema.declarations import indexing
 from hlsl_linalg.sema.expressions import conversions, primary
 from hlsl_linalg.sema.expressions.numeric import concrete
 from hlsl_linalg.sema.lookup import builtins, type_names
+from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Scope, look_up
 from hlsl_linalg.sema.templates import dependence
 from hlsl_linalg.spec.resolution import Miss, Request
-from hlsl_linalg.spec.types import COMPONENT_ENUM, Array, InterpretedVector, Type, Value, array_of
+from hlsl_linalg.spec.types import (
+    COMPONENT_ENUM,
+    Array,
+    InterpretedVector,
+    NumericMatrix,
+    Resource,
+    Type,
+    Value,
+    array_of,
+    innermost_element,
+)
 from hlsl_linalg.syntax import nodes
+
+_ORDERS: Final = frozenset(("row_major", "column_major"))
 
 
 def declared_type(context: Context, node: nodes.Variable) -> Type:
@@ -40,7 +56,7 @@ def declare_variable(
         dependence.check_member_type(context, node.type)
     reports = context.compilation.program.diagnostics
     earlier = len(reports)
-    if node.initializer is not None and storage != "uniform":
+    if node.initializer is not None and not (storage == "uniform" and isinstance(innermost_element(type), Resource)):
         value = _initial_value(context, node.initializer, type)
         if type is builtins.AUTO or (isinstance(type, Array) and not type.length):
             type = value.type
@@ -51,7 +67,11 @@ def declare_variable(
     elif type.holds_matrix and storage == "uniform":
         refuse_storage(context, "in a constant buffer", node.name, "a global Matrix must be `static`")
     variable = tree.Variable(context.base + name.start, context.base + name.end, name.text, type, storage, is_const)
-    if is_const and isinstance(value, tree.Constant):
+    if isinstance(innermost_element(type), (NumericMatrix, Resource)):
+        _describe_storage(context, node, variable)
+    if storage == "uniform":
+        variable.register, variable.initializer = register_of(node.register), value
+    elif is_const and isinstance(value, tree.Constant):
         variable.constant = value
     elif is_const and value is not None and isinstance(value.type, ErrorType) and not type.is_linalg:
         # It may well be a constant, so its uses must not be blamed for being none.
@@ -61,6 +81,44 @@ def declare_variable(
     if storage == "static":
         variable.initializer = value
     return variable, value
+
+
+def _describe_storage(context: Context, node: nodes.Variable, variable: tree.Variable) -> None:
+    qualifiers = node.modifiers | _qualifiers(context.scope, node.type)
+    variable.row_major = is_row_major(context, node, variable.type)
+    variable.normalized = "unorm" if "unorm" in qualifiers else "snorm" if "snorm" in qualifiers else ""
+    variable.is_coherent = "globallycoherent" in qualifiers
+
+
+def is_row_major(context: Context, node: nodes.Variable, type: Type) -> bool:
+    if not isinstance(innermost_element(type), NumericMatrix):
+        return False
+    order = (node.modifiers & _ORDERS) or (_qualifiers(context.scope, node.type) & _ORDERS)
+    return "row_major" in order if order else context.compilation.unit.is_row_major(context.base + node.start)
+
+
+def _qualifiers(scope: Scope, node: nodes.Expression) -> frozenset[str]:
+    """Words such as `row_major` and `unorm` make no new type, so they are sought where the type is spelled."""
+    if isinstance(node, nodes.Qualified):
+        return node.modifiers | _qualifiers(scope, node.type)
+    if isinstance(node, nodes.ArrayOf):
+        return _qualifiers(scope, node.element)
+    if isinstance(node, nodes.Name) and node.parts[-1].arguments:
+        return _qualifiers(scope, node.parts[-1].arguments[0])
+    if isinstance(node, nodes.Identifier):
+        for symbol in look_up(scope, node.text, ANYWHERE, True)[:1]:
+            if isinstance(symbol.node, nodes.Alias) and not symbol.is_resolving:
+                symbol.is_resolving = True
+                qualifiers = _qualifiers(symbol.scope, symbol.node.type)
+                symbol.is_resolving = False
+                return qualifiers
+    return frozenset()
+
+
+def register_of(words: tuple[str, ...]) -> tree.Register | None:
+    numbers = {word.rstrip(digits).lower(): word.lstrip(ascii_letters) for word in words}
+    known = {kind: int(number) for kind, number in numbers.items() if number.isdecimal()}
+    return next((tree.Register(kind, known[kind], known.get("space", 0)) for kind in "btus" if kind in known), None)
 
 
 def _check_interpretation(context: Context, type: InterpretedVector, node: nodes.Node) -> None:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
+from hlsl_linalg.ir.intrinsics import FUNCTIONS
+from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.ir.tree import Constant, ErrorType
+from hlsl_linalg.ir.walk import assigned_by, subexpressions
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.expressions import calls, primary
+from hlsl_linalg.sema.expressions import calls, intrinsics, primary
 from hlsl_linalg.sema.expressions.conversions import check_assignable, coerce, convert
 from hlsl_linalg.sema.expressions.numeric import common_element, common_shape, element_of, operand_element, with_element
 from hlsl_linalg.sema.lookup.scopes import Struct
@@ -63,6 +66,8 @@ def type_binary(context: Context, node: nodes.Binary) -> tree.Expression:
     if isinstance(left.type, Struct):
         return calls.call_operator(context, symbol, left, (right,), node)
     if symbol in ("&&", "||"):
+        if _evaluates_both(context, (left, right), (right,)):
+            return intrinsics.call_intrinsic(context, FUNCTIONS["and" if symbol == "&&" else "or"], (left, right), node)
         left, right = convert(context, left, BOOL), convert(context, right, BOOL)
         if isinstance(left, Constant) and left.value == (symbol == "||"):
             return Constant(start, end, BOOL, left.value)
@@ -86,6 +91,17 @@ def type_binary(context: Context, node: nodes.Binary) -> tree.Expression:
     if isinstance(result, Enumeration):
         return coerce(tree.Binary(start, end, common, symbol, left, right), result)
     return tree.Binary(start, end, result, symbol, left, right)
+
+
+def _evaluates_both(context: Context, tests: Sequence[tree.Expression], later: Sequence[tree.Expression]) -> bool:
+    """Before HLSL 2021, `&&`, `||` and `?:` work by component and never skip an operand.
+
+    For scalars that shows only in side effects. Without those they stay branches, from which the analysis learns more.
+    """
+    if context.compilation.options.hlsl_version >= 2021 or not all([element_of(test.type) for test in tests]):
+        return False
+    has_effects = any([isinstance(node, tree.Call) or assigned_by(node) for node in subexpressions(*later)])
+    return has_effects or any([leaf_count(test.type) > 1 for test in tests])
 
 
 def type_unary(context: Context, node: nodes.Unary) -> tree.Expression:
@@ -128,9 +144,16 @@ def type_assignment(context: Context, node: nodes.Assignment) -> tree.Expression
 
 
 def type_conditional(context: Context, node: nodes.Conditional) -> tree.Expression:
-    condition = convert(context, primary.type_expression(context, node.condition), BOOL)
+    condition = primary.type_expression(context, node.condition)
     if_true = primary.type_expression(context, node.if_true)
     if_false = primary.type_expression(context, node.if_false)
+    if (
+        element_of(if_true.type)
+        and element_of(if_false.type)
+        and _evaluates_both(context, (condition,), (if_true, if_false))
+    ):
+        return intrinsics.call_intrinsic(context, FUNCTIONS["select"], (condition, if_true, if_false), node)
+    condition = convert(context, condition, BOOL)
     start, end = context.base + node.start, context.base + node.end
     same = if_true.type is if_false.type and not if_true.type.is_linalg
     type = if_true.type if same else operand_type("?:", if_true.type, if_false.type)

@@ -170,7 +170,11 @@ def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
         return calls.call_operator(context, "[]", base, (index,), node)
     if element is None:
         return operators.refuse(context, "[]", (base, index), node)
-    if not isinstance(index.type, Vector) and (not isinstance(index.type, Scalar) or index.type.is_float):
+    if isinstance(type, Resource) and not isinstance(index.type, ErrorType):
+        index = conversions.convert(
+            context, index, types.vector_of(types.UINT, type.rank) if type.rank > 1 else types.UINT, True
+        )
+    elif not isinstance(index.type, Scalar) or index.type.is_float:
         index = conversions.convert(context, index, types.UINT, True)
     return tree.Index(context.base + node.start, context.base + node.end, element, base, index)
 

@@ -3,8 +3,9 @@
 from functools import cache
 from typing import Final
 
+from hlsl_linalg.ir.intrinsics import DX_FUNCTIONS
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.lookup.builtins import DX_FUNCTIONS, HIT_OBJECT
+from hlsl_linalg.sema.lookup.builtins import HIT_OBJECT
 from hlsl_linalg.sema.lookup.scopes import (
     Argument,
     Meaning,

@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Final
 
-from hlsl_linalg.ir.intrinsics import DX_FUNCTIONS as DX_FUNCTIONS
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.sema.expressions.numeric import MIN10FLOAT, MIN12INT
 from hlsl_linalg.sema.lookup.scopes import Argument, Meaning, Template
