@@ -44,6 +44,10 @@ class Call(Protocol):
     def wave_size(self) -> int: ...
 
     @property
+    def threads(self) -> tuple[int, int, int]:
+        """The group's `numthreads`."""
+
+    @property
     def active(self) -> Array:
         """The threads that make the call. Its wave and lane axes have their full lengths.
 

@@ -98,7 +98,9 @@ def _evaluates_both(context: Context, tests: Sequence[tree.Expression], later: S
 
     For scalars that shows only in side effects. Without those they stay branches, from which the analysis learns more.
     """
-    if context.compilation.options.hlsl_version >= 2021 or not all([element_of(test.type) for test in tests]):
+    if context.compilation.options.hlsl_version >= 2021 or not all(
+        [element_of(each.type) for each in (*tests, *later)]
+    ):
         return False
     has_effects = any([isinstance(node, tree.Call) or assigned_by(node) for node in subexpressions(*later)])
     return has_effects or any([leaf_count(test.type) > 1 for test in tests])
@@ -147,11 +149,7 @@ def type_conditional(context: Context, node: nodes.Conditional) -> tree.Expressi
     condition = primary.type_expression(context, node.condition)
     if_true = primary.type_expression(context, node.if_true)
     if_false = primary.type_expression(context, node.if_false)
-    if (
-        element_of(if_true.type)
-        and element_of(if_false.type)
-        and _evaluates_both(context, (condition,), (if_true, if_false))
-    ):
+    if _evaluates_both(context, (condition,), (if_true, if_false)):
         return intrinsics.call_intrinsic(context, FUNCTIONS["select"], (condition, if_true, if_false), node)
     condition = convert(context, condition, BOOL)
     start, end = context.base + node.start, context.base + node.end
