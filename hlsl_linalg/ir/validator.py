@@ -28,7 +28,7 @@ def violations(program: tree.Program) -> list[str]:
 def _faults_in(function: tree.Function, nodes: list[tree.Expression]) -> Iterator[tuple[tree.Expression, str]]:
     statements = statements_in(function.typed_body or ())
     expected = [each for statement in statements for each in _expected_by_statement(statement, function)]
-    for node, type in expected + [each for node in nodes for each in _expected_by(node)]:
+    for node, type in expected + [each for parent in nodes for each in _expected_by(parent)]:
         if node and node.type is not type and not any(isinstance(each, tree.ErrorType) for each in (node.type, type)):
             yield node, f"is a `{node.type}`, not a `{type}`"
     own = {function.this, *function.parameters}
