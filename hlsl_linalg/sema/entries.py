@@ -1,5 +1,6 @@
 """Finds the entry points, with their stages, group sizes and wave sizes."""
 
+from functools import partial
 from typing import Final
 
 from hlsl_linalg.ir import tree
@@ -45,6 +46,7 @@ def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
         return None
     function = functions.function_for(functions.plain_signature(compilation, symbol), None)
     entry = tree.Entry(function, stage, is_export)
+    entry.type_expression = partial(_type_text, Context(compilation, symbol.scope, symbol.start, is_speculative=True))
     attributes = _attributes_of(node)
     _read_sizes(context, entry, attributes)
     if stage == "hull":
@@ -55,6 +57,11 @@ def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
             if type.holds_matrix:
                 variables.refuse_storage(context, "in an entry point's signature", place, "load it from a buffer")
     return entry
+
+
+def _type_text(context: Context, text: str) -> tree.Expression | None:
+    node = context.compilation.unit.expression(text)
+    return primary.type_expression(context, node) if node else None
 
 
 def _role(context: Context, symbol: Symbol, node: nodes.Function) -> tuple[bool, str | None, bool]:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import SourceFile, Span
-from hlsl_linalg.syntax.nodes import Block, Body, Item
+from hlsl_linalg.syntax.nodes import Block, Body, Expression, Item
 
 
 class Unit(Protocol):
@@ -43,6 +43,9 @@ class Unit(Protocol):
 
     def body(self, body: Body) -> Block:
         """Parse a function body. What does not parse becomes a `Broken` statement among the others."""
+
+    def expression(self, text: str) -> Expression | None:
+        """Parse an expression that stands in no file. None if it is not one."""
 
     def locate(self, start: int, end: int) -> tuple[Span, tuple[Note, ...]]:
         """Where the user wrote this text or called the macro that made it, and notes into the macros."""

@@ -11,7 +11,7 @@ from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
 from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.limits import NESTING
-from hlsl_linalg.syntax.nodes import Block, Body, Broken, Item, Namespace
+from hlsl_linalg.syntax.nodes import Binary, Block, Body, Broken, Expression, ExpressionStatement, Item, Namespace
 from hlsl_linalg.syntax.parse.braces import Balancer, pair_braces
 from hlsl_linalg.syntax.parse.draft import ScopedBody
 from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, Ledger, Table
@@ -194,6 +194,13 @@ class ParsedUnit:
     def body(self, body: Body) -> Block:
         assert isinstance(body, ScopedBody)
         return self._parser.body(body, self._table)
+
+    def expression(self, text: str) -> Expression | None:
+        statements = parse_body(f"{{0, ({text});}}", self._table, (), ()).statements
+        match statements:
+            case [ExpressionStatement(expression=Binary(operator=",", right=expression))]:
+                return expression
+        return None
 
     def locate(self, start: int, end: int) -> tuple[Span, tuple[Note, ...]]:
         return locations.locate(self._fragment, start, end)
