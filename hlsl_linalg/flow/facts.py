@@ -7,12 +7,14 @@ from typing import Literal
 
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Value
-from hlsl_linalg.ir.tree import Call, Entry, Expression, Function, Intrinsic, LinalgCall, Variable
+from hlsl_linalg.ir.tree import Call, Entry, Expression, Function, Index, Intrinsic, LinalgCall, Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Role
+from hlsl_linalg.spec.types import Resource
 
-SharedKind = Literal["read", "write", "load", "store", "accumulate"]
-"""Ordinary code reads and writes; the rest are matrix operations."""
+AccessKind = Literal["read", "write", "atomic"]
+Pieces = tuple[tuple[int, int], ...]
+"""Runs of bytes, each an offset and a size."""
 
 
 @struct
@@ -39,30 +41,87 @@ class CallFacts:
     """False within a function that did not parse, where values and paths prove nothing."""
     clock: int
     """How many of the entry's `assignments` came before it."""
-    shared: SharedAccess | None = None
+    shared: MemoryAccess | None = None
     """The array that it is given, if that is groupshared."""
     bias: tuple[ScalarValue, ...] = ()
     """The buffer and the offset of a `VectorRef`."""
+    data: tuple[Value, ...] = ()
+    """The scalars and vectors that it computes with."""
+    result: Value = 0
+    """What it gives; of an operation in place, the matrix as it is afterwards."""
 
 
 @struct
-class SharedAccess:
-    """A use of `size` bytes of a groupshared variable from `start` on; for a matrix operation, its whole array."""
+class Subscript:
+    """An index into one dimension of an array or a vector that is groupshared, static or local."""
 
-    kind: SharedKind
-    variable: Variable
+    node: Index
+    index: ScalarValue
+    length: int
+    callers: tuple[Call, ...]
+    path: PathCondition
+
+
+@struct
+class Buffer:
+    handle: ScalarValue
+    """Equal for all the names of one buffer."""
+    type: Resource
+    node: Expression
+
+
+@struct
+class MemoryAccess:
+    """A use of `size` bytes from `start` on.
+
+    A matrix operation has those of its array, or none in a buffer, and its `call` says where in there the matrix lies.
+    """
+
+    kind: AccessKind
+    memory: Variable | Buffer
+    """A variable is a groupshared one."""
     start: ScalarValue
     size: int
     node: Expression
     callers: tuple[Call, ...]
     path: PathCondition
-    last_sync: ScalarValue
-    """Equal for two accesses when no barrier that waits for the group lies between them."""
-    last_fence: ScalarValue
-    """Equal when no barrier on groupshared memory at all does."""
+    value: Value = 0
+    """What an ordinary access reads or writes."""
+    pieces: Pieces = ()
+    """The parts of those bytes that it touches, where padding or a swizzle leaves some out."""
+    subscripts: tuple[Subscript, ...] = ()
     call: CallFacts | None = None
+    last_sync: ScalarValue = 0
+    last_fence: ScalarValue = 0
     sealed: tuple[int, int] | None = None
-    """If a barrier that waits for the group is sure to follow: how many accesses precede it, and loops surround it."""
+    old_kind: str = ""
+
+    @property
+    def variable(self) -> Variable:
+        assert isinstance(self.memory, Variable)
+        return self.memory
+
+
+SharedAccess = MemoryAccess
+
+
+@struct
+class Barrier:
+    """A barrier, or with no flag set a wave intrinsic or matrix operation, at which the lanes of a wave meet."""
+
+    node: Expression
+    callers: tuple[Call, ...]
+    path: PathCondition
+    groupshared: bool = False
+    device: bool = False
+    """It orders the accesses to buffers."""
+    syncs: bool = False
+    """It waits for every thread of the group."""
+    is_unseen: bool = False
+    """It stands for code that could not be followed, which may as well have written anything."""
+
+
+Event = MemoryAccess | Barrier
 
 
 @struct
@@ -74,6 +133,7 @@ class Assignment:
     start: int
     end: int
     source: Expression | None
+    callers: tuple[Call, ...]
 
 
 @struct
@@ -93,6 +153,12 @@ class EntryFacts:
     analyses: Analyses
     calls: list[CallFacts] = field(default_factory=list)
     """In program order. Calls on paths that constants rule out are absent."""
+    events: list[Event] = field(default_factory=list)
+    """In program order."""
+    subscripts: list[Subscript] = field(default_factory=list)
+    """Less the constant ones that are in range."""
+    start: PathCondition | None = None
+    """What the contract lets the entry point take for granted."""
     shared_accesses: list[SharedAccess] = field(default_factory=list)
     """In program order."""
     syncs: list[tuple[int, PathCondition]] = field(default_factory=list)
@@ -104,4 +170,10 @@ class EntryFacts:
     """Those whose bodies were gone through."""
     escaped: set[ScalarValue] = field(default_factory=set)
     """What went into or came out of a function that is not inlined."""
+    handed_on: list[Value] = field(default_factory=list)
+    """What code that is not seen may use: its arguments, and what the entry leaves to its caller."""
     refusals: list[Refusal] = field(default_factory=list)
+
+    @property
+    def accesses(self) -> list[MemoryAccess]:
+        return [event for event in self.events if isinstance(event, MemoryAccess)]

@@ -99,7 +99,7 @@ class _Finder:
     def find(self) -> list[Hazard]:
         for access in self._positions:
             for barrier in self._barriers(access.last_sync):
-                self._after.setdefault((access.variable, access.kind, barrier), []).append(access)
+                self._after.setdefault((access.variable, access.old_kind, barrier), []).append(access)
         hazards = [self._hazard_of(access) for access in self._positions if access.call is not None]
         return [hazard for hazard in hazards if hazard is not None]
 
@@ -119,7 +119,7 @@ class _Finder:
         return sorted(found, key=self._positions.__getitem__)
 
     def _hazard_of(self, operation: SharedAccess) -> Hazard | None:
-        for kind, comes_first in _CONFLICTS[operation.kind]:
+        for kind, comes_first in _CONFLICTS[operation.old_kind]:
             for other in self._neighbours(operation, kind):
                 hazard = self._between(other, operation) if comes_first else self._between(operation, other)
                 if hazard is not None:
@@ -135,7 +135,10 @@ class _Finder:
         shared = _shared_loops(first, second)
         end, depth = first.sealed or (self._positions[second] + 1, 0)
         # Loading a matrix and storing it back is no refill.
-        follows = self._positions[first] < self._positions[second] and (first.kind, second.kind) != ("load", "store")
+        follows = self._positions[first] < self._positions[second] and (first.old_kind, second.old_kind) != (
+            "load",
+            "store",
+        )
         carriers: list[Loop | None] = [None] if follows and not self._is_parted(first, second) else []
         carriers += [loop for loop in reversed(shared[depth:]) if self._may_come_round(second.last_sync, loop)]
         if not carriers or self._positions[second] >= end:
@@ -186,8 +189,8 @@ class _Finder:
         if first.call is None or second.call is None:
             return False
         if any(call.call.match.scope != SCOPE_WAVE for call in (first.call, second.call)):
-            return first.kind != "load"
-        if first.kind != "store":
+            return first.old_kind != "load"
+        if first.old_kind != "store":
             return False
         level = self._analyses.level(first.call.arguments["offset"], first.path, GROUP)
         return max(level, self._analyses.varying_test(first.path, GROUP)[0]) == GROUP
@@ -292,7 +295,7 @@ class _Finder:
 
 def _needs_two_waves(first: SharedAccess, second: SharedAccess) -> bool:
     """Within a wave, a load is complete before what follows, and so is any matrix operation before the next."""
-    return first.kind == "load" or (first.call is not None and second.call is not None)
+    return first.old_kind == "load" or (first.call is not None and second.call is not None)
 
 
 def _original(token: ScalarValue) -> ScalarValue:

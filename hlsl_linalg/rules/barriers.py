@@ -18,7 +18,7 @@ def check_barriers(reporter: Reporter, facts: EntryFacts, ignored: set[CallFacts
         assert operation is not None
         call = operation.call
         # One barrier would serve all that follow the same earlier one, and touch memory in the same direction.
-        key = hazard.barrier, hazard.operation.kind == "load"
+        key = hazard.barrier, hazard.operation.old_kind == "load"
         cause = causes.setdefault(key, call.name_start)
         if reporter.has(RULE, cause):
             reporter.also(RULE, cause, f"this `{call.match.name}` lacks one too", call.name_start, call.name_end)
@@ -35,7 +35,7 @@ def _report(reporter: Reporter, facts: EntryFacts, hazard: Hazard) -> None:
     if other is first:
         message = f"{name} may reach {array} before the writes to it have landed"
         deed, place = f"is written here{' on the iteration before' if hazard.carrier else ''}", f"before the {name}"
-    elif first.kind == "load":
+    elif first.old_kind == "load":
         message = f"{array} is refilled{later} while other waves may still be in this {name}"
         deed, place = "is overwritten here", f"between the {name} and the refill"
     else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.domains.intervals import Range, exactly
 from hlsl_linalg.flow.domains.ranges import Ranges
-from hlsl_linalg.flow.facts import CallFacts, SharedAccess
+from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
 from hlsl_linalg.flow.footprint import Lines, lines_of
 from hlsl_linalg.flow.graph.terms import (
     HAS_OPAQUE,
@@ -108,7 +108,7 @@ def _comes_back(thread: Thread, loop: Loop, facts: CallFacts, access: Access) ->
     return False
 
 
-def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, array: SharedAccess) -> bool:
+def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, array: MemoryAccess) -> bool:
     """Whether the matrix stays within its array, as far as anything shows."""
     ranges, unit = analyses.ranges_on(facts.path), access.unit_bytes
     if ranges is None or not array.size:
@@ -131,7 +131,7 @@ def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, acces
     return found is None
 
 
-def _report(reporter: Reporter, facts: CallFacts, access: Access, array: SharedAccess, found: _Overrun) -> None:
+def _report(reporter: Reporter, facts: CallFacts, access: Access, array: MemoryAccess, found: _Overrun) -> None:
     variable, unit = array.variable, access.unit_bytes
     call, memory, name = facts.call, argument_of(facts.call, "memory"), reporter.array_name(array)
     cause = variable, found.end

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Final
 
-from hlsl_linalg.flow.facts import CallFacts, SharedAccess
+from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
 from hlsl_linalg.ir.tree import Call, Expression, LinalgCall, Member, Read
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter, Note, Severity
 from hlsl_linalg.source.options import Options
@@ -46,7 +46,7 @@ class Reporter:
             return f"`{node.variable.name}`"
         return f"`{span.text}`" if span and len(span.text) <= _LONGEST_QUOTE and span.text.isprintable() else otherwise
 
-    def array_name(self, operation: SharedAccess) -> str:
+    def array_name(self, operation: MemoryAccess) -> str:
         """The groupshared array of a matrix operation, which may be a member of its variable."""
         memory, name = operation.call and argument_of(operation.call.call, "memory"), operation.variable.name
         return self.quote(memory, name).strip("`") if isinstance(memory, Member) else name

@@ -2,7 +2,8 @@
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Variable
-from hlsl_linalg.ir.walk import assigned_by, parts_of, subexpressions
+from hlsl_linalg.ir.walk import assigned_by, expressions_in, parts_of, subexpressions
+from hlsl_linalg.spec.types import Resource
 
 Variables = dict[Variable, None]
 """A set that keeps its order, so that results do not depend on addresses."""
@@ -12,6 +13,26 @@ class Effects:
     def __init__(self) -> None:
         self._statements: dict[tree.Statement, Variables] = {}
         self._functions: dict[tree.Function, Variables] = {}
+        self._uses: dict[tree.Function, int] = {}
+
+    def reads_memory(self, function: tree.Function) -> bool:
+        return self._use(function) > 0
+
+    def writes_memory(self, function: tree.Function) -> bool:
+        return self._use(function) > 1
+
+    def _use(self, function: tree.Function) -> int:
+        if function not in self._uses:
+            self._uses[function] = use = 0
+            for node in expressions_in(function.body() or ()):
+                if isinstance(node, tree.Call):
+                    use = max(use, self._use(node.function))
+                elif isinstance(node.type, Resource):
+                    use = max(use, 1 + node.type.is_writable)
+                elif isinstance(node, tree.Index):
+                    use = max(use, 1)
+            self._uses[function] = use
+        return self._uses[function]
 
     def of_statement(self, statement: tree.Loop | tree.Switch) -> Variables:
         """Those declared inside are left out."""

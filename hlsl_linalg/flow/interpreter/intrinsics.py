@@ -1,99 +1,138 @@
 """What HLSL's built-in functions and resource methods yield, and how uniform that is."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from hlsl_linalg.flow.facts import AccessKind, Buffer
 from hlsl_linalg.flow.graph.terms import GROUP, THREAD, WAVE, PathCondition, ScalarValue, Symbol, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import is_followed, leaves_of, part_count, part_type, scalar_of
-from hlsl_linalg.flow.interpreter.machine import Machine
+from hlsl_linalg.flow.interpreter.memory import Step, is_buffer
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import leaf_count
-from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Scalar, Type
+from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Resource, Scalar, Type
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.interpreter.entry import Interpreter
 
 
-def call_intrinsic(machine: Machine, node: tree.Intrinsic) -> Value:
-    name, builtin = node.name, node.builtin
+def call_intrinsic(interpreter: Interpreter, node: tree.Intrinsic) -> Value:
+    name, builtin, expressions = node.name, node.builtin, interpreter.expressions
     if builtin.atomic:
-        return _atomic(machine, node)
-    resource = None if node.receiver is None else machine.leaf(node.receiver)
-    values = tuple([machine.evaluate(each) for at, each in enumerate(node.arguments) if at not in node.outputs])
+        return _atomic(interpreter, node)
+    handle = None if node.receiver is None else expressions.scalar(node.receiver)
+    values = tuple([expressions.evaluate(each) for at, each in enumerate(node.arguments) if at not in node.outputs])
     for position in node.outputs:
-        inputs = leaves_of(values) if resource is None else (resource, *leaves_of(values))
+        inputs = leaves_of(values) if handle is None else (handle, *leaves_of(values))
         output = node.arguments[position]
-        _give(machine, node, output, machine.builder.unknown((name, position), "", inputs, scalar_of(output.type)))
-    if node.receiver is not None and resource is not None:
-        if builtin.memory == "write":
-            machine.change_memory(resource)
-        if node.type is VOID:
-            return 0
-        return machine.read_resource(resource, node.receiver.type, f".{name}()", leaves_of(values), node.type)
+        value = interpreter.state.builder.unknown((name, position), "", inputs, scalar_of(output.type))
+        _give(interpreter, node, output, value)
+    if handle is not None:
+        return _method(interpreter, node, handle, values)
+    if builtin.lanes:
+        interpreter.memory.converge(node)
     if node.type is VOID:
-        _barrier(machine, node, values)
+        barrier = node.barrier(values)
+        if barrier is not None:
+            interpreter.memory.barrier(node, barrier.groupshared, barrier.device, barrier.syncs)
         return 0
     if builtin.by_component:
-        return _by_component(machine, node, values, node.arguments[-1].type, node.type)
+        return _by_component(interpreter, node, values, node.arguments[-1].type, node.type)
     if builtin.uniformity != "arguments":
-        return _across_lanes(machine, node, values)
+        return _across_lanes(interpreter, node, values)
     if name == "NonUniformResourceIndex":
         return values[0]
-    reduced = _reduce(machine, node, values) if name in ("all", "any", "dot", "mul") else None
+    reduced = _reduce(interpreter, node, values) if name in ("all", "any", "dot", "mul") else None
     if reduced is not None:
         return reduced
     if not values:
-        return machine.builder.unknown(name, f"{name}()", (), scalar_of(node.type))
-    return machine.builder.derived(name, leaves_of(values), scalar_of(node.type))
+        return interpreter.state.builder.unknown(name, f"{name}()", (), scalar_of(node.type))
+    return interpreter.state.builder.derived(name, leaves_of(values), scalar_of(node.type))
 
 
-def _give(machine: Machine, node: tree.Intrinsic, output: tree.Expression, value: Value) -> None:
-    place = machine.place(output)
-    if place is not None:
-        machine.assign(place, value, output, node)
+def _give(interpreter: Interpreter, node: tree.Intrinsic, output: tree.Expression, value: Value) -> None:
+    lvalue = interpreter.lvalues.resolve(output)
+    if lvalue is not None:
+        interpreter.lvalues.assign(lvalue, value, output, node)
 
 
-def _atomic(machine: Machine, node: tree.Intrinsic) -> Value:
+def _method(interpreter: Interpreter, node: tree.Intrinsic, handle: ScalarValue, values: tuple[Value, ...]) -> Value:
+    assert node.receiver is not None
+    if node.type is VOID:
+        if node.builtin.memory == "write" and not _record(interpreter, "write", node, handle, values, values[-1]):
+            interpreter.memory.change(handle)
+            interpreter.facts.handed_on += values
+        return 0
+    label = f".{node.name}()"
+    value = interpreter.memory.read_resource(handle, node.receiver.type, label, leaves_of(values), node.type)
+    if node.builtin.memory == "read":
+        _record(interpreter, "read", node, handle, values, value)
+    return value
+
+
+def _record(
+    interpreter: Interpreter,
+    kind: AccessKind,
+    node: tree.Intrinsic,
+    handle: ScalarValue,
+    values: tuple[Value, ...],
+    value: Value,
+) -> bool:
+    """Record the access that a method makes, if it is a buffer's and is told where."""
+    receiver = node.receiver
+    if receiver is None or not isinstance(receiver.type, Resource) or not is_buffer(receiver.type) or not values:
+        return False
+    buffer, address = Buffer(handle, receiver.type, receiver), interpreter.state.aggregates.whole(values[0])
+    if receiver.type.family == "raw":
+        type = node.type if kind == "read" else node.arguments[1].type
+        interpreter.memory.access_bytes(kind, buffer, address, type, node, value)
+    elif kind == "read":
+        interpreter.memory.access(kind, buffer, (Step(receiver.type, address),), node, value)
+    return receiver.type.family == "raw" or kind == "read"
+
+
+def _atomic(interpreter: Interpreter, node: tree.Intrinsic) -> Value:
+    state, lvalues = interpreter.state, interpreter.lvalues
     inputs = [each for at, each in enumerate(node.arguments) if at not in node.outputs]
-    if node.receiver is not None:
-        machine.change_memory(machine.leaf(node.receiver))
-    elif inputs:
-        target = inputs.pop(0)
-        place = machine.place(target)
-        if place is not None:
-            machine.load(place, target)
-            machine.assign(place, machine.opaque(target.type), target, None)
-    for argument in inputs:
-        machine.evaluate(argument)
+    handle = None if node.receiver is None else interpreter.expressions.scalar(node.receiver)
+    destination = lvalues.resolve(inputs.pop(0)) if handle is None and inputs else None
+    values = tuple([interpreter.expressions.evaluate(each) for each in inputs])
+    if destination is not None and destination.is_memory:
+        interpreter.memory.access("atomic", destination.root, destination.steps, node, values)
+    elif destination is not None:
+        lvalues.assign(destination, state.opaque(node.arguments[0].type), node.arguments[0], None)
+    elif handle is not None and not _record(interpreter, "atomic", node, handle, values, values[1:]):
+        interpreter.memory.change(handle)
+        interpreter.facts.handed_on += values
     type = node.arguments[node.outputs[0]].type if node.outputs else node.type
-    ticket = machine.builder.unknown(
-        object(), f"{node.name}()", (), scalar_of(type), THREAD, is_volatile=True, loop=machine.path.loop
+    ticket = state.builder.unknown(
+        object(), f"{node.name}()", (), scalar_of(type), THREAD, is_volatile=True, loop=state.path.loop
     )
     ticket.site = node
     for position in node.outputs:
-        _give(machine, node, node.arguments[position], ticket)
+        _give(interpreter, node, node.arguments[position], ticket)
     return ticket
 
 
-def _barrier(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -> None:
-    barrier = node.barrier(values)
-    if barrier is not None and barrier.groupshared:
-        machine.pass_barrier(barrier.syncs)
-    if barrier is not None and not (barrier.groupshared and barrier.syncs):
-        machine.facts.weak_barriers.append((len(machine.facts.shared_accesses), node))
-
-
-def _by_component(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...], source: Type, type: Type) -> Value:
-    aggregates = machine.aggregates
+def _by_component(
+    interpreter: Interpreter, node: tree.Intrinsic, values: tuple[Value, ...], source: Type, type: Type
+) -> Value:
+    aggregates = interpreter.state.aggregates
     if not part_count(type):
-        return _component(machine, node, leaves_of(values), scalar_of(source), scalar_of(type))
+        return _component(interpreter, node, leaves_of(values), scalar_of(source), scalar_of(type))
     if not aggregates.is_worth_splitting(values, type):
-        return machine.builder.derived(node.name, leaves_of(values))
+        return interpreter.state.builder.derived(node.name, leaves_of(values))
     results = []
     for at in range(part_count(type)):
         parts = tuple([aggregates.part(value, node.arguments[i].type, at) for i, value in enumerate(values)])
-        results.append(_by_component(machine, node, parts, source, part_type(type, at)))
+        results.append(_by_component(interpreter, node, parts, source, part_type(type, at)))
     return tuple(results)
 
 
 def _component(
-    machine: Machine, node: tree.Intrinsic, values: tuple[ScalarValue, ...], source: Scalar, type: Scalar
+    interpreter: Interpreter, node: tree.Intrinsic, values: tuple[ScalarValue, ...], source: Scalar, type: Scalar
 ) -> ScalarValue:
-    builder, name = machine.builder, node.name
+    builder, name = interpreter.state.builder, node.name
     if node.builtin.fold is None:
         return builder.derived(name, values, type)
     if len(values) == 3:
@@ -111,8 +150,8 @@ def _component(
     return builder.function(name, values, source, type)
 
 
-def _reduce(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -> Value | None:
-    builder, aggregates, element = machine.builder, machine.aggregates, scalar_of(node.type)
+def _reduce(interpreter: Interpreter, node: tree.Intrinsic, values: tuple[Value, ...]) -> Value | None:
+    builder, aggregates, element = interpreter.state.builder, interpreter.state.aggregates, scalar_of(node.type)
     types = [argument.type for argument in node.arguments]
     if node.name == "mul" and not all(part_count(type) for type in types):
         left, right = [aggregates.convert(value, types[at], node.type) for at, value in enumerate(values)]
@@ -140,8 +179,8 @@ def _reduce(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -
     return aggregates.construct(sums, [element] * len(sums), node.type)
 
 
-def _across_lanes(machine: Machine, node: tree.Intrinsic, values: tuple[Value, ...]) -> Value:
-    name, group = node.name, machine.group
+def _across_lanes(interpreter: Interpreter, node: tree.Intrinsic, values: tuple[Value, ...]) -> Value:
+    name, group = node.name, interpreter.facts.analyses.group
     if name == "WaveGetLaneCount":
         return group.size
     if name == "WaveGetLaneIndex":
@@ -151,29 +190,31 @@ def _across_lanes(machine: Machine, node: tree.Intrinsic, values: tuple[Value, .
     if name == "GetGroupWaveCount" and group.threads:
         return group.wave_count()
     if node.builtin.uniformity == "one_lane":
-        return _from_one_lane(machine, node, values[0], leaves_of(values[1:]), node.type)
+        return _from_one_lane(interpreter, node, values[0], leaves_of(values[1:]), node.type)
     level = {"thread": THREAD, "wave": WAVE}.get(node.builtin.uniformity, GROUP)
-    term = _lane_result(machine, node, leaves_of(values), level, node.type)
+    term = _lane_result(interpreter, node, leaves_of(values), level, node.type)
     term.reduced = len(term.operands)
     return term
 
 
 def _from_one_lane(
-    machine: Machine, node: tree.Intrinsic, value: Value, lane: tuple[ScalarValue, ...], type: Type
+    interpreter: Interpreter, node: tree.Intrinsic, value: Value, lane: tuple[ScalarValue, ...], type: Type
 ) -> Value:
     if isinstance(value, tuple) and is_followed(type):
-        return tuple([_from_one_lane(machine, node, part, lane, part_type(type, at)) for at, part in enumerate(value)])
-    operand = machine.aggregates.whole(value)
-    term = _lane_result(machine, node, (operand, *lane), GROUP, type)
+        return tuple(
+            [_from_one_lane(interpreter, node, part, lane, part_type(type, at)) for at, part in enumerate(value)]
+        )
+    operand = interpreter.state.aggregates.whole(value)
+    term = _lane_result(interpreter, node, (operand, *lane), GROUP, type)
     term.lane_value, term.reduced = None if part_count(type) else operand, 1
     return term
 
 
 def _lane_result(
-    machine: Machine, node: tree.Intrinsic, inputs: tuple[ScalarValue, ...], level: int, type: Type
+    interpreter: Interpreter, node: tree.Intrinsic, inputs: tuple[ScalarValue, ...], level: int, type: Type
 ) -> Symbol:
     # Which lanes take part may change from one iteration to the next.
-    label, loop = f"{node.name}()", machine.path.loop
-    term = machine.builder.unknown(label, label, inputs, scalar_of(type), level, is_volatile=True, loop=loop)
+    label, loop = f"{node.name}()", interpreter.state.path.loop
+    term = interpreter.state.builder.unknown(label, label, inputs, scalar_of(type), level, is_volatile=True, loop=loop)
     term.site, term.changes_in = term.site or node, Term(BOOL, 0, None, inputs).loop
     return term

@@ -1,24 +1,24 @@
-"""The variables' values and the current path, and how they part at a branch and meet again.
+"""The variables' values and the current path, and how they fork at a branch and join again.
 
 There is one store. A branch notes what it overwrites and takes that back, so it costs what it changes.
 """
 
+from collections.abc import Callable
 from typing import Final
 
-from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import Aggregates
+from hlsl_linalg.flow.interpreter.aggregates import Aggregates, scalar_of
 from hlsl_linalg.flow.interpreter.effects import Variables
-from hlsl_linalg.ir.tree import Expression, Variable
+from hlsl_linalg.ir.tree import Call, Expression, Variable
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import UINT
+from hlsl_linalg.spec.types import UINT, Type
 
 LAST_SYNC: Final = Variable(0, 0, "", UINT, "local")
 """Holds a token for the latest barrier that ordered groupshared memory for the whole group, or 0."""
 LAST_FENCE: Final = Variable(0, 0, "", UINT, "local")
 """Holds the latest that did so at least for the wave."""
 MOST_JOINED_VALUES: Final = 1_500_000
-"""Each jump and each meeting of paths costs as much as there are variables that it may change."""
+"""Each jump and each join costs as much as there are variables that it may change."""
 
 
 class OutOfBudget(Exception):
@@ -44,13 +44,19 @@ class Fork:
 
 
 class State:
-    def __init__(self) -> None:
-        self.builder = TermBuilder()
-        self.aggregates = Aggregates(self.builder)
+    def __init__(self, aggregates: Aggregates, initial_value: Callable[[Variable], Value]) -> None:
+        self.builder = aggregates.builder
+        self.aggregates = aggregates
+        self._initial_value = initial_value
         self.start = PathCondition(None, 1, None, True)
         self.path = self.start
         self.is_live = True
-        """False after a jump, until paths meet."""
+        """False after a jump, until paths join."""
+        self.callers: tuple[Call, ...] = ()
+        self.is_trusted = True
+        """False within a function that did not parse."""
+        self.side_effects = 0
+        """Counts what makes a second call of a function differ from the first."""
         self.store: dict[Variable, Value] = {LAST_SYNC: 0, LAST_FENCE: 0}
         self.trail: list[tuple[Variable, Value]] = []
         """What each write replaced."""
@@ -58,13 +64,13 @@ class State:
         self._clock = 0
         self._joined_values = 0
 
-    def initial_value(self, variable: Variable) -> Value:
-        raise NotImplementedError
+    def opaque(self, type: Type) -> Term:
+        return self.builder.opaque(scalar_of(type), self.path.loop)
 
     def read(self, variable: Variable) -> Value:
         value = self.store.get(variable)
         if value is None:
-            value = self.store[variable] = self.initial_value(variable)
+            value = self.store[variable] = self._initial_value(variable)
         return value
 
     def declare(self, variable: Variable, value: Value) -> None:
@@ -122,7 +128,7 @@ class State:
         return Arrival(self.path, values) if self.is_live else None
 
     def merge(self, arrivals: list[Arrival]) -> Arrival | None:
-        """Later arrivals branched off later, so meeting from the end undoes the branches one by one."""
+        """Later arrivals branched off later, so joining from the end undoes the branches one by one."""
         merged: Arrival | None = None
         for arrival in reversed(arrivals):
             merged = arrival if merged is None else self._join(arrival, merged)

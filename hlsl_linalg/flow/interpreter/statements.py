@@ -1,17 +1,21 @@
 """Runs statements: branches, loops, jumps and the bodies of functions."""
 
-from typing import Final
+from __future__ import annotations
 
-from hlsl_linalg.flow.graph.terms import ExitValue, Loop, LoopPhi, PathCondition, ScalarValue, Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, part_count, part_type, scalar_of
-from hlsl_linalg.flow.interpreter.effects import Variables
-from hlsl_linalg.flow.interpreter.expressions import Expressions
+from typing import TYPE_CHECKING, Final
+
+from hlsl_linalg.flow.graph.builder import TermBuilder
+from hlsl_linalg.flow.graph.terms import Loop, PathCondition, ScalarValue, Term, Value
+from hlsl_linalg.flow.interpreter.aggregates import scalar_of
+from hlsl_linalg.flow.interpreter.effects import Effects, Variables
+from hlsl_linalg.flow.interpreter.phis import Phis
 from hlsl_linalg.flow.interpreter.state import Arrival, OutOfBudget
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Function, Variable
-from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import Type
+
+if TYPE_CHECKING:
+    from hlsl_linalg.flow.interpreter.entry import Interpreter
 
 MOST_STATEMENTS: Final = 120_000
 """In functions that have been gone through before."""
@@ -35,10 +39,14 @@ class Activation:
     is_repeat: bool = False
 
 
-class Statements(Expressions):
-    def __init__(self, entry: tree.Entry, options: Options) -> None:
-        Expressions.__init__(self, entry, options)
-        self._activation = _activate(entry.function)
+class Statements:
+    def __init__(self, interpreter: Interpreter) -> None:
+        self._interpreter = interpreter
+        self._facts, self._state, self._lvalues = interpreter.facts, interpreter.state, interpreter.lvalues
+        self._builder, self._aggregates = self._state.builder, self._state.aggregates
+        self.effects = Effects()
+        self._phis = Phis(self._state)
+        self._activation = _activate(self._facts.entry.function)
         self.active: set[Function] = set()
         self.statements_run = 0
         self._repeated = 0
@@ -46,34 +54,34 @@ class Statements(Expressions):
 
     def run_function(self, function: Function, values: list[Value]) -> list[Value]:
         parameters, body = parameters_of(function), function.body() or ()
-        outer, path, discards, was_trusted = self._activation, self.path, self._discards, self.is_trusted
+        outer, path, discards, was_trusted = self._activation, self._state.path, self._discards, self._state.is_trusted
         self._activation = activation = _activate(function)
-        activation.is_repeat = function in self.facts.functions
+        activation.is_repeat = function in self._facts.functions
         self.active.add(function)
-        self.facts.functions.add(function)
-        self.is_trusted = was_trusted and not function.is_damaged
+        self._facts.functions.add(function)
+        self._state.is_trusted = was_trusted and not function.is_damaged
         for parameter, value in zip(parameters, values, strict=True):
-            self.declare(parameter, value)
-        self.declare(activation.result, self.builder.undefined)
+            self._state.declare(parameter, value)
+        self._state.declare(activation.result, self._builder.undefined)
         last = body[-1] if body else None
         if isinstance(last, tree.Jump) and last.keyword == "return":
             self._block(body[:-1])
-            if self.is_live:
+            if self._state.is_live:
                 self.statements_run += 1
                 self._set_result(last)
         else:
             self._block(body)
         if activation.returns:
-            if self.is_live:
+            if self._state.is_live:
                 self._leave()
-            self.resume(self.merge(activation.returns))
-        if not self.is_live:
-            self.path, self.is_live = PathCondition(path, 0, None, True), True
+            self._state.resume(self._state.merge(activation.returns))
+        if not self._state.is_live:
+            self._state.path, self._state.is_live = PathCondition(path, 0, None, True), True
         elif discards == self._discards:
-            self.path = path
-        self._activation, self.is_trusted = outer, was_trusted
+            self._state.path = path
+        self._activation, self._state.is_trusted = outer, was_trusted
         self.active.remove(function)
-        return [*[self.store[parameter] for parameter in parameters], self.store[activation.result]]
+        return [*[self._state.store[parameter] for parameter in parameters], self._state.store[activation.result]]
 
     def _block(self, block: tree.Block) -> None:
         self.statements_run += len(block)
@@ -85,13 +93,13 @@ class Statements(Expressions):
             if isinstance(statement, tree.Declare):
                 variable = statement.variable
                 if statement.value is None:
-                    self.declare(variable, self.aggregates.blank(variable, variable.type, False))
+                    self._state.declare(variable, self._aggregates.blank(variable, variable.type, False))
                 else:
-                    value = self.evaluate(statement.value)
-                    self.declare(variable, value)
-                    self.log(variable, value, variable.start, variable.end, statement.value)
+                    value = self._interpreter.expressions.evaluate(statement.value)
+                    self._state.declare(variable, value)
+                    self._lvalues.log(variable, value, variable.start, variable.end, statement.value)
             elif isinstance(statement, tree.Evaluate):
-                self.evaluate(statement.expression)
+                self._interpreter.expressions.evaluate(statement.expression)
             elif isinstance(statement, tree.If):
                 self._if(statement)
             elif isinstance(statement, tree.Loop):
@@ -100,19 +108,19 @@ class Statements(Expressions):
                 self._jump(statement)
             elif isinstance(statement, tree.Switch):
                 self._switch(statement)
-            if not self.is_live:
+            if not self._state.is_live:
                 return
 
     def _if(self, node: tree.If) -> None:
-        condition = self.leaf(node.condition)
+        condition = self._interpreter.expressions.scalar(node.condition)
         if not isinstance(condition, Term):
             self._block(node.then if condition else node.otherwise)
             return
-        fork = self.fork(condition, node.condition)
+        fork = self._state.fork(condition, node.condition)
         self._block(node.then)
-        self.otherwise(fork)
+        self._state.otherwise(fork)
         self._block(node.otherwise)
-        self.rejoin(fork)
+        self._state.rejoin(fork)
 
     def _jump(self, node: tree.Jump) -> None:
         activation = self._activation
@@ -121,31 +129,31 @@ class Statements(Expressions):
             self._leave()
         elif node.keyword == "discard":
             # The compiler keeps what follows a `discard` that every thread runs.
-            if self.path is not self.start:
+            if self._state.path is not self._state.start:
                 self._discards += 1
-                self.is_live = False
+                self._state.is_live = False
         else:
             self._go_to(activation.breaks if node.keyword == "break" else activation.continues)
 
     def _set_result(self, node: tree.Jump) -> None:
         if node.value is not None:
-            value = self.evaluate(node.value)
-            self.write(self._activation.result, value)
-            self.log(self._activation.result, value, node.value.start, node.value.end, node.value)
+            value = self._interpreter.expressions.evaluate(node.value)
+            self._state.write(self._activation.result, value)
+            self._lvalues.log(self._activation.result, value, node.value.start, node.value.end, node.value)
 
     def _leave(self) -> None:
         activation = self._activation
         function = activation.function
         kept: Variables = {each: None for each in parameters_of(function) if each.storage != "in"}
         kept[activation.result] = None
-        if self.callers:
+        if self._state.callers:
             kept.update(self.effects.statics_of(function))
         self._go_to(Target(kept, activation.returns))
 
     def _go_to(self, target: Target | None) -> None:
         if target is not None:
-            target.arrivals.append(self.snapshot(target.variables))
-            self.is_live = False
+            target.arrivals.append(self._state.snapshot(target.variables))
+            self._state.is_live = False
 
     def _escapes(self) -> int:
         """Grows whenever some threads leave the innermost `switch` or loop other than at its end."""
@@ -154,14 +162,14 @@ class Statements(Expressions):
         return len(activation.returns) + self._discards + continues
 
     def _switch(self, node: tree.Switch) -> None:
-        builder, activation = self.builder, self._activation
-        value, type = self.leaf(node.value), scalar_of(node.value.type)
-        before, escapes = self.snapshot(self.effects.of_statement(node)), self._escapes()
+        builder, activation = self._builder, self._activation
+        value, type = self._interpreter.expressions.scalar(node.value), scalar_of(node.value.type)
+        before, escapes = self._state.snapshot(self.effects.of_statement(node)), self._escapes()
         entries: dict[tree.Case, PathCondition | None] = {}
-        rest: PathCondition | None = self.path
+        rest: PathCondition | None = self._state.path
         for case in node.cases:
             if case.value is not None and rest is not None:
-                matches = builder.binary("==", value, self.leaf(case.value), type)
+                matches = builder.binary("==", value, self._interpreter.expressions.scalar(case.value), type)
                 site = tree.Binary(case.value.start, case.value.end, node.value.type, "case", node.value, case.value)
                 entries[case], rest = (
                     _step(rest, matches, site, True),
@@ -169,54 +177,55 @@ class Statements(Expressions):
                 )
         outer, activation.breaks = activation.breaks, Target(self.effects.of_statement(node), [])
         breaks = activation.breaks
-        self.is_live = False
+        self._state.is_live = False
         for case in node.cases:
             entry = rest if case.value is None else entries.get(case)
             if entry is not None:
-                fallen = [self.snapshot(breaks.variables)] if self.is_live else []
-                self.resume(self.merge([*fallen, Arrival(entry, before.values)]))
-            if self.is_live:
+                fallen = [self._state.snapshot(breaks.variables)] if self._state.is_live else []
+                self._state.resume(self._state.merge([*fallen, Arrival(entry, before.values)]))
+            if self._state.is_live:
                 self._block(case.body)
-        if self.is_live:
+        if self._state.is_live:
             self._go_to(breaks)
         if rest is not None and all(case.value is not None for case in node.cases):
             breaks.arrivals.append(Arrival(rest, before.values))
         activation.breaks = outer
-        self.resume(self.merge(breaks.arrivals))
+        self._state.resume(self._state.merge(breaks.arrivals))
         if escapes == self._escapes():
-            self.path = before.path
+            self._state.path = before.path
 
     def _loop(self, node: tree.Loop) -> None:
-        activation, outside, discards = self._activation, self.path, self._discards
+        activation, outside, discards = self._activation, self._state.path, self._discards
         variables, earlier_returns = self.effects.of_statement(node), len(activation.returns)
         loop = Loop(node, outside.loop)
-        before = self.snapshot(variables)
+        before = self._state.snapshot(variables)
         heads = {
-            variable: self._carry(loop, variable, value, variable.type) for variable, value in before.values.items()
+            variable: self._phis.open(loop, variable, value, variable.type) for variable, value in before.values.items()
         }
         inside = PathCondition(outside, 1, None, True)
         inside.loop, inside.enters_loop = loop, True
-        self.resume(Arrival(inside, heads))
-        changes, unseen_count = self.changes, self.unseen_count
+        self._state.resume(Arrival(inside, heads))
+        memory = self._interpreter.memory
+        changes, unseen_count = memory.changes, self._lvalues.unseen_count
         breaks = self._iterate(node, variables)
-        self.settle_reads(loop, changes)
-        if self.is_live:
-            loop.again, loop.back = self.conjunction(self.path.steps(inside)), self.path
+        memory.settle_reads(loop, changes)
+        if self._state.is_live:
+            loop.again, loop.back = self._state.conjunction(self._state.path.steps(inside)), self._state.path
             for variable, head in heads.items():
-                self._close(head, self.read(variable), variable.type)
-        returned, left = self.merge(activation.returns[earlier_returns:]), self.merge(breaks)
+                self._phis.close(head, self._state.read(variable), variable.type)
+        returned, left = self._state.merge(activation.returns[earlier_returns:]), self._state.merge(breaks)
         if returned is not None:
-            returned = activation.returns[earlier_returns] = self._exit(loop, returned, inside)
+            returned = activation.returns[earlier_returns] = self._phis.exit(loop, returned, inside)
             del activation.returns[earlier_returns + 1 :]
         if left is not None:
-            left = self._exit(loop, left, inside)
+            left = self._phis.exit(loop, left, inside)
             if discards == self._discards:
-                left.path = outside if returned is None else self._opposite(returned.path)
+                left.path = outside if returned is None else _opposite(self._builder, returned.path)
         # Even after an endless loop, the store must hold nothing that belongs to an iteration.
-        self.resume(left or before)
-        if self.unseen_count != unseen_count:
-            self.forget_effects()
-        self.is_live = left is not None
+        self._state.resume(left or before)
+        if self._lvalues.unseen_count != unseen_count:
+            self._lvalues.forget_statics()
+        self._state.is_live = left is not None
 
     def _iterate(self, node: tree.Loop, variables: Variables) -> list[Arrival]:
         """Run one iteration up to the jump back, and give the ways out."""
@@ -226,64 +235,36 @@ class Statements(Expressions):
         activation.breaks, activation.continues = breaks, continues
         if node.tests_first:
             self._test(node.condition, breaks)
-        if self.is_live:
+        if self._state.is_live:
             self._block(node.body)
         if continues.arrivals:
-            if self.is_live:
+            if self._state.is_live:
                 self._go_to(continues)
-            self.resume(self.merge(continues.arrivals))
-        if self.is_live and node.step is not None:
-            self.evaluate(node.step)
-        if self.is_live and not node.tests_first:
+            self._state.resume(self._state.merge(continues.arrivals))
+        if self._state.is_live and node.step is not None:
+            self._interpreter.expressions.evaluate(node.step)
+        if self._state.is_live and not node.tests_first:
             self._test(node.condition, breaks)
         activation.breaks, activation.continues = outer
         return breaks.arrivals
 
     def _test(self, node: tree.Expression | None, breaks: Target) -> None:
         if node is not None:
-            condition, path = self.leaf(node), self.path
-            leaves, stays = _step(path, self.builder.negate(condition), node, False), _step(path, condition, node, True)
+            condition, path = self._interpreter.expressions.scalar(node), self._state.path
+            leaves, stays = (
+                _step(path, self._builder.negate(condition), node, False),
+                _step(path, condition, node, True),
+            )
             if leaves is not None:
-                self.path = leaves
+                self._state.path = leaves
                 self._go_to(breaks)
-            self.path, self.is_live = stays or path, stays is not None
-
-    def _carry(self, loop: Loop, variable: Variable, value: Value, type: Type) -> Value:
-        if part_count(type) and self.aggregates.is_worth_splitting((value,), type):
-            parts = self.aggregates.parts(value, type)
-            return tuple([self._carry(loop, variable, part, part_type(type, at)) for at, part in enumerate(parts)])
-        if isinstance(value, tuple) and not is_followed(type) and not is_only_floats(type):
-            return tuple([self._carry(loop, variable, part, part_type(type, at)) for at, part in enumerate(value)])
-        carried = LoopPhi(loop, variable, self.aggregates.whole(value), scalar_of(type))
-        loop.carried.append(carried)
-        return carried
-
-    def _close(self, head: Value, value: Value, type: Type) -> None:
-        if isinstance(head, LoopPhi):
-            head.next = self.aggregates.whole(value)
-        elif isinstance(head, tuple):
-            for at, part in enumerate(head):
-                self._close(part, self.aggregates.part(value, type, at), part_type(type, at))
-
-    def _exit(self, loop: Loop, arrival: Arrival, inside: PathCondition) -> Arrival:
-        """An arrival from within a loop, as seen from outside it."""
-        steps = arrival.path.steps(inside)
-        path = PathCondition(inside.parent, self.aggregates.whole(_after(loop, self.conjunction(steps))), None, True)
-        path.sources = steps + (loop.back.steps(inside) if loop.back else [])
-        return Arrival(path, {variable: _after(loop, value) for variable, value in arrival.values.items()})
-
-    def _opposite(self, step: PathCondition) -> PathCondition:
-        path = PathCondition(step.parent, self.builder.negate(step.condition), None, True)
-        path.sources = step.sources
-        return path
+            self._state.path, self._state.is_live = stays or path, stays is not None
 
 
-def _after(loop: Loop, value: Value) -> Value:
-    if isinstance(value, tuple):
-        return tuple([_after(loop, part) for part in value])
-    if not isinstance(value, Term) or value.loop is not loop:
-        return value
-    return value.initial if isinstance(value, LoopPhi) and value.next is value else ExitValue(loop, value)
+def _opposite(builder: TermBuilder, step: PathCondition) -> PathCondition:
+    path = PathCondition(step.parent, builder.negate(step.condition), None, True)
+    path.sources = step.sources
+    return path
 
 
 def _step(path: PathCondition, condition: ScalarValue, site: tree.Expression, site_holds: bool) -> PathCondition | None:

@@ -1,0 +1,48 @@
+"""The values that go round a loop, and those that leave it."""
+
+from hlsl_linalg.flow.graph.terms import ExitValue, Loop, LoopPhi, PathCondition, Term, Value
+from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, part_count, part_type, scalar_of
+from hlsl_linalg.flow.interpreter.state import Arrival, State
+from hlsl_linalg.ir.tree import Variable
+from hlsl_linalg.spec.types import Type
+
+
+class Phis:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._aggregates = state.aggregates
+
+    def open(self, loop: Loop, variable: Variable, value: Value, type: Type) -> Value:
+        """What a variable holds as an iteration starts, given its value before the loop."""
+        if part_count(type) and self._aggregates.is_worth_splitting((value,), type):
+            parts = self._aggregates.parts(value, type)
+            return tuple([self.open(loop, variable, part, part_type(type, at)) for at, part in enumerate(parts)])
+        if isinstance(value, tuple) and not is_followed(type) and not is_only_floats(type):
+            return tuple([self.open(loop, variable, part, part_type(type, at)) for at, part in enumerate(value)])
+        phi = LoopPhi(loop, variable, self._aggregates.whole(value), scalar_of(type))
+        loop.carried.append(phi)
+        return phi
+
+    def close(self, head: Value, value: Value, type: Type) -> None:
+        """Give the phis of `head` their value at the jump back."""
+        if isinstance(head, LoopPhi):
+            head.next = self._aggregates.whole(value)
+        elif isinstance(head, tuple):
+            for at, part in enumerate(head):
+                self.close(part, self._aggregates.part(value, type, at), part_type(type, at))
+
+    def exit(self, loop: Loop, arrival: Arrival, inside: PathCondition) -> Arrival:
+        """An arrival from within a loop, as seen from outside it."""
+        steps = arrival.path.steps(inside)
+        condition = self._aggregates.whole(_after(loop, self._state.conjunction(steps)))
+        path = PathCondition(inside.parent, condition, None, True)
+        path.sources = steps + (loop.back.steps(inside) if loop.back else [])
+        return Arrival(path, {variable: _after(loop, value) for variable, value in arrival.values.items()})
+
+
+def _after(loop: Loop, value: Value) -> Value:
+    if isinstance(value, tuple):
+        return tuple([_after(loop, part) for part in value])
+    if not isinstance(value, Term) or value.loop is not loop:
+        return value
+    return value.initial if isinstance(value, LoopPhi) and value.next is value else ExitValue(loop, value)
