@@ -63,6 +63,11 @@ class _Writer:
                 {"value": d.value, "multiple_of": d.multiple, "at_least": d.least, "sources": self._sources(d.calls)}
                 for d in each.demands
             ],
+            "values_suffice": self._summary.is_complete and not each.misalignments,
+            "misaligned": [
+                {"argument": m.role, "multiple_of": m.multiple, "sources": self._sources(m.calls)}
+                for m in each.misalignments
+            ],
             "queries": [query._asdict() for query in each.queries],
             "footprint": each.footprint and self._footprint(each.footprint),
         }

@@ -151,13 +151,18 @@ class _Sections:
             rows += [[buffer["name"], *rules, size], *(["", "", "", f"and {other}"] for other in others)]
         yield from _table(rows if buffers else [])
         if any(buffer["formulas_vary"] for buffer in buffers):
-            yield "Give each id, or other term that varies, its greatest value."
+            yield "Take the greatest value in your dispatch, which is usually that of its last group."
 
     def values(self) -> Iterator[str]:
         for value in self._function["values"]:
             clauses = [f"a multiple of {value['multiple_of']}"] if value["multiple_of"] > 1 else []
             clauses += [f"at least {value['at_least']}"] if value["at_least"] else []
             yield f"`{value['value']}` must be {' and '.join(clauses)} ({self._where(value['sources'])})"
+        for each in self._function["misaligned"]:
+            yield (
+                f"No values suffice: the shader itself does not keep the {each['argument']} at "
+                f"{self._where(each['sources'])} a multiple of {each['multiple_of']} bytes"
+            )
 
     def queries(self) -> Iterator[str]:
         function = self._function

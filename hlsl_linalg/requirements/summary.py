@@ -15,7 +15,7 @@ from hlsl_linalg.requirements.devices.device import TIER1, Device
 from hlsl_linalg.requirements.devices.matching import Verdict, judge
 from hlsl_linalg.requirements.devices.queries import Query, queries_for
 from hlsl_linalg.requirements.host.buffers import Buffer, buffers_of
-from hlsl_linalg.requirements.host.demands import Demand, demands_of
+from hlsl_linalg.requirements.host.demands import Demand, Misalignment, demands_of
 from hlsl_linalg.requirements.usage import psv0, rdat
 from hlsl_linalg.requirements.usage.collection import Usage
 from hlsl_linalg.requirements.usage.functions import Kept, kept_functions
@@ -52,6 +52,7 @@ class FunctionSummary:
     """In a library, its rows of RDAT's property table."""
     buffers: list[Buffer] = field(default_factory=list)
     demands: list[Demand] = field(default_factory=list)
+    misalignments: list[Misalignment] = field(default_factory=list)
     footprint: Footprint | None = None
 
 
@@ -83,7 +84,8 @@ def summarise(analysis: Analysis, devices: Sequence[Device], *, is_complete: boo
             else:
                 each.block = psv0.block_of(each.records)
         if function.facts and usage.calls:
-            each.buffers, each.demands = buffers_of(function.facts), demands_of(function.facts)
+            each.buffers = buffers_of(function.facts)
+            each.demands, each.misalignments = demands_of(function.facts)
             each.footprint = _footprint(function.facts, options)
         summary.functions.append(each)
     return summary

@@ -21,11 +21,11 @@ from hlsl_linalg.flow.graph.terms import (
     Term,
 )
 from hlsl_linalg.flow.spelling import UNSPELLED
-from hlsl_linalg.requirements.host.maxima import sum_of
 from hlsl_linalg.requirements.host.names import Names
 from hlsl_linalg.rules.alignment import in_units, promised_align
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access, Role
+from hlsl_linalg.spec.types import UINT
 
 # These hold whichever revision the shader is written for.
 _DIRECT3D_MATRIX_OFFSET: Final = 128
@@ -41,6 +41,16 @@ class Demand:
     calls: list[CallFacts] = field(default_factory=list)
 
 
+@struct
+class Misalignment:
+    """Offsets or strides that the shader's own constants, ids or counters take off their alignment."""
+
+    role: Role
+    multiple: int
+    """In bytes."""
+    calls: list[CallFacts] = field(default_factory=list)
+
+
 def alignments(call: CallFacts, access: Access) -> tuple[int, int]:
     """Of the offset and the stride, in bytes: the strictest of HLSL's, Direct3D's and the call's own promise."""
     if access.groupshared:
@@ -50,22 +60,24 @@ def alignments(call: CallFacts, access: Access) -> tuple[int, int]:
     return offset, lcm(access.stride_multiple, _DIRECT3D_STRIDE)
 
 
-def demands_of(facts: EntryFacts) -> list[Demand]:
-    """Meeting all of them is enough. Values whose misalignments cancel would do as well."""
+def demands_of(facts: EntryFacts) -> tuple[list[Demand], list[Misalignment]]:
+    """Meeting the demands is enough, if there is no misalignment. Values whose remainders cancel would do as well."""
     analyses = facts.analyses
     collector = _Collector(analyses, Names(facts))
+    misaligned: dict[tuple[Role, int], Misalignment] = {}
     for call in facts.calls:
         access = call.call.match.access
         if access is None or analyses.ranges_on(call.path) is None:
             continue
-        offset_multiple, stride_multiple = alignments(call, access)
-        collector.require(call, call.arguments["offset"], in_units(offset_multiple, access))
-        if lines := lines_of(access, analyses.simplify(call.arguments.get("layout", -1))):
-            stride = call.arguments["stride"]
-            collector.require(call, stride, in_units(stride_multiple, access))
-            if access.kind != "load":
-                collector.require_at_least(call, stride, -(-max(each.bytes for each in lines) // access.unit_bytes))
-    return collector.result()
+        lines = lines_of(access, analyses.simplify(call.arguments.get("layout", -1)))
+        roles: tuple[Role, ...] = ("offset", "stride") if lines else ("offset",)
+        for role, multiple in zip(roles, alignments(call, access), strict=False):
+            if not collector.require(call, call.arguments[role], in_units(multiple, access)):
+                misaligned.setdefault((role, multiple), Misalignment(role, multiple)).calls.append(call)
+        if lines and access.kind != "load":
+            least = -(-max(each.bytes for each in lines) // access.unit_bytes)
+            collector.require_at_least(call, call.arguments["stride"], least)
+    return collector.result(), list(misaligned.values())
 
 
 def demands_of_call(facts: EntryFacts, call: CallFacts, multiples: dict[Role, int]) -> list[Demand]:
@@ -81,38 +93,46 @@ class _Collector:
         self._names = names
         self._analyses = analyses
         self._demands: dict[Term, Demand] = {}
-        self._seen: set[tuple[CallFacts, ScalarValue, int]] = set()
+        self._can_be_met: dict[tuple[CallFacts, ScalarValue, int], bool] = {}
         self._given: dict[Term, bool] = {}
 
-    def require(self, call: CallFacts, value: ScalarValue, multiple: int) -> None:
+    def require(self, call: CallFacts, value: ScalarValue, multiple: int) -> bool:
+        """False if no demand on the host makes it a multiple."""
+        key = call, self._analyses.simplify(value), multiple
+        if key not in self._can_be_met:
+            # A loop's variable comes back to itself.
+            self._can_be_met[key] = True
+            self._can_be_met[key] = self._demand(*key)
+        return self._can_be_met[key]
+
+    def _demand(self, call: CallFacts, value: ScalarValue, multiple: int) -> bool:
         analyses = self._analyses
-        value = analyses.simplify(value)
-        if (call, value, multiple) in self._seen:
-            return
-        self._seen.add((call, value, multiple))
         ranges, form = analyses.ranges_at(call.path), analyses.forms.of(value)
+        if ranges.of(value).multiple % multiple == 0:
+            return True
         open_atoms = {atom: n for atom, n in form.atoms.items() if n * ranges.of(atom).multiple % multiple}
         if remainder := form.constant % multiple:
             # The host has to make up for it: with values that are wholly its own, if there are any.
             given = {atom: n for atom, n in open_atoms.items() if self._is_given(atom)}
             given = given or {atom: n for atom, n in open_atoms.items() if _has_given_part(atom)}
-            if not given or not ranges.of(value).multiple % multiple:
-                return
-            self._add(call, sum_of(analyses, Affine(remainder, given)), multiple)
+            if not given or remainder % gcd(multiple, *given.values()):
+                return False
+            self._add(call, _sum_of(analyses, Affine(remainder, given)), multiple)
             open_atoms = {atom: n for atom, n in open_atoms.items() if atom not in given}
-        for atom, factor in open_atoms.items():
-            needed = multiple // gcd(multiple, factor)
-            if options := _alternatives(atom):
-                for option in options:
-                    self.require(call, option, needed)
-            elif self._is_given(atom):
-                self._add(call, atom, needed)
-            elif isinstance(atom, Operation) and atom.operator == "*":
-                # Of an index and a pitch, the host answers only for the pitch.
-                index, pitch = sorted(atom.operands, key=lambda each: (self._is_given(each), _has_given_part(each)))
-                self.require(call, pitch, needed // gcd(needed, ranges.of(index).multiple))
-            elif _has_given_part(atom):
-                self._add(call, atom, needed)
+        return all([self._demand_of(call, atom, multiple // gcd(multiple, n)) for atom, n in open_atoms.items()])
+
+    def _demand_of(self, call: CallFacts, atom: Term, multiple: int) -> bool:
+        if options := _alternatives(atom):
+            return all([self.require(call, option, multiple) for option in options])
+        if isinstance(atom, Operation) and atom.operator == "*" and not self._is_given(atom):
+            # Of an index and a pitch, the host answers only for the pitch.
+            index, pitch = sorted(atom.operands, key=lambda each: (self._is_given(each), _has_given_part(each)))
+            steps = self._analyses.ranges_at(call.path).of(index).multiple
+            return self.require(call, pitch, multiple // gcd(multiple, steps))
+        if self._is_given(atom) or _has_given_part(atom):
+            self._add(call, atom, multiple)
+            return True
+        return False
 
     def require_at_least(self, call: CallFacts, value: ScalarValue, least: int) -> None:
         form = self._analyses.forms.of(self._analyses.simplify(value))
@@ -148,6 +168,14 @@ class _Collector:
                 known.multiple, known.least = lcm(known.multiple, each.multiple), max(known.least, each.least)
                 known.calls += each.calls
         return list(merged.values())
+
+
+def _sum_of(analyses: Analyses, form: Affine) -> ScalarValue:
+    builder = analyses.builder
+    total: ScalarValue = 0
+    for atom, factor in form.atoms.items():
+        total = builder.binary("+", total, builder.binary("*", atom, UINT.wrap(factor), UINT), UINT)
+    return builder.binary("+", total, UINT.wrap(form.constant), UINT)
 
 
 def _has_given_part(value: ScalarValue) -> bool:

@@ -1,159 +1,161 @@
-"""The greatest value of an offset, over all waves and iterations, in terms of what only the host knows."""
+"""The greatest value of an address in one group, over its threads and iterations, as a formula for the host.
 
-from collections.abc import Iterator
-from functools import cached_property
+Whatever varies within the group is replaced by a bound: from a test on the path if one applies, or else from its own
+definition. A formula is never too small, provided that nothing wraps around and no run-time value is negative.
+"""
+
+from __future__ import annotations
+
+from functools import reduce
+from math import gcd
 from typing import Final
 
-from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.graph.affine import Affine, combine
+from hlsl_linalg.flow.graph.affine import Affine
 from hlsl_linalg.flow.graph.terms import (
-    HAS_COUNTER,
     HAS_GROUP_ID,
-    HAS_LANE,
-    HAS_PHI,
-    HAS_POSITION,
-    HAS_VOLATILE,
+    HAS_SYMBOL,
     Counter,
     Id,
     IndexedSelect,
+    LoopPhi,
     Operation,
     PathCondition,
     ScalarValue,
     Select,
     Symbol,
     Term,
-    conjuncts,
-    without_negation,
 )
 from hlsl_linalg.flow.queries import trip_count
-from hlsl_linalg.spec.types import UINT
+from hlsl_linalg.requirements.host.expansion import (
+    IN_GROUP,
+    LARGEST_FORMULA,
+    VARIES,
+    Expander,
+    Guards,
+    depends_on,
+    varies,
+)
+from hlsl_linalg.requirements.host.formulas import (
+    Application,
+    Formula,
+    Monomial,
+    alone,
+    greatest_of,
+    least_of,
+)
 
 _GUARDED_BELOW: Final = 1 << 15
 """An id, counter or unknown that stays below this is held there by the source, not by its type or by Direct3D."""
-_HIDDEN: Final = HAS_COUNTER | HAS_PHI | HAS_VOLATILE
-_VARIES: Final = _HIDDEN | HAS_POSITION | HAS_LANE | HAS_GROUP_ID
-
-
-def sum_of(analyses: Analyses, form: Affine) -> ScalarValue:
-    builder = analyses.builder
-    total: ScalarValue = 0
-    for atom, factor in form.atoms.items():
-        total = builder.binary("+", total, builder.binary("*", atom, UINT.wrap(factor), UINT), UINT)
-    return builder.binary("+", total, UINT.wrap(form.constant), UINT)
-
-
-def varies(form: Affine) -> bool:
-    """Within one dispatch."""
-    return any(atom.flags & _VARIES for atom in form.atoms)
+_MOST_SPLITS: Final = 64
+"""Uses of guards for one address. Guards that bound each other could otherwise be tried in every order."""
 
 
 class Maxima:
     """On one path. A value is closed if the source alone says how large it gets."""
 
-    def __init__(self, facts: EntryFacts, path: PathCondition) -> None:
-        self.analyses = facts.analyses
-        self._facts = facts
-        self._path = path
-        self._ranges = facts.analyses.ranges_at(path)
+    def __init__(self, expander: Expander, path: PathCondition) -> None:
+        self._expander = expander
+        self._facts = expander.facts
+        self._ranges = self._facts.analyses.ranges_at(path)
+        self._guards = expander.guards_on(path)
+        self._splits_left = 0
         self._closed: dict[Term, bool] = {}
-        self._open: dict[Term, Affine] = {}
+        self._bounds: dict[tuple[Term, Guards], Formula] = {}
 
-    def form(self, value: ScalarValue) -> Affine:
-        return self.analyses.forms.of(self.analyses.simplify(value))
+    def of(self, formula: Formula) -> Formula:
+        self._splits_left = _MOST_SPLITS
+        greatest = self._upper(formula, self._guards)
+        # Where group ids are only subtracted, the first group reaches furthest.
+        subtracted = greatest.where(lambda each: greatest.terms[each] < 0 and depends_on(each, HAS_GROUP_ID))
+        return greatest if varies(greatest - subtracted) else greatest - subtracted
 
-    def of(self, form: Affine) -> Affine:
-        """Never too small, provided that nothing wraps around."""
-        for guarded, times, highest in self._guards(form):
-            if highest < _GUARDED_BELOW and not all(map(self._is_closed, guarded.atoms)):
-                rest = combine(form, guarded, -times, 64)
-                if rest.atoms.keys().isdisjoint(guarded.atoms):
-                    return self.of(Affine(rest.constant + times * highest, rest.atoms))
-        form = self._without_hidden(form)
-        closed = Affine(form.constant, {atom: n for atom, n in form.atoms.items() if self._is_closed(atom)})
-        result = Affine(self._highest(closed), {})
-        for atom, factor in form.atoms.items():
-            if atom not in closed.atoms:
-                result = combine(result, self._greatest(atom) if factor > 0 else self._least(atom), factor, 64)
-        return result
+    def _upper(self, formula: Formula, guards: Guards) -> Formula:
+        splits = [(split, guard) for guard in guards if self._splits_left and (split := _guarded_part(formula, guard))]
+        if not splits:
+            return self._unguarded(formula, guards)
+        self._splits_left -= 1
+        (part, unit, scale), guard = max(splits, key=lambda each: len(each[0][0].terms))
+        others = tuple(each for each in guards if each is not guard)
+        limit, own = self._upper(part * unit - guard, others) // unit, self._upper(part, others)
+        if varies(own, IN_GROUP) or (limit.number is not None and own.number is None):
+            bound = limit
+        else:
+            bound = own if varies(limit, IN_GROUP) else least_of(limit, own)
+        return self._upper(formula - scale * part, others) + bound * self._upper(scale, others)
 
-    def _without_hidden(self, form: Affine) -> Affine:
-        """What the host cannot see, such as a loop's variable, gives way to its bound from a test on the path."""
-        for excess in self._tests if any([self._stays_hidden(atom) for atom in form.atoms]) else ():
-            for atom, factor in excess.atoms.items():
-                times, remainder = divmod(form.atoms.get(atom, 0), factor)
-                if factor > 0 and times > 0 and not remainder and self._stays_hidden(atom):
-                    form = combine(form, excess, -times, 64)
-                    break
-        return form
+    def _unguarded(self, formula: Formula, guards: Guards) -> Formula:
+        total = Formula.of(0)
+        closed: dict[Monomial, dict[Term, int]] = {}
+        for monomial, factor in formula.terms.items():
+            own = [atom for atom, power in monomial if power == 1 and isinstance(atom, Term) and self._is_closed(atom)]
+            if len(own) == 1 and not depends_on(monomial - alone(own[0]), IN_GROUP):
+                closed.setdefault(monomial - alone(own[0]), {})[own[0]] = factor
+                continue
+            product = Formula.of(factor)
+            for atom in formula.factors(monomial):
+                assert isinstance(atom, Term)
+                product *= self._greatest(atom, guards) if factor > 0 else self._least(atom)
+            total += product
+        for monomial, atoms in closed.items():
+            highest = self._ranges.of_affine(Affine(0, atoms)).high
+            total += self._unguarded(Formula({monomial: highest}, formula.atoms), guards)
+        return total
 
-    def _stays_hidden(self, atom: Term) -> bool:
-        return not self._is_closed(atom) and any(each.flags & _HIDDEN for each in self._greatest(atom).atoms)
+    def _least(self, term: Term) -> Formula:
+        low = self._ranges.of(term).low
+        if self._is_closed(term) or (term.flags & IN_GROUP and low >= 0):
+            return Formula.of(low)
+        return self._expander.exact(Formula.of(term))
 
-    @cached_property
-    def _tests(self) -> list[Affine]:
-        """The comparisons on the path, innermost first, each as a sum that is at most 0."""
-        found = []
-        for step in reversed(self._path.steps()):
-            for test in conjuncts(self.analyses.simplify(step.condition)):
-                less, holds = without_negation(test)
-                if isinstance(less, Operation) and less.operator == "<" and not less.operand_type.is_float:
-                    low, high = less.operands if holds else less.operands[::-1]
-                    difference = self.analyses.forms.difference(low, high)
-                    found.append(Affine(difference.constant + holds, difference.atoms))
-        return found
+    def _greatest(self, term: Term, guards: Guards) -> Formula:
+        if self._is_closed(term):
+            return Formula.of(self._ranges.of(term).high)
+        if (term, guards) not in self._bounds:
+            # A guard may bound it by way of itself.
+            itself = self._bounds[term, guards] = self._expander.exact(Formula.of(term))
+            bound = self._by_definition(term, guards) if term.flags & VARIES else None
+            self._bounds[term, guards] = bound if bound and bound.size <= LARGEST_FORMULA else itself
+        return self._bounds[term, guards]
 
-    def _greatest(self, atom: Term) -> Affine:
-        if atom not in self._open:
-            # A test may bound it by way of itself.
-            self._open[atom] = Affine(0, {atom: 1})
-            self._open[atom] = self._of_open(atom) or self._open[atom]
-        return self._open[atom]
+    def _by_definition(self, term: Term, guards: Guards) -> Formula | None:
+        expander = self._expander
+        if found := expander.application(term):
+            application, times = found
+            bound = self._of_application(application, guards)
+            return bound and bound * times
+        if isinstance(term, Select):
+            sides = (term.condition, term.if_true), (self._facts.analyses.builder.negate(term.condition), term.if_false)
+            bounds = [self._upper(expander.of(value), expander.guards_of(test) + guards) for test, value in sides]
+            return greatest_of(*bounds)
+        if isinstance(term, IndexedSelect):
+            return reduce(greatest_of, [self._upper(expander.of(item), guards) for item in term.items])
+        if isinstance(term, Symbol) and term.lane_value is not None:
+            # It is another lane's, which need not pass the guards.
+            return Maxima(expander, PathCondition(None, 1, None, True)).of(expander.of(term.lane_value))
+        return self._last_iteration(term, guards) if isinstance(term, Counter) else None
 
-    def _least(self, atom: Term) -> Affine:
-        """In a formula, what varies stands for its greatest value, so it must not be subtracted there."""
-        itself, low = Affine(0, {atom: 1}), self._ranges.of(atom).low
-        return Affine(low, {}) if low >= 0 and varies(itself) else itself
-
-    def _highest(self, form: Affine) -> int:
-        """A guard on a sum bounds a multiple of that sum better than the ranges of its parts do."""
-        of_affine = self._ranges.of_affine
-        bounds = (n * highest + of_affine(combine(form, each, -n, 64)).high for each, n, highest in self._guards(form))
-        return min([of_affine(form).high, *bounds])
-
-    def _guards(self, form: Affine) -> Iterator[tuple[Affine, int, int]]:
-        """Each sum that the path limits, with how often it seems to go into `form`, and its limit."""
-        for term, limit in self._ranges.limits.items():
-            guarded = self.analyses.forms.of(term)
-            atom, factor = next(iter(guarded.atoms.items()), (term, 1))
-            if (times := form.atoms.get(atom, 0) // factor) > 0:
-                yield guarded, times, limit.high
-
-    def _of_open(self, atom: Term) -> Affine | None:
-        builder = self.analyses.builder
-        if isinstance(atom, Counter):
-            for test in self.analyses.simplifier.tests(atom.owner):
-                start = self.form(test.moving).without(atom)
-                if test.slope > 0 and test.relation in ("<", "<=") and atom.owner.node.tests_first and not start.atoms:
-                    room = combine(
-                        self.of(self.form(test.bound)), Affine(start.constant + (test.relation == "<"), {}), -1, 64
-                    )
-                    return self.form(builder.binary("/", sum_of(self.analyses, room), test.slope, UINT))
-        if isinstance(atom, Operation) and atom.operator == "%" and varies(self.form(atom)):
-            return combine(self.of(self.form(atom.operands[1])), Affine(1, {}), -1, 64)
-        if not isinstance(atom, Operation) or not self._grows_with_operands(atom):
+    def _of_application(self, application: Application, guards: Guards) -> Formula | None:
+        operator, left, right = application
+        if operator == "/":
+            divisor = self._expander.exact(right)
+            if varies(right) and not varies(left, IN_GROUP):
+                return None
+            return self._upper(left, guards) // (1 if varies(right, IN_GROUP) else divisor)
+        if operator == "%" and varies(right) and not varies(left + right, IN_GROUP):
             return None
-        left, right = [sum_of(self.analyses, self.of(self.form(each))) for each in atom.operands]
-        return self.form(builder.binary("+" if atom.operator == "|" else atom.operator, left, right, UINT))
+        bounds = [self._upper(left, guards), self._upper(right, guards) - (operator == "%")]
+        if operator == "max":
+            return greatest_of(*bounds)
+        known = [each for each in bounds if not varies(each, IN_GROUP)]
+        return reduce(least_of, known) if known else None
 
-    def _grows_with_operands(self, term: Operation) -> bool:
-        """With those that vary. An `|` counts where it adds."""
-        if term.operator == "|":
-            low, high = sorted(map(self._ranges.of, term.operands), key=lambda each: each.high)
-            return low.high < high.multiple & -high.multiple
-        if term.operator in ("/", ">>"):
-            return varies(self.form(term.operands[0])) and not varies(self.form(term.operands[1]))
-        return term.operator == "*"
+    def _last_iteration(self, counter: Counter, guards: Guards) -> Formula | None:
+        """Of a loop that tests last. Its test is not among the guards, but the iteration before has passed it."""
+        expander, itself = self._expander, Formula.of(counter)
+        for guard in () if counter.owner.node.tests_first else expander.guards_of(counter.owner.again):
+            if (step := guard.terms.get(alone(counter), 0)) > 0:
+                return greatest_of(self._upper(itself * step - guard, guards) // step + 1, Formula.of(0))
+        return None
 
     def _is_closed(self, value: ScalarValue) -> bool:
         if not isinstance(value, Term):
@@ -163,13 +165,36 @@ class Maxima:
         return self._closed[value]
 
     def _decide(self, term: Term) -> bool:
-        if isinstance(term, Id | Counter | Symbol):
-            has_trips = isinstance(term, Counter) and trip_count(self._facts, term.owner) is not None
-            return has_trips or self._ranges.of(term).high < _GUARDED_BELOW
+        is_narrow = self._ranges.of(term).high < _GUARDED_BELOW
+        if isinstance(term, Id | Counter | Symbol | LoopPhi):
+            return is_narrow or (isinstance(term, Counter) and trip_count(self._facts, term.owner) is not None)
         if isinstance(term, Select | IndexedSelect):
             return all([self._is_closed(option) for option in term.inputs()[1:]])
         if not isinstance(term, Operation):
-            return False
+            return is_narrow
         if term.operator in ("%", "&"):
-            return self._is_closed(term.operands[1]) and self._ranges.of(term).high < _GUARDED_BELOW
-        return (any if term.operator == "min" else all)([self._is_closed(each) for each in term.operands])
+            limit = term.operands[1]
+            return is_narrow and self._is_closed(limit) and not (isinstance(limit, Term) and limit.flags & HAS_SYMBOL)
+        if term.operator == "min":
+            return any([self._is_closed(each) for each in term.operands])
+        return term.type.greatest == 1 or all([self._is_closed(each) for each in term.operands])
+
+
+def _guarded_part(formula: Formula, guard: Formula) -> tuple[Formula, int, Formula] | None:
+    """A sum of varying values, its factor in the guard, and its positive cofactor in the formula."""
+    members = sorted(
+        (each for each in guard.terms if depends_on(each, VARIES)), key=lambda each: not depends_on(each, IN_GROUP)
+    )
+    for lead in members:
+        cofactor, factor = formula.cofactor(lead), guard.terms[lead]
+        if cofactor.terms and all(each * factor > 0 for each in cofactor.terms.values()):
+            alike = [each for each in members if formula.cofactor(each) * factor == cofactor * guard.terms[each]]
+            # Steps within the group set the grain. A group's start that is off that grain stays with the limit.
+            unit = gcd(factor, *[guard.terms[each] for each in alike if depends_on(each, IN_GROUP)])
+            part = Formula(
+                {each: guard.terms[each] // unit for each in alike if guard.terms[each] % unit == 0}, guard.atoms
+            )
+            step = factor // unit
+            if cofactor.content % step == 0:
+                return part, unit, Formula({each: n // step for each, n in cofactor.terms.items()}, cofactor.atoms)
+    return None

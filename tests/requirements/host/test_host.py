@@ -30,12 +30,21 @@ TICKET = "uint job = 0; if (WaveIsFirstLane()) Out.InterlockedAdd(0, 1, job); jo
         ("for (uint i = n; i > 0; i--)" + LOAD.format("(i - 1) * 512"), 128, ["n * 512"]),
         (LOAD.format("(n - 1 - group.x) * 512"), 128, ["n * 512"]),
         (LOAD.format("(n - base) * 512"), 128, ["n * 512 - base * 512 + 512"]),
-        (LOAD.format("group.x % n * 512"), 128, ["n * 512"]),
+        (LOAD.format("group.x % n * 512"), 128, ["min(SV_GroupID.x + 1, n) * 512"]),
         (LOAD.format("n * 512") + LOAD.format("n * 1024"), 128, ["n * 1024 + 512"]),
         ("for (uint i = base; i < n; i++)" + LOAD.format("i * 512"), 128, ["n * 512"]),
-        ("for (uint i = base; i < min(pitch, n); i += 2)" + LOAD.format("i * 512"), 128, ["min(pitch, n) * 512"]),
+        ("for (uint i = base; i < min(pitch, n); i++)" + LOAD.format("i * 512"), 128, ["min(pitch, n) * 512"]),
+        ("for (uint i = 0; i < n; i += 4)" + LOAD.format("i * 512"), 128, ["((n - 1) / 4) * 2048 + 512"]),
+        ("for (uint i = 0; i != n; i++)" + LOAD.format("i * 512"), 128, ["n * 512"]),
+        ("uint i = 0; do " + LOAD.format("i * 512") + "while (++i < n);", 128, ["max(n - 1, 0) * 512 + 512"]),
+        ("if (group.x < n)" + LOAD.format("group.x * 512"), 128, ["min(n, SV_GroupID.x + 1) * 512"]),
+        (
+            "for (uint i = 0; i < n; i += 8) for (uint j = 0; j < min(8, n - i); j++)" + LOAD.format("(i + j) * 512"),
+            128,
+            ["n * 512"],
+        ),
         ("for (uint i = group.x; i <= n; i += base)" + LOAD.format("i * 512"), 128, ["n * 512 + 512"]),
-        ("for (uint i = base; i < n; i++)" + LOAD.format("i / 4 * pitch"), 128, ["(((n - 1) / 4) * pitch) + 512"]),
+        ("for (uint i = base; i < n; i++)" + LOAD.format("i / 4 * pitch"), 128, ["((n - 1) / 4) * pitch + 512"]),
         (TICKET + "if (job >= n) return;" + LOAD.format("job * 512"), 128, ["n * 512"]),
         (TICKET + LOAD.format("(n - job) * 512"), 128, ["n * 512 + 512"]),
         ("TileA::Load(In, 0, pitch, ROWS);", 128, ["pitch * 15 + 32"]),
@@ -128,3 +137,21 @@ def test_run_time_values(body, expected):
 def test_a_stored_stride_has_to_span_a_row():
     [value] = main("Sum::Splat(0).Store(Out, 0, pitch * 4, ROWS);")["values"]
     assert (value["value"], value["multiple_of"], value["at_least"]) == ("pitch", 4, 16)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (LOAD.format("base + group.x * 128"), []),
+        (LOAD.format("base + 4"), []),
+        (LOAD.format(64), [("offset", 128)]),
+        (LOAD.format("base + group.x * 4"), [("offset", 128)]),
+        (LOAD.format("n ? base : 32"), [("offset", 128)]),
+        ("for (uint k = 0; k < n; k++)" + LOAD.format("base + k * 32"), [("offset", 128)]),
+        ("TileA::Load(In, base, 36, ROWS);", [("stride", 16)]),
+    ],
+)
+def test_no_values_suffice_where_the_shader_itself_breaks_an_alignment(body, expected):
+    function = main(body)
+    assert [(each["argument"], each["multiple_of"]) for each in function["misaligned"]] == expected
+    assert function["values_suffice"] == (not expected)
