@@ -167,7 +167,8 @@ def test_a_bad_device_stops_the_run(project, command, device, message):
 
 
 def test_check_without_a_device_imports_none_of_this():
-    code = "import sys, hlsl_linalg.cli as c; c.run(['check', '--no-cache', 'examples/gemm.hlsl']); print(*sys.modules)"
+    arguments = ["check", "--no-cache", "examples/gemm.hlsl"]
+    code = f"import sys, hlsl_linalg.cli as c; c.run_command({arguments}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True).stdout.split()
     assert "hlsl_linalg.rules.judge" in modules
     assert [name for name in modules if name.startswith("hlsl_") and ("requirements" in name or "device" in name)] == []
