@@ -28,8 +28,10 @@ class Analysis:
     diagnostics: list[Diagnostic]
     dependencies: dict[str, SourceFile | None]
     """Every path that was tried for an include, with what was found there."""
+    includes: list[SourceFile]
+    """Those of them that it compiles."""
     comments: Callable[[SourceFile], list[Span]]
-    """The `//` comments that stand in the active text of one of its files."""
+    """The comments that stand in the active text of one of its files."""
     unit: Unit | None = None
     program: Program | None = None
     entries: list[EntryFacts] = field(default_factory=list)
@@ -41,26 +43,46 @@ class Checker:
     def __init__(self, loader: Loader) -> None:
         self.frontend = Frontend(loader)
 
-    def analyse(self, file: SourceFile, options: Options, *, is_suppressed: Filter | None = None) -> Analysis:
-        """The flow rules ask `is_suppressed`, since they tell of each mistake once and must choose a wanted path."""
-        parsed = self.frontend.parse(file, options)
-        analysis = Analysis(file, options, list(parsed.diagnostics), parsed.dependencies, parsed.comments, parsed.unit)
-        if parsed.unit is not None:
-            try:
-                _run_passes(analysis, parsed.unit, is_suppressed)
-            except RecursionError:
-                _refuse_chain(analysis, parsed.unit)
+    def analyse(self, file: SourceFile, options: Options) -> Analysis:
+        analysis = self.parse(file, options)
+        add_findings(analysis)
         return analysis
 
+    def parse(self, file: SourceFile, options: Options) -> Analysis:
+        """The beginning of an analysis, for `add_types` and `add_findings` to go on with."""
+        parsed = self.frontend.parse(file, options)
+        return Analysis(
+            file, options, list(parsed.diagnostics), parsed.dependencies, parsed.includes, parsed.comments, parsed.unit
+        )
 
-def _run_passes(analysis: Analysis, unit: Unit, is_suppressed: Filter | None) -> None:
+
+def add_types(analysis: Analysis) -> None:
+    if analysis.unit is None or analysis.program is not None:
+        return
     # Imported here so that a tree without linalg never pays for the model.
-    from hlsl_linalg.flow.interpreter.inlining import interpret
-    from hlsl_linalg.rules.judge import judge
     from hlsl_linalg.sema.program import build_program
 
+    try:
+        analysis.program = build_program(analysis.unit, analysis.options)
+    except RecursionError:
+        _refuse_chain(analysis, analysis.unit)
+
+
+def add_findings(analysis: Analysis, is_suppressed: Filter | None = None) -> None:
+    """The flow rules ask `is_suppressed`, since they tell of each mistake once and must choose a wanted path."""
+    add_types(analysis)
+    if analysis.unit is not None and analysis.program is not None:
+        try:
+            _run_passes(analysis, analysis.unit, analysis.program, is_suppressed)
+        except RecursionError:
+            _refuse_chain(analysis, analysis.unit)
+
+
+def _run_passes(analysis: Analysis, unit: Unit, program: Program, is_suppressed: Filter | None) -> None:
+    from hlsl_linalg.flow.interpreter.inlining import interpret
+    from hlsl_linalg.rules.judge import judge
+
     options, findings = analysis.options, []
-    analysis.program = program = build_program(unit, options)
     # Past a limit, the interpreter would only run into the same code again.
     if not any(diagnostic.rule == "limit-exceeded" for diagnostic in program.diagnostics):
         analysis.entries = [interpret(entry, options) for entry in program.entries]

@@ -15,6 +15,15 @@ class Identity(NamedTuple):
     """Whether it has just that revision's overloads, defaults and helpers. Its constraints may still differ."""
 
 
+_FIRST_PREVIEW_LACKS = (
+    "Convert(_)",
+    "InterlockedAccumulate(vector, RWByteAddressBuffer, uint, uint)",
+    "uint = 64",
+    "struct TypeTraits",
+)
+"""What the preview gained between its releases .2 and .24."""
+
+
 def _linalg_namespaces(text: str) -> Iterator[str]:
     start = depth = 0
     for brace in re.finditer(r"(\bnamespace\s+linalg\s*)?\{|\}", text):
@@ -48,8 +57,7 @@ def identify(text: str) -> Identity | None:
     found = Counter(fingerprint(text))
     if "struct Matrix" not in found:
         return None
-    distances = {
-        api: ((found - Counter(known)) + (Counter(known) - found)).total() for api, known in FINGERPRINTS.items()
-    }
-    nearest = min(distances, key=distances.__getitem__)
-    return Identity(nearest, distances[nearest] == 0)
+    releases = [(api, Counter(known)) for api, known in FINGERPRINTS.items()]
+    releases.append(("preview-2605", Counter(FINGERPRINTS["preview-2605"]) - Counter(_FIRST_PREVIEW_LACKS)))
+    nearest, known = min(releases, key=lambda release: ((found - release[1]) + (release[1] - found)).total())
+    return Identity(nearest, found == known)

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from hlsl_linalg.source.wording import nearest as nearest
-from hlsl_linalg.source.wording import suggestion as suggestion
+from hlsl_linalg.source.wording import suggestion
 
 
 class UserError(Exception):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.running.reports import Job, Result
-from hlsl_linalg.source.wording import counted
+from hlsl_linalg.source.wording import counted, either
 
 
 class Run:
@@ -38,14 +38,23 @@ class Run:
         return int(any(finding.severity != "note" for finding in self.findings))
 
     def summary(self, fixed: int = 0) -> str:
-        revisions = [report.api for _, report in self.results if report.api]
-        against = f" against API {' and '.join(sorted(set(revisions)))}" if revisions else ""
         counts: Counter[str] = Counter(finding.severity for finding in self.findings)
         found = ", ".join(counted(counts[level], level) for level in ("error", "warning", "note") if counts[level])
         fixable = sum(bool(finding.edits) for finding in self.findings)
         offer = f" ({fixable} fixable with --fix)" if fixable else ""
         outcome = f"{fixed} fixed, {found or 'no problems'} left" if fixed else found or "no problems"
-        return f"Checked {counted(len(revisions), 'file')}{against}: {outcome}{offer}."
+        return f"Checked {self._scope()}: {outcome}{offer}."
+
+    def _scope(self) -> str:
+        files = [report for _, report in self.results if report.api]
+        shaders = [report for report in files if report.uses_linalg]
+        if not shaders:
+            return counted(len(files), "file") + " (no shader with linalg)" * bool(files)
+        entries = counted(sum(report.linalg_entries for report in shaders), "entry point")
+        guesses = {report.api for report in shaders if report.is_guess}
+        revisions = [f"{api}{' (a guess)' * (api in guesses)}" for api in sorted({str(each.api) for each in shaders})]
+        with_linalg = f"{counted(len(shaders), 'shader')} and {entries} with linalg"
+        return f"{counted(len(files), 'file')} ({with_linalg}) against API {either(revisions, 'and')}"
 
 
 def _identity(finding: Finding) -> object:

@@ -83,4 +83,5 @@ def _lower_align(reporter: Reporter, visits: Visits) -> Fix | None:
     else:
         return None
     span = reporter.unit.editable(*extent)
-    return None if span is None else Fix(f"lower `Align` to {align}", (Edit(span, text),))
+    is_new = written is None and not match.align_is_written
+    return None if span is None else Fix(f"lower `Align` to {align}", (Edit(span, text),), needs_revision=is_new)

@@ -27,6 +27,8 @@ class Fix:
 
     title: str
     edits: tuple[Edit, ...]
+    needs_revision: bool = False
+    """Whether it brings in a spelling that the compilers of another revision reject."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import Loader, SourceFile, Span
 from hlsl_linalg.source.options import Options
-from hlsl_linalg.syntax.preprocess.activity import left_out, line_comments
+from hlsl_linalg.syntax.preprocess.activity import active_comments, left_out
 from hlsl_linalg.syntax.preprocess.file_reader import Refusal
 from hlsl_linalg.syntax.preprocess.fragments import Fragment
 from hlsl_linalg.syntax.preprocess.includes import IncludeSearch
@@ -34,11 +34,13 @@ class Parsed:
         """The preprocessor's. Where no file mentions linalg, only those that tell of text that could not be read."""
         self.dependencies = dependencies
         """Every path that was tried for an include, with what was found there."""
+        self.includes = list(dict.fromkeys(filter(None, dependencies.values())))
+        """Those that it compiles. Later, `dependencies` may gain some that an `#if` leaves out."""
         self._fragment = fragment
 
     def comments(self, file: SourceFile) -> list[Span]:
-        """The `//` comments that stand in the active text of one of the shader's files."""
-        return line_comments(self._fragment, file)
+        """The comments that stand in the active text of one of the shader's files."""
+        return active_comments(self._fragment, file)
 
 
 class Frontend:
@@ -69,17 +71,19 @@ class Frontend:
             fragment = self._preprocessor.run(file, options, search)
         except Refusal as refusal:
             return Parsed(None, [refusal.diagnostic], search.tried)
-        diagnostics = _without_cascade(fragment.diagnostics + fragment.warnings)
+        parsed = Parsed(None, _without_cascade(fragment.diagnostics + fragment.warnings), search.tried, fragment)
         if not fragment.mentions_linalg and not fragment.diagnostics:
-            diagnostics += left_out(fragment, lambda text, owner: self._scanner.leads_to_linalg(text, owner, search))
+            leads_to_linalg = self._scanner.leads_to_linalg
+            parsed.diagnostics += left_out(fragment, lambda text, owner: leads_to_linalg(text, owner, search))
         if not always and not fragment.mentions_linalg:
-            return Parsed(None, diagnostics, search.tried, fragment)
+            return parsed
         if self._parser is None:
             # Imported here so that a tree without linalg never pays for tree-sitter.
             from hlsl_linalg.syntax.parse.parser import Parser
 
             self._parser = Parser()
-        return Parsed(self._parser.unit(fragment, options), diagnostics, search.tried, fragment)
+        parsed.unit = self._parser.unit(fragment, options)
+        return parsed
 
     def _rule_out(self, file: SourceFile, options: Options, search: IncludeSearch) -> list[Diagnostic] | None:
         """The diagnostics of a shader that cannot be using linalg; None if it might be."""

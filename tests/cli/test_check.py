@@ -19,9 +19,16 @@ def test_help_and_version(project):
     assert project.run("chek").status == 2
 
 
+ONE_KERNEL = "1 shader and 1 entry point with linalg"
+
+
 def test_exit_status_and_summary(project):
     project.write({"good.hlsl": CLEAN, "bad.hlsl": OVERLAPPING})
-    assert project.run("check", "good.hlsl") == (0, "Checked 1 file against API 2026-09: no problems.\n", "")
+    assert project.run("check", "good.hlsl") == (
+        0,
+        f"Checked 1 file ({ONE_KERNEL}) against API 2026-09 (a guess): no problems.\n",
+        "",
+    )
     assert project.run("check").status == 1
     assert project.run("check", "--exit-zero").status == 0
     assert project.run("check", "--exit-zero", "none.hlsl").status == 2
@@ -78,10 +85,10 @@ def test_an_include_that_is_no_text_is_not_called_missing(project):
 
 def test_an_internal_error_is_that_files_alone_and_is_not_cached(project, monkeypatch):
     project.write({"a.hlsl": CLEAN, "b.hlsl": OVERLAPPING})
-    analyse = Checker.analyse
+    parse = Checker.parse
     with monkeypatch.context() as patch:
         patch.setattr(
-            Checker, "analyse", lambda self, file, *a, **k: 1 / (file.text != CLEAN) and analyse(self, file, *a, **k)
+            Checker, "parse", lambda self, file, options: 1 / (file.text != CLEAN) and parse(self, file, options)
         )
         assert project.rules() == ["internal-error", "stride-too-small"]
         assert project.run("check").status == 2
@@ -117,13 +124,35 @@ def include(project, request):
 def test_an_include_is_checked_through_its_shaders_and_told_once(project, include):
     assert [(each["shader"], each["file"]) for each in project.records()] == [("a.hlsl", include), ("b.hlsl", include)]
     *lines, summary = project.run("check", "--format", "concise").out.splitlines()
-    assert (len(lines), summary) == (1, "Checked 3 files against API 2026-09: 1 error.")
+    assert len(lines) == 1 and summary.startswith("Checked 3 files (2 shaders and 2 entry points with linalg)")
 
 
 def test_a_header_that_is_only_included_inactively_is_checked_alone(project):
     helper = f"{HEAD}void Put(Tile tile) {{ {store(32)} }}\n"
     project.write({"put.hlsli": helper, "a.hlsl": '#if 0\n#include "put.hlsli"\n#endif\n'})
-    assert [(each["shader"], each["rule"]) for each in project.records()] == [("put.hlsli", "stride-too-small")]
+    assert [(each["shader"], each["rule"]) for each in project.records()] == [
+        ("a.hlsl", "inactive-linalg"),
+        ("put.hlsli", "stride-too-small"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["k.comp", "k", "../other/a.hlsl", "ignored.hlsl", "excluded.hlsl"])
+def test_a_changed_shader_is_checked_wherever_it_lies(project, monkeypatch, name):
+    project.write({"game/.gitignore": "ignored.hlsl", "game/hlsl-linalg.toml": 'exclude = ["excluded.hlsl"]'})
+    project.write({f"game/{name}": OVERLAPPING})
+    monkeypatch.chdir("game")
+    assert project.rules("--changed", name) == ["stride-too-small"]
+
+
+def test_changed_files_that_are_no_shaders_are_passed_over(project):
+    files = {
+        "README.md": f"```hlsl\n{OVERLAPPING}```",
+        "host.cpp": f'#include <windows.h>\nauto shader = R"(\n{OVERLAPPING})";',
+        "test.py": f'shader = """\n{OVERLAPPING}"""',
+        "icon.png": b"\x89PNG\0\0x",
+    }
+    project.write(files)
+    assert project.run("check", "--changed", "gone.hlsl", *files) == (0, "Checked 0 files: no problems.\n", "")
 
 
 def test_changed_files_select_the_shaders_that_they_affect(project, include):

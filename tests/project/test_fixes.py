@@ -24,6 +24,11 @@ PROMISE = store(offset="OFFSET", align="<512>")
 """Its fix lowers the alignment to OFFSET."""
 
 
+@pytest.fixture(autouse=True)
+def stated_revision(project):
+    project.write({"pyproject.toml": '[tool.hlsl-linalg]\napi = "2026-09"'})
+
+
 def shader(statement):
     return kernel(f"\t/* café */ {statement} // €", statement)
 
@@ -33,7 +38,7 @@ def test_every_other_byte_stays(project, save):
     project.write({"a.hlsl": save(shader(OLD_STORE))})
     outcome = project.run("check", "--fix")
     assert project.read("a.hlsl") == save(shader(NEW_STORE))
-    assert (outcome.status, outcome.out) == (0, "Checked 1 file against API 2026-09: 2 fixed, no problems left.\n")
+    assert outcome.status == 0 and outcome.out.endswith("against API 2026-09: 2 fixed, no problems left.\n")
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -114,9 +119,9 @@ def test_a_shared_include_is_fixed_once_unless_excluded(project):
     helper = HEAD + "void Put(Tile tile) { STORE }\n"
     user = kernel("Put(tile);", head='#include "put.hlsli"\n')
     project.write({"put.hlsli": helper.replace("STORE", OLD_STORE), "a.hlsl": user, "b.hlsl": user})
-    project.write({"hlsl-linalg.toml": 'exclude = ["put.hlsli"]'})
+    project.write({"hlsl-linalg.toml": 'api = "2026-09"\nexclude = ["put.hlsli"]'})
     assert project.run("check", "--fix").out.endswith(": 1 error.\n")
-    project.write({"hlsl-linalg.toml": ""})
+    project.write({"hlsl-linalg.toml": 'api = "2026-09"'})
     assert "1 fixed" in project.run("check", "--fix").out
     assert project.read("put.hlsli").decode() == helper.replace("STORE", NEW_STORE)
 
@@ -129,8 +134,36 @@ def test_an_include_is_fixed_only_if_the_paths_take_it_in(project, path, is_fixe
     assert project.read("sdk/put.h").decode() == (helper.replace(OLD_STORE, NEW_STORE) if is_fixed else helper)
 
 
+OVERRIDABLE = "#ifndef {0}\n#define {0} 16\n#endif\n".format
+BY_TILE = HEAD.replace("16, 16", "TILE, TILE")
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "is_fixed"),
+    [
+        ("#define S 16\n" + kernel(store("S")), [], True),
+        (OVERRIDABLE("S") + kernel(store("S")), [], False),
+        (kernel(store("S")), ["-DS=16"], False),
+        (OVERRIDABLE("S") + "static const uint Pitch = S;\n" + kernel(store("Pitch")), [], False),
+        (OVERRIDABLE("S") + kernel("uint pitch = S;", store("pitch")), [], False),
+        ("#ifdef BYTES\n#define S 64\n#else\n#define S 16\n#endif\n" + kernel(store("S")), [], False),
+        ("#if BYTES\n#define S 64\n#else\n#define S 16\n#endif\n" + kernel(store("S")), ["-DBYTES=0"], False),
+        ("#ifdef FEW\n#define S 16\n#else\n#define S 64\n#endif\n" + kernel(store("S")), ["-DFEW"], False),
+        (OVERRIDABLE("TILE") + kernel(store(16), head=BY_TILE), [], False),
+        (OVERRIDABLE("TILE") + kernel(store("TILE"), head=BY_TILE), [], True),
+        (OVERRIDABLE("OFFSET") + kernel(PROMISE), [], False),
+        (OVERRIDABLE("OTHER") + kernel(store(16)), ["-DUNUSED=3"], True),
+        ("#ifndef GUARD\n#define GUARD\n" + kernel("#if !SLOW", store(16), "#endif") + "#endif\n", [], True),
+    ],
+)
+def test_no_fix_rests_on_a_macro_that_another_build_can_set(project, text, flags, is_fixed):
+    project.write({"a.hlsl": text})
+    project.run("check", "--fix", *flags)
+    assert (project.read("a.hlsl").decode() != text) == is_fixed
+
+
 def test_a_shader_that_lacks_an_include_is_not_fixed(project):
-    text = '#include "gone.h"\n#ifndef STRIDE\n#define STRIDE 16\n#endif\n' + kernel(store("STRIDE"))
+    text = '#include "gone.h"\n#define STRIDE 16\n' + kernel(store("STRIDE"))
     project.write({"a.hlsl": text})
     project.run("check", "--fix")
     assert project.read("a.hlsl").decode() == text

@@ -53,7 +53,7 @@ def test_an_interrupted_call_leaves_nothing_behind(project, monkeypatch):
         checkers.append(self)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Checker, "analyse", interrupted)
+    monkeypatch.setattr(Checker, "parse", interrupted)
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
             hlsl_linalg.check_text(CLEAN)

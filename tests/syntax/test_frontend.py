@@ -81,7 +81,7 @@ def test_dependencies_hold_the_paths_that_were_tried_in_vain(prefix):
     workspace = Workspace(**{path: '#include "b.h"', "b.h": ""})
     for _ in range(2):
         parsed = workspace.frontend.parse(SourceFile("main", prefix + '#include "a.h"'), Options(include_dirs=("inc",)))
-        found = {path: file is not None for path, file in parsed.dependencies.items()}
+        found = {path: file is not None for path, file in parsed.dependencies.items() if "linalg" not in path}
         assert found == {"a.h": False, path: True, os.path.join("inc", "b.h"): False, "b.h": True}
 
 

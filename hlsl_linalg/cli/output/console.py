@@ -46,7 +46,8 @@ class Progress:
     _REDRAW_SECONDS = 0.1
     _WIDTH = 30
 
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, label: str = "Checking") -> None:
+        self._label = label
         self._total = total
         self._done = 0
         self._due = monotonic() + self._DELAY_SECONDS if sys.stderr.isatty() else inf
@@ -57,7 +58,7 @@ class Progress:
         if monotonic() >= self._due:
             self._due = monotonic() + self._REDRAW_SECONDS
             bar = "#" * (self._WIDTH * self._done // self._total)
-            self._shown = f"Checking [{bar:<{self._WIDTH}}] {self._done}/{self._total}"
+            self._shown = f"{self._label} [{bar:<{self._WIDTH}}] {self._done}/{self._total}"
             print(f"\r{self._shown}", end="", file=sys.stderr, flush=True)
 
     def __enter__(self) -> "Progress":

@@ -18,9 +18,9 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from hlsl_linalg.project.configuration.validation import keys_of, mismatch, schema_text, unknown_key
-from hlsl_linalg.project.errors import nearest, suggestion
 from hlsl_linalg.requirements.devices.device import DATATYPES, WAVE_SIZES, Capability, Device, Support, with_implied
 from hlsl_linalg.requirements.usage.records import GROUP_SHARED, RAW_BUFFER, Kind, Shape
+from hlsl_linalg.source.wording import nearest, suggestion
 from hlsl_linalg.spec.types import COMPONENT_NAMES
 
 VERSION: Final = 1

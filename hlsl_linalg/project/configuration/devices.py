@@ -9,11 +9,12 @@ from typing import Final
 
 from hlsl_linalg.project.configuration.settings import is_device_file
 from hlsl_linalg.project.configuration.tables import json_table, toml_table
-from hlsl_linalg.project.errors import UserError, suggestion
+from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import read_file
 from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.requirements.devices.device import TIER1, Device
 from hlsl_linalg.source.files import Loader, SourceFile
+from hlsl_linalg.source.wording import suggestion
 
 _BUILT_IN: Final = {TIER1.name: TIER1}
 _MOST_MISTAKES: Final = 10

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
-from hlsl_linalg.project.errors import UserError, suggestion
+from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import read_file
+from hlsl_linalg.source.wording import suggestion
 
 RARER = {
     "-exports": 1,

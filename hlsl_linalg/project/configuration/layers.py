@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from hlsl_linalg.project.configuration.dxc import meaningful_options
 from hlsl_linalg.project.configuration.settings import Settings, absolute, device, dxc_settings
 from hlsl_linalg.project.configuration.tables import Table, commented_json_table, toml_table
-from hlsl_linalg.project.errors import UserError, suggestion
+from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import is_header, read_file
 from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.files.patterns import Patterns, as_gitignore_line
+from hlsl_linalg.source.wording import suggestion
 
 if TYPE_CHECKING:
     from hlsl_linalg.project.running.cache import Cache

@@ -9,9 +9,10 @@ from pydantic_core import ErrorDetails
 from hlsl_linalg.project.configuration import settings
 from hlsl_linalg.project.configuration.dxc import meaningful_options
 from hlsl_linalg.project.configuration.validation import keys_of, mismatch, schema_text, unknown_key
-from hlsl_linalg.project.errors import UserError, choose, suggestion
+from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.files.patterns import validate_pattern
 from hlsl_linalg.project.rule_pages import rule
+from hlsl_linalg.source.wording import suggestion
 from hlsl_linalg.spec.revisions import REVISION_NAMES
 
 

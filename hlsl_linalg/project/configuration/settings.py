@@ -6,14 +6,26 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from hlsl_linalg.project.configuration.dxc import RARER
-from hlsl_linalg.project.errors import UserError, choose, suggestion
+from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.files.paths import canonical_path
+from hlsl_linalg.source.wording import suggestion
 from hlsl_linalg.spec.revisions import REVISION_NAMES
 
 # DXC numbers the language after 2021 as 2029.
 HLSL_VERSIONS = {"2016": 2016, "2017": 2017, "2018": 2018, "2021": 2021, "202x": 2029}
 GAVE_UP = ("syntax", "not-checked", "missing-include", "limit-exceeded", "too-many-variants")
-"""Rules that say that other rules had no chance. Selecting those others does not hide these."""
+"""Rules that say that other rules had no chance."""
+_ALWAYS_SELECTED = (
+    *GAVE_UP,
+    "preprocessor",
+    "comment-continues",
+    "inactive-linalg",
+    "header-unavailable",
+    "unknown-name",
+    "not-constant",
+    "recursion",
+)
+"""These too say that code is missing from what the other rules see."""
 DEVICE_RULES = (
     "unsupported-type",
     "unsupported-shape",
@@ -60,7 +72,7 @@ class Settings(NamedTuple):
     migrate_to: str | None = None
 
     def reports(self, rule: str) -> bool:
-        return (rule, "off") not in self.levels and (not self.select or rule in self.select or rule in GAVE_UP)
+        return (rule, "off") not in self.levels and (not self.select or rule in self.select or rule in _ALWAYS_SELECTED)
 
     def over(self, below: "Settings") -> "Settings":
         """These settings, with `below` filling in what they leave open."""

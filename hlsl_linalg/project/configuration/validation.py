@@ -4,7 +4,7 @@ import json
 
 from pydantic import BaseModel
 
-from hlsl_linalg.project.errors import suggestion
+from hlsl_linalg.source.wording import suggestion
 
 
 def schema_text(model: type[BaseModel], title: str) -> str:

@@ -1,12 +1,8 @@
 """What can only be said by looking at all the files of a batch."""
 
-import os
 from collections.abc import Callable, Iterable
-from functools import cache
 
-from hlsl_linalg.project.configuration.layers import FILE_NAMES
 from hlsl_linalg.project.files.disk import is_header
-from hlsl_linalg.project.files.paths import canonical_path
 from hlsl_linalg.project.running.reports import Job, Report, Result
 
 Producer = Callable[[list[Job]], Iterable[Result]]
@@ -45,24 +41,3 @@ def check_together(jobs: list[Job], produce: Producer) -> list[Result]:
             findings = [idle[place] for place in sorted(idle) if place[0] == job.path and place not in needed]
         results.append((job, report._replace(findings=tuple(findings))))
     return results
-
-
-def affected_by(changed: Iterable[str], results: list[Result], configuration_file: str | None) -> list[Result]:
-    """The results that depend on any of these files, folders and globs. A file may have been deleted."""
-    from glob import glob
-
-    names = {name for each in changed for name in (each, *glob(each, recursive=True))}
-    if any(os.path.basename(name) in FILE_NAMES or canonical_path(name) == configuration_file for name in names):
-        return results
-    targets = {os.path.realpath(name).casefold() for name in names}
-    folders = tuple(os.path.join(os.path.realpath(name).casefold(), "") for name in names if os.path.isdir(name))
-
-    @cache
-    def is_changed(path: str) -> bool:
-        # An include finds its file whatever the slashes and the letter case.
-        real = os.path.realpath(path.replace("\\", "/").replace("\0", "")).casefold()
-        return real in targets or os.path.join(real, "").startswith(folders)
-
-    return [
-        (job, report) for job, report in results if any(map(is_changed, (job.path, *report.includes, *report.absent)))
-    ]

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import field, replace
 from typing import TYPE_CHECKING, cast
 
-from hlsl_linalg.analysis import Analysis, Checker
+from hlsl_linalg.analysis import Analysis, Checker, add_findings
 from hlsl_linalg.project import collector
-from hlsl_linalg.project.configuration.revision import RevisionFinder
 from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings
 from hlsl_linalg.project.files.disk import is_header
+from hlsl_linalg.project.running.certainty import Position, compiled, uncertain_fixes, without_fix
+from hlsl_linalg.project.running.revision import Choice, RevisionFinder
 from hlsl_linalg.project.running.suppressions import Suppressions
 from hlsl_linalg.project.running.variants import (
     MAX_VARIANTS,
@@ -21,32 +22,44 @@ from hlsl_linalg.project.running.variants import (
     variant_count,
     variants_of,
 )
-from hlsl_linalg.source.diagnostics import Diagnostic, Severity
+from hlsl_linalg.source.diagnostics import Diagnostic, Note, Severity
 from hlsl_linalg.source.files import Loader, SourceFile, Span
 from hlsl_linalg.source.structs import struct
+from hlsl_linalg.spec.revisions import DEFAULT_REVISION
 
 if TYPE_CHECKING:
     from hlsl_linalg.requirements.devices.device import Device
 
 Visitor = Callable[[Analysis, Variant], object]
-Position = tuple[str, int]
-"""A path and an offset."""
 
 
 @struct
 class Checked:
     api: str
-    dependencies: dict[str, SourceFile | None]
+    dependencies: dict[str, SourceFile | None] = field(default_factory=dict)
     """Every path that was tried, with what was found. The result holds until one of them changes."""
+    includes: dict[str, SourceFile] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     """Merged over the variants, with levels and suppressions applied, in order of place."""
     variants: dict[Diagnostic, tuple[str, ...]] = field(default_factory=dict)
     """The names of the variants in which each holds, when there are several."""
+    is_guess: bool = False
+    """Whether neither a setting nor a known header gave the revision."""
     uses_linalg: bool = False
+    linalg_entries: set[str] = field(default_factory=set)
+    """The names of the entry points that use linalg in any variant."""
     has_entries: bool = False
     needed_suppressions: list[Span] = field(default_factory=list)
     idle_suppressions: list[Diagnostic] = field(default_factory=list)
     """Those in includes that this shader did not need. Another may, so they are not among the diagnostics."""
+
+    def note(self, analysis: Analysis) -> None:
+        self.dependencies |= analysis.dependencies
+        self.includes |= {file.path: file for file in analysis.includes}
+        self.uses_linalg |= analysis.unit is not None and analysis.unit.mentions_linalg
+        self.has_entries |= bool(analysis.entries)
+        entries = analysis.program.entries if analysis.program else ()
+        self.linalg_entries |= {each.function.name for each in entries if each.function.uses_linalg}
 
 
 class FileChecker:
@@ -56,47 +69,63 @@ class FileChecker:
         self._loader = loader
         self._checker = Checker(loader)
         self.frontend = self._checker.frontend
-        self._revisions = RevisionFinder(loader)
+        self._revisions = RevisionFinder(self._checker)
         self._has_garbage = False
 
     def check(self, file: SourceFile, settings: Settings, visit: Visitor | None = None) -> Checked:
         """`visit` is shown each variant's analysis, which is not kept."""
-        revision = self._revisions.find(file, settings)
-        checked = Checked(revision.api, revision.dependencies)
+        checked = Checked(settings.api or DEFAULT_REVISION, is_guess=not settings.api)
         if variant_count(settings) > MAX_VARIANTS:
             checked.diagnostics = _at_levels([_too_many_variants(file, settings)], settings)
             return checked
         devices = self._devices(settings, checked)
         if devices:
             settings = settings._replace(levels=(("d3d-alignment", "warning"), *settings.levels))
-        variants = variants_of(settings, checked.api, tuple(sorted({n for each in devices for n in each.wave_sizes})))
+        wave_sizes = tuple(sorted({size for each in devices for size in each.wave_sizes}))
+        self._collect_garbage()
+        revision = self.revision(file, settings, wave_sizes)
+        checked.api, checked.is_guess = revision.api, revision.is_guess
+        variants = variants_of(settings, checked.api, wave_sizes)
         suppressions = Suppressions()
         found = []
         gave_up = False
-        for variant in variants:
-            if self._has_garbage:
-                collector.collect_last_analysis()
-            analysis = self._checker.analyse(file, variant.options, is_suppressed=suppressions.cover)
-            checked.dependencies |= analysis.dependencies
-            checked.uses_linalg |= analysis.unit is not None
-            checked.has_entries |= bool(analysis.entries)
+        for index, variant in enumerate(variants):
+            if index:
+                self._collect_garbage()
+            analysis = revision.first or self._checker.parse(file, variant.options)
+            revision = revision._replace(first=None)
+            suppressions.enter(analysis)
+            add_findings(analysis, suppressions.cover)
+            checked.note(analysis)
             gave_up |= any(diagnostic.rule in GAVE_UP for diagnostic in analysis.diagnostics)
-            suppressions.read([file, *filter(None, analysis.dependencies.values())])
             diagnostics = analysis.diagnostics + _migration(analysis, settings) + _on_devices(analysis, devices)
-            found.append(_at_levels(suppressions.apply(diagnostics), settings))
+            diagnostics = list(suppressions.apply(diagnostics))
+            found.append(_at_levels(diagnostics + _unselected(analysis, diagnostics, settings), settings))
             if visit:
                 visit(analysis, variant)
             self._has_garbage = analysis.unit is not None
             del analysis
-        for merged in merge(found):
-            self._add(merged, file, variants, checked)
-        doubts = revision.doubts if checked.uses_linalg else []
-        checked.diagnostics += _at_levels(suppressions.apply(doubts + suppressions.invalid), settings)
+        self._add(merge(found), file, settings, variants, checked)
+        suppressions.enter_all()
+        doubts = revision.doubts if checked.uses_linalg else ()
+        checked.diagnostics += _at_levels(suppressions.apply([*doubts, *suppressions.invalid]), settings)
         if not gave_up:
             self._add_unused(suppressions, file, settings, variants, checked)
-        checked.needed_suppressions = [suppression.name for suppression in suppressions.needed]
+        checked.needed_suppressions = [suppression.name for suppression in suppressions.needed()]
         checked.diagnostics.sort(key=lambda each: (each.span.file.path, each.span.start, each.rule))
         return checked
+
+    def revision(self, file: SourceFile, settings: Settings, wave_sizes: tuple[int, ...] = ()) -> Choice:
+        if settings.api:
+            return Choice(settings.api)
+        return self._revisions.find(
+            file, [each.options for each in variants_of(settings, DEFAULT_REVISION, wave_sizes)]
+        )
+
+    def _collect_garbage(self) -> None:
+        """Before the next analysis and not after the last, so that a lone one is never walked."""
+        if self._has_garbage:
+            collector.collect_last_analysis()
 
     def _devices(self, settings: Settings, checked: Checked) -> list[Device]:
         if not settings.devices:
@@ -109,30 +138,23 @@ class FileChecker:
 
     def compiled(self, file: SourceFile, variants: Iterable[Variant], positions: Iterable[Position]) -> set[Position]:
         """Those of the positions that the preprocessor lets through in any of the variants."""
-        wanted = set(positions)
-        unseen = set(wanted)
-        for variant in variants:
-            if not unseen:
-                break
-            parsed = self.frontend.parse(file, variant.options, always=True)
-            if parsed.unit is None:
-                return wanted
-            files = [file, *filter(None, parsed.dependencies.values())]
-            offsets = parsed.unit.offsets
-            unseen -= {(path, at) for path, at in unseen for each in files if each.path == path and offsets(each, at)}
-        return wanted - unseen
+        return compiled(self._checker, file, (variant.options for variant in variants), positions)
 
-    def _add(self, merged: Merged, file: SourceFile, variants: Sequence[Variant], checked: Checked) -> None:
-        diagnostic = naming_variants(merged, variants)
-        if fix := diagnostic.fix:
-            # Every variant that compiles the text to be changed must ask for the same change.
-            differs = any(other.fix is None or other.fix.edits != fix.edits for other in merged.said.values())
-            silent = (variant for index, variant in enumerate(variants) if index not in merged.said)
-            if differs or self.compiled(file, silent, [(edit.span.file.path, edit.span.start) for edit in fix.edits]):
-                diagnostic = replace(diagnostic, fix=None, help=diagnostic.help or fix.title)
-        checked.diagnostics.append(diagnostic)
-        if len(variants) > 1:
-            checked.variants[diagnostic] = tuple(variants[index].name for index in merged.said)
+    def _add(
+        self, findings: list[Merged], file: SourceFile, settings: Settings, variants: list[Variant], checked: Checked
+    ) -> None:
+        files = [file, *checked.includes.values()]
+        uncertain = uncertain_fixes(self._checker, files, variants, findings, dict(settings.variants))
+        for merged in findings:
+            diagnostic = naming_variants(merged, variants)
+            if fix := diagnostic.fix:
+                if checked.is_guess and (fix.needs_revision or diagnostic.rule == "other-revision"):
+                    diagnostic = without_fix(diagnostic, "; `--fix` needs the revision to be stated")
+                elif fix in uncertain:
+                    diagnostic = without_fix(diagnostic)
+            checked.diagnostics.append(diagnostic)
+            if len(variants) > 1:
+                checked.variants[diagnostic] = tuple(variants[index].name for index in merged.said)
 
     def _add_unused(
         self,
@@ -143,9 +165,10 @@ class FileChecker:
         checked: Checked,
     ) -> None:
         """A suppression is unused only if its rule had a chance: it is on, and the line was compiled."""
-        idle = [each for each in suppressions.idle() if _can_fire(each.rule, settings)]
-        compiled = self.compiled(file, variants, (each.first_code for each in idle))
-        unused: Iterator[Diagnostic] = (each.unused() for each in idle if each.first_code in compiled)
+        idle = [each for each in suppressions.idle() if _can_fire(each.scope.rule, settings)]
+        doubtful = {(each.scope.path, each.depends_on) for each in idle if each.depends_on is not None}
+        left_out = doubtful - self.compiled(file, variants, doubtful)
+        unused = [each.unused() for each in idle if (each.scope.path, each.depends_on) not in left_out]
         # The flow rules start from entry points, so a library of functions cannot say what it needs.
         is_whole = checked.has_entries or not (checked.uses_linalg or is_header(file.path))
         for diagnostic in _at_levels(suppressions.apply(unused), settings):
@@ -169,6 +192,18 @@ def _on_devices(analysis: Analysis, devices: list[Device]) -> list[Diagnostic]:
     from hlsl_linalg.requirements.devices.diagnostics import device_diagnostics
 
     return device_diagnostics(analysis, devices)
+
+
+def _unselected(analysis: Analysis, diagnostics: list[Diagnostic], settings: Settings) -> list[Diagnostic]:
+    """A call whose types are wrong is lost to the rules that were selected, which must not pass for their approval."""
+    if not settings.select or analysis.program is None:
+        return []
+    type_errors = {each for each in analysis.program.diagnostics if each.severity == "error"}
+    for each in diagnostics:
+        if each in type_errors and not settings.reports(each.rule) and (each.rule, "off") not in settings.levels:
+            message = f"the selected rules cannot see this code, since `{each.rule}` rejects it"
+            return [Diagnostic("not-checked", "note", message, each.span, (Note(each.message), *each.notes))]
+    return []
 
 
 def _too_many_variants(file: SourceFile, settings: Settings) -> Diagnostic:

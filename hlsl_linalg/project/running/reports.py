@@ -36,8 +36,11 @@ class Report(NamedTuple):
     needed_suppressions: tuple[tuple[str, int, int], ...] = ()
     """Each by its file, line and column."""
     idle_suppressions: tuple[Finding, ...] = ()
-    absent: tuple[str, ...] = ()
-    """Paths that were tried for an include, and had none that could be read."""
+    other_inputs: tuple[str, ...] = ()
+    """The other paths that it depends on: device profiles, and those tried for an include in vain."""
+    is_guess: bool = False
+    uses_linalg: bool = False
+    linalg_entries: int = 0
     is_left_to_includers: bool = False
 
     @classmethod
@@ -45,16 +48,19 @@ class Report(NamedTuple):
         return cls(
             tuple(Finding.of(diagnostic, checked.variants.get(diagnostic, ())) for diagnostic in checked.diagnostics),
             checked.api,
-            tuple(dict.fromkeys(file.path for file in checked.dependencies.values() if file)),
+            tuple(checked.includes),
             checked.has_entries,
             tuple((span.file.path, span.line, span.column) for span in checked.needed_suppressions),
             tuple(map(Finding.of, checked.idle_suppressions)),
-            tuple(sys.intern(path) for path, file in checked.dependencies.items() if file is None),
+            tuple(sys.intern(path) for path in checked.dependencies if path not in checked.includes),
+            checked.is_guess,
+            checked.uses_linalg,
+            len(checked.linalg_entries),
         )
 
     @classmethod
     def from_json(cls, row: list[Any]) -> Report:
-        findings, api, includes, has_entries, needed, idle, absent, _ = row
+        findings, api, includes, has_entries, needed, idle, others, *plain = row
         return cls(
             tuple(map(Finding.from_json, findings)),
             api,
@@ -62,7 +68,8 @@ class Report(NamedTuple):
             has_entries,
             tuple(map(tuple, needed)),
             tuple(map(Finding.from_json, idle)),
-            tuple(map(sys.intern, absent)),
+            tuple(map(sys.intern, others)),
+            *plain,
         )
 
 

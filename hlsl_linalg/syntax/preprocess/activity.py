@@ -10,13 +10,13 @@ from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included, Skipped
 from hlsl_linalg.syntax.preprocess.lines import Lines
 
 
-def line_comments(root: Fragment | None, file: SourceFile) -> list[Span]:
-    """The `//` comments in the active text of a file; all of them, if the file has not been preprocessed."""
+def active_comments(root: Fragment | None, file: SourceFile) -> list[Span]:
+    """The comments in the active text of a file; all of them, if the file has not been preprocessed."""
     readings = _readings(root, {}).get(file, []) if root else []
     lines = readings[0].lines if readings else Lines(file)
     return [
         lines.span(start, end)
-        for start, end in lines.line_comments
+        for start, end in lines.comments
         if not readings or any(_is_active(fragment, start) for fragment in readings)
     ]
 

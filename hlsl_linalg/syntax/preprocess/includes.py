@@ -1,6 +1,7 @@
 """Finds the file that an `#include` names."""
 
 import os.path
+import re
 from functools import lru_cache
 from typing import Final
 
@@ -22,6 +23,16 @@ def builtin_header(name: str) -> str | None:
         return LINALG_HEADER
     last = path.rpartition("/")[2]
     return last if last in _COMPANIONS else None
+
+
+def is_linalg_header(file: SourceFile) -> bool:
+    """Whether a file is DXC's header, or a copy of it in any folder."""
+    if builtin_header(file.path) == LINALG_HEADER:
+        return True
+    is_named_so = os.path.basename(file.path).lower() == os.path.basename(LINALG_HEADER)
+    return (
+        is_named_so and re.search(r"(?s)\bnamespace\s+linalg\b.*\b(?:struct|class)\s+Matrix\b", file.text) is not None
+    )
 
 
 def header_name(operand: str) -> str | None:
@@ -53,16 +64,19 @@ class IncludeSearch:
     def find(self, header: str, folders: Folders) -> SourceFile | str | None:
         """The file that a `header_name` means, or the name of a built-in header."""
         builtin, paths = _candidates(header, folders, self._include_dirs, self._virtual_roots)
-        if builtin is not None and self._builtin_headers:
+        # A `linalg.h` on disk is not compiled either, but it is looked for, since it tells the revision.
+        if builtin not in (None, LINALG_HEADER) and self._builtin_headers:
             return builtin
-        for path, builtin in paths:
+        for path, companion in paths:
             if path in self.tried:
                 file = self.tried[path]
             else:
                 file = self.tried[path] = self._loader.load(path)
+            if file is not None and self._builtin_headers:
+                return LINALG_HEADER if is_linalg_header(file) else companion or file
             if file is not None:
-                return builtin if builtin is not None and self._builtin_headers else file
-        return None
+                return file
+        return builtin if self._builtin_headers else None
 
 
 @lru_cache(maxsize=4096)

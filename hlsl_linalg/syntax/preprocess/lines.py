@@ -49,8 +49,8 @@ class Lines:
     def __init__(self, file: SourceFile) -> None:
         self.file = file
         self.unclosed_comment = -1
-        self.line_comments: list[tuple[int, int]] = []
-        """Where each `//` comment starts and ends."""
+        self.comments: list[tuple[int, int]] = []
+        """Where each comment starts and ends."""
         self.swallowing: list[tuple[int, str]] = []
         """Where a backslash continues a `//` comment onto a line that is no comment, and that line."""
         self._splices: list[int] = []
@@ -86,8 +86,8 @@ class Lines:
         found = match[0]
         if found[0] != "/":
             return found
+        self.comments.append(match.span())
         if found[1] == "/":
-            self.line_comments.append(match.span())
             if self._splices:
                 self._note_swallowed(found, match.start())
         elif not found.endswith("*/", 2):

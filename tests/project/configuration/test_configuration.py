@@ -161,7 +161,7 @@ def test_show_settings_names_origins(project):
     ]
     assert "define A=1 (hlsl-linalg.toml, overrides[0])" in rows
     assert "define B=2 (command line)" in rows
-    assert "api 2026-09 (default)" in rows
+    assert "api 2026-09 (a guess)" in rows
 
 
 def test_the_manual_is_current():

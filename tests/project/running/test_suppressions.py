@@ -11,6 +11,7 @@ HELPER = f"{HEAD}void Put(Tile tile, uint stride) {{\n{store('stride')} COMMENT\
     [
         kernel(f"{store(32)} {IGNORE}"),
         kernel(f"{store(32)} /* hlsl-linalg: ignore[ stride-too-small ] on purpose */"),
+        kernel(f"{store(32)} // narrow on purpose {IGNORE}"),
         kernel(IGNORE, "// why", "", store(32)),
         kernel(IGNORE, "tile.Store(Out, 0,", "32,", "MatrixLayout::RowMajor);"),
         kernel("tile.Store(Out, 0,", "32,", f"MatrixLayout::RowMajor); {IGNORE}"),
@@ -19,13 +20,61 @@ HELPER = f"{HEAD}void Put(Tile tile, uint stride) {{\n{store('stride')} COMMENT\
         kernel(f"Put(tile, 32); {IGNORE}", head=HELPER.replace("COMMENT", "")),
         kernel("#if 0", f"{store(32)} {IGNORE}", "#endif"),
         kernel(f"{store()} // hlsl-linalg: ignore[stride-too-small, unused-suppression]"),
-        kernel("// hlsl-linalg: see the manual", store()),
     ],
 )
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_silent(project, text, ending):
     project.write({"a.hlsl": text.replace("\n", ending).encode()})
     assert project.records() == []
+
+
+@pytest.mark.parametrize(
+    "disabled",
+    [
+        [f"// {store()} {IGNORE}"],
+        [f"// {IGNORE}"],
+        [f"/* {store()} {IGNORE} */"],
+        ["/*", IGNORE, "*/"],
+        ["/*", IGNORE.replace("ignore", "ignore-file"), "*/"],
+        ["#if 0", IGNORE.replace("ignore", "ignore-file"), "#endif"],
+        ["#ifdef OLD", "/* hlsl-linalg: ignore-file[stride-too-small] */", "#endif"],
+        ["#if 0", "// hlsl-linalg: ignore[no-such-rule]", "#endif"],
+    ],
+)
+def test_a_suppression_that_was_disabled_does_nothing(project, disabled):
+    project.write({"a.hlsl": kernel(*disabled, store(32))})
+    assert project.rules() == ["stride-too-small"]
+
+
+def test_a_suppression_does_not_pass_from_a_disabled_call_to_the_next(project):
+    project.write({"a.hlsl": kernel(IGNORE, f"// {store(16)}", store(32))})
+    assert project.rules() == ["unused-suppression", "stride-too-small"]
+
+
+def test_a_suppression_counts_in_the_variants_that_compile_it(project):
+    project.write({"a.hlsl": kernel("#if QUIET", IGNORE.replace("ignore", "ignore-file"), "#endif", store(32))})
+    assert [each["variants"] for each in project.records("--variant", "QUIET=1,0")] == [["QUIET=0"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "rule", "status"),
+    [
+        ("/* open\n" + OVERLAPPING, "preprocessor", 1),
+        (kernel(store("PITCH")), "unknown-name", 1),
+        (kernel("// C:\\", store(32)), "comment-continues", 1),
+        (f"#if FAST\n{OVERLAPPING}#endif\n", "inactive-linalg", 0),
+        (kernel(store(32).replace("Out", "3")), "not-checked", 0),
+    ],
+)
+def test_a_selection_does_not_hide_that_code_was_not_seen(project, text, rule, status):
+    project.write({"a.hlsl": text})
+    assert project.rules("--select", "stride-too-small") == [rule]
+    assert project.run("check", "--select", "stride-too-small").status == status
+
+
+def test_an_empty_selection_means_every_rule(project):
+    project.write({"a.hlsl": OVERLAPPING, "hlsl-linalg.toml": "select = []"})
+    assert project.rules() == ["stride-too-small"]
 
 
 def test_a_comment_covers_one_statement(project):

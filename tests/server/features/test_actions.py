@@ -14,12 +14,16 @@ NEW = "sum.Store<128>(Out, 0, 32, MatrixLayout::RowMajor);"
 FIX_ALL = "Fix all that hlsl-linalg can"
 
 
+STATED = {"hlsl-linalg.toml": 'api = "2026-09"'}
+
+
 def fixes(editor, name="main.hlsl"):
     return [each for each in editor.actions(name, only=["quickfix"]).values() if each.is_preferred]
 
 
 @pytest.mark.parametrize("editor", ["utf-16", "utf-8"], indirect=True)
 def test_a_quick_fix(editor):
+    editor.write(STATED)
     editor.open(kernel(f"/* 😀 */ {OLD}", OLD))
     [fix] = fixes(editor)
     assert [each.code for each in fix.diagnostics] == ["other-revision"]
@@ -27,11 +31,18 @@ def test_a_quick_fix(editor):
     assert editor.texts[editor.uri("main.hlsl")] == kernel(f"/* 😀 */ {NEW}", OLD)
 
 
+def test_no_fix_rewrites_between_revisions_on_a_guess(editor):
+    editor.open(kernel(OLD, NEW))
+    assert editor.rules() == ["other-revision"]
+    assert not fixes(editor) and FIX_ALL not in editor.actions()
+
+
 def test_fix_all_does_what_the_command_does(editor, project):
     # The first fix brings `align-promise` to light, which has a fix too.
     text = kernel(OLD.replace("Out, 0", "Out, 64"), "// é", OLD).replace("\n", "\r\n")
-    project.write({"main.hlsl": text.encode()})
+    project.write({"main.hlsl": text.encode(), **STATED})
     project.run("check", "--fix", "main.hlsl")
+    editor.write(STATED)
     editor.open(text)
     [action] = editor.actions(only=["source.fixAll"]).values()
     assert editor.rules() == ["other-revision"] * 2
@@ -42,7 +53,7 @@ def test_fix_all_does_what_the_command_does(editor, project):
 
 def test_no_fix_that_another_shader_of_an_include_disputes(editor):
     shader = kernel("Write(sum);", before='#include "write.hlsli"')
-    configuration = '[[overrides]]\nfiles = ["old.hlsl"]\napi = "preview-2605"'
+    configuration = 'api = "2026-09"\n[[overrides]]\nfiles = ["old.hlsl"]\napi = "preview-2605"'
     editor.write(
         {"write.hlsli": f"void Write(Sum sum) {{ {OLD} }}", "new.hlsl": shader, "hlsl-linalg.toml": configuration}
     )
@@ -77,6 +88,7 @@ def test_suppressing(editor, text, where):
 
 
 def test_a_move_of_the_cursor_gets_quick_fixes_only(editor):
+    editor.write(STATED)
     editor.open(kernel(OLD))
     assert {each.kind for each in editor.actions(trigger_kind=lsp.CodeActionTriggerKind.Automatic).values()} == {
         "quickfix"

@@ -1,0 +1,59 @@
+"""What the commands that diagnose many shaders share: their options, and the way from those to a `Run`."""
+
+from typing import Annotated
+
+from hlsl_linalg.cli.output.console import Progress
+from hlsl_linalg.cli.output.formats import FORMATS
+from hlsl_linalg.cli.shaders import Shaders, Word, Words, option
+from hlsl_linalg.project.configuration.settings import Settings
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.fixes import Fixer
+from hlsl_linalg.project.rule_pages import rules
+from hlsl_linalg.project.running.batch import check_together
+from hlsl_linalg.project.running.reports import Result
+from hlsl_linalg.project.running.scheduler import Scheduler
+from hlsl_linalg.report.run import Run
+
+Format = Annotated[str, option("--format", "FORMAT", f"{', '.join(FORMATS)}. [default: full]")]
+Select = Annotated[Words, option("--select", "RULE,...", "Report only these rules.")]
+Ignore = Annotated[Words, option("--ignore", "RULE,...", "Do not report these rules.")]
+AllKernels = Annotated[bool, option("--all-kernels", None, "Judge compute shaders without linalg too.")]
+Changed = Annotated[bool, option("--changed", None, "Take the paths as changed files, and check what they affect.")]
+ExitZero = Annotated[bool, option("--exit-zero", None, "Exit with 0 despite errors and warnings.")]
+Jobs = Annotated[Word, option("--jobs", "N", "Processes to use. [default: several, when that pays]")]
+NoCache = Annotated[bool, option("--no-cache", None, "Neither use nor keep results of other runs.")]
+
+
+def rule_flags(select: Words, ignore: Words) -> Settings:
+    return Settings(select=rules(select or ()) or None, levels=tuple((rule, "off") for rule in rules(ignore or ())))
+
+
+class Batch:
+    """The shaders of a command line, whose flags are settled."""
+
+    def __init__(self, shaders: Shaders, *, changed: bool, jobs: Word, no_cache: bool, label: str = "Checking") -> None:
+        if jobs is not None and not (jobs.isdecimal() and int(jobs) > 0):
+            raise UserError(f"`--jobs` takes a number from 1 up, not `{jobs}`")
+        shaders.uses_cache = not no_cache
+        self._shaders = shaders
+        self._changed = changed
+        if changed:
+            from hlsl_linalg.project.running.changes import candidates
+
+            self.jobs = candidates(shaders.paths, shaders.reporter.loader, shaders.jobs)
+        else:
+            self.jobs = shaders.jobs(shaders.paths)
+        self.progress = Progress(len(self.jobs), label)
+        self.scheduler = Scheduler(shaders.reporter, int(jobs) if jobs else None, self.progress.advance)
+        self.fixer = Fixer(shaders.reporter, shaders.may_edit)
+        self.results: list[Result] = []
+        """Of the last run, with those that `--changed` does not show."""
+
+    def run(self) -> Run:
+        with self.progress:
+            shown = self.results = self.fixer.agreed(check_together(self.jobs, self.scheduler.produce))
+        if self._changed:
+            from hlsl_linalg.project.running.changes import affected_by
+
+            shown = affected_by(self._shaders.paths, shown, self._shaders.configuration_file)
+        return Run(shown, self._shaders.name)
