@@ -91,6 +91,8 @@ class MemoryAccess:
     """The parts of those bytes that it touches, where padding or a swizzle leaves some out."""
     subscripts: tuple[Subscript, ...] = ()
     call: CallFacts | None = None
+    members: tuple[int, ...] = ()
+    """The fields by which it goes into structs, outermost first."""
     last_sync: ScalarValue = 0
     last_fence: ScalarValue = 0
     sealed: tuple[int, int] | None = None

@@ -79,6 +79,10 @@ def assigned_by(node: Expression) -> tuple[Expression, ...]:
     if isinstance(node, tree.Intrinsic):
         is_updating = node.builtin.atomic and node.receiver is None
         return tuple([node.arguments[index] for index in ((0, *node.outputs) if is_updating else node.outputs)])
+    if isinstance(node, tree.LinalgCall):
+        # `Set`, which may diverge, changes an element and leaves the matrix the same one.
+        is_renewed = node.match.mutates_owner and not node.match.operation.may_diverge
+        return (node.receiver,) if is_renewed and node.receiver else ()
     return node.operands if isinstance(node, tree.Opaque) else ()
 
 

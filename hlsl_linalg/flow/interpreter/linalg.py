@@ -10,6 +10,7 @@ from hlsl_linalg.flow.interpreter.aggregates import leaves_of, scalar_of
 from hlsl_linalg.flow.interpreter.folding import CONTROL_ROLES
 from hlsl_linalg.flow.interpreter.state import State
 from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.walk import assigned_by
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import SCOPE_THREAD, UINT, USE_B, VOID, Matrix, Resource, VectorRef
 
@@ -21,7 +22,12 @@ _KINDS: Final[dict[str, AccessKind]] = {"load": "read", "store": "write", "accum
 
 def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
     match, state, expressions, memory = node.match, interpreter.state, interpreter.expressions, interpreter.memory
-    matrices = [] if node.receiver is None else [MatrixOperand(node.receiver, expressions.scalar(node.receiver))]
+    owner, matrices = None, []
+    if node.receiver is not None:
+        if assigned_by(node) and tree.root_variable(node.receiver):
+            owner = interpreter.lvalues.resolve(node.receiver)
+        value = interpreter.lvalues.load(owner, node.receiver) if owner else expressions.evaluate(node.receiver)
+        matrices.append(MatrixOperand(node.receiver, state.aggregates.whole(value)))
     arguments: dict[Role, ScalarValue] = {}
     array = buffer = None
     bias: tuple[ScalarValue, ...] = ()
@@ -56,16 +62,9 @@ def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
     if match.scope != SCOPE_THREAD:
         memory.converge(node)
     facts.result = _result(state, facts)
+    if owner and node.receiver:
+        interpreter.lvalues.assign(owner, facts.result, node.receiver, node)
     return facts.result if node.type is not VOID else 0
-
-
-def _renew(state: State, facts: CallFacts) -> Value:
-    """Tell a matrix that the whole scope has changed from its earlier copies. `Set` leaves it what it was."""
-    match, receiver = facts.call.match, facts.call.receiver
-    if not match.mutates_owner or match.scope == SCOPE_THREAD or not isinstance(receiver, tree.Read):
-        return 0
-    state.write(receiver.variable, Origin(facts.call))
-    return state.read(receiver.variable)
 
 
 def _result(state: State, facts: CallFacts) -> Value:
@@ -76,7 +75,7 @@ def _result(state: State, facts: CallFacts) -> Value:
         origin.layout = facts.arguments.get("layout")
         return origin
     if node.type is VOID:
-        return _renew(state, facts)
+        return Origin(node) if assigned_by(node) else 0
     label = f"{match.name}()"
     if match.owner is None or not match.operation.may_diverge:
         # Only `AccumulatorLayout` has no arguments. What the others compute is per thread as far as we know.

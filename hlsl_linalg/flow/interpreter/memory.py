@@ -116,15 +116,21 @@ class Memory:
             start, steps = self._offset(0, steps[0].index, layout.size), steps[1:]
         else:
             start, layout = 0, layout_of(memory.type, self._options.native_16bit, memory.row_major)
+        pieces: Pieces = ()
+        members: tuple[int, ...] = ()
         for step in steps:
             if len(step.lanes) > 1:
                 scalars = layout.scalars()
                 pieces = _merged([(scalars[lane][0], scalars[lane][1].size) for lane in step.lanes])
-                return self._record(kind, memory, start, pieces, node, value, subscripts)
+                break
+            if layout.fields and isinstance(step.index, int):
+                members += (step.index,)
             start, layout = self._descend(start, layout, step)
         if layout.bit_width and kind == "write":
             value = value, layout.bit_offset
-        return self._record(kind, memory, start, self._pieces_of(layout), node, value, subscripts)
+        access = self._record(kind, memory, start, pieces or self._pieces_of(layout), node, value, subscripts)
+        access.members = members
+        return access
 
     def access_bytes(
         self, kind: AccessKind, buffer: Buffer, start: ScalarValue, type: Type, node: tree.Expression, value: Value = 0
