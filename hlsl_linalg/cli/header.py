@@ -1,19 +1,18 @@
 """`hlsl-linalg header`."""
 
-import os
 import sys
 from typing import Annotated
 
 import typer
 
-from hlsl_linalg.cli.output.console import write_lines
+from hlsl_linalg.cli.output.console import terminal_of, write_lines
 from hlsl_linalg.cli.output.findings import show
 from hlsl_linalg.drift.identify import identify
 from hlsl_linalg.emit.header import FORMS, header_text
 from hlsl_linalg.project.configuration.settings import revision
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.files.disk import DiskLoader, read_file
-from hlsl_linalg.project.files.saving import replace_file
+from hlsl_linalg.project.files.saving import replace_file, write_file
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION, REVISION_NAMES, revision_named
 
@@ -41,13 +40,8 @@ def header(
     text = header_text(revision_named(api or DEFAULT_REVISION), choose("form", form or "annex", FORMS))
     if output is None:
         write_lines(text.splitlines(), sys.stdout)
-        return
-    try:
-        os.makedirs(os.path.dirname(output) or ".", exist_ok=True)
-        with open(output, "w", encoding="utf-8", newline="\n") as stream:
-            stream.write(text)
-    except OSError as error:
-        raise UserError(f"cannot write {output}: {error.strerror}") from None
+    else:
+        write_file(output, text.encode())
 
 
 def _check(name: str, api: str | None) -> int:
@@ -89,6 +83,8 @@ def _update(name: str, api: str | None) -> None:
         raise UserError(f"the annex of {name} is left as it is: {error}") from None
     if text != file.text:
         replace_file(file.path, text, file.text)
-    write_lines(
-        [f"The annex of {name} is {'already' if text == file.text else 'now'} that of API {model.name}."], sys.stdout
-    )
+    lines = [f"The annex of {name} is {'already' if text == file.text else 'now'} that of API {model.name}."]
+    if removed := proposal.lines_missing_from(proposal.annex, text):
+        lines += [f"Removed {counted(len(removed), 'line')}, which the model's annex lacks:"]
+        lines += [f"{line:>6} | {file.line_text(line)}" for line in removed]
+    write_lines(map(terminal_of(sys.stdout).printable, lines), sys.stdout)

@@ -122,6 +122,12 @@ class Proposal:
         header = indent(header_text(revision, "annex"), fence.removesuffix(fence.lstrip()))
         return file.text[:start] + header.replace("\n", newline) + file.text[end:]
 
+    def lines_missing_from(self, annex: CodeBlock, updated: str) -> list[int]:
+        """The annex's lines whose text is not in that of the updated proposal, however that is spaced and broken."""
+        proposal = Proposal(SourceFile(self._file.path, updated), self._loader)
+        kept = "".join(proposal.text_of(proposal.annex).split()) if proposal.annex else ""
+        return [line for line in annex.lines if "".join(self._file.line_text(line).split()) not in kept]
+
 
 def _is_balanced(text: str) -> bool:
     code = re.sub(r"//.*|/\*(?s:.*?)\*/", "", text)

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from hlsl_linalg.project.files.paths import relative
+from hlsl_linalg.project.files.paths import below
 from hlsl_linalg.project.findings import Place
+from hlsl_linalg.report.checkout import checkout_of
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.report.terminal import Terminal
 
@@ -32,11 +33,12 @@ def msvc(run: Run, terminal: Terminal) -> Iterator[str]:
 
 def github(run: Run, terminal: Terminal) -> Iterator[str]:
     """Workflow commands, which GitHub Actions shows as annotations on a pull request."""
+    root = checkout_of(run)
     for finding in run.findings:
         place = finding.place
         properties: dict[str, object] = {
             "title": f"hlsl-linalg ({finding.rule})",
-            "file": _in_workspace(place.file),
+            "file": below(place.file, root).replace(os.sep, "/"),
             "line": place.line,
             "endLine": place.end_line,
         }
@@ -48,14 +50,8 @@ def github(run: Run, terminal: Terminal) -> Iterator[str]:
         lines += [f"{run.where(note.place) if note.place else 'note'}: {note.message}" for note in finding.notes]
         lines += [f"help: {finding.way_out}"] if finding.way_out else []
         command = "notice" if finding.severity == "note" else finding.severity
-        listed = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
+        listed = ",".join(f"{key}={terminal.printable(_property(str(value)))}" for key, value in properties.items())
         yield f"::{command} {listed}::{'%0A'.join(_data(terminal.printable(line)) for line in lines)}"
-
-
-def _in_workspace(path: str) -> str:
-    """GitHub counts paths from the checkout, whatever the step's working directory."""
-    workspace = os.path.join(os.environ.get("GITHUB_WORKSPACE") or os.getcwd(), "")
-    return relative(path.removeprefix(workspace)).replace(os.sep, "/")
 
 
 def _data(text: str) -> str:

@@ -100,6 +100,16 @@ def test_update_rewrites_the_declarations_and_nothing_else(project):
     assert project.read("0035.md") == saved(PROPOSAL.replace(ANNEX, header_text(revision_named("2026-09"), "annex")))
 
 
+def test_update_says_what_it_removed(project):
+    additions = "// Ask the vendors about this.\n#define MOST 4\n"
+    project.write({"0035.md": f"# Annex\n```cpp\n{additions}{ANNEX.replace(', ', ',  ')}```\n".encode()})
+    assert project.run("header", "--update", "0035.md").out.splitlines()[1:] == [
+        "Removed 2 lines, which the model's annex lacks:",
+        "     3 | // Ask the vendors about this.",
+        "     4 | #define MOST 4",
+    ]
+
+
 def test_update_fills_an_empty_annex_and_touches_no_overview(project):
     overview = f"# Overview\n```c++\n{ANNEX}```\n"
     project.write({"new.md": b"# Annex\n```cpp\n```\n", "draft.md": overview.encode()})

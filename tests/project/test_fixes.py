@@ -1,4 +1,5 @@
 import codecs
+import errno
 import io
 import os
 import shutil
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import decode
 from hlsl_linalg.project.files.saving import encoded_like, replace_file
+from tests.platforms import needs_links
 from tests.project.kernels import HEAD, NEW_STORE, OLD_STORE, kernel, store
 
 SAVED = [
@@ -58,6 +60,43 @@ def test_the_diff_changes_nothing_and_applies(project, save):
     assert project.read("my shaders/a.hlsl") == save(shader(NEW_STORE))
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
+def test_the_diff_of_a_file_above_applies_where_it_says(project, monkeypatch):
+    project.write({"a.hlsl": kernel(OLD_STORE), "build/b.hlsl": kernel(OLD_STORE)})
+    monkeypatch.chdir("build")
+    outcome = project.run("check", "--diff", "../a.hlsl", "b.hlsl")
+    assert f"Apply this patch in {project.root.resolve()}." in outcome.err
+    subprocess.run(["git", "-c", "core.autocrlf=false", "apply"], input=outcome.out.encode(), cwd="..", check=True)
+    assert project.read("a.hlsl") == project.read("build/b.hlsl") == kernel(NEW_STORE).encode()
+
+
+def test_a_file_with_other_hard_links_is_refused(project):
+    project.write({"a.hlsl": kernel(OLD_STORE)})
+    os.link("a.hlsl", "twin.txt")
+    outcome = project.run("check", "--fix")
+    assert (outcome.status, project.read("a.hlsl")) == (2, kernel(OLD_STORE).encode())
+    assert "cannot change a.hlsl: it has other hard links" in outcome.err
+    assert os.path.samefile("a.hlsl", "twin.txt")
+
+
+@pytest.mark.parametrize("command", [["header", "-o", "out/a.hlsl"], ["check", "--fix"]])
+def test_a_write_that_fails_leaves_the_file_as_it_was(project, monkeypatch, command):
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    project.write({"out/a.hlsl": kernel(OLD_STORE)})
+    monkeypatch.setattr(os, "fsync", full_disk)
+    outcome = project.run(*command)
+    assert (outcome.status, "No space left" in outcome.err) == (2, True)
+    assert (os.listdir("out"), project.read("out/a.hlsl")) == (["a.hlsl"], kernel(OLD_STORE).encode())
+
+
+def test_a_device_is_written_to_and_not_replaced(project):
+    assert project.run("header", "-o", os.devnull).status == 0
+    assert not os.path.isfile(os.devnull)
+
+
+@needs_links
 def test_mode_and_links_stay(project):
     project.write({"real/a.hlsl": kernel(OLD_STORE)})
     os.chmod("real/a.hlsl", 0o750)

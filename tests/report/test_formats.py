@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -16,6 +17,12 @@ from hlsl_linalg.report.run import Run
 from hlsl_linalg.report.terminal import Terminal, width
 from hlsl_linalg.source.diagnostics import Diagnostic, Edit, Fix, Note
 from hlsl_linalg.source.files import SourceFile, Span
+from tests.project.kernels import OVERLAPPING
+
+
+@pytest.fixture(autouse=True)
+def outside_a_checkout(project, monkeypatch):
+    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
 
 
 def place(text, word="HERE", name="a.hlsl"):
@@ -93,12 +100,42 @@ def test_concise_and_msvc():
     ]
 
 
-def test_github_keeps_users_text_as_text(monkeypatch):
-    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
+def test_github_keeps_users_text_as_text():
     assert shown(lines.github, place("HERE", name="a,b.hlsl"), "5%\n::add-mask::x", help="do so") == [
         "::error title=hlsl-linalg (stride-too-small),file=a%2Cb.hlsl,line=1,endLine=1,col=1,endColumn=5"
         "::a,b.hlsl:1:1: 5%25\\n::add-mask::x%0Ahelp: do so"
     ]
+
+
+def test_github_escapes_control_characters_in_a_name():
+    [line] = shown(lines.github, place("HERE", name="a\x1b[2J\x85.hlsl"))
+    assert line.isprintable() and "a\\x1b[2J\\x85.hlsl,line" in line
+
+
+@pytest.mark.parametrize(
+    ("repositories", "workspace", "path"),
+    [
+        ([""], None, "game/Shaders/a.hlsl"),
+        ([], "", "game/Shaders/a.hlsl"),
+        (["", "game"], "", "game/Shaders/a.hlsl"),
+        (["game"], "", "Shaders/a.hlsl"),
+    ],
+)
+def test_a_code_host_gets_paths_from_the_repositorys_root(project, monkeypatch, repositories, workspace, path):
+    project.write({"game/Shaders/a.hlsl": OVERLAPPING} | {os.path.join(each, ".git"): "" for each in repositories})
+    if workspace is not None:
+        monkeypatch.setenv("GITHUB_WORKSPACE", str(project.root))
+    monkeypatch.chdir("game/Shaders")
+    assert f'"uri": "{path}"' in project.run("check", "--format", "sarif").out
+    assert f",file={path}," in project.run("check", "--format", "github").out
+
+
+def test_sarif_help_is_plain_text_beside_the_markdown():
+    [run] = json.loads("".join(shown(sarif.render, place("HERE"))))["runs"]
+    for rule in run["tool"]["driver"]["rules"]:
+        text = rule["help"]["text"]
+        assert text.startswith(rule["shortDescription"]["text"]) and rule["help"]["markdown"].startswith("# ")
+        assert not re.search(r"(?m)`|^# |^## |\]\(|^\|", text)
 
 
 def test_json():

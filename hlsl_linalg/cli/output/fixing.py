@@ -1,12 +1,14 @@
 """What `check --fix` and `check --diff` do with the fixed texts."""
 
+import os
+import sys
 from codecs import BOM_UTF8
 
-from hlsl_linalg.cli.output.console import complain, write_bytes
+from hlsl_linalg.cli.output.console import complain, terminal_of, write_bytes, write_lines
 from hlsl_linalg.cli.shaders import Stdin
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import read_bytes
-from hlsl_linalg.project.files.paths import relative
+from hlsl_linalg.project.files.paths import below, repository_of
 from hlsl_linalg.project.files.saving import encoded_like, replace_file
 from hlsl_linalg.project.fixes import Change
 from hlsl_linalg.report.diff import unified
@@ -29,6 +31,14 @@ def save(changes: dict[str, Change], stdin: Stdin | None) -> list[str]:
 
 
 def print_diff(changes: dict[str, Change], stdin: Stdin | None) -> None:
+    here = os.path.realpath(os.curdir)
+    # Neither `git apply` nor `patch` follows a path upwards.
+    base = here
+    while base != os.path.dirname(base) and any(below(path, base) == path for path in changes):
+        base = os.path.dirname(base)
+    if base != here:
+        base = repository_of(base) or base
+        write_lines([f"Apply this patch in {terminal_of(sys.stderr).printable(base)}."], sys.stderr)
     for path, (old, new, _) in sorted(changes.items()):
         data = stdin.data if stdin and path == stdin.real_path else read_bytes(path)
-        write_bytes(unified(relative(path), old, new, has_mark=data.startswith(BOM_UTF8)))
+        write_bytes(unified(below(path, base), old, new, has_mark=data.startswith(BOM_UTF8)))

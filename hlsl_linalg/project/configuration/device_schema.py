@@ -26,7 +26,7 @@ from hlsl_linalg.spec.types import COMPONENT_NAMES
 VERSION: Final = 1
 _NONE: Final = 0
 _TYPES: Final = {name: code for code, (name, _) in DATATYPES.items()}
-_TIERS: Final = {"NOT_SUPPORTED": 0, "TIER_1": 0x10}
+_TIERS: Final = {"NOT_SUPPORTED": 0, "TIER_1_0": 0x10, "TIER_1": 0x10}
 _MOST_THREADS: Final = 1024
 _EXPECTED: Final = {
     "string_type": "a string in quotes",
@@ -68,11 +68,12 @@ def _support(value: object) -> int:
 
 def _tier(value: object) -> int:
     name = value.removeprefix("D3D12_LINEAR_ALGEBRA_").removeprefix("TIER_") if isinstance(value, str) else None
-    if name in ("1", "NOT_SUPPORTED"):
-        return _TIERS["TIER_1" if name == "1" else name]
+    for known, number in _TIERS.items():
+        if name == known.removeprefix("TIER_"):
+            return number
     if type(value) is int and value in _TIERS.values():
         return value
-    raise ValueError(mismatch('"TIER_1" (16) or "NOT_SUPPORTED" (0)', value))
+    raise ValueError(mismatch('"TIER_1_0" (16) or "NOT_SUPPORTED" (0)', value))
 
 
 def _truth(value: object) -> bool:
@@ -100,7 +101,9 @@ _FLAG_SCHEMA: Final = {
         {"type": "array", "items": {"pattern": f"^(D3D12_\\w+_FLAG_)?({'|'.join(Support.__members__)})$"}},
     ]
 }
-_TIER_SCHEMA: Final = {"enum": [*_TIERS, *(f"D3D12_LINEAR_ALGEBRA_TIER_{n}" for n in (1, "NOT_SUPPORTED")), 0, 16]}
+_TIER_SCHEMA: Final = {
+    "enum": [*_TIERS, *(f"D3D12_LINEAR_ALGEBRA_TIER_{n}" for n in ("1_0", 1, "NOT_SUPPORTED")), 0, 16]
+}
 
 Datatype = Annotated[int, BeforeValidator(_datatype), _type_schema()]
 BiasType = Annotated[int, BeforeValidator(lambda value: _datatype(value, or_none=True)), _type_schema("NONE", 0)]

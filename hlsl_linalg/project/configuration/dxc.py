@@ -130,9 +130,17 @@ def _is_absolute_path(argument: str) -> bool:
 
 
 def split_words(text: str) -> list[str]:
-    """Split a command line at blanks outside quotes. Backslashes stay, as Windows paths need them."""
-    words = re.findall(r"""(?:"[^"\n]*"|'[^'\n]*'|\S)+""", text)
-    return [re.sub(r""""([^"]*)"|'([^']*)'""", r"\1\2", word) for word in words]
+    """Split a command line at blanks outside quotes. Backslashes stay, as Windows paths need them.
+
+    Single quotes count only around a whole word or value, since a path may have apostrophes.
+    """
+    text = re.sub(r"(?m)(?<!\S)[\\^`][ \t\r]*$", "", text)
+    words = []
+    for match in re.finditer(r"""(-[DEIT]|[^\s"'=]*=|)'([^'\n]*)'(?!\S)|(?:"[^"\n]*"|\S)+""", text):
+        if match[2] is None and match[0].count('"') % 2:
+            raise UserError(f"a quote is not closed in `{match[0]}`")
+        words.append(match[0].replace('"', "") if match[2] is None else match[1] + match[2])
+    return words
 
 
 def expand_response_files(arguments: Iterable[str], reading: tuple[str, ...] = ()) -> list[str]:

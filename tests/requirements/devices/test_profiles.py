@@ -75,7 +75,10 @@ STORE = {"ComponentType": 7, "RWByteAddressBufferSupported": 0, "GroupSharedSupp
         ({key: value for key, value in profile().items() if key != "version"}, "version: is missing; write 1"),
         ([], "expected a table with named fields, but found []"),
         (profile(WaveMatrixMultiplies=[]), "WaveMatrixMultiplies: unknown key; did you mean `WaveMatrixMultiply`?"),
-        (profile(LinearAlgebraTier=2), 'LinearAlgebraTier: expected "TIER_1" (16) or "NOT_SUPPORTED" (0), but found 2'),
+        (
+            profile(LinearAlgebraTier=2),
+            'LinearAlgebraTier: expected "TIER_1_0" (16) or "NOT_SUPPORTED" (0), but found 2',
+        ),
         (profile((48, 64)), "WaveLaneCountMin: expected a power of two from 4 to 128, but found 48"),
         (profile((64, 32)), "WaveLaneCountMin is 64, which is above WaveLaneCountMax, 32"),
         (profile(WaveMatrixMultiply=multiply()), "WaveMatrixMultiply: expected a list of entries"),
