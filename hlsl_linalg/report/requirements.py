@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from hlsl_linalg.flow.facts import CallFacts
+from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
+from hlsl_linalg.ir.tree import Intrinsic
 from hlsl_linalg.requirements.devices.matching import Verdict
 from hlsl_linalg.requirements.sizes import matrix_bytes
 from hlsl_linalg.requirements.summary import Footprint, FunctionSummary, Summary
@@ -52,10 +53,11 @@ class _Writer:
                     "name": buffer.name,
                     "alignment": buffer.alignment,
                     "size_multiple": buffer.size_multiple,
+                    "unit": buffer.unit,
                     "least_size": buffer.least_size,
                     "size_formulas": buffer.size_formulas,
                     "formulas_vary": buffer.formulas_vary,
-                    "sources": self._sources(buffer.calls),
+                    "sources": self._sources(buffer.sites),
                 }
                 for buffer in each.buffers
             ],
@@ -78,17 +80,17 @@ class _Writer:
             self._places[offset] = {"file": self._name(span.file.path), "line": span.line, "column": span.column}
         return self._places[offset]
 
-    def _sources(self, sites: Iterable[Use | Conversion | CallFacts]) -> list[Data]:
-        """Each call once, with the call in the entry point that first leads to it."""
+    def _sources(self, sites: Iterable[Use | Conversion | CallFacts | MemoryAccess]) -> list[Data]:
+        """Each place once, with the call in the entry point that first leads to it."""
         found: dict[int, Data] = {}
         for site in sites:
-            if site.call.name_start not in found:
+            if isinstance(site, MemoryAccess):
+                start, name = site.node.start, site.node.name if isinstance(site.node, Intrinsic) else "[]"
+            else:
+                start, name = site.call.name_start, site.call.match.name
+            if start not in found:
                 via = self._place(site.callers[0].start) if site.callers else None
-                found[site.call.name_start] = {
-                    **self._place(site.call.name_start),
-                    "call": site.call.match.name,
-                    "via": via,
-                }
+                found[start] = {**self._place(start), "call": name, "via": via}
         return list(found.values())
 
     def _record(self, record: Record) -> Data:

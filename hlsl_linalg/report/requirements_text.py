@@ -35,24 +35,26 @@ def report(function: Data) -> Iterator[str]:
     if function["wave_sizes"]:
         traits.append(f"wave size {either(map(str, function['wave_sizes']))}")
     heading = f"{title(function)} ({', '.join(traits)})"
+    section = _Sections(function)
     if not function["uses_linalg"]:
         yield f"{heading}: {'no linalg' if function['complete'] else _TIER1['unknown']}"
+        yield from _titled("Buffers", section.buffers())
         return
     yield heading
-    section = _Sections(function)
     yield from _indent(section.records())
     yield from _indent(section.verdict("Tier 1", _TIER1, function["tier1_verdict"]))
     for verdict in function["devices"]:
         if verdict != function["tier1_verdict"]:
             yield from _indent(section.verdict(f"Device {verdict['device']}", _DEVICE, verdict))
-    for name, lines in (
-        ("Buffers (for linalg operations alone)", section.buffers()),
-        ("Run-time values", section.values()),
-        ("Queries to make before creating the pipeline", section.queries()),
-        ("Footprint (estimates)", section.footprint() if function["footprint"] else ()),
-    ):
-        if body := list(_indent(lines)):
-            yield from _indent([name, *body])
+    yield from _titled("Buffers", section.buffers())
+    yield from _titled("Run-time values", section.values())
+    yield from _titled("Queries to make before creating the pipeline", section.queries())
+    yield from _titled("Footprint (estimates)", section.footprint() if function["footprint"] else ())
+
+
+def _titled(name: str, lines: Iterable[str]) -> Iterator[str]:
+    body = list(_indent(lines))
+    return _indent([name, *body] if body else [])
 
 
 def device_table(functions: Sequence[Data]) -> Iterator[str]:
@@ -148,7 +150,8 @@ class _Sections:
             unknown = buffer["size_formulas"] or ["depends on run-time values or the driver"]
             size, *others = unknown if buffer["least_size"] is None else [str(buffer["least_size"])]
             rules = [str(buffer[key]) if buffer[key] > 1 else "-" for key in ("alignment", "size_multiple")]
-            rows += [[buffer["name"], *rules, size], *(["", "", "", f"and {other}"] for other in others)]
+            name = buffer["name"] + (" (size in elements)" if buffer["unit"] == "elements" else "")
+            rows += [[name, *rules, size], *(["", "", "", f"and {other}"] for other in others)]
         yield from _table(rows if buffers else [])
         if any(buffer["formulas_vary"] for buffer in buffers):
             yield "Take the greatest value in your dispatch, which is usually that of its last group."

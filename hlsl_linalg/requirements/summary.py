@@ -83,8 +83,9 @@ def summarise(analysis: Analysis, devices: Sequence[Device], *, is_complete: boo
                 each.properties = summary.tables.add_function(each.records)
             else:
                 each.block = psv0.block_of(each.records)
+        if function.facts:
+            each.buffers = buffers_of(function.facts, options.native_16bit)
         if function.facts and usage.calls:
-            each.buffers = buffers_of(function.facts)
             each.demands, each.misalignments = demands_of(function.facts)
             each.footprint = _footprint(function.facts, options)
         summary.functions.append(each)

@@ -1,15 +1,17 @@
-"""The alignment and the size that linalg operations need of each buffer."""
+"""The alignment and the size that an entry point needs of each buffer."""
 
 from collections.abc import Iterator
 from dataclasses import field
 from functools import cache, partial
 from math import lcm
-from typing import Final
+from typing import Final, Literal, NamedTuple
 
-from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts, MemoryAccess
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.graph.terms import ScalarValue
 from hlsl_linalg.flow.spelling import UNSPELLED
+from hlsl_linalg.ir.layout import size_of
+from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.requirements.host.demands import alignments
 from hlsl_linalg.requirements.host.expansion import Expander, varies
 from hlsl_linalg.requirements.host.formulas import Formula
@@ -18,7 +20,9 @@ from hlsl_linalg.requirements.host.names import Names
 from hlsl_linalg.requirements.sizes import bias_bytes
 from hlsl_linalg.requirements.wording import component
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import LAYOUTS, Vector, VectorRef
+from hlsl_linalg.spec.types import LAYOUTS, UINT, Vector, VectorRef
+
+Unit = Literal["bytes", "elements"]
 
 _SIZE_MULTIPLE: Final = 16
 _MOST_COMPARED: Final = 32
@@ -28,9 +32,10 @@ _MOST_COMPARED: Final = 32
 @struct
 class Buffer:
     name: str
+    unit: Unit
     alignment: int = 1
-    """Of its base address and of the offsets into it; 1 if it holds only biases, which have no rule."""
-    calls: list[CallFacts] = field(default_factory=list)
+    """Of its base address and of the offsets of linalg operations; 1 if it has none, or only biases."""
+    sites: list[CallFacts | MemoryAccess] = field(default_factory=list)
     least_size: int | None = None
     """None if it depends on the dispatch, on run-time values or on the driver."""
     size_formulas: list[str] = field(default_factory=list)
@@ -52,21 +57,49 @@ class Buffer:
             self.size_formulas, self.formulas_vary = formulas, any(map(varies, ends))
 
 
-def buffers_of(facts: EntryFacts) -> list[Buffer]:
-    analyses, names, expander = facts.analyses, Names(facts), Expander(facts)
-    maxima_on = cache(partial(Maxima, expander))
+class _Use(NamedTuple):
+    site: CallFacts | MemoryAccess
+    handle: ScalarValue
+    alignment: int
+    ends: list[Formula]
+    """One for each layout that it may have."""
+    unit: Unit = "bytes"
+
+
+def buffers_of(facts: EntryFacts, native_16bit: bool) -> list[Buffer]:
+    names = Names(facts)
     found: dict[str, tuple[Buffer, list[Formula]]] = {}
-    for call in facts.calls:
-        if (call.bias or call.call.match.access) and analyses.ranges_on(call.path):
-            for resource, alignment, ends in _reach(call, expander, maxima_on(call.path)):
-                for name in sorted(set(map(names.of, analyses.origins.sources(resource)))):
-                    buffer, known = found.setdefault(name, (Buffer(name), []))
-                    buffer.alignment = lcm(buffer.alignment, alignment)
-                    buffer.calls.append(call)
-                    known += ends
+    for use in _uses(facts, native_16bit):
+        for name in sorted(set(map(names.of, facts.analyses.origins.sources(use.handle)))):
+            buffer, ends = found.setdefault(name, (Buffer(name, use.unit), []))
+            buffer.alignment = lcm(buffer.alignment, use.alignment)
+            buffer.sites.append(use.site)
+            ends += use.ends
     for buffer, ends in found.values():
         buffer.set_size(ends, names)
     return [buffer for buffer, _ in found.values()]
+
+
+def _uses(facts: EntryFacts, native_16bit: bool) -> Iterator[_Use]:
+    expander = Expander(facts)
+    maxima_on = cache(partial(Maxima, expander))
+    for call in facts.calls:
+        if (call.bias or call.call.match.access) and facts.analyses.ranges_on(call.path):
+            yield from _uses_by_call(call, expander, maxima_on(call.path))
+    for access in facts.accesses:
+        memory = access.memory
+        if access.call is None and not isinstance(memory, Variable) and facts.analyses.ranges_on(access.path):
+            end = maxima_on(access.path).of(expander.of(access.start)) + access.size
+            if memory.type.family == "raw":
+                yield _Use(access, memory.handle, 1, [end])
+                continue
+            stride = max(size_of(memory.type.element or UINT, native_16bit), 1)
+            count = (end + (stride - 1)) // stride
+            if memory.type.family == "typed":
+                # The bytes of its elements depend on the format of the view.
+                yield _Use(access, memory.handle, 1, [count], "elements")
+            else:
+                yield _Use(access, memory.handle, 1, [count * stride])
 
 
 def _furthest(ends: list[Formula]) -> list[Formula]:
@@ -83,12 +116,11 @@ def _furthest(ends: list[Formula]) -> list[Formula]:
     return kept
 
 
-def _reach(call: CallFacts, expander: Expander, maxima: Maxima) -> Iterator[tuple[ScalarValue, int, list[Formula]]]:
-    """The resource, its alignment, and an end for each layout that the access may have."""
+def _uses_by_call(call: CallFacts, expander: Expander, maxima: Maxima) -> Iterator[_Use]:
     match, access = call.call.match, call.call.match.access
     if call.bias:
         bias = next(each for each in match.parameters if isinstance(each, VectorRef))
-        yield call.bias[0], 1, [maxima.of(expander.of(call.bias[1])) + bias_bytes(bias)]
+        yield _Use(call, call.bias[0], 1, [maxima.of(expander.of(call.bias[1])) + bias_bytes(bias)])
     if access is None or access.groupshared:
         return
     offset = expander.of(call.arguments["offset"])
@@ -104,4 +136,4 @@ def _reach(call: CallFacts, expander: Expander, maxima: Maxima) -> Iterator[tupl
         name = LAYOUTS[layout] if isinstance(layout, int) and 0 <= layout < len(LAYOUTS) else UNSPELLED
         size = f"sizeof({name} {matrix.rows}x{matrix.columns} {component(matrix.component)})"
         ends = [maxima.of(offset) + Formula.of(size)]
-    yield call.arguments["memory"], alignments(call, access)[0], ends
+    yield _Use(call, call.arguments["memory"], alignments(call, access)[0], ends)

@@ -117,7 +117,8 @@ class Expander:
         return self._exact[term]
 
     def guards_on(self, path: PathCondition | None) -> Guards:
-        if path is None:
+        """Those of a contract are left out: the host knows its own dispatch."""
+        if path is None or path is self.facts.start:
             return ()
         if path not in self._guards:
             self._guards[path] = (*self.guards_of(path.condition), *self.guards_on(path.parent))[:_MOST_GUARDS]

@@ -136,7 +136,7 @@ class Formula:
 
     def spell(self, name: Callable[[Term], str]) -> str:
         text = ""
-        for monomial, factor in sorted(self.terms.items(), key=lambda term: (not term[0], term[1] < 0)):
+        for monomial, factor in sorted(self.terms.items(), key=lambda term: (not term[0], term[1] < 0, -len(term[0]))):
             atoms = self.factors(monomial)
             is_alone = len(atoms) == 1 and factor == 1
             factors = [_spell(atom, name, is_alone) for atom in atoms]
@@ -176,6 +176,13 @@ def _is_natural(formula: Formula, cases: int) -> bool:
 
 
 def least_of(left: Formula, right: Formula) -> Formula:
+    for atom in right.atoms:
+        factor = right.terms.get(alone(atom), 0)
+        if isinstance(atom, Application) and atom.operator == "min" and factor > 0:
+            # A side of an inner minimum that gives no less than `left` never decides the outer one.
+            one, other = (right + (side - Formula.of(atom)) * factor for side in (atom.left, atom.right))
+            if left.is_at_most(one):
+                return least_of(left, other)
     return left if left.is_at_most(right) else right if right.is_at_most(left) else _extreme("min", left, right)
 
 

@@ -52,8 +52,37 @@ TICKET = "uint job = 0; if (WaveIsFirstLane()) Out.InterlockedAdd(0, 1, job); jo
     ],
 )
 def test_buffers(body, alignment, size):
-    [buffer] = main(body)["buffers"]
+    buffer = main(body)["buffers"][0]
     assert (buffer["alignment"], buffer["least_size"] or buffer["size_formulas"]) == (alignment, size)
+
+
+@pytest.mark.parametrize(
+    ("body", "size", "unit"),
+    [
+        ("Out.Store3(id * 16, 1);", 63 * 16 + 12, "bytes"),
+        ("if (id < 10) Items[id].weight = 1;", 120, "bytes"),
+        ("Colours[group.x * 64 + id] = 1;", ["SV_GroupID.x * 64 + 64"], "elements"),
+        ("InterlockedAdd(Items[n].count, 1);", ["n * 12 + 12"], "bytes"),
+        ("for (uint i = id; i < n; i += 64) Out.Store(i * 4, 0);", ["n * 4"], "bytes"),
+        (
+            "uint x = group.x * 8 + id % 8, y = group.y * 8 + id / 8;"
+            "if (x < base && y < n) Out.Store((y * pitch + x) * 4, 0);",
+            ["min(n - 1, SV_GroupID.y * 8 + 7) * pitch * 4 + min(base, SV_GroupID.x * 8 + 8) * 4"],
+            "bytes",
+        ),
+    ],
+)
+def test_ordinary_accesses_count(body, size, unit):
+    before = """struct Item { float weight; uint count; half2 range; };
+        RWStructuredBuffer<Item> Items; RWBuffer<float4> Colours;"""
+    [buffer] = main(f"AccumulatorLayout(); {body}", before)["buffers"]
+    assert (buffer["least_size"] or buffer["size_formulas"], buffer["unit"]) == (size, unit)
+
+
+def test_an_access_in_a_helper_that_only_computes_counts():
+    before = "float Weigh(float x) { return x * In.Load<float>(4096); }"
+    buffers = main(LOAD.format(0) + "Out.Store(0, Weigh(asfloat(n)));", before)["buffers"]
+    assert {each["name"]: each["least_size"] for each in buffers} == {"In": 4112, "Out": 4}
 
 
 def expressions(*names):
