@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.walk import reachable_expressions
+from hlsl_linalg.ir.walk import reachable_expressions, reachable_functions
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.spec.types import Record, Resource, Type, innermost_element
 
@@ -12,6 +12,7 @@ def first_error(program: tree.Program, entry: tree.Entry) -> Diagnostic | None:
     """An error is a mistake in the shader, and a warning something that we do not understand."""
     types = {parameter.type for parameter in entry.function.parameters}
     types.update([node.type for node in reachable_expressions(entry.function)])
+    types.update([mistake for function in reachable_functions(entry.function) for mistake in function.mistakes])
     found = [each.explain() for each in _error_types(list(types)) if each.explain] + program.diagnostics
     found = [each for each in found if each.severity == "error" or each.rule == "not-checked"]
     if not found:

@@ -1,6 +1,8 @@
 """How a type flattens into scalars, and where each of them lies in memory.
 
 Groupshared memory, raw buffers and structured buffers are packed as in C. Constant buffers have rows of 16 bytes.
+There DXC strays from these rules for a matrix of `bool`s, of 64-bit components, or with one row or column; for the last
+two its loads even disagree with its reflection. We keep to the rules.
 """
 
 from __future__ import annotations
@@ -119,7 +121,7 @@ def _lay_out_record(type: Record, native_16bit: bool, in_cbuffer: bool) -> Layou
     for base in type.bases:
         if isinstance(base, Record) and base.fields:
             whole = replace(layout_of(base, native_16bit, False, in_cbuffer), type=type)
-    _add_fields(whole, type.fields[len(whole.fields) :], native_16bit, in_cbuffer)
+    _add_fields(whole, type.fields[len(whole.fields) :], native_16bit, in_cbuffer, False)
     if in_cbuffer and whole.size:
         whole.alignment = ROW
     else:
@@ -127,7 +129,16 @@ def _lay_out_record(type: Record, native_16bit: bool, in_cbuffer: bool) -> Layou
     return whole
 
 
-def _add_fields(whole: Layout, fields: Sequence[Field], native_16bit: bool, in_cbuffer: bool) -> None:
+def cbuffer_layout(members: Record, native_16bit: bool) -> Layout:
+    """Unlike a struct's fields, a `cbuffer`'s members of minimum precision share no row with others."""
+    whole = Layout(members, 0, ROW)
+    _add_fields(whole, members.fields, native_16bit, True, not native_16bit)
+    return whole
+
+
+def _add_fields(
+    whole: Layout, fields: Sequence[Field], native_16bit: bool, in_cbuffer: bool, parts_precisions: bool
+) -> None:
     placed: list[Layout] = []
     # Fields that `packoffset` places come first, and the others after the last of them.
     for field in fields:
@@ -144,11 +155,16 @@ def _add_fields(whole: Layout, fields: Sequence[Field], native_16bit: bool, in_c
             part.offset, part.bit_offset = last.offset, used
         else:
             straddles = in_cbuffer and whole.size % ROW + part.size > ROW
-            part.offset = _round_up(whole.size, ROW if straddles else part.alignment)
+            changes = parts_precisions and last and _ends_narrow(last.type) != _ends_narrow(part.type)
+            part.offset = _round_up(whole.size, ROW if straddles or changes else part.alignment)
             whole.size = part.offset + part.size
         whole.alignment = max(whole.alignment, part.alignment)
         placed.append(part)
     whole.fields += tuple(placed)
+
+
+def _ends_narrow(type: Type) -> bool:
+    return any(isinstance(leaf, Scalar) and leaf.bits == 16 for leaf in leaves(type)[-1:])
 
 
 def _round_up(offset: int, alignment: int) -> int:

@@ -178,7 +178,10 @@ class Assign(Expression):
 
 @struct
 class Convert(Expression):
-    """To `type`: a lone scalar fills every component; anything else is flattened, cut short and converted."""
+    """To `type`. A lone scalar fills every component, and a smaller `NumericMatrix` takes a larger one's upper left.
+
+    Anything else is flattened, cut short and converted.
+    """
 
     operand: Expression
 
@@ -212,6 +215,8 @@ class Intrinsic(Expression):
     arguments: tuple[Expression, ...]
     outputs: tuple[int, ...] = ()
     """The arguments that it assigns. Like an atomic's destination, which is not among them, they are unconverted."""
+    row_major: bool = False
+    """The order in memory of the `NumericMatrix` that a raw buffer loads or stores."""
 
     @property
     def name(self) -> str:
@@ -349,6 +354,8 @@ class Function:
     is_noinline: bool = False
     is_damaged: bool = False
     """Set while typing when a statement did not parse: the values and paths in the body prove nothing."""
+    mistakes: tuple[ErrorType, ...] = ()
+    """Found while typing: what the compiler rejects, though it leaves every type known."""
     is_typed: bool = False
     typed_body: Block | None = None
 
@@ -410,7 +417,7 @@ class Program:
     """Filled only on request."""
     native_16bit: bool = True
     row_major: bool = False
-    """The order of a `NumericMatrix` that no declaration speaks for, as in `Load<float2x2>`."""
+    """The order of a `NumericMatrix` that is the element of a structured buffer."""
     globals: Callable[[], dict[str, Variable]] = dict
     """Gives the variables outside functions and structs by their qualified names, and types them if need be."""
     constant_buffers: Callable[[], list[ConstantBuffer]] = list

@@ -114,6 +114,8 @@ def _returned(context: Context, node: nodes.Jump) -> tree.Expression | None:
             return context.opaque(
                 node, context.fail("matrix-conversion", f"`{function.name}` must return a value", node)
             )
+        if node.keyword == "return" and function.result is not VOID:
+            conversions.note_mistake(context, f"`{function.name}` must return a value", context.opaque(node, VOID))
         return None
     value = primary.type_expression(context, node.value)
     if function.result is VOID and value.type.holds_matrix:

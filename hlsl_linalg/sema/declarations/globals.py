@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.layout import ROW, layout_of
+from hlsl_linalg.ir.layout import ROW, cbuffer_layout
 from hlsl_linalg.sema.context import Compilation
 from hlsl_linalg.sema.declarations import indexing, variables
 from hlsl_linalg.sema.lookup.scopes import Scope
@@ -47,7 +47,7 @@ class Globals:
                     members.append(variable)
                     offset = _packoffset(*member.packoffset[:2]) if member.packoffset else None
                     fields.append(Field(variable.name, variable.type, row_major=variable.row_major, packoffset=offset))
-        layout = layout_of(Record(node.name.text, fields), self._compilation.native_16bit, in_cbuffer=True)
+        layout = cbuffer_layout(Record(node.name.text, fields), self._compilation.native_16bit)
         return tree.ConstantBuffer(node.name.text, tuple(members), layout, variables.register_of(node.register))
 
 

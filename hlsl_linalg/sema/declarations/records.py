@@ -83,7 +83,7 @@ def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
             type = context.fail("limit-exceeded", f"`{struct.name}` nests over {MAX_NESTED_STRUCTS:,} structs", node)
     width = _constant(context, node.bit_width, "a bit-field's width") if node.bit_width else 0
     context.refer(node.name, "variable", node.name.text, type, None, None)
-    row_major = variables.is_row_major(context, node, type)
+    row_major = variables.is_row_major(context, node.type, type, node.modifiers)
     return Field(node.name.text, type, node.semantic, width if isinstance(width, int) else 0, row_major)
 
 

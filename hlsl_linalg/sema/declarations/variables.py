@@ -85,15 +85,16 @@ def declare_variable(
 
 def _describe_storage(context: Context, node: nodes.Variable, variable: tree.Variable) -> None:
     qualifiers = node.modifiers | _qualifiers(context.scope, node.type)
-    variable.row_major = is_row_major(context, node, variable.type)
+    variable.row_major = is_row_major(context, node.type, variable.type, node.modifiers)
     variable.normalized = "unorm" if "unorm" in qualifiers else "snorm" if "snorm" in qualifiers else ""
     variable.is_coherent = "globallycoherent" in qualifiers
 
 
-def is_row_major(context: Context, node: nodes.Variable, type: Type) -> bool:
+def is_row_major(context: Context, node: nodes.Expression, type: Type, modifiers: frozenset[str] = frozenset()) -> bool:
+    """`node` spells the type."""
     if not isinstance(innermost_element(type), NumericMatrix):
         return False
-    order = (node.modifiers & _ORDERS) or (_qualifiers(context.scope, node.type) & _ORDERS)
+    order = (modifiers & _ORDERS) or (_qualifiers(context.scope, node) & _ORDERS)
     return "row_major" in order if order else context.compilation.unit.is_row_major(context.base + node.start)
 
 

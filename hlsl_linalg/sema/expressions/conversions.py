@@ -11,7 +11,17 @@ from hlsl_linalg.sema.expressions.numeric import conversion_cost, element_of
 from hlsl_linalg.sema.linalg.api import is_api_type
 from hlsl_linalg.sema.lookup.scopes import MATRIX_BASE, Struct
 from hlsl_linalg.spec import types
-from hlsl_linalg.spec.types import Array, Enumeration, InterpretedVector, Matrix, Resource, Scalar, Type, Vector
+from hlsl_linalg.spec.types import (
+    Array,
+    Enumeration,
+    InterpretedVector,
+    Matrix,
+    NumericMatrix,
+    Resource,
+    Scalar,
+    Type,
+    Vector,
+)
 from hlsl_linalg.syntax import nodes
 
 _RAW_BUFFERS: Final = (types.BYTE_ADDRESS_BUFFER, types.RW_BYTE_ADDRESS_BUFFER)
@@ -76,7 +86,39 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
         message, help = explain_mismatch(source, target)
         failure = context.blame(value, "matrix-conversion", message, help)
         return tree.Opaque(value.start, value.end, failure, (value,))
+    elif not isinstance(source, Scalar) or not isinstance(target, Scalar):
+        # Before HLSL 2021, structs that are laid out alike convert without a cast.
+        if not _converts(source, target, is_explicit or context.compilation.options.hlsl_version < 2021):
+            note_mistake(context, f"`{source.name}` does not convert to `{target.name}`", value)
     return coerce(value, target)
+
+
+def _converts(source: Type, target: Type, flattens: bool) -> bool:
+    if isinstance(source, NumericMatrix) and isinstance(target, NumericMatrix) and leaf_count(source) > 1:
+        return source.rows >= target.rows and source.columns >= target.columns
+    if flattens or (element_of(source) and element_of(target)):
+        return leaf_count(source) == 1 or leaf_count(source) >= leaf_count(target)
+    return implicit_cost(source, target) is not None
+
+
+def note_mistake(context: Context, message: str, place: tree.Expression) -> None:
+    """One that `check` leaves to the compiler, and that stops an execution."""
+    if context.function is not None:
+        mistake = ErrorType(lambda: context.diagnostic("syntax", message, place.start, place.end), True)
+        context.function.mistakes += (mistake,)
+
+
+def _why_read_only(target: tree.Expression) -> str:
+    while isinstance(target, (tree.Member, tree.Index, tree.Swizzle)):
+        owner = target.base.type
+        if isinstance(owner, Resource):
+            return "" if owner.is_writable or owner.family == "other" else f"a `{owner.kind}` is read-only"
+        target = target.base
+    if isinstance(target, tree.Constant):
+        return "it is a constant"
+    if isinstance(target, tree.Read) and target.variable.storage == "uniform":
+        return f"`{target.variable.name}` is set by the host"
+    return f"`{target.variable.name}` is `const`" if isinstance(target, tree.Read) and target.variable.is_const else ""
 
 
 def check_assignable(context: Context, target: tree.Expression) -> None:
@@ -91,6 +133,8 @@ def check_assignable(context: Context, target: tree.Expression) -> None:
         if variable is not None and variable.is_const:
             message = f"`{variable.name}` is `const`, and cannot be assigned"
             context.fail_at("matrix-operator", message, target.start, target.end)
+    elif reason := _why_read_only(target):
+        note_mistake(context, f"this cannot be assigned: {reason}", target)
 
 
 def _is_linalg_result(value: tree.Expression) -> bool:
@@ -166,7 +210,11 @@ def construct(context: Context, parts: Sequence[tree.Expression], type: Type, no
         failure = _check_leaves(context, parts, type, node)
         if failure is not None:
             return context.opaque(node, failure, parts)
-    return tree.Construct(context.base + node.start, context.base + node.end, type, tuple(parts))
+    made = tree.Construct(context.base + node.start, context.base + node.end, type, tuple(parts))
+    given = sum([leaf_count(part.type) for part in parts])
+    if given != leaf_count(type):
+        note_mistake(context, f"`{type.name}` needs {leaf_count(type)} values, not {given}", made)
+    return made
 
 
 def _check_leaves(context: Context, parts: Sequence[tree.Expression], type: Type, node: nodes.Node) -> ErrorType | None:

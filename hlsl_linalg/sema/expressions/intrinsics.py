@@ -223,7 +223,24 @@ def call_method(site: Site, owner: Resource, receiver: tree.Expression | None) -
         return context.opaque(node, context.mistake("unknown-name", message, site.name), arguments)
     call = _Call(builtin, arguments, owner)
     call.template_argument = written[0] if written else None
-    return _build(context, call, receiver, node)
+    built = _build(context, call, receiver, node)
+    if isinstance(built, tree.Intrinsic) and owner.family == "raw":
+        if written and isinstance(site.name, nodes.NamePart) and site.name.arguments:
+            built.row_major = variables.is_row_major(context, site.name.arguments[0], written[0])
+        elif builtin.memory == "write":
+            built.row_major = _is_row_major(context, arguments[1])
+    return built
+
+
+def _is_row_major(context: Context, value: tree.Expression) -> bool:
+    """To DXC the order is a part of a matrix's type, which a deduced `Store` takes from its value."""
+    while isinstance(value, (tree.Binary, tree.Index)):
+        value = value.left if isinstance(value, tree.Binary) else value.base
+    if isinstance(value, tree.Member) and isinstance(value.base.type, types.Record):
+        return value.base.type.fields[value.index].row_major
+    if isinstance(value, tree.Read) and not isinstance(value.type, Resource):
+        return value.variable.row_major
+    return context.compilation.options.row_major
 
 
 def _build(context: Context, call: _Call, receiver: tree.Expression | None, node: nodes.Node) -> tree.Expression:
