@@ -4,6 +4,7 @@ import re
 from textwrap import dedent
 
 from hlsl_linalg.analysis import Checker
+from hlsl_linalg.ir.validator import violations
 from hlsl_linalg.source.files import MemoryLoader
 from hlsl_linalg.source.options import Options
 
@@ -13,7 +14,9 @@ EXPECTATION = re.compile(r'expect: ([\w-]+)(?: "([^"]*)")?')
 
 def analyse(source, *, prelude=PRELUDE, files=None, **options):
     loader = MemoryLoader({"main.hlsl": prelude + dedent(source), **(files or {})})
-    return Checker(loader).analyse(loader.load("main.hlsl"), Options(**options))
+    analysis = Checker(loader).analyse(loader.load("main.hlsl"), Options(**options))
+    assert analysis.program is None or violations(analysis.program) == []
+    return analysis
 
 
 def expect(source, *, prelude=PRELUDE, files=None, **options):

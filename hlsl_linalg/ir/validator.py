@@ -16,10 +16,12 @@ def violations(program: tree.Program) -> list[str]:
     """In the bodies that have been typed so far."""
     found: list[str] = []
     functions = list(dict.fromkeys([entry.function for entry in program.entries] + program.functions))
+    seen = set(functions)
     for function in functions:
         nodes = expressions_in(function.typed_body or ())
         callees = {node.function: None for node in nodes if isinstance(node, tree.Call)}
-        functions += [callee for callee in callees if callee not in functions]
+        functions += [callee for callee in callees if callee not in seen]
+        seen.update(callees)
         for node, fault in _faults_in(function, nodes):
             found.append(f"in `{function.name}`, `{print_expression(node)}` {fault}")
     return found

@@ -60,6 +60,9 @@ def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -
         context.scope = outer
     elif isinstance(node, nodes.Loop):
         outer = _open(context, node.initializers, typed)
+        if context.compilation.options.hlsl_version < 2021:
+            # The loop's variables outlive it.
+            outer = context.scope
         test = _condition(context, node.condition) if node.condition else None
         step = primary.type_expression(context, node.step) if node.step else None
         marks, body = [attribute.name.lower() for attribute in node.attributes], _block(context, (node.body,))

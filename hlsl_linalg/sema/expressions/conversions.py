@@ -86,14 +86,15 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
         message, help = explain_mismatch(source, target)
         failure = context.blame(value, "matrix-conversion", message, help)
         return tree.Opaque(value.start, value.end, failure, (value,))
-    elif not isinstance(source, Scalar) or not isinstance(target, Scalar):
-        # Before HLSL 2021, structs that are laid out alike convert without a cast.
-        if not _converts(source, target, is_explicit or context.compilation.options.hlsl_version < 2021):
-            note_mistake(context, f"`{source.name}` does not convert to `{target.name}`", value)
+    elif not _converts(source, target, is_explicit or context.compilation.options.hlsl_version < 2021):
+        note_mistake(context, f"`{source.name}` does not convert to `{target.name}`", value)
     return coerce(value, target)
 
 
 def _converts(source: Type, target: Type, flattens: bool) -> bool:
+    """A cast `flattens` structs and arrays. Before HLSL 2021, so may an implicit conversion."""
+    if isinstance(source, Scalar) and isinstance(target, Scalar):
+        return True
     if isinstance(source, NumericMatrix) and isinstance(target, NumericMatrix) and leaf_count(source) > 1:
         return source.rows >= target.rows and source.columns >= target.columns
     if flattens or (element_of(source) and element_of(target)):
@@ -212,7 +213,7 @@ def construct(context: Context, parts: Sequence[tree.Expression], type: Type, no
             return context.opaque(node, failure, parts)
     made = tree.Construct(context.base + node.start, context.base + node.end, type, tuple(parts))
     given = sum([leaf_count(part.type) for part in parts])
-    if given != leaf_count(type):
+    if parts and given != leaf_count(type):
         note_mistake(context, f"`{type.name}` needs {leaf_count(type)} values, not {given}", made)
     return made
 
