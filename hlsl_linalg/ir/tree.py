@@ -413,6 +413,8 @@ class Program:
     """Gives notes that lead to where each Matrix type was first spelled."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
     """It may grow while bodies are typed on demand."""
+    undeclared: list[ErrorType] = field(default_factory=list)
+    """The type of each use of a name that nothing declares."""
     references: list[Reference] = field(default_factory=list)
     """Filled only on request."""
     native_16bit: bool = True

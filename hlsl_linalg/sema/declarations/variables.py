@@ -27,6 +27,7 @@ from hlsl_linalg.spec.types import (
 )
 from hlsl_linalg.syntax import nodes
 
+_CONSTANT: Final = frozenset(("const", "constexpr"))
 _ORDERS: Final = frozenset(("row_major", "column_major"))
 
 
@@ -51,7 +52,7 @@ def declare_variable(
     """A variable and its initial value."""
     qualified, value = _qualified_type(context, node), None
     type = type_names.without_const(qualified)
-    name, is_const = node.name, "const" in node.modifiers or type is not qualified
+    name, is_const = node.name, not _CONSTANT.isdisjoint(node.modifiers) or type is not qualified
     if type.is_linalg:
         dependence.check_member_type(context, node.type)
     reports = context.compilation.program.diagnostics
@@ -155,7 +156,7 @@ def declare_global(context: Context, node: nodes.Variable) -> tree.Variable:
     """A variable of a namespace, or a static member."""
     if "groupshared" in node.modifiers:
         return declare_variable(context, node, "groupshared")[0]
-    if "static" not in node.modifiers and not node.templates:
+    if node.modifiers.isdisjoint(("static", "constexpr")) and not node.templates:
         return declare_variable(context, node, "uniform")[0]
     if node.initializer is None and context.scope.struct is not None:
         for symbol in indexing.definitions_of(context.compilation, context.scope, node.name.text):
