@@ -20,6 +20,7 @@ from hlsl_linalg.spec.types import Matrix, Resource, Type
 Storage = Literal["local", "in", "out", "inout", "static", "groupshared", "uniform"]
 """`uniform` is a constant buffer's member, a resource or another global that the host sets."""
 
+DEFAULT_GROUPSHARED_LIMIT: Final = 32 * 1024
 NOT_CHECKED: Final = "linalg code that depends on this is not checked: "
 """What stands before the reason for an `ErrorType` that is not certain."""
 
@@ -380,6 +381,8 @@ class Entry:
     wave_sizes: tuple[int, ...] = ()
     """Each size that `[WaveSize]` allows; empty without one."""
     wave_size_extent: tuple[int, int] = (0, 0)
+    groupshared_limit: int | None = DEFAULT_GROUPSHARED_LIMIT
+    """In bytes; None if its `[GroupSharedLimit]` is no constant."""
     assumptions: tuple[Expression, ...] = ()
     """What its contract says is true on entry."""
     groups: tuple[Expression | None, ...] | None = None
