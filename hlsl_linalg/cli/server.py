@@ -1,11 +1,11 @@
 """`hlsl-linalg server`."""
 
-import os
 from typing import Annotated
 
 import typer
 
 from hlsl_linalg.project.configuration.settings import Settings, revision
+from hlsl_linalg.project.files.paths import canonical_path
 from hlsl_linalg.server.protocol.loop import serve
 
 
@@ -16,4 +16,4 @@ def server(
     stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True,
 ) -> None:
     """Run the language server, on standard input and output. An editor starts it."""
-    serve(Settings(api=api and revision(api)), config and os.path.abspath(config))
+    raise typer.Exit(serve(Settings(api=api and revision(api)), config and canonical_path(config)))

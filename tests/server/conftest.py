@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from tests.server.editor import Editor
+from tests.server.wire import Wire
 
 _FOLDERS = count()
 
@@ -32,3 +33,11 @@ def editor(editors, request):
     yield editor
     for uri in list(editor.texts):
         editor.close(uri)
+
+
+@pytest.fixture
+def wire(tmp_path):
+    """A server of its own, not yet initialized."""
+    wire = Wire(tmp_path)
+    yield wire
+    assert "internal error" not in wire.stop()

@@ -138,6 +138,9 @@ class Editor:
         del self.texts[self.uri(name)]
         self._notify(lsp.TEXT_DOCUMENT_DID_CLOSE, lsp.DidCloseTextDocumentParams(self._identifier(name)))
 
+    def save(self, name="main.hlsl"):
+        self._notify(lsp.TEXT_DOCUMENT_DID_SAVE, lsp.DidSaveTextDocumentParams(self._identifier(name)))
+
     def edit(self, start, end, new, name="main.hlsl"):
         uri = self.uri(name)
         text = self.texts[uri]
@@ -194,7 +197,11 @@ class Editor:
         return found and found.contents.value
 
     def complete(self, text, name="main.hlsl"):
-        return [item.text_edit.new_text for item in self.ask(lsp.TEXT_DOCUMENT_COMPLETION, self.open(text, name), name)]
+        """The names, without the snippets that follow them."""
+        return [re.split("[<(]", item.text_edit.new_text)[0] for item in self.items(text, name).values()]
+
+    def items(self, text, name="main.hlsl"):
+        return {item.label: item for item in self.ask(lsp.TEXT_DOCUMENT_COMPLETION, self.open(text, name), name)}
 
     def signatures(self, text):
         return self.ask(lsp.TEXT_DOCUMENT_SIGNATURE_HELP, self.open(text))

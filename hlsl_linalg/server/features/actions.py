@@ -1,7 +1,7 @@
 """Code actions: each finding's fix, all fixes at once, and suppressions."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
@@ -12,21 +12,46 @@ from hlsl_linalg.project.fixes import MOST_FIX_ROUNDS, Fixer, with_line_endings
 from hlsl_linalg.project.rule_pages import rule_names
 from hlsl_linalg.project.running.reports import Result
 from hlsl_linalg.project.running.suppressions import MARK
-from hlsl_linalg.server.features.diagnostics import SOURCE, Shown, as_diagnostic, shown_in
-from hlsl_linalg.server.protocol.positions import Positions
-from hlsl_linalg.server.state.workspace import Document, Workspace
+from hlsl_linalg.server.features.diagnostics import Shown, shown_in
+from hlsl_linalg.server.protocol.methods import APPLY_EDIT, FIX_ALL, NAME, QUICK_FIX, SHOW_DXIL
+from hlsl_linalg.server.protocol.translation import Translator
+from hlsl_linalg.server.state.documents import Document
+from hlsl_linalg.server.state.workspace import Workspace
 from hlsl_linalg.source.diagnostics import Edit
 from hlsl_linalg.source.files import SourceFile, Span
 
-QUICK_FIX = lsp.CodeActionKind.QuickFix.value
-FIX_ALL = f"{lsp.CodeActionKind.SourceFixAll.value}.{SOURCE}"
+
+def code_actions(
+    workspace: Workspace, translator: Translator, document: Document, params: lsp.CodeActionParams
+) -> list[lsp.CodeAction | lsp.Command]:
+    def wants(kind: str) -> bool:
+        if only := params.context.only:
+            return any(f"{kind}.".startswith(f"{getattr(each, 'value', each)}.") for each in only)
+        # An editor asks by itself at each move of the cursor, and then shows only quick fixes.
+        return kind == QUICK_FIX or params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
+
+    offered, client = _Actions(workspace, document, translator, params.context.diagnostics), translator.client
+    edits = offered.quick_fixes(translator.span(document.file, params.range)) if wants(QUICK_FIX) else []
+    edits += offered.fix_all() if wants(FIX_ALL) else []
+    found: list[lsp.CodeAction | lsp.Command] = []
+    if client.takes_action_literals:
+        found += edits
+    elif client.declares("workspace.applyEdit"):
+        found += [lsp.Command(each.title, APPLY_EDIT, arguments=[each.edit]) for each in edits]
+    if wants(SHOW_DXIL) and any(shader.variants for shader in workspace.shaders_of(document)):
+        found.append(lsp.Command("Show the expected DXIL", SHOW_DXIL, arguments=[document.uri]))
+    return found
 
 
-class Actions:
-    def __init__(self, workspace: Workspace, document: Document, positions: Positions) -> None:
+class _Actions:
+    def __init__(
+        self, workspace: Workspace, document: Document, translator: Translator, known: Sequence[lsp.Diagnostic]
+    ) -> None:
+        """`known` are the diagnostics that the editor shows at the selection."""
         self._workspace = workspace
         self._document = document
-        self._positions = positions
+        self._translator = translator
+        self._known = known
         self._shown = shown_in(document.file, workspace.shaders_of(document))
 
     def quick_fixes(self, selection: Span) -> list[lsp.CodeAction]:
@@ -35,7 +60,8 @@ class Actions:
         first, last = selection.line, file.position(selection.end)[0]
         here = [each for each in self._shown if each.span.line <= last and file.position(each.span.end)[0] >= first]
         actions = []
-        agreed = self._agreed([each.finding for each in here])
+        fixable = [each.finding for each in here if each.finding.edits]
+        agreed = self._agreed(fixable) if fixable else set()
         for shown in here:
             if shown.finding in agreed:
                 edits = [Edit(shown.shader.span(place), text) for place, text in shown.finding.edits]
@@ -63,11 +89,11 @@ class Actions:
         if real not in fixer.changes:
             return []
         edit = self._workspace_edit(_differences(file, fixer.changes[real].new))
-        return [lsp.CodeAction(f"Fix all that {SOURCE} can", kind=FIX_ALL, edit=edit)]
+        return [lsp.CodeAction(f"Fix all that {NAME} can", kind=FIX_ALL, edit=edit)]
 
     def _with_a_say(self, edited: set[str]) -> list[Result]:
         """The shaders that must agree to a change of these files."""
-        results = [(shader.job, shader.report) for shader in self._workspace.shaders_of(self._document)]
+        results = [(shader.job, shader.report) for shader in self._workspace.shaders_of(self._document, every=True)]
         for path in edited - {job.path for job, _ in results}:
             results += self._workspace.other_includers(path, results)
         return results
@@ -79,18 +105,20 @@ class Actions:
         return {finding for _, report in agreed for finding in report.findings if finding.edits}
 
     def _quick_fix(self, shown: Shown, title: str, edits: list[Edit], is_preferred: bool = False) -> lsp.CodeAction:
+        identity = NAME, shown.finding.rule, self._translator.range(shown.span)
+        is_preferred &= bool(self._translator.client.declares("textDocument.codeAction.isPreferredSupport"))
         return lsp.CodeAction(
             title[:1].upper() + title[1:],
             kind=QUICK_FIX,
-            diagnostics=[as_diagnostic(shown, self._positions)],
-            is_preferred=is_preferred,
+            diagnostics=[each for each in self._known if (each.source, each.code, each.range) == identity] or None,
+            is_preferred=is_preferred or None,
             edit=self._workspace_edit(Edit(edit.span, with_line_endings(edit)) for edit in edits),
         )
 
     def _workspace_edit(self, edits: Iterable[Edit]) -> lsp.WorkspaceEdit:
         changes: dict[str, list[lsp.TextEdit]] = {}
         for edit in edits:
-            location = self._positions.location(edit.span)
+            location = self._translator.location(edit.span)
             changes.setdefault(location.uri, []).append(lsp.TextEdit(location.range, edit.text))
         return lsp.WorkspaceEdit(changes=dict(changes))
 

@@ -1,24 +1,20 @@
 """Findings as an editor shows them in one document."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
-
-from lsprotocol import types as lsp
 
 from hlsl_linalg.project.files.disk import valid_unicode
 from hlsl_linalg.project.findings import Finding
-from hlsl_linalg.server.protocol.positions import Positions
+from hlsl_linalg.server.protocol.client import Client
+from hlsl_linalg.server.protocol.methods import NAME
+from hlsl_linalg.server.protocol.transport import Json
 from hlsl_linalg.server.state.files import name_of
 from hlsl_linalg.server.state.includers import INCLUDE
 from hlsl_linalg.server.state.shaders import Shader
 from hlsl_linalg.source.files import SourceFile, Span
 
-SOURCE = "hlsl-linalg"
-_SEVERITIES = {
-    "error": lsp.DiagnosticSeverity.Error,
-    "warning": lsp.DiagnosticSeverity.Warning,
-    "note": lsp.DiagnosticSeverity.Information,
-}
+_SEVERITIES = {"error": 1, "warning": 2, "note": 3}
 
 
 class Shown(NamedTuple):
@@ -28,7 +24,7 @@ class Shown(NamedTuple):
     """Where it is underlined in the document."""
 
 
-def shown_in(file: SourceFile, shaders: list[Shader]) -> list[Shown]:
+def shown_in(file: SourceFile, shaders: Iterable[Shader]) -> list[Shown]:
     """A shader also shows what is found in its includes, at the place in it that leads there."""
     found: dict[object, Shown] = {}
     for shader in shaders:
@@ -60,7 +56,7 @@ def _way_to(finding: Finding, shader: Shader, file: SourceFile) -> Span:
     return span
 
 
-def as_diagnostic(shown: Shown, positions: Positions) -> lsp.Diagnostic:
+def as_diagnostic(shown: Shown, client: Client) -> Json:
     finding, shader, span = shown
     lines = [finding.message, finding.label]
     related = [(note.message, shader.span(note.place)) for note in finding.notes if note.place]
@@ -70,16 +66,19 @@ def as_diagnostic(shown: Shown, positions: Positions) -> lsp.Diagnostic:
     elif shader.job.path != span.file.path:
         lines.append(f"note: found in checking {os.path.basename(shader.job.path)}")
     lines += [f"note: {note.message}" for note in finding.notes if not note.place]
-    lines += [f"help: {finding.way_out}"] * bool(finding.way_out)
-    return lsp.Diagnostic(
-        range=positions.range(span),
-        message=valid_unicode("\n".join(filter(None, lines))),
-        severity=_SEVERITIES[finding.severity],
-        code=finding.rule,
-        source=SOURCE,
-        related_information=[
-            lsp.DiagnosticRelatedInformation(positions.location(place), valid_unicode(message))
-            for message, place in related
+    optional = {}
+    if not client.declares("textDocument.publishDiagnostics.relatedInformation"):
+        lines += [f"note: {os.path.basename(at.file.path)}:{at.line}: {message}" for message, at in related]
+    elif related:
+        optional["relatedInformation"] = [
+            {"location": client.positions.location(at), "message": valid_unicode(message)} for message, at in related
         ]
-        or None,
-    )
+    lines += [f"help: {finding.way_out}"] * bool(finding.way_out)
+    return {
+        "range": client.positions.range(span),
+        "message": valid_unicode("\n".join(filter(None, lines))),
+        "severity": _SEVERITIES[finding.severity],
+        "code": finding.rule,
+        "source": NAME,
+        **optional,
+    }

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.ir.tree import Constant, LinalgCall
-from hlsl_linalg.server.protocol.positions import Positions
+from hlsl_linalg.server.protocol.translation import Translator
 from hlsl_linalg.server.state.shaders import Compiled
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.spec.resolution import Role
@@ -48,10 +48,10 @@ class Hints:
                 if place.file is wanted.file and wanted.start <= place.end <= wanted.end:
                     self._readings.setdefault((place.end, hint.form), {})[hint.reading] = None
 
-    def finish(self, positions: Positions) -> list[lsp.InlayHint]:
+    def finish(self, translator: Translator) -> list[lsp.InlayHint]:
         return [
             lsp.InlayHint(
-                positions.position(self._wanted.file, offset),
+                translator.position(self._wanted.file, offset),
                 form.strip().format(" | ".join(readings)),
                 padding_left=form.startswith(" "),
             )

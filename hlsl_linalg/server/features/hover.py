@@ -10,11 +10,15 @@ from hlsl_linalg.flow.queries import Quantity, memory_of, quantity
 from hlsl_linalg.ir.tree import LinalgCall, Reference
 from hlsl_linalg.requirements.host.demands import demands_of_call
 from hlsl_linalg.rules.alignment import in_units
+from hlsl_linalg.server.features.enumerators import enumerator_text, holder_before, holder_named
 from hlsl_linalg.server.features.signatures import documentation, label
 from hlsl_linalg.server.protocol.markdown import block, code, paragraphs, section
 from hlsl_linalg.server.queries.api_header import api_header
+from hlsl_linalg.server.queries.cursor import Bracket, Cursor
 from hlsl_linalg.server.queries.meanings import Meanings
-from hlsl_linalg.server.queries.overloads import Overload, matrix_in
+from hlsl_linalg.server.queries.overloads import Overload, is_free, matrix_in, overloads_of, questions_for
+from hlsl_linalg.server.queries.probes import Answers, Prober, type_of
+from hlsl_linalg.server.queries.templates import generalised
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.access import LINEAR_LAYOUTS
@@ -26,11 +30,11 @@ _MOST_CALLERS = 8
 _UNBOUNDED = 1 << 31
 
 
-def hover_text(variants: list[tuple[str, Meanings]]) -> str:
+def hover_text(variants: list[tuple[str, list[str]]]) -> str:
     """Each distinct reading of a word, under the names of the variants that give it."""
     readings: dict[str, list[str]] = {}
-    for name, meanings in variants:
-        for text in dict.fromkeys(filter(None, _readings(meanings))):
+    for name, texts in variants:
+        for text in dict.fromkeys(filter(None, texts)):
             readings.setdefault(text, []).append(name)
     parts = [
         paragraphs(f"With {' or '.join(map(code, names))}:" if all(names) else "", text)
@@ -43,12 +47,48 @@ def hover_text(variants: list[tuple[str, Meanings]]) -> str:
     return "\n\n---\n\n".join(parts)
 
 
+def readings_of(meanings: Meanings) -> list[str]:
+    samples = [(_sampled_readings(each), arguments) for each, arguments in meanings.samples()]
+    return list(generalised(samples).values()) if samples else _readings(meanings)
+
+
+def _sampled_readings(meanings: Meanings) -> dict[object, str]:
+    return _overloads(meanings.overloads()) or dict(enumerate(_readings(meanings)))
+
+
+def unparsed_readings(cursor: Cursor, prober: Prober) -> list[str]:
+    """Of a word in a statement that is half typed."""
+    name = cursor.name
+    whole, call = f"{name.owner}{name.access}{name.word}", Bracket("(", name, 0)
+
+    def read(answers: Answers) -> dict[object, str]:
+        dialect, (owner, as_value, as_type) = answers.dialect, answers.types
+        if overloads := overloads_of(call, answers._replace(types=[owner])):
+            return _overloads(overloads)
+        built_in = api_header(dialect.api).types.get(name.word) if is_free(name) else None
+        type = as_type or as_value or types.VOID
+        reference = Reference(0, 0, "type" if as_type else "variable", name.word, type, None, None)
+        text = enumerator_text(holder_before(name), name.word, dialect) or _typed_name(reference, dialect)
+        return {name.word: text or (built_in.summary if built_in else "")}
+
+    return [text for each in prober.ask([*questions_for(call), type_of(whole), whole], read) for text in each.values()]
+
+
+def _overloads(overloads: list[Overload]) -> dict[object, str]:
+    return {each.operation.key: paragraphs(block([label(each)]), documentation(each.operation)) for each in overloads}
+
+
 def _readings(meanings: Meanings) -> list[str]:
     if meanings.calls:
         return [_call(call, meanings) for call in meanings.calls]
     if overloads := meanings.overloads():
-        return [paragraphs(block([label(each)]), documentation(each.operation)) for each in overloads]
-    typed = [_typed_name(each, meanings.dialect) for each in meanings.references if each.kind != "member"]
+        return list(_overloads(overloads).values())
+    typed = [
+        enumerator_text(holder_named(each.type.name), each.name, meanings.dialect)
+        if each.kind == "member"
+        else _typed_name(each, meanings.dialect)
+        for each in meanings.references
+    ]
     built_in = [each.name for each in meanings.references if each.kind == "type" and _is_built_in(each)]
     summaries = [type.summary for type in map(api_header(meanings.dialect.api).types.get, built_in) if type]
     return [paragraphs(text, *summaries[:1]) for text in typed if text] or summaries

@@ -1,9 +1,13 @@
 """Signature help: the overloads that a call may mean, with the units and limits of each parameter."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from lsprotocol import types as lsp
 
 from hlsl_linalg.emit.declarations import function_parameter, template_parameter
 from hlsl_linalg.server.protocol.markdown import paragraphs
+from hlsl_linalg.server.protocol.translation import Translator
 from hlsl_linalg.server.queries.api_header import api_header
 from hlsl_linalg.server.queries.cursor import Bracket
 from hlsl_linalg.server.queries.overloads import Overload, is_free, overloads_of, written_template_parameters
@@ -19,24 +23,36 @@ from hlsl_linalg.spec.terms import Apply, Term, names_in, spell
 from hlsl_linalg.spec.wording import requirements
 
 
-def as_markup(text: str) -> lsp.MarkupContent:
-    return lsp.MarkupContent(lsp.MarkupKind.Markdown, text)
+class Signature(NamedTuple):
+    label: str
+    documentation: str
+    parameters: tuple[tuple[str, str], ...]
+    """Each with its label and documentation."""
 
 
-def signature_help(call: Bracket, answers: Answers) -> lsp.SignatureHelp | None:
-    position, name = len(call.earlier), call.callee.word
+def as_help(signatures: Iterable[Signature], position: int, translator: Translator) -> lsp.SignatureHelp:
+    def described(text: str) -> lsp.MarkupContent | str | None:
+        return translator.documentation(text, "textDocument.signatureHelp.signatureInformation.documentationFormat")
+
+    def information(signature: Signature) -> lsp.SignatureInformation:
+        parameters = [lsp.ParameterInformation(label, described(text)) for label, text in signature.parameters]
+        return lsp.SignatureInformation(signature.label, described(signature.documentation), parameters)
+
+    return lsp.SignatureHelp(list(map(information, signatures)), 0, position)
+
+
+def signatures_of(call: Bracket, answers: Answers) -> dict[str, Signature]:
+    name = call.callee.word
     template = api_header(answers.dialect.api).types.get(name)
     if template and template.template_parameters and call.mark == "<" and is_free(call.callee):
         labels = list(map(template_parameter, template.template_parameters))
-        parameters = list(map(lsp.ParameterInformation, labels))
-        whole = lsp.SignatureInformation(f"{name}<{', '.join(labels)}>", template.summary, parameters)
-        return lsp.SignatureHelp([whole], 0, position)
+        return {name: Signature(f"{name}<{', '.join(labels)}>", template.summary, tuple((x, "") for x in labels))}
     overloads = overloads_of(call, answers)
     if call.mark == "<":
         overloads = [each for each in overloads if written_template_parameters(each.operation)]
     # Those that the arguments rule out help only when none is left.
     overloads = [each for each in overloads if each.fits] or overloads
-    return lsp.SignatureHelp([_signature(each, call.mark) for each in overloads], 0, position) if overloads else None
+    return {each.operation.key: _signature(each, call.mark) for each in overloads}
 
 
 def label(overload: Overload, is_resolved: bool = False) -> str:
@@ -51,16 +67,16 @@ def documentation(operation: Operation) -> str:
     return paragraphs(operation.summary, requirements(clauses) if clauses else "")
 
 
-def _signature(overload: Overload, mark: str) -> lsp.SignatureInformation:
+def _signature(overload: Overload, mark: str) -> Signature:
     operation = overload.operation
     spelling = _Spelling(overload, False)
     described: list[Parameter | TemplateParameter]
     described = [*(written_template_parameters(operation) if mark == "<" else operation.parameters)]
-    parameters = [
-        lsp.ParameterInformation(text, as_markup(_describe(parameter, overload)))
+    parameters = tuple(
+        (text, _describe(parameter, overload))
         for text, parameter in zip(spelling.templates if mark == "<" else spelling.parameters, described, strict=True)
-    ]
-    return lsp.SignatureInformation(label(overload), as_markup(documentation(operation)), parameters)
+    )
+    return Signature(label(overload), documentation(operation), parameters)
 
 
 class _Spelling:

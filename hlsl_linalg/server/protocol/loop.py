@@ -1,112 +1,203 @@
-"""The order of work: every waiting message first, then one document's diagnostics, then housekeeping.
+"""The order of work: waiting messages, the diagnostics of the document in hand, postponed requests, all the rest.
 
-So a lone edit is answered at once, and of a burst of edits only the last is analysed.
+So a lone edit is answered at once, and of a burst of edits only the last is analysed. Work that is under way is
+interrupted when it has become stale, or keeps something more urgent waiting.
 """
 
 import os
 import sys
-from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from queue import Empty, SimpleQueue
-from threading import Event, Thread
+from functools import partial
 from time import monotonic
-from typing import Any, BinaryIO, cast
-
-from lsprotocol import types as lsp
-from pygls import io_
-from pygls.exceptions import JsonRpcContentModified, JsonRpcException, JsonRpcRequestCancelled
-from pygls.protocol import JsonRPCProtocol
+from typing import Any, BinaryIO, NamedTuple
 
 from hlsl_linalg.project.collector import Sweeper
 from hlsl_linalg.project.configuration.settings import Settings
+from hlsl_linalg.server.protocol import methods
+from hlsl_linalg.server.protocol.inbox import CANCEL, Inbox, cancelled_by, topic_of
+from hlsl_linalg.server.protocol.interrupts import Interrupted, Interrupter
 from hlsl_linalg.server.protocol.session import Session
-
-Message = dict[str, Any]
+from hlsl_linalg.server.protocol.transport import ErrorCode, Json, Output, ProtocolError
+from hlsl_linalg.server.state.documents import Document
+from hlsl_linalg.server.state.workspace import Workspace
 
 _POLL_SECONDS = 1.0
-_ASKED_AFTER_EVERY_EDIT = (lsp.TEXT_DOCUMENT_INLAY_HINT, lsp.TEXT_DOCUMENT_CODE_ACTION)
+_QUIET_SECONDS = 0.1
+"""After an edit, before other documents are checked."""
+_PAUSE_SECONDS = 3.0
+"""After an edit, before its line counts as finished."""
+# An interruption costs the checker its caches, so work in the foreground first gets a chance to finish.
+_SECONDS_BEFORE_YIELDING = 0.03
+_SECONDS_BEFORE_RESTARTING = 1.0
+_SEARCH_SHARE = 0.02
+"""Of the time, for searching the disk for includers."""
 
 
-def serve(flags: Settings, configuration_file: str | None) -> None:
-    """Run until the editor says `exit` or goes away."""
+def serve(flags: Settings, configuration_file: str | None) -> int:
+    """Run until the editor says `exit` or goes away, and give the exit status."""
     # The protocol gets its own descriptors, and whatever else is printed goes to stderr.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(sys.stderr.fileno(), 1)
-    session = Session(flags, configuration_file)
-    protocol = session.server.protocol
-    protocol.set_writer(io_.StdoutWriter(outgoing))
-    inbox, sweeper = _Inbox(incoming), Sweeper()
-    next_poll = 0.0
-    while True:
-        if (message := inbox.take()) is not None:
-            _handle(protocol, message, inbox.reason_to_drop(message))
-            continue
-        if session.has_work:
-            session.work()
-        sweeper.sweep()
-        if not session.has_work and monotonic() >= next_poll:
-            # Not every editor watches files, and none watches outside its workspace.
-            session.look_at_disk()
-            next_poll = monotonic() + _POLL_SECONDS
-        if not session.has_work:
-            inbox.wait(_POLL_SECONDS)
+    return _Loop(Workspace(flags, configuration_file), incoming, Output(outgoing)).run()
 
 
-def _handle(protocol: JsonRPCProtocol, message: Message, refusal: JsonRpcException | None) -> None:
-    if refusal is None and message.get("method") != lsp.CANCEL_REQUEST:
+class _Request(NamedTuple):
+    message: Json
+    document: Document | None
+    version: int | None
+
+
+class _Loop:
+    def __init__(self, workspace: Workspace, incoming: BinaryIO, output: Output) -> None:
+        self._workspace = workspace
+        self._output = output
+        self._interrupter = Interrupter()
+        self._inbox = Inbox(incoming, self._interrupter.alert)
+        self._sweeper = Sweeper()
+        self._session: Session | None = None
+        self._is_shut_down = False
+        self._postponed: dict[object, _Request] = {}
+        self._last_edit = self._next_poll = self._next_search = 0.0
+
+    def run(self) -> int:
+        while True:
+            message = self._inbox.take()
+            if message is None:
+                self._inbox.wait(self._work(self._session) if self._session else _POLL_SECONDS)
+            elif isinstance(message, ProtocolError):
+                self._output.refuse(message.id, message.code, str(message))
+            elif message.get("method") == methods.EXIT:
+                return 0 if self._is_shut_down else 1
+            elif "id" in message and "method" in message:
+                try:
+                    self._request(message)
+                except ProtocolError as error:
+                    self._output.refuse(message["id"], error.code, str(error))
+            elif self._session:
+                self._notification(self._session, message)
+
+    def _request(self, message: Json) -> None:
+        session, (method, uri) = self._session, topic_of(message)
+        if self._is_shut_down:
+            raise ProtocolError(ErrorCode.INVALID_REQUEST, "the server has been shut down")
+        if method == methods.INITIALIZE:
+            if session:
+                raise ProtocolError(ErrorCode.INVALID_REQUEST, "the server is initialized already")
+            self._session = Session(self._workspace, self._output, message.get("params"))
+            self._output.send(id=message["id"], result=self._session.introduction())
+        elif session is None:
+            raise ProtocolError(ErrorCode.NOT_INITIALIZED, "the first request must be `initialize`")
+        elif method == methods.SHUTDOWN:
+            while self._postponed:
+                self._answer(session, self._postponed.pop(next(iter(self._postponed))), None)
+            self._session, self._is_shut_down = None, True
+            self._output.send(id=message["id"], result=None)
+        elif method not in methods.REQUESTS:
+            raise ProtocolError(ErrorCode.METHOD_NOT_FOUND, f"this server has no `{method}`")
+        else:
+            document = self._workspace.documents.get(uri)
+            request = _Request(message, document, document.version if document else None)
+            if method in methods.ASKED_AFTER_EVERY_EDIT:
+                self._postponed[message["id"]] = request
+                return
+            if document:
+                session.turn_to(document)
+            self._answer(session, request, False)
+
+    def _notification(self, session: Session, message: Json) -> None:
+        method = message.get("method")
+        if method == CANCEL and self._postponed.pop(id := cancelled_by(message), None):
+            self._output.refuse(id, ErrorCode.CANCELLED, "the request was cancelled")
+        if method == methods.DID_CHANGE:
+            self._last_edit = monotonic()
+        session.take(message)
+
+    def _answer(self, session: Session, request: _Request, is_background: bool | None) -> None:
+        """With `is_background` None, it runs to its end whatever arrives."""
+        message, document, version = request
+        id = message["id"]
+        if self._inbox.is_cancelled(id):
+            self._output.refuse(id, ErrorCode.CANCELLED, "the request was cancelled")
+        elif document and (self._workspace.documents.get(document.uri), document.version) != (document, version):
+            self._output.refuse(id, ErrorCode.CONTENT_MODIFIED, "the document has changed")
+        else:
+            should_stop = bool if is_background is None else self._rule(document, is_background, id)
+            try:
+                session.requests.answer(message, partial(self._run, should_stop, bool(is_background)))
+            except Interrupted:
+                self._postponed[id] = request
+
+    def _work(self, session: Session) -> float:
+        """Do the most urgent thing, and tell how long to wait for messages before the next."""
+        publisher, now = session.publisher, monotonic()
+        in_hand = publisher.in_hand
+        if now >= self._last_edit + _PAUSE_SECONDS:
+            publisher.release()
+        if in_hand and publisher.is_urgent:
+            self._publish(session, in_hand, False)
+            return 0
+        request = next(reversed(self._postponed.values()), None)
+        is_quiet = now >= self._last_edit + _QUIET_SECONDS
+        if request and (request.document is in_hand or is_quiet):
+            del self._postponed[request.message["id"]]
+            self._answer(session, request, request.document is not in_hand)
+            return 0
+        self._sweeper.sweep()
+        if not is_quiet and (request or publisher.has_pending):
+            return self._last_edit + _QUIET_SECONDS - now
+        if document := publisher.next_pending():
+            self._publish(session, document, True)
+        elif session.settle():
+            self._sweeper = Sweeper()
+        elif now >= self._next_poll or session.files_have_changed:
+            self._poll(session)
+        else:
+            return self._next_poll - now
+        return 0
+
+    def _publish(self, session: Session, document: Document, is_background: bool) -> None:
+        with suppress(Interrupted):
+            should_stop = self._rule(document, is_background)
+            session.publisher.publish(document, is_background, partial(self._run, should_stop, is_background))
+
+    def _poll(self, session: Session) -> None:
+        """Not every editor watches files, and none watches outside its workspace."""
+        session.look_at_disk()
+        started = monotonic()
+        if started >= self._next_search or session.files_have_changed:
+            with suppress(Interrupted):
+                self._run(self._rule(None, True), True, self._workspace.look_for_includers)
+                self._next_search = started + (monotonic() - started) / _SEARCH_SHARE
+                session.files_have_changed = False
+        self._next_poll = monotonic() + _POLL_SECONDS
+
+    def _run(self, should_stop: Callable[[], bool], is_background: bool, action: Callable[[], Any]) -> Any:
+        self._workspace.prepare(is_background)
+        self._interrupter.calm()
+        if self._inbox.topics():
+            self._interrupter.alert()
         try:
-            protocol.handle_message(protocol.structure_message(message))
-        except JsonRpcException as error:
-            refusal = error
-    if refusal is not None and "id" in message and "method" in message:
-        protocol._send_response(message["id"], error=refusal.to_response_error())
+            return self._interrupter.run(action, should_stop)
+        except Interrupted:
+            self._workspace.recover()
+            raise
+
+    def _rule(self, document: Document | None, is_background: bool, id: object = None) -> Callable[[], bool]:
+        """When to interrupt work on a document that begins now. `id` is that of the request, if it answers one."""
+        started = monotonic()
+
+        def patience(method: str, uri: str) -> float:
+            if is_background or method == methods.EXIT:
+                return 0
+            if document and uri == document.uri:
+                is_stale = method == methods.DID_CHANGE
+                return _SECONDS_BEFORE_RESTARTING if is_stale else _yields_to(method == methods.DID_CLOSE)
+            is_unwanted = method == methods.SHUTDOWN if id is None else self._inbox.is_cancelled(id)
+            return _yields_to(is_unwanted or bool(uri))
+
+        return lambda: any(monotonic() - started >= patience(*topic) for topic in self._inbox.topics())
 
 
-class _Inbox:
-    """The messages that have arrived. A thread reads them, as Windows cannot ask whether a pipe has any."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self._arriving: SimpleQueue[Message] = SimpleQueue()
-        self._waiting: deque[Message] = deque()
-        Thread(target=self._read, args=[stream], daemon=True).start()
-
-    def _read(self, stream: BinaryIO) -> None:
-        try:
-            io_.run(Event(), stream, cast(JsonRPCProtocol, self))
-        finally:
-            self._arriving.put({"jsonrpc": "2.0", "method": lsp.EXIT})
-
-    def structure_message(self, data: Message) -> Message:
-        """With `handle_message`, what pygls's reader needs of a protocol."""
-        return data
-
-    def handle_message(self, message: object) -> None:
-        if isinstance(message, dict) and "jsonrpc" in message:
-            self._arriving.put(message)
-
-    def wait(self, seconds: float) -> None:
-        with suppress(Empty):
-            self._waiting.append(self._arriving.get(timeout=seconds))
-
-    def take(self) -> Message | None:
-        while not self._arriving.empty():
-            self._waiting.append(self._arriving.get())
-        return self._waiting.popleft() if self._waiting else None
-
-    def reason_to_drop(self, request: Message) -> JsonRpcException | None:
-        """What a later message says against answering a request."""
-        for later in self._waiting if "id" in request and "method" in request else ():
-            method = later.get("method")
-            if method == lsp.CANCEL_REQUEST and _parameter(later, "id") == request["id"]:
-                return JsonRpcRequestCancelled()
-            is_edit = method == lsp.TEXT_DOCUMENT_DID_CHANGE and request["method"] in _ASKED_AFTER_EVERY_EDIT
-            if is_edit and _parameter(later, "textDocument", "uri") == _parameter(request, "textDocument", "uri"):
-                return JsonRpcContentModified()
-        return None
-
-
-def _parameter(message: Message, *keys: str) -> object:
-    value = message.get("params")
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def _yields_to(condition: bool) -> float:
+    return _SECONDS_BEFORE_YIELDING if condition else float("inf")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+_MARKUP = re.compile(r"(?ms)^(`{3,})\w*\n(.*?)\n\1$|(`+)(.+?)(?<!`)\3(?!`)|\*\*")
+
 
 def code(text: str) -> str:
     text = " ".join(text.split())
@@ -24,6 +26,10 @@ def section(title: str, items: Iterable[str]) -> str:
 
 def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
+
+
+def as_plain_text(markdown: str) -> str:
+    return _MARKUP.sub(lambda match: match[2] or (match[4] or "").strip(), markdown)
 
 
 def _longest_fence(text: str) -> int:

@@ -11,6 +11,7 @@ from hlsl_linalg.syntax.lexing import QUOTED, TOKEN
 _NOT_CODE = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|{QUOTED}|#(?!INF)(?:\\\r?\n|.)*")
 _OPENERS = {")": "(", "]": "[", ">": "<", "}": "{"}
 _KEYWORDS = ("if", "for", "while", "switch", "return", "else", "do", "case")
+_BEFORE_A_TYPE = "const static groupshared in out inout uniform inline export precise typedef typename".split()
 
 
 class Token(NamedTuple):
@@ -51,6 +52,8 @@ class Cursor(NamedTuple):
     """Where the statement begins."""
     is_whole_argument: bool
     """Nothing but the name stands in the innermost bracket's argument."""
+    is_use: bool
+    """The name refers to a type, a value or a function: it is no attribute or semantic, and is not being declared."""
 
 
 def word_at(file: SourceFile, offset: int) -> Span:
@@ -79,8 +82,9 @@ def read_cursor(file: SourceFile, offset: int, templates: Container[str]) -> Cur
             scan.add(Token(text, match.start() + shift, match.start() + shift + len(text)))
     tokens, brackets = scan.tokens, scan.brackets
     name, start = scan.qualified(word.text, len(tokens), word.start)
+    is_use = not word.text[:1].isdigit() and (bool(name.access) or scan.expects_use())
     is_whole = bool(brackets) and not code[brackets[-1].start : start].strip()
-    return Cursor(name, word, brackets, tokens[0].start if tokens else word.start, is_whole)
+    return Cursor(name, word, brackets, tokens[0].start if tokens else word.start, is_whole, is_use)
 
 
 class _Scan:
@@ -113,6 +117,22 @@ class _Scan:
             brackets[-1].start = token.end
         tokens.append(token)
 
+    def expects_use(self) -> bool:
+        """Whether a lone word after these tokens would refer to something."""
+        index, texts = len(self.tokens) - 1, [token.text for token in self.tokens]
+        last, around = self._text(index), self.brackets[-1].callee.word if self.brackets else None
+        if last == ":":
+            return "?" in texts or texts[0] in ("struct", "class")
+        if last == "[":
+            return texts[0] != "[" or bool(around)
+        if last == ",":
+            return around not in (None, "register")
+        if last == ">" and index in self._pairs:
+            return self._text(self._pairs[index] - 1) == "template"
+        if _is_word(last):
+            return last in _KEYWORDS or (last in _BEFORE_A_TYPE and (last, around) != ("typename", "template"))
+        return around not in ("register", "packoffset")
+
     def _close(self) -> int:
         self.brackets.pop()
         return self._openings.pop()
@@ -129,7 +149,8 @@ class _Scan:
 
     def _opens_template(self, token: Token) -> bool:
         before = self.tokens[-1] if self.tokens else token
-        return before.text in self._templates or (before.text.isidentifier() and before.end == token.start)
+        is_known = before.text in self._templates or before.text == "template"
+        return is_known or (before.text.isidentifier() and before.end == token.start)
 
     def _text(self, index: int) -> str:
         return self.tokens[index].text if 0 <= index < len(self.tokens) else ""

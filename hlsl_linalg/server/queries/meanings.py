@@ -4,30 +4,42 @@ from functools import cached_property
 
 from hlsl_linalg.analysis import Analysis
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.ir.tree import LinalgCall, Reference
+from hlsl_linalg.ir.tree import LinalgCall, Program, Reference
 from hlsl_linalg.sema.program import build_program
 from hlsl_linalg.server.queries.overloads import Overload, legal_overloads, matrix_in
+from hlsl_linalg.server.queries.templates import Arguments, sampled_programs
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.spec.dialect import dialect_for
 
 
 class Meanings:
-    def __init__(self, analysis: Analysis, word: Span) -> None:
-        """The shader must use linalg."""
+    def __init__(self, analysis: Analysis, word: Span, sample: Program | None = None) -> None:
+        """The shader must use linalg. `sample` is a made-up instance of the template around the word."""
         assert analysis.unit is not None and analysis.program is not None
         self.word = word
         self.unit = analysis.unit
         self.dialect = dialect_for(analysis.options.api, analysis.options.native_16bit)
         self.offsets = self.unit.offsets(word.file, word.start)
         """Where it ended up in the unit."""
-        self.calls = [call for call in analysis.program.linalg_calls if call.name_start in self.offsets]
+        calls = [] if sample else analysis.program.linalg_calls
+        self.calls = [call for call in calls if call.name_start in self.offsets]
         self._analysis = analysis
+        self._sample = sample
 
     @cached_property
     def references(self) -> list[Reference]:
         """The check does not record them, so the unit is typed once more."""
-        program = build_program(self.unit, self._analysis.options, references=True) if self.offsets else None
-        return [each for each in program.references if each.start in self.offsets] if program else []
+        if not self.offsets:
+            return []
+        program = self._sample or build_program(self.unit, self._analysis.options, references=True)
+        return [each for each in program.references if each.start in self.offsets]
+
+    def samples(self) -> list[tuple["Meanings", Arguments]]:
+        """For a word in a template that nothing instantiates; else none."""
+        if self.calls or self.references or not self.offsets:
+            return []
+        programs = sampled_programs(self.unit, self._analysis.options, self.offsets[0])
+        return [(Meanings(self._analysis, self.word, program), arguments) for program, arguments in programs]
 
     def facts(self, call: LinalgCall) -> list[tuple[EntryFacts, CallFacts]]:
         return [(entry, each) for entry in self._analysis.entries for each in entry.calls if each.call is call]

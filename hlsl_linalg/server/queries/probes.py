@@ -3,18 +3,21 @@
 Each question is an alias, which may stand wherever a statement or a declaration may.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from hlsl_linalg.ir.tree import ErrorType
+from hlsl_linalg.ir.tree import ErrorType, Program
 from hlsl_linalg.sema.program import build_program
 from hlsl_linalg.server.queries.cursor import Cursor, Name
-from hlsl_linalg.server.state.files import Files
-from hlsl_linalg.server.state.shaders import Compiled
+from hlsl_linalg.server.queries.templates import Key, Text, generalised, sampled_programs
+from hlsl_linalg.server.state.shaders import Shader
+from hlsl_linalg.server.state.workspace import Workspace
 from hlsl_linalg.source.files import SourceFile
+from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import Dialect, dialect_for
 from hlsl_linalg.spec.types import LAYOUT_ENUM, Type
-from hlsl_linalg.syntax.frontend import Frontend
+from hlsl_linalg.syntax.unit import Unit
 
 _PROBE = "__linalg_probe"
 
@@ -25,6 +28,8 @@ class Answers(NamedTuple):
     dialect: Dialect
     types: list[Type | None]
     """One for each question."""
+    last_names: list[str]
+    """For each question, the last name that lookup found. It shows a template, or an alias of an unknown type."""
     qualifier: str
     """What must stand before a name of the API here."""
 
@@ -39,44 +44,60 @@ def type_of(expression: str) -> str:
 
 
 class Prober:
-    """It is also the loader of its front end, to which the patched text stands for the document."""
+    def __init__(self, workspace: Workspace, shaders: Sequence[Shader], cursor: Cursor) -> None:
+        self._workspace = workspace
+        self._shaders = shaders
+        self._file, self._at = cursor.word.file, cursor.statement
 
-    def __init__(self, files: Files) -> None:
-        self._files = files
-        self._frontend = Frontend(self)
-        self._patched = SourceFile("", "")
+    def ask(
+        self, questions: Sequence[str], read: Callable[[Answers], Mapping[Key, Text]]
+    ) -> Iterator[Mapping[Key, Text]]:
+        """What `read` makes of the answers, in each variant and instance that compiles the statement.
 
-    def load(self, path: str) -> SourceFile | None:
-        file = self._files.load(path)
-        return self._patched if file and file.path == self._patched.path else file
-
-    def ask(self, variants: Sequence[Compiled], cursor: Cursor, questions: Sequence[str]) -> list[Answers]:
-        """Each question spells a type, or is empty. There are no answers where the cursor is in no compiled text."""
-        file, at = cursor.word.file, cursor.statement
+        Each question spells a type, or is empty.
+        """
         # The last one tells whether the API's names are in scope.
         asked = [*questions, LAYOUT_ENUM.name]
         probes = "".join(f"using {_PROBE}{index} = {text}; " for index, text in enumerate(asked) if text)
-        self._patched = SourceFile(file.path, file.text[:at] + probes + file.text[at:])
-        found = []
-        for analysis, _ in variants:
-            options = analysis.options
-            unit = self._frontend.parse(self.load(analysis.file.path) or analysis.file, options).unit
-            if unit is None or not unit.offsets(self._patched, at):
-                continue
-            program = build_program(unit, options, references=True)
-            is_hidden = any(
-                each.rule == "unknown-name"
-                and each.span.file is self._patched
-                and each.span.end == at + len(probes) - 2
-                for each in program.diagnostics
-            )
-            types: list[Type | None] = [None] * len(asked)
-            instances = []
-            for reference in program.references:
-                if reference.name.startswith(_PROBE):
-                    index = int(reference.name.removeprefix(_PROBE))
-                    types[index] = None if isinstance(reference.type, ErrorType) else reference.type
-                    instances += [types[:-1]] * (index == len(questions))
-            dialect = dialect_for(options.api, options.native_16bit)
-            found += [Answers(dialect, each, "dx::linalg::" * is_hidden) for each in instances or [types[:-1]]]
-        return found
+        patched = SourceFile(self._file.path, self._file.text[: self._at] + probes + self._file.text[self._at :])
+        for shader in self._shaders:
+            for _, options in shader.variants:
+                unit = self._parse(shader.job.path, options, patched)
+                offsets = unit.offsets(patched, self._at) if unit else []
+                if unit is None or not offsets:
+                    continue
+                instances = partial(_instances, options, len(questions), (patched, self._at + len(probes) - len("; ")))
+                if found := instances(build_program(unit, options, references=True)):
+                    yield from map(read, found)
+                    continue
+                samples = sampled_programs(unit, options, offsets[0])
+                if results := [(read(each), names) for program, names in samples for each in instances(program)]:
+                    yield generalised(results)
+                else:
+                    dialect = dialect_for(options.api, options.native_16bit)
+                    yield read(Answers(dialect, [None] * len(questions), [""] * len(questions), ""))
+
+    def _parse(self, path: str, options: Options, patched: SourceFile) -> Unit | None:
+        files = self._workspace.files
+        files.buffers[patched.path] = patched
+        try:
+            return self._workspace.reporter.checker.frontend.parse(files.open(path), options).unit
+        finally:
+            files.buffers[patched.path] = self._file
+
+
+def _instances(options: Options, count: int, last_end: tuple[SourceFile, int], program: Program) -> list[Answers]:
+    """`last_end` is that of the question which follows the other `count`."""
+    is_hidden = any(
+        each.rule == "unknown-name" and (each.span.file, each.span.end) == last_end for each in program.diagnostics
+    )
+    dialect, found = dialect_for(options.api, options.native_16bit), []
+    types: list[Type | None] = [None] * (count + 1)
+    names, last_name = [""] * (count + 1), ""
+    for reference in program.references:
+        if reference.name.startswith(_PROBE):
+            index = int(reference.name.removeprefix(_PROBE))
+            types[index], names[index] = None if isinstance(reference.type, ErrorType) else reference.type, last_name
+            found += [Answers(dialect, types[:-1], names[:-1], "dx::linalg::" * is_hidden)] * (index == count)
+        last_name = reference.name if reference.kind == "type" else ""
+    return found

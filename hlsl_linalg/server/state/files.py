@@ -28,19 +28,20 @@ class Files(DiskLoader):
         super().__init__()
         self.asked: dict[str, SourceFile | None] = {}
         self._found: dict[str, SourceFile | None] = {}
-        self._buffers_by_name: dict[str, list[SourceFile]] = {}
+        self._buffers_by_name: dict[str, list[str]] = {}
 
     def forget(self) -> None:
-        """Call it after any change to `buffers`, too."""
+        """Call it when a buffer comes or goes, too."""
         self.asked, self._found, self._buffers_by_name = {}, {}, {}
-        for buffer in self.buffers.values():
-            self._buffers_by_name.setdefault(name_of(buffer.path), []).append(buffer)
+        for path in self.buffers:
+            self._buffers_by_name.setdefault(name_of(path), []).append(path)
 
     def load(self, path: str) -> SourceFile | None:
         if path not in self._found:
             file = super().load(path)
             self._found[path] = file and self._buffer_for(file)
-        file = self.asked[path] = self._found[path]
+        file = self._found[path]
+        file = self.asked[path] = file and self.buffers.get(file.path, file)
         return file
 
     def still_holds(self, inputs: dict[str, SourceFile | None]) -> bool:
@@ -54,11 +55,11 @@ class Files(DiskLoader):
         return new.path not in self.buffers and (new.path, new.text) == (old.path, old.text)
 
     def _buffer_for(self, file: SourceFile) -> SourceFile:
-        """The editor may have opened it through a linked folder, or in another letter case."""
+        """The editor may have opened it through a link."""
         for buffer in () if file.path in self.buffers else self._buffers_by_name.get(name_of(file.path), ()):
             with suppress(OSError, ValueError):
-                if os.path.samefile(buffer.path, file.path):
-                    return buffer
+                if os.path.samefile(buffer, file.path):
+                    return self.buffers[buffer]
         return file
 
 

@@ -10,7 +10,7 @@ from hlsl_linalg.project.running.variants import Variant
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.source.structs import struct
 
-_KEPT_VARIANTS = 8
+_KEPT_VARIANTS = 16
 
 
 class Compiled(NamedTuple):
@@ -25,16 +25,32 @@ class Shader:
     job: Job
     report: Report = field(default_factory=Report)
     inputs: dict[str, SourceFile | None] = field(default_factory=dict)
-    kept: list[Compiled] = field(default_factory=list)
-    """The first few variants that use linalg."""
-    variant_count: int = 0
+    variants: list[Variant] = field(default_factory=list)
+    """Those that use linalg."""
+    kept: list[Compiled] | None = None
+    """Their analyses, if the shader was used lately and they are few."""
+    type_errors: set[tuple[str, Place]] = field(default_factory=set)
+    unjudged_calls: list[Span] = field(default_factory=list)
+    """The linalg calls whose values a syntax error hides."""
     is_retired: bool = False
     """It holds on to a parser that has been replaced, so it is to be checked again."""
 
-    def keep(self, analysis: Analysis, variant: Variant) -> None:
-        self.variant_count += 1
-        if analysis.unit and len(self.kept) < _KEPT_VARIANTS:
-            self.kept.append(Compiled(analysis, variant))
+    def add(self, analysis: Analysis, variant: Variant) -> None:
+        unit, program = analysis.unit, analysis.program
+        if unit is None or program is None:
+            return
+        self.variants.append(variant)
+        self.kept = None if self.kept is None or not self.can_keep else [*self.kept, Compiled(analysis, variant)]
+        self.type_errors |= {(each.rule, Place.of(each.span)) for each in program.diagnostics}
+        if any(each.rule == "syntax" for each in analysis.diagnostics):
+            facts = [each for entry in analysis.entries for each in entry.calls]
+            judged = {each.call for each in facts} - {each.call for each in facts if not each.is_trusted}
+            calls = (call for call in program.linalg_calls if call not in judged)
+            self.unjudged_calls += [unit.locate(call.start, call.end)[0] for call in calls]
+
+    @property
+    def can_keep(self) -> bool:
+        return len(self.variants) <= _KEPT_VARIANTS
 
     def file(self, path: str) -> SourceFile | None:
         return next((each for each in self.inputs.values() if each and each.path == path), None)

@@ -13,86 +13,115 @@ from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import is_header
 from hlsl_linalg.project.findings import failure
 from hlsl_linalg.project.running.reports import Job, Report, Reporter, Result
-from hlsl_linalg.server.queries.probes import Prober
 from hlsl_linalg.server.state.carrying import carried_findings
+from hlsl_linalg.server.state.documents import Document
 from hlsl_linalg.server.state.files import Files, LiveConfiguration
 from hlsl_linalg.server.state.includers import Includers
 from hlsl_linalg.server.state.shaders import Compiled, Shader
-from hlsl_linalg.source.files import SourceFile
-from hlsl_linalg.source.structs import struct
 
-_REMEMBERED_EDITS = 300
+_REMEMBERED_CHECKS = 300
+_KEPT_SHADERS = 8
 _TRIED_INCLUDERS = 16
 _LOOKS_LIKE_A_SHADER = re.compile(r"numthreads|SV_Target|SV_TARGET")
-
-
-@struct
-class Document:
-    uri: str
-    version: int
-    file: SourceFile
-    includer: str | None = None
-    """The shader on disk that it is seen through; empty if none was found, None until one is looked for."""
 
 
 class Workspace:
     def __init__(self, flags: Settings, configuration_file: str | None) -> None:
         self.folders: list[str] = []
         self.documents: dict[str, Document] = {}
-        """By URI, the one changed last at the end."""
+        """By URI, the one used last at the end."""
         self.files = Files()
         self._configuration = LiveConfiguration(flags, configuration_file)
         self._includers = Includers(self._configuration)
         self._shaders: dict[str, Shader] = {}
+        self._recent: dict[str, None] = {}
+        """The shaders that keep their analyses, the one used last at the end."""
+        self._edited: set[Document] = set()
+        self._is_stale = False
         self._start_afresh()
+        self.reporter = self._reporters[False]
 
     def _start_afresh(self) -> None:
         """The parser remembers the text that it has seen, and most of that is versions that will never come back."""
-        self.reporter = Reporter(self.files)
-        self.prober = Prober(self.files)
-        self._edits = 0
+        # An interruption costs a reporter its caches, so work in the background has one of its own.
+        self._reporters = Reporter(self.files), Reporter(self.files)
+        self._checks = 0
         for shader in self._shaders.values():
-            shader.is_retired = True
+            shader.is_retired = shader.kept is not None
 
-    def put(self, document: Document) -> None:
-        self.documents.pop(document.uri, None)
+    def open(self, document: Document) -> None:
         self.documents[document.uri] = document
-        self._edits += 1
-        self._use_documents()
+        self.turn_to(document)
+        self._is_stale = True
 
-    def close(self, uri: str) -> None:
-        del self.documents[uri]
-        self._use_documents()
+    def turn_to(self, document: Document) -> None:
+        """Call it after an edit, too."""
+        self.documents[document.uri] = self.documents.pop(document.uri)
+        self._edited.add(document)
 
-    def _use_documents(self) -> None:
-        self.files.buffers = {each.file.path: each.file for each in self.documents.values()}
-        self.files.forget()
-        needed = {path for each in self.documents.values() for path in (each.file.path, each.includer)}
-        self._shaders = {path: shader for path, shader in self._shaders.items() if path in needed}
+    def close(self, document: Document) -> None:
+        del self.documents[document.uri]
+        self._is_stale = True
 
     def look_at_disk(self) -> None:
-        self.files.forget()
-        self._configuration.reload_if_changed()
-        if self._edits >= _REMEMBERED_EDITS:
-            self._start_afresh()
+        self._is_stale = True
 
-    def look_for_includers_again(self) -> None:
-        for document in self.documents.values():
-            document.includer = document.includer or None
+    def prepare(self, is_background: bool) -> None:
+        """Take in what has changed, once for a whole burst of messages. Call it before any of the methods below."""
+        if self._is_stale:
+            self.files.buffers = {each.path: each.file for each in self.documents.values()}
+            self.files.forget()
+            self._configuration.reload_if_changed()
+            needed = {path for each in self.documents.values() for path in (each.path, each.includer)}
+            self._shaders = {path: shader for path, shader in self._shaders.items() if path in needed}
+            if self._checks >= _REMEMBERED_CHECKS:
+                self._start_afresh()
+        else:
+            self.files.buffers |= {each.path: each.file for each in self._edited}
+        self._is_stale, self._edited = False, set()
+        self.reporter = self._reporters[is_background]
 
-    def shaders_of(self, document: Document) -> list[Shader]:
-        """The document itself if it is a shader; else those that include it, since alone it lacks their macros."""
-        path = document.file.path
-        if not is_header(path) and (own := self._shader(path)).report.has_entries:
+    def recover(self) -> None:
+        """Drop what an interruption may have left half built."""
+        self.reporter.drop_checker()
+        self.files.asked = {}
+        self._edited = set(self.documents.values())
+
+    def shaders_of(self, document: Document, *, every: bool = False) -> list[Shader]:
+        """The document itself if it is a shader; else those that include it, since alone it lacks their macros.
+
+        Without `every`, hundreds of open includers cost no more than a few: the one used last serves, with those that
+        had findings of their own in the document.
+        """
+        path, checked = document.path, self._shader if every else self._kept_shader
+        if not document.is_header and (own := checked(path)).report.has_entries:
             return [own]
-        others = [self._shader(other) for other in self.files.buffers if other != path and not is_header(other)]
-        includers = [each for each in others if path in each.report.includes]
+        others = [each.path for each in reversed(self.documents.values()) if each.path != path and not each.is_header]
+        includers = map(checked, others if every else self._telling_includers(path, others))
+        found = [each for each in includers if path in each.report.includes]
         return (
-            [each for each in includers if each.report.has_entries]
-            or self._includer_on_disk(document)
-            or sorted(includers, key=lambda each: -len(each.report.includes))[:1]
-            or [self._shader(path)]
+            [each for each in found if each.report.has_entries]
+            or list(map(checked, self._includer_on_disk(document)))
+            or sorted(found, key=lambda each: -len(each.report.includes))[:1]
+            or [checked(path)]
         )
+
+    def _telling_includers(self, path: str, others: list[str]) -> Iterator[str]:
+        """Judged by their last reports, which may be out of date."""
+        told: set[object] = set()
+        for other in others:
+            known = self._shaders.get(other) or (None if told else self._shader(other))
+            if known and path in known.report.includes:
+                findings = [(each.message, each.place) for each in known.report.findings if each.place.file == path]
+                if not told.issuperset(news := [known.report.has_entries, *findings]):
+                    told.update(news)
+                    yield other
+
+    def look_for_includers(self) -> None:
+        """Of the documents that had none on disk."""
+        for document in self.documents.values():
+            if document.includer == "":
+                document.includer = self._nearest_includer(document)
 
     def other_includers(self, path: str, known: list[Result]) -> list[Result]:
         """The further shaders that compile a file, open or not. Each has a say in a fix to it."""
@@ -111,44 +140,60 @@ class Workspace:
         ]
 
     def each_variant(self, shader: Shader, visit: Callable[[Compiled], object]) -> None:
-        if len(shader.kept) == shader.variant_count:
-            for compiled in shader.kept:
-                visit(compiled)
-        else:
-            self.reporter.checker.check(
-                self.files.open(shader.job.path), shader.job.settings, lambda *each: visit(Compiled(*each))
-            )
+        """Those that use linalg."""
+        if shader.kept is None:
+            self.reporter.report(shader.job, lambda each, variant: each.unit and visit(Compiled(each, variant)))
+        for compiled in shader.kept or ():
+            visit(compiled)
 
-    def _includer_on_disk(self, document: Document) -> list[Shader]:
-        path = document.file.path
-        if document.includer and path not in self._shader(document.includer).report.includes:
+    def _includer_on_disk(self, document: Document) -> list[str]:
+        if document.includer and document.path not in self._shader(document.includer).report.includes:
             document.includer = None
-        if document.includer is None and (is_header(path) or not _LOOKS_LIKE_A_SHADER.search(document.file.text)):
-            found = next(self._includers_on_disk(path, _TRIED_INCLUDERS), None)
-            document.includer = found.job.path if found else ""
-        return [self._shader(document.includer)] if document.includer else []
+        if document.includer is None:
+            document.includer = self._nearest_includer(document)
+        return [document.includer] if document.includer else []
+
+    def _nearest_includer(self, document: Document) -> str:
+        if not document.is_header and _LOOKS_LIKE_A_SHADER.search(document.file.text):
+            return ""
+        found = next(self._includers_on_disk(document.path, _TRIED_INCLUDERS), None)
+        return found.job.path if found else ""
 
     def _includers_on_disk(self, path: str, most: int | None) -> Iterator[Shader]:
         around = [folder for folder in self.folders if path.startswith(os.path.join(folder, ""))]
         top = min(around, key=len, default=os.path.dirname(os.path.dirname(path)))
         parts = []
         for candidate in islice(self._includers.candidates(path, top), most):
-            shader = self._check(self._job(candidate))
+            shader = self._check(self._job(candidate), False)
             if path in shader.report.includes:
                 # One without entry points may be an include itself, and need a context of its own.
                 if shader.report.has_entries:
                     yield shader
                 else:
-                    parts.append(Shader(shader.job, shader.report))
+                    parts.append(shader)
         yield from sorted(parts, key=lambda each: -len(each.report.includes))
+
+    def _kept_shader(self, path: str) -> Shader:
+        """Only a few keep their analyses, as each collection of garbage walks them."""
+        self._recent.pop(path, None)
+        self._recent[path] = None
+        while len(self._recent) > _KEPT_SHADERS:
+            del self._recent[oldest := next(iter(self._recent))]
+            if oldest in self._shaders:
+                self._shaders[oldest].kept = None
+        shader = self._shader(path)
+        if shader.kept is None and shader.can_keep:
+            shader.kept = self._check(shader.job, True).kept if shader.variants else []
+        return shader
 
     def _shader(self, path: str) -> Shader:
         job, known = self._job(path), self._shaders.get(path)
         if known and known.job == job and not known.is_retired and self.files.still_holds(known.inputs):
             return known
-        shader = self._shaders[path] = self._check(job)
+        shader = self._check(job, path in self._recent)
         if known and known.job == job and (carried := carried_findings(known, shader)):
             shader.report = shader.report._replace(findings=(*shader.report.findings, *carried))
+        self._shaders[path] = shader
         return shader
 
     def _job(self, path: str) -> Job:
@@ -157,13 +202,14 @@ class Workspace:
         except UserError as error:
             return Job(path, path, Settings(), str(error))
 
-    def _check(self, job: Job) -> Shader:
-        shader, problem = Shader(job), job.problem
+    def _check(self, job: Job, keeps_analyses: bool) -> Shader:
+        shader, problem = Shader(job, kept=[] if keeps_analyses else None), job.problem
+        self._checks += keeps_analyses
         self.files.asked = shader.inputs
         self.files.load(job.path)
         try:
             if not problem:
-                shader.report = self.reporter.report(job, shader.keep)
+                shader.report = self.reporter.report(job, shader.add)
         except UserError as error:
             problem = str(error)
         self.files.asked = {}

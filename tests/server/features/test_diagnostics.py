@@ -8,7 +8,8 @@ import pytest
 from lsprotocol import types as lsp
 
 from hlsl_linalg.project.configuration.settings import Settings
-from hlsl_linalg.server.state.workspace import Document, Workspace
+from hlsl_linalg.server.state.documents import Document
+from hlsl_linalg.server.state.workspace import Workspace
 from hlsl_linalg.source.files import SourceFile
 from tests.server.editor import HEAD, ROOT, kernel, store
 
@@ -127,13 +128,14 @@ def test_an_include_opened_alone_is_seen_through_a_shader(editor, name):
     assert "Store" in editor.complete(WRITER.replace("sum.", "sum.$"), name)
 
 
-def test_an_include_gains_and_loses_its_shader(editor):
+@pytest.mark.parametrize("tell", [True, False])
+def test_an_include_gains_and_loses_its_shader(editor, tell):
     editor.write({"write.hlsli": WRITER})
     editor.open(name="write.hlsli")
     alone = editor.rules("write.hlsli")
-    editor.write({"gemm.hlsl": includer(16)})
+    editor.write({"gemm.hlsl": includer(16)}, tell=tell)
     editor.await_rules(OVERLAP, "write.hlsli")
-    editor.write({"gemm.hlsl": None})
+    editor.write({"gemm.hlsl": None}, tell=tell)
     editor.await_rules(alone, "write.hlsli")
 
 
@@ -200,14 +202,14 @@ def test_a_half_typed_line_neither_floods_nor_wipes(editor, line, function):
     for index, character in enumerate(line):
         editor.edit(start + index, start + index, character)
         found = [(each.code, editor.text_at(each.range)) for each in editor.diagnostics()]
-        assert before <= set(found) and len(found) <= len(before) + 1, line[: index + 1]
+        assert sorted(found) == sorted(before), line[: index + 1]
 
 
 def test_a_finding_is_not_carried_past_its_repair(editor):
     editor.open(kernel("Write(sum, 16);", store(8), "/**/", before=f"void Write(Sum sum, uint n) {{ {store('n')} }}"))
     assert editor.rules() == OVERLAP * 2
     editor.replace("/**/", "if (")
-    assert sorted(editor.rules()) == [*OVERLAP * 2, "syntax"]
+    assert editor.rules() == OVERLAP * 2
     editor.replace("0, 8,", "0, 32,")
     assert sorted(editor.rules()) == [*OVERLAP, "syntax"]
     editor.replace("sum, 16", "sum, 32")
@@ -235,13 +237,12 @@ def test_a_long_session_lets_go_of_old_text():
     workspace = Workspace(Settings(), None)
     path = os.path.abspath("main.hlsl")
     seen = []
-    for version in range(1000):
+    for version in range(700):
         document = Document("untitled:one", version, SourceFile(path, kernel(store(16), f"// {version}")))
-        workspace.put(document)
-        if version % 100 == 0:
-            workspace.look_at_disk()
-            [shader] = workspace.shaders_of(document)
-            assert [each.rule for each in shader.report.findings] == OVERLAP
-            seen.append(weakref.ref(document.file))
+        workspace.open(document)
+        workspace.prepare(False)
+        [shader] = workspace.shaders_of(document)
+        assert [each.rule for each in shader.report.findings] == OVERLAP
+        seen.append(weakref.ref(document.file))
     gc.collect()
-    assert sum(each() is not None for each in seen) <= 4
+    assert sum(each() is not None for each in seen) <= 300

@@ -1,0 +1,75 @@
+"""Stops an analysis that is under way, as Ctrl-C would, so that no pass has to ask whether to go on."""
+
+import signal
+import sys
+import time
+from _thread import interrupt_main
+from collections.abc import Callable
+from threading import Event, Thread
+from types import FrameType
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+if sys.platform == "win32":
+    _SIGNAL = signal.SIGBREAK
+else:
+    _SIGNAL = signal.SIGUSR1
+_TICK_SECONDS = 0.002
+
+
+class Interrupted(BaseException):
+    """No `except Exception` takes it for a fault in the checker."""
+
+
+class Interrupter:
+    """For the main thread, which is the one that handles signals."""
+
+    def __init__(self) -> None:
+        self._should_stop: Callable[[], bool] | None = None
+        self._is_running = False
+        self._has_news = Event()
+        signal.signal(_SIGNAL, self._consider)
+        # A busy thread holds the interpreter for this long while the one that reads messages waits.
+        sys.setswitchinterval(_TICK_SECONDS / 2)
+        Thread(target=self._tick, daemon=True).start()
+
+    def run(self, action: Callable[[], Result], should_stop: Callable[[], bool]) -> Result:
+        """From the first `alert` on, `should_stop` is asked every few milliseconds."""
+        try:
+            self._should_stop, self._is_running = should_stop, True
+            return action()
+        finally:
+            self._should_stop, self._is_running = None, False
+
+    def alert(self) -> None:
+        """Any thread may call it."""
+        self._has_news.set()
+
+    def calm(self) -> None:
+        self._has_news.clear()
+
+    def _tick(self) -> None:
+        while self._has_news.wait():
+            if self._is_running:
+                interrupt_main(_SIGNAL)
+            time.sleep(_TICK_SECONDS)
+
+    def _consider(self, _: int, frame: FrameType | None) -> None:
+        # Taken away, as a handler can itself be interrupted.
+        should_stop, self._should_stop = self._should_stop, None
+        if should_stop and should_stop() and _can_stop(frame):
+            raise Interrupted
+        self._should_stop = should_stop
+
+
+def _can_stop(frame: FrameType | None) -> bool:
+    """Only in our own code, whose caches the caller can drop: a library or an import could be left half done."""
+    module = frame.f_globals.get("__name__", "") if frame else ""
+    if not module.startswith("hlsl_linalg.") or module == __name__:
+        return False
+    while frame is not None and frame.f_code is not Interrupter.run.__code__:
+        if frame.f_code.co_name == "<module>":
+            return False
+        frame = frame.f_back
+    return True
