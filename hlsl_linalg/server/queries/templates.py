@@ -113,7 +113,9 @@ def _merge(values: Sequence[Any], names: Mapping[tuple[object, ...], str]) -> An
     for readings in zip(*(each.split("\n") for each in values), strict=False):
         columns = zip(*(re.findall(r"\w+|\W", each) for each in readings), strict=False)
         line = "".join(words[0] if len(set(words)) == 1 else names.get(words, _UNKNOWN) for words in columns)
-        # A declaration helps even with a gap in it, and a sentence does not.
-        if _UNKNOWN not in line or not line.endswith("."):
-            lines.append(line)
+        if _UNKNOWN in line and line.endswith("."):
+            # A declaration helps even with a gap in it, and a clause does not.
+            known = "; ".join(clause for clause in line[:-1].split("; ") if _UNKNOWN not in clause)
+            line = known and f"{known}."
+        lines.append(line)
     return "\n".join(lines).strip()
