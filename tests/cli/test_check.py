@@ -7,6 +7,7 @@ import pytest
 from hlsl_linalg import __version__
 from hlsl_linalg.analysis import Checker
 from hlsl_linalg.cli import COMMANDS
+from tests.platforms import needs_links
 from tests.project.kernels import BY_STRIDE, CLEAN, FIRST_LINE, HEAD, OVERLAPPING, kernel, store
 
 
@@ -165,16 +166,22 @@ def test_changed_files_select_the_shaders_that_they_affect(project, include):
 
 @pytest.mark.parametrize(
     "changed",
-    [["src"], ["src/*.hlsl"], ["SRC/Gone.h"], ["link/a.hlsl"], ["ci.toml", "--config", "ci.toml"], []],
-    ids=["folder", "glob", "deleted include", "link", "configuration", "nothing"],
+    [["src"], ["src/*.hlsl"], ["SRC/Gone.h"], ["ci.toml", "--config", "ci.toml"], []],
+    ids=["folder", "glob", "deleted include", "configuration", "nothing"],
 )
 def test_every_way_to_name_a_change_finds_its_shader(project, changed):
     project.write({"src/a.hlsl": '#include "gone.h"\n', "ci.toml": ""})
-    os.symlink("src", "link")
     for _ in ("cold", "cached"):
         assert [(each["shader"], each["rule"]) for each in project.records("--changed", *changed)] == [
             (os.path.join("src", "a.hlsl"), "missing-include")
         ]
+
+
+@needs_links
+def test_a_change_named_through_a_link_finds_its_shader_once(project):
+    project.write({"src/a.hlsl": OVERLAPPING})
+    os.symlink("src", "link")
+    assert [each["shader"] for each in project.records("--changed", "link/a.hlsl")] == [os.path.join("src", "a.hlsl")]
 
 
 def test_a_change_on_stdin_is_checked(project, monkeypatch):

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.platforms import needs_posix
 from tests.project.kernels import CLEAN, OVERLAPPING, kernel, store
-
-posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 SABOTAGE = """
 import multiprocessing, os, time
@@ -58,7 +57,7 @@ def test_workers_give_the_same_result(project):
     assert json.loads(out) == project.records("--jobs", "1", "--no-cache") != []
 
 
-@posix
+@needs_posix
 def test_a_dead_worker_costs_one_file(project):
     project.write({"a.hlsl": CLEAN, "b.hlsl": OVERLAPPING, "c.hlsl": "", "d.hlsl": ""})
     process = start("--jobs", "2", "--format", "json", before=SABOTAGE.replace("ACTION", "os._exit(9)"))
@@ -67,7 +66,7 @@ def test_a_dead_worker_costs_one_file(project):
     assert (process.returncode, b"Checked 3 files" in err) == (2, True)
 
 
-@posix
+@needs_posix
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_ctrl_c_ends_quietly(project, jobs):
     project.write({"a.hlsl": "", "b.hlsl": ""})
@@ -78,12 +77,17 @@ def test_ctrl_c_ends_quietly(project, jobs):
     assert (process.communicate(timeout=30), process.returncode) == ((b"", b""), 130)
 
 
-@posix
 def test_a_closed_pipe_ends_quietly(project):
     project.write({"a.hlsl": '#include "none.h"'})
     with start() as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_redirected_output_is_utf8(project):
+    project.write({"Jürgen 日本/a.hlsl": OVERLAPPING})
+    out, _ = start(PYTHONIOENCODING="").communicate()
+    assert f"--> Jürgen 日本{os.sep}a.hlsl" in out.decode("utf-8")
 
 
 def test_a_console_that_is_not_utf8(project):

@@ -85,6 +85,9 @@ def canonical(arguments: Iterable[str], own: Mapping[str, int]) -> list[list[str
         # As a rule, a script's variable was not set.
         if not argument or ("" in values and name in own and name not in ("-I", "--ignore")):
             raise UserError(f"the value of `{name}` is empty" if name else "a path is empty")
+        path = argument if not name else values[0] if name == "-I" else ""
+        if os.name == "nt" and '"' in path:
+            raise UserError(f"the path `{path}` holds a quote: leave out the backslash at the end of a quoted folder")
         if not name:
             groups.append([argument])
         elif name in own or name in MEANINGFUL:

@@ -91,7 +91,8 @@ class _Walk:
 
     def reaches(self, path: str, is_folder: bool) -> bool:
         parent = os.path.dirname(path)
-        return len(path) <= len(self._root) or (self.reaches(parent, True) and not self._hides(path, is_folder))
+        is_top = len(path) <= len(self._root) or parent == path
+        return is_top or (self.reaches(parent, True) and not self._hides(path, is_folder))
 
     def _hides(self, path: str, is_folder: bool) -> bool:
         folder, name = os.path.split(path)
@@ -110,7 +111,8 @@ class _Walk:
     def _gitignores_in(self, folder: str) -> tuple[Patterns, ...]:
         """Nearest first."""
         if folder not in self._gitignores:
-            found = self._gitignores_in(os.path.dirname(folder)) if len(folder) > len(self._top) else ()
+            parent = os.path.dirname(folder)
+            found = self._gitignores_in(parent) if len(folder) > len(self._top) and parent != folder else ()
             path = os.path.join(folder, ".gitignore")
             if os.path.isfile(path):
                 patterns = Patterns(path, read_file(path).text.splitlines())

@@ -7,7 +7,7 @@ import stat
 import webencodings
 
 from hlsl_linalg.project.errors import UserError
-from hlsl_linalg.project.files.paths import as_on_disk, canonical_path, forget_listings, relative
+from hlsl_linalg.project.files.paths import as_on_disk, canonical_path, forget_spellings, relative
 from hlsl_linalg.source.files import SourceFile
 
 HEADER_SUFFIXES = (".hlsli", ".fxh", ".ush")
@@ -96,14 +96,13 @@ class DiskLoader:
 
     def load(self, path: str) -> SourceFile | None:
         path = canonical_path(path.replace("\\", "/"))
-        if path not in self.buffers and not os.path.lexists(path):
-            path = as_on_disk(path)
         if path in self.buffers:
             return self.buffers[path]
         try:
             status = os.stat(path)
         except (OSError, ValueError):
-            return None
+            respelt = path if os.name == "nt" else as_on_disk(path)
+            return self.load(respelt) if respelt != path else None
         if not stat.S_ISREG(status.st_mode):
             return None
         stamp = (self._round, *stamp_of(status))
@@ -120,7 +119,7 @@ class DiskLoader:
     def reread(self) -> None:
         """Read every file once more, since time stamps miss a change made within the same few milliseconds."""
         self._round += 1
-        forget_listings()
+        forget_spellings()
 
     def refusal(self, path: str) -> str | None:
         """Why `load` gives nothing for a file that is there."""

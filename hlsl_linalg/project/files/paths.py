@@ -16,8 +16,16 @@ def canonical_path(path: str | os.PathLike[str]) -> str:
     path = os.path.abspath(path)
     if os.name == "nt" and len(path) < _SHORT_PATH:
         path = re.sub(r"(?i)^\\\\[?.]\\(?:(?=[a-z]:)|UNC(\\))", r"\1\1", path)
-    folder, name = os.path.split(path)
-    return as_on_disk(path) if not name or os.path.lexists(path) else os.path.join(canonical_path(folder), name)
+    try:
+        return _spelling(path, os.lstat(path).st_ino)
+    except (OSError, ValueError):
+        folder, name = os.path.split(path)
+        return os.path.join(canonical_path(folder), name) if name else as_on_disk(path)
+
+
+@lru_cache(16384)
+def _spelling(path: str, inode: int) -> str:
+    return as_on_disk(path)
 
 
 def as_on_disk(path: str) -> str:
@@ -56,8 +64,9 @@ def _listing(folder: str, *version: int) -> tuple[str, dict[str, str]]:
     return as_on_disk(folder), {name.casefold(): name for name in names} | {name: name for name in names}
 
 
-def forget_listings() -> None:
+def forget_spellings() -> None:
     _listing.cache_clear()
+    _spelling.cache_clear()
 
 
 def current_folder() -> str:

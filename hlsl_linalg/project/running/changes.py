@@ -46,7 +46,9 @@ def _names(changed: Iterable[str]) -> list[str]:
 def affected_by(changed: Iterable[str], results: list[Result], configuration_file: str | None) -> list[Result]:
     """The results that depend on any of these files, folders and globs. A file may have been deleted."""
     names = _names(changed)
-    if any(os.path.basename(name) in FILE_NAMES or canonical_path(name) == configuration_file for name in names):
+    if any(
+        os.path.basename(name).lower() in FILE_NAMES or canonical_path(name) == configuration_file for name in names
+    ):
         return results
     targets = {os.path.realpath(name).casefold() for name in names}
     folders = tuple(os.path.join(os.path.realpath(name).casefold(), "") for name in names if os.path.isdir(name))

@@ -1,6 +1,7 @@
 """Worker processes. Each has one file at a time, so a death is pinned on that file and costs no other."""
 
 import multiprocessing
+import os
 import signal
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -15,10 +16,14 @@ from hlsl_linalg.project.findings import internal_error
 from hlsl_linalg.project.running.cache import Cache
 from hlsl_linalg.project.running.reports import Job, Report, Reporter, Result
 
+_MOST_AWAITED = 61
+"""Windows cannot wait for more pipes at once."""
+
 
 def in_workers(jobs: Iterable[Job], count: int, cache_folder: str | None) -> Iterator[Result]:
     """The results, in the order in which they arrive."""
     waiting = deque(jobs)
+    count = min(count, _MOST_AWAITED) if os.name == "nt" else count
     idle: list[_Worker] = []
     busy: dict[Any, tuple[_Worker, Job]] = {}
     try:

@@ -6,6 +6,7 @@ from hlsl_linalg.project.configuration.layers import Configuration
 from hlsl_linalg.project.configuration.settings import Settings
 from hlsl_linalg.project.files.discovery import discover
 from hlsl_linalg.project.files.disk import DiskLoader
+from tests.platforms import needs_links
 
 
 def names(*arguments):
@@ -38,7 +39,7 @@ def test_what_is_named_is_checked_though_hidden_and_only_once(tree):
 
 
 def test_globs(tree):
-    assert names("**/*.hlsl") == ["a.hlsl", "src/keep.gen.hlsl"]
+    assert names("**/*.hlsl") == ["B.HLSL"] * (os.name == "nt") + ["a.hlsl", "src/keep.gen.hlsl"]
     assert names("*.cginc") == ["c.cginc"]
     assert names("*") == names(".")
 
@@ -48,6 +49,7 @@ def test_a_name_with_brackets_is_no_glob(project):
     assert names("a [copy].hlsl") == ["a [copy].hlsl"]
 
 
+@needs_links
 def test_linked_folders_are_followed_once(project):
     project.write({"shared/a.hlsl": "", "game/b.hlsl": ""})
     os.symlink("../shared", "game/shared")
@@ -66,6 +68,7 @@ def test_the_loader_finds_includes_as_windows_would_and_sees_changes(project):
     assert loader.load("Common/Math.hlsli").text == "other"
 
 
+@needs_links
 def test_a_linked_folder_is_seen_under_its_own_name_unless_that_is_hidden(project):
     project.write({"real/deep/a.hlsl": ""})
     os.symlink("real/deep", "link")
