@@ -87,6 +87,10 @@ def _run_passes(analysis: Analysis, unit: Unit, program: Program, is_suppressed:
     if not any(diagnostic.rule == "limit-exceeded" for diagnostic in program.diagnostics):
         analysis.entries = [interpret(entry, options) for entry in program.entries]
         findings = judge(unit, program, analysis.entries, options, is_suppressed)
+        if program.undeclared:
+            from hlsl_linalg.rules.undeclared import check_undeclared
+
+            findings = check_undeclared(unit, program, options.all_kernels) + findings
     analysis.diagnostics = _without_echoes(analysis.diagnostics + program.diagnostics + findings)
 
 

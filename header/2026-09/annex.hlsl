@@ -465,10 +465,8 @@ class Matrix {
                                    uint Stride, MatrixLayoutEnum Layout);
 
   /// Reads a matrix from a groupshared array, which has no bounds check.
-  /// `T` is the matrix's element type or a 32-bit integer or packed type, or a
-  /// vector of that; the offset and stride count matrix components; the offset
-  /// is a multiple of 4 bytes, the stride of 4; the layout is RowMajor or
-  /// ColMajor.
+  /// The offset and stride count matrix components; the offset is a multiple of
+  /// 4 bytes, the stride of 4; the layout is RowMajor or ColMajor.
   template <typename T, SIZE_TYPE Size>
   [[nodiscard]] static
   typename hlsl::enable_if<
@@ -511,10 +509,8 @@ class Matrix {
              MatrixLayoutEnum Layout);
 
   /// Writes the matrix to a groupshared array, which has no bounds check.
-  /// `T` is the matrix's element type or a 32-bit integer or packed type, or a
-  /// vector of that; the offset and stride count matrix components; the offset
-  /// is a multiple of 4 bytes, the stride of 4; the layout is RowMajor or
-  /// ColMajor.
+  /// The offset and stride count matrix components; the offset is a multiple of
+  /// 4 bytes, the stride of 4; the layout is RowMajor or ColMajor.
   template <typename T, SIZE_TYPE Size>
   typename hlsl::enable_if<
       (hlsl::is_same<typename hlsl::strip_vector_type<T>::type,

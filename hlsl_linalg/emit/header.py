@@ -93,18 +93,20 @@ class _Printer:
             yield ["#if __HLSL_VERSION >= 2021 && \\", "    __SHADER_TARGET_MAJOR * 100 + __SHADER_TARGET_MINOR >= 610"]
         if not includes:
             yield ["#ifdef __hlsl_dx_compiler", "#define SIZE_TYPE int", "#else", "#define SIZE_TYPE uint", "#endif"]
-            yield from _namespace("hlsl", self._traits(in_detail=False))
+        # DXC's companion headers declare the revision's own traits.
+        if traits := list(self._traits(in_detail=False, known=revision.traits if includes else ())):
+            yield from _namespace("hlsl", traits)
         yield from _namespace("dxil", [self._dxil_components()])
         yield from _namespace("dx", _namespace("linalg", self._linalg()))
         if self._has_bodies:
             yield ["#endif // HLSL 2021 and Shader Model 6.10"]
 
-    def _traits(self, in_detail: bool) -> Iterator[Block]:
+    def _traits(self, in_detail: bool, known: tuple[str, ...] = ()) -> Iterator[Block]:
         constraints = (c for operation in self._revision.operations for c in operation.constraints)
         conditions = " ".join(c.condition() for c in constraints if self._source in c.imposed_by)
         for name, (summary, structs) in self._helpers.items():
             is_needed = name in self._revision.traits or f"::{name}<" in conditions
-            if is_needed and in_detail == (name in TRAITS and TRAITS[name].namespace == DETAIL):
+            if is_needed and name not in known and in_detail == (name in TRAITS and TRAITS[name].namespace == DETAIL):
                 yield _documented(summary, structs)
 
     def _dxil_components(self) -> Block:

@@ -82,7 +82,7 @@ def _entry(revision: Revision, operation: Operation) -> list[str]:
     clauses = []
     for each in operation.constraints:
         sources = either((_SOURCES[source] for source in each.imposed_by), "and")
-        clauses.append(f"{each.describe()} ({sources}{'' if each.is_checked else ', which lags: not checked'})")
+        clauses.append(f"{each.describe()} ({sources})")
     clauses += operation.access.describe() if operation.access else []
     bullets = [*(f"- {clause}" for clause in clauses), ""] if clauses else []
     return [

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Final, Literal
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
@@ -25,6 +25,8 @@ from hlsl_linalg.syntax.unit import Unit
 
 if TYPE_CHECKING:
     from hlsl_linalg.sema.declarations.functions import Signatures
+
+MAX_CANDIDATES: Final = 250_000
 
 ReferenceKind = Literal["type", "variable", "constant", "function", "member"]
 
@@ -45,10 +47,17 @@ class Compilation:
         """Reports, at the first use of the API, why the header does not declare it."""
         self.definitions: dict[str, list[Symbol]] = {}
         """Specialisations and out-of-line definitions, which lookup does not find."""
+        self.specialisations: dict[tuple[str, int], dict[object, list[Symbol]]] = {}
+        """The definitions of a name, while there are so many, by their first template argument."""
         self.signatures: dict[Symbol, Signatures] = {}
+        self.expansions: dict[tuple[Symbol, tuple[int, ...]], Symbol] = {}
+        """Each variadic template, rewritten for the lengths of its packs."""
         self.damaged_words: set[str] = set()
         """Names that text with a syntax error may have declared."""
         self.instance_count = 0
+        self._candidate_count = 0
+        self.suggestions: dict[tuple[Scope | None, str], str] = {}
+        self.spellings_compared = 0
         self.reported: set[tuple[str, int]] = set()
         self._first_reports: dict[tuple[str, str, SourceFile, int], int] = {}
         self.other_header: Diagnostic | None = None
@@ -68,6 +77,18 @@ class Compilation:
             reports.append(diagnostic)
         elif span.line != reports[index].span.line:
             reports[index] = replace(reports[index], notes=(*reports[index].notes, Note("also used here", span)))
+
+    def try_candidates(self, count: int, start: int, word: str) -> bool:
+        """Each use of a name tries all its overloads, so their product has a limit."""
+        was_within = self._candidate_count <= MAX_CANDIDATES
+        self._candidate_count += count
+        if was_within and self._candidate_count > MAX_CANDIDATES:
+            message = f"the uses of overloads and specialisations have over {MAX_CANDIDATES:,} candidates in all"
+            span = self.unit.locate(start, start + len(word))[0]
+            self.report(
+                Diagnostic("limit-exceeded", "error", message, span, help="give the overloads names of their own")
+            )
+        return self._candidate_count <= MAX_CANDIDATES
 
     def note(self, message: str, start: int, end: int) -> Note:
         return Note(message, self.unit.locate(start, end)[0])

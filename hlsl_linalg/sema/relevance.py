@@ -8,21 +8,29 @@ from functools import cached_property
 from typing import Final
 
 from hlsl_linalg.ir.intrinsics import FUNCTIONS, METHODS
+from hlsl_linalg.sema.lookup.builtins import WRITABLE_RESOURCES
 from hlsl_linalg.source.structs import struct
+from hlsl_linalg.spec.revisions.cooperative_vectors import DISTINCT_NAMES
 from hlsl_linalg.syntax import nodes
 
 BUILTIN_PREFIX: Final = "__builtin_LinAlg"
 DISTINCT_MEMBERS: Final = frozenset(("Splat", "MultiplyAccumulate", "InterlockedAccumulate", "GetCoordinate"))
 """Members of a Matrix that little else has."""
 
-API_WORDS: Final = DISTINCT_MEMBERS | frozenset(
+API_WORDS: Final = DISTINCT_MEMBERS.union(
+    DISTINCT_NAMES,
     (
         "linalg Matrix VectorRef InterpretedVector ComponentType ComponentEnum MatrixUse MatrixUseEnum MatrixScope "
         "MatrixScopeEnum MatrixLayout MatrixLayoutEnum"
-    ).split()
+    ).split(),
 )
 _IMPURE_WORDS: Final = frozenset(
-    ["groupshared", "discard", *[each.name for each in (*FUNCTIONS.values(), *METHODS.values()) if not each.is_pure]]
+    [
+        "groupshared",
+        "discard",
+        *WRITABLE_RESOURCES,
+        *[each.name for each in (*FUNCTIONS.values(), *METHODS.values()) if not each.is_pure],
+    ]
 )
 
 
@@ -117,16 +125,26 @@ def _with_nested(outline: _Outline, outlines: list[_Outline]) -> list[_Outline]:
 
 def _mark_users(marked: set[str], summaries: list[_Summary]) -> list[_Summary]:
     """Mark the names of the summaries that mention a marked name, and give the other summaries."""
-    while True:
-        unmarked = []
-        for summary in summaries:
-            if marked.isdisjoint(summary.item.words):
-                unmarked.append(summary)
-            else:
-                marked.update(summary.names)
-        if len(unmarked) == len(summaries):
-            return unmarked
-        summaries = unmarked
+    unmarked = []
+    for summary in summaries:
+        if marked.isdisjoint(summary.item.words):
+            unmarked.append(summary)
+        else:
+            marked.update(summary.names)
+    # One pass settles all but the names that are used before they are marked, as after a prototype.
+    pending = [summary for summary in unmarked if not marked.isdisjoint(summary.item.words)]
+    if not pending:
+        return unmarked
+    names = {name for summary in unmarked for name in summary.names}
+    users: dict[str, list[_Summary]] = {}
+    for summary in unmarked:
+        for name in summary.item.words & names:
+            users.setdefault(name, []).append(summary)
+    for summary in pending:
+        marked.update(summary.names)
+        pending += [user for name in summary.names for user in users.pop(name, ())]
+    done = set(pending)
+    return [summary for summary in unmarked if summary not in done]
 
 
 class Relevance:

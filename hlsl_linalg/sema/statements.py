@@ -8,6 +8,7 @@ from hlsl_linalg.sema.declarations import indexing, records, variables
 from hlsl_linalg.sema.expressions import conversions, primary
 from hlsl_linalg.sema.expressions.numeric import concrete, element_of
 from hlsl_linalg.sema.lookup import names
+from hlsl_linalg.sema.lookup.builtins import AUTO
 from hlsl_linalg.sema.lookup.scopes import Scope, define_variable
 from hlsl_linalg.spec.types import BOOL, INT, VOID
 from hlsl_linalg.syntax import nodes
@@ -121,6 +122,8 @@ def _returned(context: Context, node: nodes.Jump) -> tree.Expression | None:
             conversions.note_mistake(context, f"`{function.name}` must return a value", context.opaque(node, VOID))
         return None
     value = primary.type_expression(context, node.value)
+    if function.result is AUTO:
+        function.result = concrete(value.type)
     if function.result is VOID and value.type.holds_matrix:
         context.fail("matrix-conversion", f"`{function.name}` is `void`, but returns a `{value.type.name}`", node)
     return conversions.convert(context, value, function.result)

@@ -1,27 +1,27 @@
 """What the checker says about a shader."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 from hlsl_linalg.source.files import Span
+from hlsl_linalg.source.structs import value
 
 Severity = Literal["error", "warning", "note"]
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Note:
     message: str
     span: Span | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Edit:
     span: Span
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Fix:
     """Edits that are certain to be right for every use of the code that they change."""
 
@@ -31,7 +31,7 @@ class Fix:
     """Whether it brings in a spelling that the compilers of another revision reject."""
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Diagnostic:
     rule: str
     severity: Severity

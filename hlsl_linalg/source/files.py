@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
 from typing import Protocol
+
+from hlsl_linalg.source.structs import value
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
@@ -33,7 +34,7 @@ class SourceFile:
         return self.text[starts[line - 1] : end].rstrip("\r\n")
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Span:
     """A stretch of one file; `end` is exclusive."""
 

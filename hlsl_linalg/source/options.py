@@ -1,9 +1,9 @@
 """How one shader is compiled: the part of a DXC command line that changes its meaning."""
 
-from dataclasses import dataclass
+from hlsl_linalg.source.structs import value
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Options:
     api: str = "2026-09"
     profile: str | None = None

@@ -100,9 +100,8 @@ class Operation(Model):
 
     def rules(self, beyond: Source | None = None) -> list[str]:
         """What a call must satisfy, as clauses; with `beyond`, less what that source imposes."""
-        checked = [c for c in self.constraints if c.is_checked]
-        stated = [c for c in checked if beyond not in c.imposed_by]
-        clauses = [c.describe() for c in stated if not any(other.implies(c) for other in checked)]
+        stated = [c for c in self.constraints if beyond not in c.imposed_by]
+        clauses = [c.describe() for c in stated if not any(other.implies(c) for other in self.constraints)]
         return clauses + (self.access.describe() if self.access else [])
 
 

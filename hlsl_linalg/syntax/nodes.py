@@ -85,6 +85,13 @@ class Sizeof(Expression):
 
 
 @struct
+class PackExpansion(Expression):
+    """`pattern...` in a list. As the operand of `Sizeof` it is `sizeof...(pack)`."""
+
+    pattern: Expression
+
+
+@struct
 class Unary(Expression):
     operator: str
     operand: Expression
@@ -163,6 +170,7 @@ class TemplateParameter(Node):
     type: Expression | None
     """None for a type or a template."""
     default: Expression | None
+    is_pack: bool = False
 
 
 TemplateHeads = tuple[tuple[TemplateParameter, ...], ...]
@@ -180,7 +188,7 @@ class Variable(Statement):
     type: Expression
     dimensions: tuple[Expression | None, ...]
     modifiers: frozenset[str]
-    """`static`, `const`, `groupshared`, `in`, `out`, `inout`, `uniform` and the like."""
+    """`static`, `const`, `groupshared`, `in`, `out`, `inout`, `uniform` and the like; `...` for a parameter pack."""
     initializer: Expression | None
     semantic: str
     bit_width: Expression | None
@@ -198,6 +206,13 @@ class Body(Node):
     text: str
     words: frozenset[str]
     """Every identifier between the braces."""
+
+
+@struct
+class RewrittenBody(Body):
+    """One that a later pass has made, so that there is nothing left to parse."""
+
+    block: Block
 
 
 @struct

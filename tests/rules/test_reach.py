@@ -123,7 +123,7 @@ def test_what_unseen_code_did_to_a_static_does_not_leave_its_loop():
         [numthreads(32, 1, 1)] void main() {
           slot = 0;
           for (uint i = 0; i < 4; ++i) NoSuchFunction(i);
-          for (uint k = 0; k < 2; k = NoSuchFunction(k))
+          for (uint k = 0; k < 2; k = NoSuchFunction(k))  // expect: unknown-name
             Tile::Splat(0).Store(Rows, slot * 256 + k * 64, 16, MatrixLayout::RowMajor);
         }
     """)

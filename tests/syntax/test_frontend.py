@@ -96,7 +96,8 @@ def test_a_shader_without_linalg_does_not_import_tree_sitter():
 
 def test_dxcs_headers_can_be_read_as_files():
     workspace = Workspace(**{os.path.join("dx", "linalg.h"): "int real;"})
-    unit = workspace.frontend.parse(SourceFile("main", HEADER), Options(), always=True, builtin_headers=False).unit
+    options = Options(include_dirs=(".",))
+    unit = workspace.frontend.parse(SourceFile("main", HEADER), options, always=True, builtin_headers=False).unit
     assert (shapes(unit), unit.builtin_includes) == (["(Namespace [(Variable real int)])"], [])
 
 

@@ -79,7 +79,7 @@ def test_other_ways_to_name_a_file():
         found
         #endif
     """
-    assert output(source, {"lib/a.h": "a"}, virtual_roots=(("/Engine", "lib"),)) == "a a a a found"
+    assert output(source, {"lib/a.h": "a"}, include_dirs=(".",), virtual_roots=(("/Engine", "lib"),)) == "a a a a found"
 
 
 def test_a_file_is_read_once_only_if_it_asks():

@@ -7,6 +7,41 @@
 #if __HLSL_VERSION >= 2021 && \
     __SHADER_TARGET_MAJOR * 100 + __SHADER_TARGET_MINOR >= 610
 
+namespace hlsl {
+
+/// Whether T is an integer, or four packed ones.
+template <typename T> struct is_integral_or_packed_integral {
+  static const bool value = false;
+};
+#if __HLSL_ENABLE_16_BIT
+template <> struct is_integral_or_packed_integral<int16_t> {
+  static const bool value = true;
+};
+template <> struct is_integral_or_packed_integral<uint16_t> {
+  static const bool value = true;
+};
+#endif
+template <> struct is_integral_or_packed_integral<int> {
+  static const bool value = true;
+};
+template <> struct is_integral_or_packed_integral<uint> {
+  static const bool value = true;
+};
+template <> struct is_integral_or_packed_integral<int64_t> {
+  static const bool value = true;
+};
+template <> struct is_integral_or_packed_integral<uint64_t> {
+  static const bool value = true;
+};
+template <> struct is_integral_or_packed_integral<uint8_t4_packed> {
+  static const bool value = true;
+};
+template <> struct is_integral_or_packed_integral<int8_t4_packed> {
+  static const bool value = true;
+};
+
+} // namespace hlsl
+
 namespace dxil {
 
 /// DXIL's component codes.
@@ -387,17 +422,15 @@ class Matrix {
   }
 
   /// Reads a matrix from a groupshared array, which has no bounds check.
-  /// `T` is the matrix's element type or a 32-bit integer or packed type, or a
-  /// vector of that; the offset and stride count matrix components; the offset
-  /// is a multiple of 4 bytes, the stride of 4; the layout is RowMajor or
-  /// ColMajor.
+  /// The offset and stride count matrix components; the offset is a multiple of
+  /// 4 bytes, the stride of 4; the layout is RowMajor or ColMajor.
   template <typename T, SIZE_TYPE Size>
   [[nodiscard]] static
   typename hlsl::enable_if<
       (hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
                      ElementType>::value ||
-       hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
-                     uint8_t4_packed>::value),
+       hlsl::is_integral_or_packed_integral<
+           typename hlsl::strip_vector_type<T>::type>::value),
       Matrix>::type
   Load(groupshared T Arr[Size], uint StartIdx, uint Stride,
        MatrixLayoutEnum Layout) {
@@ -451,16 +484,14 @@ class Matrix {
   }
 
   /// Writes the matrix to a groupshared array, which has no bounds check.
-  /// `T` is the matrix's element type or a 32-bit integer or packed type, or a
-  /// vector of that; the offset and stride count matrix components; the offset
-  /// is a multiple of 4 bytes, the stride of 4; the layout is RowMajor or
-  /// ColMajor.
+  /// The offset and stride count matrix components; the offset is a multiple of
+  /// 4 bytes, the stride of 4; the layout is RowMajor or ColMajor.
   template <typename T, SIZE_TYPE Size>
   typename hlsl::enable_if<
       (hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
                      ElementType>::value ||
-       hlsl::is_same<typename hlsl::strip_vector_type<T>::type,
-                     uint8_t4_packed>::value),
+       hlsl::is_integral_or_packed_integral<
+           typename hlsl::strip_vector_type<T>::type>::value),
       void>::type
   Store(groupshared T Arr[Size], uint StartIdx, uint Stride,
         MatrixLayoutEnum Layout) {

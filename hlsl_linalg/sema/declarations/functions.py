@@ -19,9 +19,9 @@ from hlsl_linalg.sema.lookup.scopes import (
     spell_instance,
     unqualified,
 )
-from hlsl_linalg.sema.templates import instances
+from hlsl_linalg.sema.templates import instances, packs
 from hlsl_linalg.sema.templates.deduction import placeholder_scope, same_arguments
-from hlsl_linalg.spec.types import Type, innermost_element
+from hlsl_linalg.spec.types import VOID, Type, innermost_element
 from hlsl_linalg.syntax import nodes
 
 
@@ -35,8 +35,10 @@ class Signature:
         self.arguments = arguments
         self.parameters = tuple([variables.declared_type(context, parameter) for parameter in node.parameters])
         self.result = type_names.resolve_type(context, node.result)
-        if self.result is builtins.AUTO:
-            self.result = context.mistake("unknown-name", "a function's result cannot be `auto` in HLSL", node.result)
+        if self.result is builtins.AUTO and context.compilation.options.hlsl_version <= 2021:
+            self.result = context.mistake(
+                "unknown-name", "a function's result can be `auto` only with `-HV 202x`", node.result
+            )
         self.function: tree.Function | None = None
 
 
@@ -94,17 +96,27 @@ def function_for(signature: Signature, trail: Trail | None) -> tree.Function:
     if signature.function is None:
         definition = _definition(signature)
         signature.function = definition.function = definition.function or _create(signature, definition, trail)
+        if signature.function.result is builtins.AUTO:
+            _deduce_result(signature.function)
     return signature.function
+
+
+def _deduce_result(function: tree.Function) -> None:
+    """The first `return` that is typed sets it."""
+    if not function.is_typed and function.body() is not None and function.result is builtins.AUTO:
+        function.result = ErrorType() if function.is_damaged else VOID
 
 
 def _definition(signature: Signature) -> Signature:
     """The declaration that has the body: a specialisation, this one, or a later one."""
     compilation, scope, word = signature.context.compilation, signature.symbol.scope, signature.node.name.text
-    elsewhere = indexing.definitions_of(compilation, scope, word)
+    elsewhere = indexing.definitions_of(compilation, scope, word, *signature.arguments[:1])
     if signature.node.body is None:
         elsewhere += scope.symbols.get(word, ())
     best = signature
     for symbol in elsewhere:
+        if signature.symbol.variadic and packs.is_variadic(symbol.node):
+            symbol = packs.expand(compilation, symbol, signature.arguments, signature.parameters)
         node = symbol.node
         if not isinstance(node, nodes.Function) or node.body is None:
             continue
@@ -148,7 +160,7 @@ def _create(declaration: Signature, definition: Signature, trail: Trail | None) 
     owner = declaration.symbol.scope.struct
     is_instance = bool(declaration.arguments) or declaration.symbol.scope.trail is not None
     scope = Scope(definition.context.scope, trail if is_instance else None)
-    scope.is_specialised = () in node.templates
+    scope.is_specialised = () in node.templates and definition.symbol.variadic is None
     parameters = []
     for written, type in zip(node.parameters, definition.parameters, strict=True):
         start, end = base + written.name.start, base + written.name.end

@@ -1,12 +1,25 @@
 """Enters declarations into scopes without looking inside them, and resolves one when it is asked for."""
 
+import re
+
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.declarations import records, variables
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import names, type_names
-from hlsl_linalg.sema.lookup.scopes import Meaning, Overloads, Scope, Struct, Symbol, Template, unqualified
+from hlsl_linalg.sema.lookup.scopes import (
+    Argument,
+    Meaning,
+    Overloads,
+    Scope,
+    Struct,
+    Symbol,
+    Template,
+    look_up,
+    unqualified,
+)
 from hlsl_linalg.sema.templates import dependence
+from hlsl_linalg.spec.types import Value
 from hlsl_linalg.syntax import nodes
 
 
@@ -16,13 +29,15 @@ def declare(context: Context, node: nodes.Statement) -> Symbol | None:
     if isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum)):
         name = node.name
         symbol = Symbol(base + name.start, base + name.end, scope, node, base, None)
-        table = compilation.definitions if _is_definition_only(node) else scope.symbols
-        table.setdefault(name.text, []).append(symbol)
+        if _is_definition_only(node):
+            compilation.definitions.setdefault(name.text, []).append(symbol)
+        else:
+            scope.declarations_of(name.text).append(symbol)
         if isinstance(node, nodes.Enum) and not node.scoped:
             for enumerator in node.enumerators:
                 start = base + enumerator.start
                 entry = Symbol(start, start + len(enumerator.name), scope, node, base, None)
-                scope.symbols.setdefault(enumerator.name, []).append(entry)
+                scope.declarations_of(enumerator.name).append(entry)
         return symbol
     if isinstance(node, nodes.ConstantBuffer):
         linalg_names = compilation.relevance.linalg_names
@@ -52,12 +67,12 @@ def _declare_using(context: Context, node: nodes.Using) -> None:
     if not node.is_namespace:
         last = node.name if isinstance(node.name, nodes.Identifier) else node.name.parts[-1]
         symbol = Symbol(context.base + last.start, context.base + last.end, context.scope, None, 0, meaning)
-        context.scope.symbols.setdefault(last.text, []).append(symbol)
+        context.scope.declarations_of(last.text).append(symbol)
     elif isinstance(meaning, Scope):
-        context.scope.directives.append((context.base + node.start, meaning))
+        context.scope.use(meaning, context.base + node.start)
     elif isinstance(meaning, ErrorType) and meaning.explain is None:
         # A misspelt `dx::linalg` has been reported, and need not be again at each name from it.
-        context.scope.directives.append((context.base + node.start, context.compilation.api))
+        context.scope.use(context.compilation.api, context.base + node.start)
 
 
 def index_items(compilation: Compilation, scope: Scope, items: tuple[nodes.Item, ...], base: int) -> list[Symbol]:
@@ -77,9 +92,50 @@ def index_items(compilation: Compilation, scope: Scope, items: tuple[nodes.Item,
     return symbols
 
 
-def definitions_of(compilation: Compilation, scope: Scope, word: str) -> list[Symbol]:
-    """The specialisations and out-of-line definitions of a name in a scope."""
-    return [symbol for symbol in compilation.definitions.get(word, ()) if _belongs(compilation, symbol, scope)]
+def definitions_of(compilation: Compilation, scope: Scope, word: str, first: Argument | None = None) -> list[Symbol]:
+    """The specialisations and out-of-line definitions of a name in a scope.
+
+    With the `first` template argument of an instance, those that are written for another are left out.
+    """
+    symbols = compilation.definitions.get(word)
+    if not symbols:
+        return []
+    if first is not None:
+        groups = _by_first_argument(compilation, word, symbols)
+        symbols = sorted(groups.get(None, []) + groups.get(_key(first), []), key=lambda symbol: symbol.start)
+    if not compilation.try_candidates(len(symbols), symbols[0].start if symbols else 0, word):
+        return []
+    return [symbol for symbol in symbols if _belongs(compilation, symbol, scope)]
+
+
+def _by_first_argument(compilation: Compilation, word: str, symbols: list[Symbol]) -> dict[object, list[Symbol]]:
+    if (word, len(symbols)) not in compilation.specialisations:
+        groups: dict[object, list[Symbol]] = {}
+        for symbol in symbols:
+            groups.setdefault(_first_argument(compilation, symbol), []).append(symbol)
+        compilation.specialisations[word, len(symbols)] = groups
+    return compilation.specialisations[word, len(symbols)]
+
+
+def _first_argument(compilation: Compilation, symbol: Symbol) -> object:
+    """None unless it is a number or a struct's name, which can be told without instantiating anything."""
+    node = symbol.node
+    assert isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct))
+    written = node.name.arguments[0] if node.name.arguments and not node.qualifier else None
+    if isinstance(written, nodes.Literal):
+        # Larger numbers might wrap in the parameter's type, and 0 begins an octal one.
+        return int(written.text) if re.fullmatch(r"[1-9][0-9]{0,3}", written.text) else None
+    if isinstance(written, nodes.Identifier) and all(
+        each.name != written.text for head in node.templates for each in head
+    ):
+        found = look_up(symbol.scope, written.text, symbol.start, False)
+        if len(found) == 1 and isinstance(found[0].node, nodes.Struct) and not found[0].node.templates:
+            return found[0].node.name.text
+    return None
+
+
+def _key(argument: Argument) -> object:
+    return argument.value if isinstance(argument, Value) else argument.name
 
 
 def _belongs(compilation: Compilation, symbol: Symbol, scope: Scope) -> bool:

@@ -24,6 +24,7 @@ from hlsl_linalg.spec.types import INT, Field, Matrix, Scalar, Value, innermost_
 from hlsl_linalg.syntax import nodes
 
 MAX_NESTED_STRUCTS: Final = 4096
+MAX_INHERITANCE: Final = 256
 MAX_FIELDS: Final = 4096
 
 
@@ -42,6 +43,10 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
     fields: list[Field] = []
     for written in node.bases:
         base = type_names.resolve_type(outer, written)
+        if isinstance(base, Struct) and base.inheritance_depth >= MAX_INHERITANCE:
+            base = outer.fail(
+                "limit-exceeded", f"structs derive from each other over {MAX_INHERITANCE:,} deep", written
+            )
         if base is struct or (isinstance(base, Struct) and base.derives_from(struct)):
             continue
         struct.bases.append(base)
@@ -49,6 +54,7 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
             fields.append(Field(MATRIX_BASE, base))
         elif isinstance(base, Struct):
             fields += base.fields
+            struct.inheritance_depth = base.inheritance_depth + 1
             struct.nested_count += base.nested_count
             is_parameter = isinstance(written, nodes.Identifier) and written.text in outer.scope.symbols
             struct.has_dependent_base |= bool(struct.arguments) and (is_parameter or bool(base.arguments))

@@ -93,10 +93,12 @@ def _add_associated(site: Site, found: Overloads | None) -> Overloads | None:
     position = ANYWHERE if context.scope.trail else context.base + site.name.start
     for namespace in namespaces:
         symbols = [symbol for symbol in namespace.symbols.get(site.word, ()) if symbol.start < position]
+        if found is not None and symbols == found.symbols:
+            continue
         more = names.meaning_of(context, symbols, site.word, site.name) if symbols else None
         if isinstance(more, Overloads):
             known = found or Overloads([])
-            merged = known.symbols + [symbol for symbol in more.symbols if symbol not in known.symbols]
+            merged = list(dict.fromkeys(known.symbols + more.symbols))
             found = Overloads(merged, known.includes_builtin or more.includes_builtin)
     return found
 

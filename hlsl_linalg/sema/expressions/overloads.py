@@ -10,8 +10,9 @@ from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.declarations import functions
 from hlsl_linalg.sema.expressions import conversions, primary
 from hlsl_linalg.sema.expressions.numeric import concrete
+from hlsl_linalg.sema.lookup.builtins import AUTO
 from hlsl_linalg.sema.lookup.scopes import Argument, Struct, Symbol, spell
-from hlsl_linalg.sema.templates import instances
+from hlsl_linalg.sema.templates import instances, packs
 from hlsl_linalg.sema.templates.deduction import Dependent, as_base, deduce, same_argument
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.source.wording import counted
@@ -41,12 +42,15 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
     rival: Signature | None = None
     rejections = []
     for symbol in symbols:
+        if packs.is_variadic(symbol.node):
+            types = [argument.type for argument in site.arguments]
+            symbol = packs.expand(site.context.compilation, symbol, site.template_arguments or (), types)
         outcome = _try(site, symbol)
         if isinstance(outcome, Rejection):
             rejections.append(outcome)
-        elif best is None or outcome[1] < best[1]:
+        elif best is None or _rank(outcome) < _rank(best):
             best, rival = outcome, None
-        elif outcome[1] == best[1] and outcome[0] is not best[0] and _are_distinct(outcome[0], best[0]):
+        elif _rank(outcome) == _rank(best) and outcome[0] is not best[0] and _are_distinct(outcome[0], best[0]):
             rival = outcome[0]
     if best is None:
         return rejections
@@ -59,6 +63,17 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
             is_certain = _has_linalg_argument(site) and not may_differ
             return [Rejection(rival.symbol, 0, reason, cause=unknown, is_certain=is_certain)]
     return best
+
+
+def _rank(outcome: tuple[Signature, int]) -> tuple[int, bool, bool, int]:
+    """The lower the better. Of two that fit equally, the one that leaves less to a pack wins."""
+    signature, cost = outcome
+    variadic = signature.symbol.variadic
+    written = variadic.node if variadic else None
+    fixed = len(written.parameters) if isinstance(written, nodes.Function) else 0
+    # DXC finds a plain function and a template ambiguous, unless the template has to deduce an array.
+    deduces_array = bool(signature.node.templates) and any(isinstance(type, Array) for type in signature.parameters)
+    return cost, deduces_array, variadic is not None, -fixed
 
 
 def _are_distinct(left: Signature, right: Signature) -> bool:
@@ -184,13 +199,16 @@ def reject(site: Site, rejections: list[Rejection], is_relevant: bool) -> tree.E
 def build_call(site: Site, signature: Signature, receiver: tree.Expression | None) -> tree.Expression:
     context = site.context
     start, end = context.base + site.node.start, context.base + site.node.end
-    if context.is_speculative:
+    if context.is_speculative and signature.result is not AUTO:
         return tree.Opaque(start, end, signature.result)
     function = signature.function
     if function is None:
         owner = signature.symbol.scope.struct
         name = f"{owner.name}::{site.word}" if owner else site.word
         function = functions.function_for(signature, context.step(name, signature.arguments, site.name))
+    if function.result is AUTO:
+        message = f"`{site.word}` is called before its `auto` result is known"
+        return context.opaque(site.node, context.mistake("no-matching-function", message, site.name), site.arguments)
     if context.compilation.records_references:
         definition = Symbol(function.start, function.end, context.scope, None, 0, None)
         context.refer(site.name, "function", site.word, function.result, None, definition)

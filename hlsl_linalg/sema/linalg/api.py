@@ -1,5 +1,6 @@
 """What `<dx/linalg.h>` and its companions declare, supplied from the model."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Final
 
@@ -21,6 +22,7 @@ from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Miss
+from hlsl_linalg.spec.revisions.cooperative_vectors import DISTINCT_NAMES, REPLACEMENTS
 from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.preprocess.includes import LINALG_HEADER
@@ -36,10 +38,6 @@ ENUMERATIONS: Final = {
     "MatrixScope": types.SCOPE_ENUM,
     "MatrixLayout": types.LAYOUT_ENUM,
 }
-
-
-_OLDER_NAMES: Final = ("MatrixRef", "RWMatrixRef", "OuterProductAccumulate", "VectorAccumulate")
-_OLDER_PREFIXES: Final = ("DATA_TYPE_FLOAT", "DATA_TYPE_SINT", "DATA_TYPE_UINT")
 
 
 class Trait(Template):
@@ -124,13 +122,19 @@ def note_use(context: Context, node: nodes.Node) -> None:
 
 
 def note_older_name(context: Context, word: str, node: nodes.Node) -> None:
-    """Shader Model 6.9 previewed another API, cooperative vectors, in a header of the same name."""
-    compilation = context.compilation
-    if compilation.other_header is None and (word in _OLDER_NAMES or word.startswith(_OLDER_PREFIXES)):
+    """Shader Model 6.9 previewed another API, cooperative vectors, at first in a header of the same name."""
+    compilation, replacement = context.compilation, REPLACEMENTS.get(word)
+    if replacement is None or not (compilation.unit.builtin_includes or word.startswith("__builtin_")):
+        return
+    start, first = context.base + node.start, compilation.other_header
+    advice = f"in 6.10, `{word}` becomes {replacement}"
+    if first is not None:
+        if advice not in (first.help, *[note.message for note in first.notes]):
+            note = compilation.note(advice, start, start + len(word))
+            compilation.other_header = replace(first, notes=(*first.notes, note))
+    elif word in DISTINCT_NAMES or (isinstance(node, nodes.NamePart) and node.arguments):
         message = f"`{word}` is of Shader Model 6.9's cooperative vectors, so this shader is not checked"
-        help = "in 6.10, load a Thread `Matrix`, and call `Multiply`, `MultiplyAdd` or `OuterProduct`"
-        start = context.base + node.start
-        compilation.other_header = context.diagnostic("not-checked", message, start, start + len(word), help)
+        compilation.other_header = context.diagnostic("not-checked", message, start, start + len(word), advice)
 
 
 def note_declaration(context: Context, node: nodes.Statement | None) -> None:
@@ -147,25 +151,20 @@ def note_declaration(context: Context, node: nodes.Statement | None) -> None:
 
 
 def model_arguments(arguments: tuple[Argument, ...]) -> tuple[Type | Value, ...]:
-    """Template arguments as the model takes them: it knows neither templates nor `const`."""
-    return tuple([each if isinstance(each, Value) else _plain_type(each) for each in arguments])
-
-
-def _plain_type(argument: Type | Template) -> Type:
-    return types.VOID if isinstance(argument, Template) else unqualified(argument)
+    """Template arguments as the model takes them: it knows no templates, and `const int` is no `int` to it."""
+    return tuple([types.VOID if isinstance(each, Template) else each for each in arguments])
 
 
 def instantiate(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:
     dialect = context.compilation.dialect
     result: Type | Miss
     if isinstance(template, Trait):
-        # To the header's traits, `const int` is a type of its own.
-        members = dialect.trait(template.name, tuple([types.VOID if isinstance(a, Template) else a for a in arguments]))
+        members = dialect.trait(template.name, model_arguments(arguments))
         result = members if isinstance(members, Miss) else Members(spell_instance(template.name, arguments), members)
     elif template is MATRIX:
         result = dialect.matrix(model_arguments(arguments))
     else:
-        result = dialect.record(template.name, model_arguments(arguments))
+        result = dialect.record(template.name, model_arguments(tuple([unqualified(each) for each in arguments])))
     if isinstance(result, Miss):
         index, written = result.template_argument, part.arguments or ()
         blamed = written[index] if index is not None and index < len(written) else part

@@ -34,6 +34,11 @@ _OBJECTS: Final = (
     "SubobjectToExportsAssociation RaytracingShaderConfig RaytracingPipelineConfig RaytracingPipelineConfig1 "
     "TriangleHitGroup ProceduralPrimitiveHitGroup"
 ).split()
+WRITABLE_RESOURCES: Final = (
+    *[prefix + name for prefix in ("RW", "RasterizerOrdered") for name in (*_TEXTURES, "ByteAddressBuffer")],
+    *[name for name in _CONTAINERS if name.startswith(("RW", "RasterizerOrdered", "Append"))],
+    HEAP.name,
+)
 _BARRIER_FLAGS: Final = {
     "UAV_MEMORY": 1,
     "GROUP_SHARED_MEMORY": 2,
@@ -72,6 +77,16 @@ _FLAG_TYPES: Final = "RAY_FLAG RAYQUERY_FLAG COMMITTED_STATUS CANDIDATE_TYPE MEM
 UNMODELLED_PREFIXES: Final = ("RAYTRACING_", "STATE_OBJECT_", "vk", "std", "_")
 """Names that the compiler may well declare, though we do not."""
 
+_FLOAT3: Final = types.vector_of(types.FLOAT, 3)
+_RAY: Final = {"Origin": _FLOAT3, "TMin": types.FLOAT, "Direction": _FLOAT3, "TMax": types.FLOAT}
+_RECORDS: Final = (
+    types.Record("RayDesc", [types.Field(name, type) for name, type in _RAY.items()]),
+    types.Record(
+        "BuiltInTriangleIntersectionAttributes", [types.Field("barycentrics", types.vector_of(types.FLOAT, 2))]
+    ),
+    types.Record("BuiltInTrianglePositions", [types.Field(name, _FLOAT3) for name in ("p0", "p1", "p2")]),
+)
+
 STAND_FOR_THEIR_ELEMENT: Final = ("ConstantBuffer", "TextureBuffer")
 STAND_FOR_AN_ARRAY: Final = ("InputPatch", "OutputPatch")
 RESOURCE_TEMPLATES: Final = {
@@ -105,15 +120,8 @@ def _scalars(native_16bit: bool) -> dict[str, Scalar]:
 
 @cache
 def _fixed_names(native_16bit: bool) -> dict[str, Meaning]:
-    float2, float3 = types.vector_of(types.FLOAT, 2), types.vector_of(types.FLOAT, 3)
-    ray = [("Origin", float3), ("TMin", types.FLOAT), ("Direction", float3), ("TMax", types.FLOAT)]
-    records = (
-        types.Record("RayDesc", [types.Field(name, type) for name, type in ray]),
-        types.Record("BuiltInTriangleIntersectionAttributes", [types.Field("barycentrics", float2)]),
-        types.Record("BuiltInTrianglePositions", [types.Field(name, float3) for name in ("p0", "p1", "p2")]),
-    )
     sampler, empty_output = Resource("SamplerState", None), Resource("EmptyNodeOutput", None)
-    simple = (AUTO, types.VOID, types.STRING, types.BYTE_ADDRESS_BUFFER, types.RW_BYTE_ADDRESS_BUFFER, *records)
+    simple = (AUTO, types.VOID, types.STRING, types.BYTE_ADDRESS_BUFFER, types.RW_BYTE_ADDRESS_BUFFER, *_RECORDS)
     return {
         **_scalars(native_16bit),
         **RESOURCE_TEMPLATES,

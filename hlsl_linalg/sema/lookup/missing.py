@@ -1,6 +1,7 @@
 """What becomes of a name that lookup does not find: an excuse, or a mistake with its likely cause."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
+from typing import Final
 
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
@@ -8,8 +9,14 @@ from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import builtins, names
 from hlsl_linalg.sema.lookup.scopes import Meaning, Scope, Struct, visible_names
 from hlsl_linalg.sema.relevance import BUILTIN_PREFIX
+from hlsl_linalg.source.wording import nearest
 from hlsl_linalg.spec.types import COMPONENT_ENUM, Type, Value
 from hlsl_linalg.syntax import nodes
+
+_MOST_COMPARISONS: Final = 10_000
+"""Misspelt names get suggestions until they have been held against so many others."""
+
+_Candidates = Callable[[Scope], Collection[str]]
 
 
 def undeclared(context: Context, word: str, node: nodes.Node) -> Meaning:
@@ -27,10 +34,16 @@ def undeclared(context: Context, word: str, node: nodes.Node) -> Meaning:
             help = f"write `dx::linalg::{word}`, or add `using namespace dx::linalg;`"
             context.fail("unknown-name", f"`{word}` is not in scope here", node, help)
         # The same cause would be reported at every other name of the API.
-        compilation.globals.directives.append((-1, compilation.api))
+        compilation.globals.use(compilation.api, -1)
         return names.meaning_of(context, compilation.api.symbols[word], word, node)
     message = f"`{word}` is not declared"
-    return context.mistake("unknown-name", message, node, lambda: _spelling_help(context, word, visible_names(scope)))
+    as_macro = f"if it is a macro of the build, define it with `-D {word}=...`" if word.isupper() else ""
+    failure = context.mistake(
+        "unknown-name", message, node, lambda: _spelling_help(context, word, scope, visible_names) or as_macro
+    )
+    if not context.is_speculative:
+        compilation.program.undeclared.append(failure)
+    return failure
 
 
 def in_scope(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
@@ -45,12 +58,12 @@ def in_scope(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
         return excuse
     message = f"`{scope.struct.name if scope.struct else scope.name}` has no member `{word}`"
     if scope.name.partition("::")[0] == "dx":
-        help = _spelling_help(context, word, set(scope.symbols))
+        help = _spelling_help(context, word, scope, _own_names)
         if help or scope is not compilation.api.parent:
             return context.fail("unknown-name", message, part, help)
         # Each release of the compiler adds to `dx`.
         return context.doubt(f"`dx::{word}` is not known", part)
-    return context.mistake("unknown-name", message, part, lambda: suggestion(word, scope.symbols))
+    return context.mistake("unknown-name", message, part, lambda: _nearest(context, word, scope, _own_names))
 
 
 def in_type(context: Context, owner: Type, members: dict[str, Type | Value], part: nodes.NamePart) -> ErrorType:
@@ -67,8 +80,7 @@ def in_type(context: Context, owner: Type, members: dict[str, Type | Value], par
 
 def _excuse(context: Context, word: str, node: nodes.Node) -> ErrorType | None:
     """Why a name that we cannot find may yet be declared."""
-    if context.compilation.unit.builtin_includes:
-        api.note_older_name(context, word, node)
+    api.note_older_name(context, word, node)
     if word.startswith(BUILTIN_PREFIX):
         message = f"`{word}` is a compiler built-in, which is not checked"
         return context.fail("not-checked", message, node, "use the `dx::linalg` API")
@@ -79,7 +91,7 @@ def _excuse(context: Context, word: str, node: nodes.Node) -> ErrorType | None:
     return None
 
 
-def _spelling_help(context: Context, word: str, candidates: set[str]) -> str:
+def _spelling_help(context: Context, word: str, scope: Scope, candidates: _Candidates) -> str:
     for holder, enumeration in api.ENUMERATIONS.items():
         if word in context.compilation.dialect.enumerators(enumeration):
             return f"write `{holder}::{word}`"
@@ -89,13 +101,25 @@ def _spelling_help(context: Context, word: str, candidates: set[str]) -> str:
         return "write `dx::linalg`"
     if word in context.compilation.api.symbols:
         return f"write `dx::linalg::{word}`"
-    return suggestion(word, candidates)
+    return _nearest(context, word, scope, candidates)
+
+
+def _own_names(scope: Scope) -> Collection[str]:
+    return scope.symbols
+
+
+def _nearest(context: Context, word: str, scope: Scope, candidates: _Candidates) -> str:
+    """The same answer for each use of a name, so that they remain one mistake."""
+    compilation = context.compilation
+    key = scope if candidates is _own_names else None, word
+    if key not in compilation.suggestions:
+        spellings = candidates(scope) if compilation.spellings_compared < _MOST_COMPARISONS else ()
+        compilation.spellings_compared += len(spellings)
+        compilation.suggestions[key] = suggestion(word, spellings)
+    return compilation.suggestions[key]
 
 
 def suggestion(word: str, candidates: Iterable[str]) -> str:
     """A help line that names the nearest spelling, or nothing."""
-    from difflib import get_close_matches
-
-    spellings = {candidate.lower(): candidate for candidate in sorted(candidates) if candidate != word}
-    nearest = get_close_matches(word.lower(), spellings, 1, 0.7)
-    return f"did you mean `{spellings[nearest[0]]}`?" if nearest else ""
+    match = nearest(word, sorted(set(candidates) - {word}), 0.7)
+    return f"did you mean `{match}`?" if match else ""

@@ -78,6 +78,8 @@ def meaning_of(context: Context, symbols: list[Symbol], word: str, node: nodes.N
     meaning = first.meaning or indexing.resolve_symbol(compilation, first)
     if len(symbols) > 1:
         if isinstance(meaning, Overloads):
+            if not compilation.try_candidates(len(symbols), context.base + node.start, word):
+                return ErrorType()
             meaning = _merged(compilation, symbols)
         elif first.scope is not symbols[-1].scope:
             meaning = _unless_ambiguous(context, meaning, symbols[-1], word, node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from typing import Final, TypeVar
 
 from hlsl_linalg.ir.tree import Variable
@@ -27,6 +28,15 @@ class Trail:
     depth: int
 
 
+class _Namespaces:
+    """What the scopes of one unit share, so that a lookup need not visit every namespace that is in use."""
+
+    def __init__(self) -> None:
+        self.declaring: dict[str, list[Scope]] = {}
+        """The named namespaces that declare each name."""
+        self.directive_count = 0
+
+
 class Scope:
     """A namespace, struct, list of template arguments, function or block."""
 
@@ -35,8 +45,9 @@ class Scope:
         self.trail = trail
         self.name = name
         self.symbols: dict[str, list[Symbol]] = {}
-        self.directives: list[tuple[int, Scope]] = []
-        """Each `using namespace`, with its position."""
+        self.namespaces: _Namespaces = parent.namespaces if parent else _Namespaces()
+        self.directives: dict[Scope, int] | None = None
+        """The namespace of each `using namespace`, with its position."""
         self.struct: Struct | None = None
         self.is_local = False
         """Whether it is the body of a function."""
@@ -44,6 +55,35 @@ class Scope:
         """Whether its names are a template's parameters."""
         self.is_specialised = False
         """Whether it is the body of an explicit specialisation, where nothing depends on a parameter."""
+        self._nominated: tuple[int, dict[Scope, int]] | None = None
+
+    def declarations_of(self, name: str) -> list[Symbol]:
+        """The list to which a new one is added."""
+        if name not in self.symbols:
+            self.symbols[name] = []
+            if self.name:
+                self.namespaces.declaring.setdefault(name, []).append(self)
+        return self.symbols[name]
+
+    def use(self, namespace: Scope, position: int) -> None:
+        """Enter a `using namespace`."""
+        directives = self.directives = self.directives or {}
+        directives[namespace] = min(position, directives.get(namespace, position))
+        self._nominated = None
+        self.namespaces.directive_count += bool(self.name)
+
+    def nominated(self) -> dict[Scope, int]:
+        """The namespaces that its directives lead to, each with the position from which they do."""
+        if self._nominated is None or self._nominated[0] != self.namespaces.directive_count:
+            found: dict[Scope, int] = {}
+            pending = [(-1, self)]
+            for reached, scope in pending:
+                for namespace, start in (scope.directives or {}).items():
+                    if max(start, reached) < found.get(namespace, ANYWHERE):
+                        found[namespace] = max(start, reached)
+                        pending.append((found[namespace], namespace))
+            self._nominated = self.namespaces.directive_count, found
+        return self._nominated[1]
 
 
 class Symbol:
@@ -59,6 +99,8 @@ class Symbol:
         self.base = base
         self.meaning = meaning
         self.is_resolving = False
+        self.variadic: Symbol | None = None
+        """The variadic template that this is an expansion of."""
 
 
 class Struct(Record):
@@ -75,6 +117,9 @@ class Struct(Record):
         self.is_complete = False
         self.nested_count = 1
         """Itself and the structs in its fields, at any depth."""
+        self.inheritance_depth = 0
+        self.inherited: dict[tuple[str, bool], list[Symbol]] = {}
+        """What lookups have found in its bases."""
 
     def derives_from(self, other: Type) -> bool:
         return other in self.bases or any([base.derives_from(other) for base in self.bases if isinstance(base, Struct)])
@@ -160,7 +205,7 @@ def spell_instance(name: str, arguments: tuple[Argument, ...]) -> str:
 
 
 def define(scope: Scope, name: str, meaning: Meaning, start: int = -1, end: int = -1) -> None:
-    scope.symbols[name] = [Symbol(start, end, scope, None, 0, meaning)]
+    scope.declarations_of(name)[:] = [Symbol(start, end, scope, None, 0, meaning)]
 
 
 def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base: int) -> None:
@@ -168,9 +213,10 @@ def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base
 
 
 def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
-    """Unqualified lookup, of what is declared before `position`."""
+    """Unqualified lookup, of what is declared before `position`. The result is not to be changed."""
     found: list[Symbol] = []
     nominated: list[Scope] = []
+    homes = scope.namespaces.declaring.get(name)
     current: Scope | None = scope
     while current is not None:
         if current.struct is not None:
@@ -178,14 +224,13 @@ def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
             found = search(current, name, ANYWHERE, types_only)
         elif name in current.symbols:
             found = _own(current, name, position, types_only)
-        if current.directives or nominated:
-            for _, namespace in current.directives:
-                if name in namespace.symbols or namespace.directives:
-                    _nominate(current, position, nominated)
+        if homes:
+            if current.directives:
+                nominated += [each for each in _nominated_among(homes, current, position) if each not in nominated]
             for namespace in nominated:
                 # A directive's names join the nearest scope that encloses both it and its namespace.
-                if name in namespace.symbols and _encloses(current, namespace):
-                    found += _own(namespace, name, position, types_only)
+                if namespace is not current and _encloses(current, namespace):
+                    found = found + _own(namespace, name, position, types_only)
         if found:
             break
         current = current.parent
@@ -196,35 +241,47 @@ def look_in(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
     """Qualified lookup, in a namespace or a struct."""
     found = _own(scope, name, position, types_only)
     if not found and scope.directives:
-        further: list[Scope] = []
-        _nominate(scope, position, further)
-        for namespace in further:
-            found += _own(namespace, name, position, types_only)
-    if not found and scope.struct is not None:
-        for base in scope.struct.bases:
-            if isinstance(base, Struct):
-                found += look_in(base.scope, name, position, types_only)
+        for namespace in _nominated_among(scope.namespaces.declaring.get(name, []), scope, position):
+            found = found + _own(namespace, name, position, types_only)
+    if not found and scope.struct is not None and scope.struct.bases:
+        return _inherited(scope.struct, name, types_only)
+    return found
+
+
+def _inherited(struct: Struct, name: str, types_only: bool) -> list[Symbol]:
+    found = struct.inherited.get((name, types_only))
+    if found is None:
+        bases = [base.scope for base in struct.bases if isinstance(base, Struct)]
+        found = [symbol for base in bases for symbol in look_in(base, name, ANYWHERE, types_only)]
+        if found:
+            struct.inherited[name, types_only] = found
     return found
 
 
 def visible_names(scope: Scope) -> set[str]:
-    nominated: list[Scope] = []
+    visible: list[Scope] = []
     current: Scope | None = scope
     while current is not None:
-        nominated.append(current)
-        _nominate(current, ANYWHERE, nominated)
+        visible += [current, *current.nominated()]
         current = current.parent
-    return {name for each in nominated for name in each.symbols}
+    return {name for each in visible for name in each.symbols}
 
 
 def _own(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
-    found = []
-    for symbol in scope.symbols.get(name, ()):
-        if symbol.start <= position and not symbol.is_resolving and not (types_only and _is_object(symbol)):
-            found.append(symbol)
+    found = scope.symbols.get(name)
+    if not found:
+        return []
+    if len(found) == 1:
+        only = found[0]
+        return [] if only.start > position or only.is_resolving or (types_only and _is_object(only)) else found
+    if not types_only and isinstance(found[0].node, nodes.Function):
+        return found[: bisect_right(found, position, key=lambda symbol: symbol.start)]
+    found = [each for each in found if each.start <= position and not each.is_resolving]
+    if types_only:
+        return [each for each in found if not _is_object(each)]
     # A variable or function hides a struct of the same name.
-    if len(found) > 1 and isinstance(found[0].node, nodes.Struct):
-        return [symbol for symbol in found if _is_object(symbol)] or found
+    if found and isinstance(found[0].node, nodes.Struct):
+        return [each for each in found if _is_object(each)] or found
     return found
 
 
@@ -234,12 +291,9 @@ def _is_object(symbol: Symbol) -> bool:
     return isinstance(symbol.meaning, (Variable, FieldName))
 
 
-def _nominate(scope: Scope, position: int, nominated: list[Scope]) -> None:
-    for start, namespace in scope.directives:
-        if start < position and namespace not in nominated:
-            nominated.append(namespace)
-            if namespace.directives:
-                _nominate(namespace, position, nominated)
+def _nominated_among(homes: list[Scope], scope: Scope, position: int) -> list[Scope]:
+    nominated = scope.nominated()
+    return [namespace for namespace in homes if nominated.get(namespace, ANYWHERE) < position]
 
 
 def _encloses(outer: Scope, inner: Scope | None) -> bool:

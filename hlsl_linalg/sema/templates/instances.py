@@ -23,6 +23,7 @@ from hlsl_linalg.sema.lookup.scopes import (
     spell_instance,
     unqualified,
 )
+from hlsl_linalg.sema.templates import packs
 from hlsl_linalg.sema.templates.deduction import (
     NOT_DEDUCED,
     Dependent,
@@ -163,6 +164,8 @@ def enter(
 def _instantiate(
     context: Context, template: Template, symbol: Symbol, given: tuple[Argument, ...], part: nodes.NamePart
 ) -> Meaning:
+    if packs.is_variadic(symbol.node):
+        symbol = packs.expand(context.compilation, indexing.struct_definition(context.compilation, symbol), given)
     node = symbol.node
     assert isinstance(node, Templated)
     inner = enter(context, symbol, template.name, given, part, context.is_speculative)
@@ -212,9 +215,13 @@ def _most_specialised(
     assert isinstance(symbol.node, Templated)
     best: tuple[Templated, Context] | None = None
     best_patterns: tuple[Argument, ...] = ()
-    for candidate in indexing.definitions_of(compilation, symbol.scope, symbol.node.name.text):
+    for candidate in indexing.definitions_of(compilation, symbol.scope, symbol.node.name.text, *arguments[:1]):
+        if packs.is_variadic(candidate.node):
+            candidate = packs.expand(compilation, candidate, arguments)
         node = candidate.node
         if not isinstance(node, (nodes.Struct, nodes.Variable)) or node.name.arguments is None or not node.templates:
+            continue
+        if symbol.variadic and len(node.name.arguments) != len(arguments):
             continue
         parameters = node.templates[-1]
         abstract = Context(compilation, placeholder_scope(symbol.scope, parameters), candidate.base, True)
@@ -231,7 +238,10 @@ def _most_specialised(
         whole = bind(defaults, symbol.node.templates[-1], spelled)
         if not isinstance(whole, tuple) or not same_arguments(whole, arguments):
             continue
-        if best is None or _match(best_patterns, patterns, len(best[0].templates[-1])) is not None:
+        is_narrower = best is None or _match(best_patterns, patterns, len(best[0].templates[-1])) is not None
+        if is_narrower and (
+            best is None or not candidate.variadic or _match(patterns, best_patterns, len(parameters)) is None
+        ):
             best, best_patterns = (node, context), patterns
     return best
 

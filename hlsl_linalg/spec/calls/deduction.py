@@ -152,7 +152,7 @@ class Attempt:
 
     def _test_constraints(self) -> None:
         for constraint in self.operation.constraints:
-            if not constraint.is_checked or constraint.holds(self.binding):
+            if constraint.holds(self.binding):
                 continue
             if constraint.still_lowers():
                 self.flaw = self.flaw or constraint.explain(self.binding)

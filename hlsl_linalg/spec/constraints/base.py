@@ -15,8 +15,6 @@ ENABLE_16BIT: Final = "compile with `-enable-16bit-types`"
 
 class Constraint(Model):
     imposed_by: tuple[Source, ...] = ("spec", "header")
-    is_checked: bool = True
-    """False where a header only lags behind its draft, so that `check` follows the draft."""
 
     @abstractmethod
     def holds(self, binding: Binding) -> bool: ...

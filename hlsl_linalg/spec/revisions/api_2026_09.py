@@ -25,10 +25,9 @@ _draft.change_access(*_ON_BUFFERS, offset_multiple=4, stride_multiple=4, direct3
 _draft.change_access("load-array", "store-array", *_ARRAY_ACCUMULATES, offset_multiple=4, stride_multiple=4)
 _draft.change_access("load-buffer", "load-rw-buffer", constant_layout=False)
 
-# Any array of 32-bit integers holds any matrix, though the header still has the narrower test of 2026-08.
-for _key in ("load-array", "store-array"):
-    _in_header, *_others = _draft.operations[_key].constraints
-    _draft.change(_key, constraints=(_in_header.model_copy(update={"is_checked": False}), *_others))
+# Any array of integers holds any matrix.
+_ARRAY_RULE: Final = ArrayHolds.model_construct(accepts=("element", "integer"))
+_draft.constrain("load-array", "store-array", without=ArrayHolds, adding=(_ARRAY_RULE,))
 
 # Accumulating into an array converts nothing, and is open to ThreadGroup matrices.
 for _key in _ARRAY_ACCUMULATES:

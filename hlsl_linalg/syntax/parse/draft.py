@@ -44,6 +44,8 @@ class Draft:
         """What a placeholder identifier stands for."""
         self.casts: dict[int, Expression | None] = {}
         """What a placeholder `!` stands for: a cast to this type, or `sizeof`."""
+        self.ellipses: set[int] = set()
+        """The end of each token that a `...` follows."""
         self.modifiers: dict[int, frozenset[str]] = {}
         """By the start of the type."""
         self.attributes: dict[int, tuple[Attribute, ...]] = {}
@@ -133,7 +135,7 @@ class Draft:
         if token == "&" and third in (",", ")", "="):
             return "HLSL has no references: pass the value, or declare the parameter `inout`"
         if token == "...":
-            return "HLSL has no variadic templates or functions"
+            return "HLSL has no variadic functions, and variadic templates need `-HV 202x`"
         return "HLSL has no `->`: use `.`, and write a function's result before its name" if token == "->" else ""
 
     def require(self, index: int, token: str) -> int:

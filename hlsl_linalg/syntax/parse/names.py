@@ -33,7 +33,7 @@ _TRAIT_RESULTS: Final = ("type", "Type")
 _BUILTIN: Final = dict.fromkeys(_TYPES.split(), TYPE)
 _API: Final = dict.fromkeys(_API_TYPES.split(), TYPE) | dict.fromkeys(_API_FUNCTIONS.split(), CALLABLE)
 
-SHIFT_CLOSES_TEMPLATES: Final = "HLSL 202x"
+IS_202X: Final = "HLSL 202x"
 """An entry that is no name. It stands in the table so that trees which depend on it are reused only with it."""
 
 Table = dict[str, int]

@@ -11,10 +11,20 @@ from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
 from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.limits import NESTING
-from hlsl_linalg.syntax.nodes import Binary, Block, Body, Broken, Expression, ExpressionStatement, Item, Namespace
+from hlsl_linalg.syntax.nodes import (
+    Binary,
+    Block,
+    Body,
+    Broken,
+    Expression,
+    ExpressionStatement,
+    Item,
+    Namespace,
+    RewrittenBody,
+)
 from hlsl_linalg.syntax.parse.braces import Balancer, pair_braces
 from hlsl_linalg.syntax.parse.draft import ScopedBody
-from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, Ledger, Table
+from hlsl_linalg.syntax.parse.names import IS_202X, Ledger, Table
 from hlsl_linalg.syntax.parse.outline import stretches, without_bodies
 from hlsl_linalg.syntax.parse.seams import Pending, is_closed, leading_includes
 from hlsl_linalg.syntax.parse.trees import Tree, parse_body, parse_item
@@ -53,7 +63,7 @@ class Parser:
         key = (tuple([included for _, included in leading]), hlsl_version)
         preamble = self._preambles.get(key)
         if preamble is None:
-            table: Table = {SHIFT_CLOSES_TEMPLATES: int(hlsl_version > 2021)}
+            table: Table = {IS_202X: int(hlsl_version > 2021)}
             preamble = [self._include(included, table) for included in key[0]], table
             self._preambles.put(key, preamble, sum([included.length for included in key[0]]) + 1000)
         # A copy takes a tenth of the time of entering the names again.
@@ -192,6 +202,8 @@ class ParsedUnit:
         return self._fragment.text_between(start, end)
 
     def body(self, body: Body) -> Block:
+        if isinstance(body, RewrittenBody):
+            return body.block
         assert isinstance(body, ScopedBody)
         return self._parser.body(body, self._table)
 

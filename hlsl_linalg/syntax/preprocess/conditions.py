@@ -100,7 +100,12 @@ class Condition:
         while self._tokens[self._index].text not in (")", ""):
             self._take()
         self._expect(")")
-        return word.text == "__has_include" and self._has_include(spelling(self._tokens[first : self._index - 1]))
+        operand = spelling(self._tokens[first : self._index - 1])
+        if word.text == "__has_include":
+            return self._has_include(operand)
+        if word.text in ("__has_feature", "__has_extension"):
+            return operand == "hlsl_vk_buffer_pointer" and self._environment.get("__spirv__") is not None
+        return word.text == "__is_identifier"
 
     def _take(self) -> Token:
         self._index += 1

@@ -19,6 +19,7 @@ from hlsl_linalg.syntax.preprocess.fragments import Copied, Expanded, Fragment, 
 from hlsl_linalg.syntax.preprocess.includes import (
     INCLUDE_DIRECTIVES,
     LINALG_HEADER,
+    OLDER_HEADER,
     Folders,
     IncludeSearch,
     folder_of,
@@ -271,10 +272,13 @@ class FileReader(Reader):
         found = self._find(header)
         if found is None:
             message = f"cannot find the included file `{header[1:-1]}`"
-            raise Fault("missing-include", message, start, end, "name its folder with -I, or in the configuration")
+            help, quoted = "name its folder with -I, or in the configuration", f'"{header[1:-1]}"'
+            if self._find(quoted) is not None:
+                help = f"write `#include {quoted}`: `<...>` looks only in the folders named with -I"
+            raise Fault("missing-include", message, start, end, help)
         if isinstance(found, str):
             fragment.builtin_includes.append((found, self._lines.span(start, end)))
-            fragment.mentions_linalg |= found == LINALG_HEADER
+            fragment.mentions_linalg |= found in (LINALG_HEADER, OLDER_HEADER)
             include_builtin(found, self._environment, self._session.expander, self, start, end)
         elif self._environment.get(f"once {found.path}") is None:
             included = self._session.include(found, self._folders, start, end)

@@ -8,7 +8,8 @@ from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.expansion import Expander, Reader, spelling
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
 from hlsl_linalg.syntax.preprocess.lines import Lines
-from hlsl_linalg.syntax.preprocess.macros import PACK_MATRIX, Macro, predefined, tokenise
+from hlsl_linalg.syntax.preprocess.macros import PACK_MATRIX, Macro, tokenise
+from hlsl_linalg.syntax.preprocess.predefined import predefined
 
 _Assignment = tuple[int, str, Macro | None]
 

@@ -9,6 +9,7 @@ from hlsl_linalg.source.files import Loader, SourceFile
 from hlsl_linalg.source.options import Options
 
 LINALG_HEADER: Final = "dx/linalg.h"
+OLDER_HEADER: Final = "dx/coopvec.h"
 _COMPANIONS: Final = ("enable_if", "type_traits", "vector_utils")
 INCLUDE_DIRECTIVES: Final = ("include", "include_with_pragmas")
 
@@ -19,10 +20,7 @@ Folders = tuple[str, ...]
 def builtin_header(name: str) -> str | None:
     """Which of DXC's own headers a spelling or a path stands for."""
     path = "/" + name.replace("\\", "/").replace("//", "/").lower()
-    if path.endswith("/" + LINALG_HEADER):
-        return LINALG_HEADER
-    last = path.rpartition("/")[2]
-    return last if last in _COMPANIONS else None
+    return next((each for each in (LINALG_HEADER, OLDER_HEADER, *_COMPANIONS) if path.endswith("/" + each)), None)
 
 
 def is_linalg_header(file: SourceFile) -> bool:
@@ -33,6 +31,13 @@ def is_linalg_header(file: SourceFile) -> bool:
     return (
         is_named_so and re.search(r"(?s)\bnamespace\s+linalg\b.*\b(?:struct|class)\s+Matrix\b", file.text) is not None
     )
+
+
+def _stands_for(file: SourceFile, builtin: str | None) -> SourceFile | str:
+    """A file that is one of DXC's headers is not read. A project may have a `type_traits` of its own."""
+    if is_linalg_header(file):
+        return LINALG_HEADER
+    return builtin if builtin == OLDER_HEADER or (builtin and "namespace hlsl" in file.text) else file
 
 
 def header_name(operand: str) -> str | None:
@@ -63,19 +68,15 @@ class IncludeSearch:
 
     def find(self, header: str, folders: Folders) -> SourceFile | str | None:
         """The file that a `header_name` means, or the name of a built-in header."""
-        builtin, paths = _candidates(header, folders, self._include_dirs, self._virtual_roots)
+        builtin, namesake, paths = _candidates(header, folders, self._include_dirs, self._virtual_roots)
         # A `linalg.h` on disk is not compiled either, but it is looked for, since it tells the revision.
-        if builtin not in (None, LINALG_HEADER) and self._builtin_headers:
-            return builtin
-        for path, companion in paths:
+        for path in paths:
             if path in self.tried:
                 file = self.tried[path]
             else:
                 file = self.tried[path] = self._loader.load(path)
-            if file is not None and self._builtin_headers:
-                return LINALG_HEADER if is_linalg_header(file) else companion or file
             if file is not None:
-                return file
+                return _stands_for(file, namesake) if namesake and self._builtin_headers else file
         return builtin if self._builtin_headers else None
 
 
@@ -87,16 +88,15 @@ def _folder(path: str) -> Folders:
 @lru_cache(maxsize=16384)
 def _candidates(
     header: str, folders: Folders, include_dirs: tuple[str, ...], virtual_roots: tuple[tuple[str, str], ...]
-) -> tuple[str | None, tuple[tuple[str, str | None], ...]]:
-    """The built-in header that is named, if any, and the paths to try, each with the built-in header that it is."""
+) -> tuple[str | None, str | None, tuple[str, ...]]:
+    """The built-in header that is named, the one whose file has the same name, and the paths to try."""
     name = header[1:-1].replace("\\", "/")
     paths = []
     for root, folder in sorted(virtual_roots, key=lambda entry: -len(entry[0])):
         prefix = root.replace("\\", "/").rstrip("/") + "/"
         if name.lower().startswith(prefix.lower()):
             paths.append(os.path.join(folder, name[len(prefix) :].lstrip("/")))
-    searched = folders + include_dirs if header[0] == '"' else include_dirs + folders
-    paths += [os.path.join(folder, name) for folder in searched]
-    return builtin_header(name), tuple(
-        (path, builtin_header(path)) for path in dict.fromkeys(map(os.path.normpath, paths))
-    )
+    searched = folders + include_dirs if header[0] == '"' else include_dirs
+    paths += [name] if os.path.isabs(name) else [os.path.join(folder, name) for folder in searched]
+    namesake = builtin_header("dx/" + name.rpartition("/")[2])
+    return builtin_header(name), namesake, tuple(dict.fromkeys(map(os.path.normpath, paths)))

@@ -1,55 +1,25 @@
-"""Macro definitions: the user's, the command line's and DXC's."""
+"""Macro definitions, and the tokens that they are made of."""
 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from typing import Final
 
-from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.lexing import TOKEN, is_word
 from hlsl_linalg.syntax.preprocess.lines import Lines
 
 COMPUTED: Final = ("__LINE__", "__FILE__", "__COUNTER__", "_Pragma")
-QUERIES: Final = ("__has_include", "__has_feature", "__has_extension", "__has_builtin", "__has_attribute")
+QUERIES: Final = tuple(
+    """__has_include __has_include_next __has_feature __has_extension __has_builtin __has_attribute __has_cpp_attribute
+    __has_declspec_attribute __has_warning __is_identifier""".split()
+)
 """Operators of `#if`, which count as defined."""
 PACK_MATRIX: Final = "#pragma pack_matrix"
 LEGACY_EXPANSION: Final = "-flegacy-macro-expansion"
 """Settings that are held as macros, so that an include is reused only under the same ones."""
 
 _HEAD: Final = re.compile(r"((?!\d)[\w$]+)(\([^)]*\)?)?\s*")
-_STAGES: Final = (
-    ("ps", "PIXEL", 0),
-    ("vs", "VERTEX", 1),
-    ("gs", "GEOMETRY", 2),
-    ("hs", "HULL", 3),
-    ("ds", "DOMAIN", 4),
-    ("cs", "COMPUTE", 5),
-    ("lib", "LIBRARY", 6),
-    ("ms", "MESH", 13),
-    ("as", "AMPLIFICATION", 14),
-)
-_FIXED: Final = (
-    ("__hlsl_dx_compiler", "1"),
-    ("__DXC_VERSION_MAJOR", "1"),
-    ("__DXC_VERSION_MINOR", "10"),
-    ("__DXC_VERSION_RELEASE", "2605"),
-    ("__DXC_VERSION_COMMITS", "37"),
-    ("__clang__", "1"),
-    ("__clang_major__", "3"),
-    ("__clang_minor__", "7"),
-    ("__llvm__", "1"),
-    ("__GNUC__", "4"),
-    ("__DATE__", '"Jan  1 1970"'),
-    ("__TIME__", '"00:00:00"'),
-    ("__FLT_MAX__", "3.40282347e+38F"),
-    ("__FLT_MIN__", "1.17549435e-38F"),
-    ("__FLT_EPSILON__", "1.19209290e-7F"),
-    ("__DBL_MAX__", "1.7976931348623157e+308"),
-    ("__DBL_MIN__", "2.2250738585072014e-308"),
-    ("__DBL_EPSILON__", "2.2204460492503131e-16"),
-)
 
 
 class Token:
@@ -162,39 +132,3 @@ def _check_operators(macro: Macro) -> None:
         if token.text == "#" and (token is body[-1] or body[index + 1].text not in macro.parameters):
             message = f"`#` must be followed by a parameter of `{macro.name}`"
             raise Fault("preprocessor", message, token.start, token.end)
-
-
-def predefined(options: Options) -> dict[str, Macro]:
-    """DXC's own macros, and those of `-D`. Without a profile, those of a compute shader."""
-    macros = dict(_built_in(options.stage or "cs", options.shader_model, options.hlsl_version, options.native_16bit))
-    if options.spirv is not None:
-        values = zip(
-            ("__spirv__", "__SPIRV_MAJOR_VERSION__", "__SPIRV_MINOR_VERSION__"), (1, *options.spirv), strict=True
-        )
-        macros |= {name: Macro(name, str(value)) for name, value in values}
-    if options.legacy_macro_expansion:
-        macros[LEGACY_EXPANSION] = Macro(LEGACY_EXPANSION, "")
-    for name, value in options.defines:
-        try:
-            macro = read_definition(f"{name} {value}".rstrip(), None, 0)
-        except Fault as fault:
-            raise Fault(fault.rule, f"`-D {name}={value}` defines no macro: {fault.message}", 0, 0) from None
-        macros[macro.name] = macro
-    return macros
-
-
-@lru_cache(maxsize=64)
-def _built_in(stage: str, model: tuple[int, int], version: int, native_16bit: bool) -> dict[str, Macro]:
-    values = dict(_FIXED)
-    values["__HLSL_VERSION"] = str(version)
-    values["__SHADER_TARGET_MAJOR"] = str(model[0])
-    values["__SHADER_TARGET_MINOR"] = str(model[1])
-    for prefix, name, number in _STAGES:
-        values[f"__SHADER_STAGE_{name}"] = str(number)
-        if prefix == stage:
-            values["__SHADER_TARGET_STAGE"] = str(number)
-    if native_16bit:
-        values["__HLSL_ENABLE_16_BIT"] = "1"
-    for name in COMPUTED + QUERIES:
-        values[name] = name
-    return {name: Macro(name, text) for name, text in values.items()}

@@ -16,7 +16,7 @@ from hlsl_linalg.syntax.preprocess.file_reader import FileReader, Refusal, Sessi
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
 from hlsl_linalg.syntax.preprocess.includes import Folders, IncludeSearch, folder_of, joined
 from hlsl_linalg.syntax.preprocess.lines import Lines
-from hlsl_linalg.syntax.preprocess.macros import predefined
+from hlsl_linalg.syntax.preprocess.predefined import predefined
 
 _VARIANTS_KEPT: Final = 16
 

@@ -10,6 +10,7 @@ from hlsl_linalg.syntax.limits import FILE_CHARACTERS, INCLUDE_DEPTH
 from hlsl_linalg.syntax.preprocess.includes import (
     INCLUDE_DIRECTIVES,
     LINALG_HEADER,
+    OLDER_HEADER,
     Folders,
     IncludeSearch,
     folder_of,
@@ -19,6 +20,7 @@ from hlsl_linalg.syntax.preprocess.includes import (
 from hlsl_linalg.syntax.preprocess.lines import Directive, Lines
 
 _API_WORD: Final = re.compile(r"M(?<!\wM)(?:atrix(?:Use|Scope)(?:Enum)?|ultiplyAccumulate)\b")
+_OLDER_BUILTIN: Final = r"__builtin_(?:MatVecMul|OuterProductAccumulate|VectorAccumulate)"
 _INCLUDE: Final = re.compile(r"#[ \t]*include(?:_with_pragmas)?\b[ \t]*(.*)")
 
 
@@ -31,7 +33,9 @@ class Verdict(IntEnum):
 
 def mentions_linalg(text: str) -> bool:
     """The API's own words count too, for the shader that forgot the include."""
-    return "linalg" in text.lower() or _API_WORD.search(text) is not None
+    if "linalg" in text.lower() or _API_WORD.search(text):
+        return True
+    return OLDER_HEADER in text or ("__builtin_" in text and re.search(_OLDER_BUILTIN, text) is not None)
 
 
 class _Summary:

@@ -188,7 +188,8 @@ class DeclarationReader(ExpressionReader):
             default = self.name((children[-1].children or children)[-1]) if has_default else None
             name = self.split_name(children[1])[0].text if len(children) > 1 and children[1].is_named else ""
             declared = self.name(children[0]) if children[0].is_named else None
-            parameters.append(TemplateParameter(child.start_byte, child.end_byte, name, declared, default))
+            is_pack = children[0].end_byte in self.draft.ellipses
+            parameters.append(TemplateParameter(child.start_byte, child.end_byte, name, declared, default, is_pack))
         return tuple(parameters)
 
     def _typedef(self, node: TreeNode, found: list[Statement]) -> None:

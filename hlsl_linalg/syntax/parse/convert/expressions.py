@@ -15,6 +15,7 @@ from hlsl_linalg.syntax.nodes import (
     Member,
     Name,
     NamePart,
+    PackExpansion,
     Sizeof,
     Subscript,
     Unary,
@@ -107,7 +108,13 @@ class ExpressionReader:
         return Literal(start, end, text)
 
     def _list(self, node: TreeNode, depth: int) -> tuple[Expression, ...]:
-        return tuple([self.expression(child, depth) for child in node.named_children])
+        children = node.named_children
+        elements = [self.expression(child, depth) for child in children]
+        if self.draft.ellipses and node.type != "conditional_expression":
+            for index, child in enumerate(children):
+                if child.end_byte + self._base in self.draft.ellipses:
+                    elements[index] = PackExpansion(elements[index].start, elements[index].end, elements[index])
+        return tuple(elements)
 
     def _unary(self, node: TreeNode, start: int, end: int, depth: int) -> Expression:
         first, second = node.children

@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.syntax.faults import nested_too_deeply
 from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.parse.draft import Draft
-from hlsl_linalg.syntax.parse.names import SHIFT_CLOSES_TEMPLATES, TYPE, UNKNOWN, VALUE, Names, is_api_name
+from hlsl_linalg.syntax.parse.names import IS_202X, TYPE, UNKNOWN, VALUE, Names, is_api_name
 
 _NEVER_IN_ARGUMENTS: Final = frozenset(["", ";", "{", "}", "=", "+=", "-=", "*=", "/=", "++", "--"])
 _ONLY_AFTER_ARGUMENTS: Final = frozenset(["::", ">", ",", ")", ";"])
@@ -89,7 +89,7 @@ class Angles:
                 inner = self.arguments(index - 1, False, False, depth + 1)
                 index = inner[-1] if inner else index
             elif token == ">>" and depth and (not is_unknown or tokens[index + 1] in _ONLY_AFTER_ARGUMENTS):
-                if self._names.entry(SHIFT_CLOSES_TEMPLATES):
+                if self._names.entry(IS_202X):
                     draft.split_shift(index)
                     continue
                 raise draft.fault(index, "`>>` does not close two lists of template arguments in HLSL: write `> >`")

@@ -178,7 +178,9 @@ class DeclarationNormaliser(DecorationNormaliser):
         if self.tokens[index] == "[":
             index = self.modifiers(self.attributes(index)[0], modifiers)
         first, index = self._type_name(index)
-        name = index = self._type_suffix(first, index, modifiers)
+        if (after := self.ellipsis(index)) > index:
+            modifiers.append("...")
+        name = index = self._type_suffix(first, after, modifiers)
         if self.starts_name(name):
             index = self._declarator_name(name, False)
             self.names.declare_local(self.tokens[name], VALUE)
@@ -216,6 +218,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         else:
             kind = VALUE
             index = self.modifiers(self._type_name(self.modifiers(index, []))[1], [])
+        index = self.ellipsis(index)
         if self.starts_name(index):
             self.names.declare_local(tokens[index], kind)
             index = self.name(index)

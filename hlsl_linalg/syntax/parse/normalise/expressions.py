@@ -14,12 +14,13 @@ from hlsl_linalg.syntax.nodes import (
     Literal,
     Name,
     NamePart,
+    PackExpansion,
     Qualified,
     Sizeof,
 )
 from hlsl_linalg.syntax.parse.convert.expressions import read_island
 from hlsl_linalg.syntax.parse.draft import Draft
-from hlsl_linalg.syntax.parse.names import TYPE, UNKNOWN, Names
+from hlsl_linalg.syntax.parse.names import IS_202X, TYPE, UNKNOWN, Names
 from hlsl_linalg.syntax.parse.normalise.angles import Angles
 from hlsl_linalg.syntax.parse.normalise.keywords import (
     CONTEXTUAL_MODIFIERS,
@@ -87,11 +88,14 @@ class ExpressionNormaliser:
             role = _ROLES.get(token, _OTHER)
             if role == _OTHER:
                 if has_operand:
-                    break
+                    if not opened or opened[-1] in groups or self.ellipsis(index) == index:
+                        break
+                    index += 1
+                    continue
                 following = tokens[index + 1]
                 if following != "::" and following != "<" and token.isidentifier() and token not in _SPECIAL:
                     index += 1
-                elif token == "sizeof" and following != "(":
+                elif token == "sizeof" and following not in ("(", "..."):
                     self._prefix(index, index + 1, None)
                     index += 1
                     continue
@@ -188,6 +192,14 @@ class ExpressionNormaliser:
             draft.fold(first, index, Name(start, end, (only,), False))
         return index
 
+    def ellipsis(self, index: int) -> int:
+        """Blank the `...` of a variadic template, if one stands here."""
+        if self.tokens[index] != "..." or not self.names.entry(IS_202X):
+            return index
+        self.draft.ellipses.add(self.draft.ends[index - 1])
+        self.draft.blank(index, index + 1)
+        return index + 1
+
     def node(self, first: int, after: int) -> Expression:
         """The name that `name` has just passed."""
         start = self.draft.starts[first]
@@ -225,6 +237,8 @@ class ExpressionNormaliser:
                 return Literal(draft.starts[first], draft.ends[first], token)
             if token.isidentifier() and token not in _NEVER_PLAIN and token != "true" and token != "false":
                 return Identifier(draft.starts[first], draft.ends[first], token)
+        if after > first + 1 and self.ellipsis(after - 1) == after:
+            return PackExpansion(draft.starts[first], draft.ends[after - 1], self.island(first, after - 1))
         self.descend("template arguments", first)
         node = self._island(first, after)
         self.depth -= 1
@@ -341,10 +355,11 @@ class ExpressionNormaliser:
             start, end = draft.starts[index], draft.ends[after - 1]
             draft.fold(index, after, Literal(start, end, " ".join(tokens[index:after])))
         elif token == "sizeof":
-            closer = draft.closer(after, "(", ")")
-            draft.fold(
-                index, closer + 1, Sizeof(draft.starts[index], draft.ends[closer], self.island(after + 1, closer))
-            )
+            opening = draft.require(self.ellipsis(after), "(") - 1
+            closer = draft.closer(opening, "(", ")")
+            operand = self.island(opening + 1, closer)
+            operand = PackExpansion(operand.start, operand.end, operand) if opening > after else operand
+            draft.fold(index, closer + 1, Sizeof(draft.starts[index], draft.ends[closer], operand))
             after = closer + 1
         elif token == "typename":
             draft.blank(index, after)

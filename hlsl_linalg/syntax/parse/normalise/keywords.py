@@ -8,7 +8,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 CONTEXTUAL_MODIFIERS: Final = _words(
-    "sample center precise globallycoherent reordercoherent indices vertices primitives payload constexpr"
+    "sample center precise globallycoherent reordercoherent indices vertices primitives payload constexpr mutable"
 )
 """They modify a declaration when another word follows, and otherwise name a variable."""
 

@@ -1,0 +1,117 @@
+"""Variadic templates. Given the length of its packs, one is rewritten as an ordinary template.
+
+A pack `Ts` of two becomes the parameters `Ts#0` and `Ts#1`, and each expansion becomes two copies of its pattern.
+"""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+from hlsl_linalg.sema.context import Compilation
+from hlsl_linalg.sema.lookup.scopes import Argument, Struct, Symbol
+from hlsl_linalg.source.structs import field_names
+from hlsl_linalg.spec.types import Type
+from hlsl_linalg.syntax import nodes
+
+_Templated = nodes.Function | nodes.Struct | nodes.Alias | nodes.Variable
+
+
+def is_variadic(node: nodes.Statement | None) -> bool:
+    return isinstance(node, _Templated) and bool(node.templates) and any(each.is_pack for each in node.templates[-1])
+
+
+def expand(compilation: Compilation, symbol: Symbol, given: Sequence[Argument], passed: Sequence[Type] = ()) -> Symbol:
+    """The declaration whose packs suit these template arguments, and the types passed to a function."""
+    node = symbol.node
+    assert isinstance(node, _Templated)
+    packs = [parameter.name for parameter in node.templates[-1] if parameter.is_pack]
+    lengths = dict.fromkeys(packs, max(len(given) - len(node.templates[-1]) + len(packs), 0))
+    if isinstance(node, nodes.Function):
+        patterns = [
+            nodes.PackExpansion(0, 0, each.type) if "..." in each.modifiers else each.type for each in node.parameters
+        ]
+        _measure(patterns, passed, lengths)
+    else:
+        _measure(node.name.arguments or (), given, lengths)
+    key = symbol, tuple(lengths.values())
+    if key not in compilation.expansions:
+        compilation.expansions[key] = expanded = copy(symbol)
+        expanded.node, expanded.variadic = _Expander(compilation, lengths).rewrite(node), symbol
+    return compilation.expansions[key]
+
+
+def _measure(patterns: Sequence[nodes.Expression], actual: Sequence[Argument], lengths: dict[str, int]) -> None:
+    """An expansion takes all that remains of a list, which may be the arguments of a struct in another list."""
+    for index, pattern in enumerate(patterns):
+        if isinstance(pattern, nodes.PackExpansion):
+            lengths.update(dict.fromkeys(lengths.keys() & _words_in(pattern), max(len(actual) - index, 0)))
+        elif isinstance(pattern, nodes.Name) and index < len(actual) and isinstance(struct := actual[index], Struct):
+            _measure(pattern.parts[-1].arguments or (), struct.arguments, lengths)
+
+
+def _words_in(node: Any) -> set[str]:
+    if isinstance(node, nodes.Node):
+        node = tuple([getattr(node, name) for name in field_names(type(node))])
+    if isinstance(node, tuple):
+        return {word for part in node for word in _words_in(part)}
+    return {node} if isinstance(node, str) else set()
+
+
+class _Expander:
+    def __init__(self, compilation: Compilation, lengths: dict[str, int]) -> None:
+        self._unit = compilation.unit
+        self._lengths = lengths
+        self._index = 0
+        """Which element of its packs the pattern that is being copied takes."""
+        self._met: list[int] = []
+        """The lengths of the packs that it names."""
+
+    def rewrite(self, node: Any) -> Any:
+        if isinstance(node, tuple):
+            return tuple([each for element in node for each in self._elements(element)])
+        if isinstance(node, nodes.Body):
+            return nodes.RewrittenBody(node.start, node.end, node.text, node.words, self.rewrite(self._unit.body(node)))
+        if not isinstance(node, nodes.Node):
+            return node
+        if isinstance(node, nodes.Sizeof) and isinstance(node.operand, nodes.PackExpansion):
+            pack = node.operand.pattern
+            if isinstance(pack, nodes.Identifier) and pack.text in self._lengths:
+                return nodes.Literal(node.start, node.end, f"{self._lengths[pack.text]}u")
+        result = copy(node)
+        for name in field_names(type(node)):
+            setattr(result, name, self.rewrite(getattr(node, name)))
+        if isinstance(result, (nodes.Identifier, nodes.NamePart)) and result.text in self._lengths:
+            self._met.append(self._lengths[result.text])
+            result.text += f"#{self._index}"
+        return result
+
+    def _elements(self, node: Any) -> list[Any]:
+        """What one element of a list becomes. An expansion of an inner template's packs is left for later."""
+        if isinstance(node, nodes.TemplateParameter) and node.is_pack and node.name in self._lengths:
+            names = [f"{node.name}#{index}" for index in range(self._lengths[node.name])]
+            return [
+                nodes.TemplateParameter(node.start, node.end, name, self.rewrite(node.type), None) for name in names
+            ]
+        if isinstance(node, nodes.PackExpansion) and (length := self._length_of(node.pattern)) is not None:
+            return self._copies(node.pattern, length)
+        is_pack = isinstance(node, nodes.Variable) and "..." in node.modifiers
+        if is_pack and (length := self._length_of(node.type)) is not None:
+            self._lengths[node.name.text] = length
+            parameter = copy(node)
+            parameter.modifiers -= {"..."}
+            return self._copies(parameter, length)
+        return [self.rewrite(node)]
+
+    def _length_of(self, pattern: nodes.Node) -> int | None:
+        outer, self._met = self._met, []
+        self.rewrite(pattern)
+        met, self._met = self._met, outer
+        return met[0] if met else None
+
+    def _copies(self, pattern: nodes.Node, length: int) -> list[Any]:
+        outer, copies = (self._index, self._met), []
+        for index in range(length):
+            self._index, self._met = index, []
+            copies.append(self.rewrite(pattern))
+        self._index, self._met = outer
+        return copies
