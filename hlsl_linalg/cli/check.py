@@ -44,6 +44,7 @@ def check(
     show_settings: Annotated[bool, option("--show-settings", None, "Explain each file's settings, and stop.")] = False,
     jobs: Jobs = None,
     no_cache: NoCache = False,
+    dump: Annotated[Word, typer.Option("--dump", hidden=True)] = None,
 ) -> None:
     """Diagnose shader files and folders.
 
@@ -57,6 +58,10 @@ def check(
         all_kernels=all_kernels or None, devices=devices(device), migrate_to=migrate_to and revision(migrate_to)
     )
     shaders.flags = own.over(rule_flags(select, ignore)).over(shaders.flags)
+    if dump:
+        from hlsl_linalg.cli.output.dump import print_stage
+
+        print_stage(shaders, dump)
     batch = Batch(shaders, changed=changed, jobs=jobs, no_cache=no_cache)
     if show_settings:
         _show_settings(shaders, batch.jobs)

@@ -232,6 +232,24 @@ def call_method(site: Site, owner: Resource, receiver: tree.Expression | None) -
     return built
 
 
+def load_from_plane(
+    context: Context,
+    texture: tree.Expression,
+    owner: Resource,
+    plane: tree.Expression,
+    at: tree.Expression,
+    node: nodes.Node,
+) -> tree.Expression:
+    """`texture.mips[plane][at]` and `texture.sample[plane][at]` are other spellings of `Load`."""
+    parts: Arguments = coerce(at, vector_of(types.INT, owner.rank)), coerce(plane, types.INT)
+    if owner.has_levels:
+        parts = (tree.Construct(at.start, at.end, vector_of(types.INT, owner.rank + 1), parts),)
+    elif owner.is_writable:
+        # It may be assigned, which a call cannot.
+        return context.opaque(node, context.doubt("`sample` of a writable texture is not supported", node), parts)
+    return _build(context, _Call(METHODS["typed", "Load"], parts, owner), texture, node)
+
+
 def _is_row_major(context: Context, value: tree.Expression) -> bool:
     """To DXC the order is a part of a matrix's type, which a deduced `Store` takes from its value."""
     while isinstance(value, (tree.Binary, tree.Index)):

@@ -8,7 +8,7 @@ from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import variables
-from hlsl_linalg.sema.expressions import calls, conversions, numeric, operators
+from hlsl_linalg.sema.expressions import calls, conversions, intrinsics, numeric, operators
 from hlsl_linalg.sema.lookup import missing, names, type_names
 from hlsl_linalg.sema.lookup.scopes import ANYWHERE, FieldName, Meaning, Struct, Template, look_in, unqualified
 from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent
@@ -17,6 +17,7 @@ from hlsl_linalg.spec.types import Array, Matrix, NumericMatrix, Record, Resourc
 from hlsl_linalg.syntax import nodes
 
 _LANES: Final = {letter: index % 4 for index, letter in enumerate("xyzwrgba")}
+_PLANES: Final = ("mips", "sample")
 _MATRIX_LANE: Final = r"_(m?)([0-4])([0-4])"
 
 
@@ -107,8 +108,6 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
                 return tree.Member(start, end, type.fields[index].type, base, index)
     if isinstance(type, (Scalar, Vector, NumericMatrix)):
         return _swizzle(context, base, node)
-    if isinstance(type, Resource) and word in ("mips", "sample"):
-        return tree.Opaque(start, end, types.array_of(type, 0), (base,))
     if isinstance(type, Array) and word == "Length":
         return tree.Constant(start, end, types.UINT, type.length)
     if not isinstance(type, (Struct, ErrorType)) and not type.is_linalg:
@@ -159,7 +158,21 @@ def _swizzle(context: Context, base: tree.Expression, node: nodes.Member) -> tre
 
 
 def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
-    base, index = type_expression(context, node.base), type_expression(context, node.index)
+    inner = node.base
+    if (
+        isinstance(inner, nodes.Subscript)
+        and isinstance(inner.base, nodes.Member)
+        and inner.base.member.text in _PLANES
+    ):
+        owner = type_expression(context, inner.base.base)
+        plane, index = type_expression(context, inner.index), type_expression(context, node.index)
+        if isinstance(owner.type, Resource):
+            return intrinsics.load_from_plane(context, owner, owner.type, plane, index, node)
+        return _element(context, _element(context, member_value(context, owner, inner.base), plane, inner), index, node)
+    return _element(context, type_expression(context, inner), type_expression(context, node.index), node)
+
+
+def _element(context: Context, base: tree.Expression, index: tree.Expression, node: nodes.Node) -> tree.Expression:
     type = base.type
     element: Type | None = None
     if isinstance(type, (Array, Vector, Resource)):
