@@ -61,6 +61,7 @@ class Variable:
     row_major: bool = False
     """The order in memory of the `NumericMatrix` that it is, or is an array of."""
     register: Register | None = None
+    """Known once `Program.globals` has been called."""
     normalized: str = ""
     """`unorm` or `snorm`, if a typed resource's element is declared so."""
     is_coherent: bool = False

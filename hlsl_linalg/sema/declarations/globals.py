@@ -1,12 +1,13 @@
 """What the host sees of a shader: its globals and its constant buffers. Only execution asks for them."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import ROW, cbuffer_layout
 from hlsl_linalg.sema.context import Compilation
-from hlsl_linalg.sema.declarations import indexing, variables
+from hlsl_linalg.sema.declarations import indexing
 from hlsl_linalg.sema.lookup.scopes import Scope
 from hlsl_linalg.spec.types import Field, Record
 from hlsl_linalg.syntax import nodes
@@ -35,6 +36,7 @@ class Globals:
                     elif isinstance(symbol.node, nodes.Variable):
                         variable = indexing.resolve_symbol(self._compilation, symbol)
                         if isinstance(variable, tree.Variable):
+                            variable.register = _register(symbol.node.register)
                             found[symbol.node] = f"{scope.name}::{word}".removeprefix("::"), variable
         return found
 
@@ -48,7 +50,14 @@ class Globals:
                     offset = _packoffset(*member.packoffset[:2]) if member.packoffset else None
                     fields.append(Field(variable.name, variable.type, row_major=variable.row_major, packoffset=offset))
         layout = cbuffer_layout(Record(node.name.text, fields), self._compilation.native_16bit)
-        return tree.ConstantBuffer(node.name.text, tuple(members), layout, variables.register_of(node.register))
+        return tree.ConstantBuffer(node.name.text, tuple(members), layout, _register(node.register))
+
+
+def _register(words: tuple[str, ...]) -> tree.Register | None:
+    numbers = {kind: int(number) for kind, number in re.findall(r"\b([btus]|space)(\d+)\b", " ".join(words).lower())}
+    return next(
+        (tree.Register(kind, numbers[kind], numbers.get("space", 0)) for kind in "btus" if kind in numbers), None
+    )
 
 
 def _packoffset(row: str, component: str = "x") -> int | None:

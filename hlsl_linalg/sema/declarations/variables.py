@@ -1,6 +1,5 @@
 """Variables: their types, their initial values, and where a Matrix may live."""
 
-from string import ascii_letters, digits
 from typing import Final
 
 from hlsl_linalg.ir import tree
@@ -71,7 +70,7 @@ def declare_variable(
     if isinstance(innermost_element(type), (NumericMatrix, Resource)):
         _describe_storage(context, node, variable)
     if storage == "uniform":
-        variable.register, variable.initializer = register_of(node.register), value
+        variable.initializer = value
     elif is_const and isinstance(value, tree.Constant):
         variable.constant = value
     elif is_const and value is not None and isinstance(value.type, ErrorType) and not type.is_linalg:
@@ -115,12 +114,6 @@ def _qualifiers(scope: Scope, node: nodes.Expression) -> frozenset[str]:
                 symbol.is_resolving = False
                 return qualifiers
     return frozenset()
-
-
-def register_of(words: tuple[str, ...]) -> tree.Register | None:
-    numbers = {word.rstrip(digits).lower(): word.lstrip(ascii_letters) for word in words}
-    known = {kind: int(number) for kind, number in numbers.items() if number.isdecimal()}
-    return next((tree.Register(kind, known[kind], known.get("space", 0)) for kind in "btus" if kind in known), None)
 
 
 def _check_interpretation(context: Context, type: InterpretedVector, node: nodes.Node) -> None:
