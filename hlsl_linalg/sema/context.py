@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Final, Literal
+from typing import Final, Literal
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
@@ -22,9 +22,6 @@ from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.types import Type
 from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.unit import Unit
-
-if TYPE_CHECKING:
-    from hlsl_linalg.sema.declarations.functions import Signatures
 
 MAX_CANDIDATES: Final = 250_000
 
@@ -49,7 +46,6 @@ class Compilation:
         """Specialisations and out-of-line definitions, which lookup does not find."""
         self.specialisations: dict[tuple[str, int], dict[object, list[Symbol]]] = {}
         """The definitions of a name, while there are so many, by their first template argument."""
-        self.signatures: dict[Symbol, Signatures] = {}
         self.expansions: dict[tuple[Symbol, tuple[int, ...]], Symbol] = {}
         """Each variadic template, rewritten for the lengths of its packs."""
         self.damaged_words: set[str] = set()

@@ -5,7 +5,7 @@ from typing import Final
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.declarations import functions, variables
+from hlsl_linalg.sema.declarations import functions, storage
 from hlsl_linalg.sema.expressions import primary
 from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Symbol, look_up
 from hlsl_linalg.source.options import Options
@@ -55,7 +55,7 @@ def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
         written = [node.result, *node.parameters]
         for type, place in zip([function.result, *[each.type for each in function.parameters]], written, strict=True):
             if type.holds_matrix:
-                variables.refuse_storage(context, "in an entry point's signature", place, "load it from a buffer")
+                storage.refuse_storage(context, "in an entry point's signature", place, "load it from a buffer")
     return entry
 
 

@@ -57,9 +57,9 @@ class Signatures:
 
 
 def signatures_of(compilation: Compilation, symbol: Symbol) -> Signatures:
-    if symbol not in compilation.signatures:
-        compilation.signatures[symbol] = Signatures(compilation, symbol)
-    return compilation.signatures[symbol]
+    if not isinstance(symbol.signatures, Signatures):
+        symbol.signatures = Signatures(compilation, symbol)
+    return symbol.signatures
 
 
 def plain_signature(compilation: Compilation, symbol: Symbol) -> Signature:

@@ -4,7 +4,7 @@ from typing import Final
 
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.declarations import indexing, variables
+from hlsl_linalg.sema.declarations import indexing, storage, variables
 from hlsl_linalg.sema.expressions import primary
 from hlsl_linalg.sema.expressions.constants import integer_constant
 from hlsl_linalg.sema.lookup import type_names
@@ -89,7 +89,7 @@ def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
             type = context.fail("limit-exceeded", f"`{struct.name}` nests over {MAX_NESTED_STRUCTS:,} structs", node)
     width = _constant(context, node.bit_width, "a bit-field's width") if node.bit_width else 0
     context.refer(node.name, "variable", node.name.text, type, None, None)
-    row_major = variables.is_row_major(context, node.type, type, node.modifiers)
+    row_major = storage.is_row_major(context, node.type, type, node.modifiers)
     return Field(node.name.text, type, node.semantic, width if isinstance(width, int) else 0, row_major)
 
 

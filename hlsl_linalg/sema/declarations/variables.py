@@ -1,4 +1,4 @@
-"""Variables: their types, their initial values, and where a Matrix may live."""
+"""Variables: their types and their initial values."""
 
 from typing import Final
 
@@ -7,10 +7,10 @@ from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.ir.tree import ErrorType, Storage
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import indexing
+from hlsl_linalg.sema.declarations.storage import describe_storage, refuse_storage
 from hlsl_linalg.sema.expressions import conversions, primary
 from hlsl_linalg.sema.expressions.numeric import concrete
 from hlsl_linalg.sema.lookup import builtins, type_names
-from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Scope, look_up
 from hlsl_linalg.sema.templates import dependence
 from hlsl_linalg.spec.resolution import Miss, Request
 from hlsl_linalg.spec.types import (
@@ -27,7 +27,6 @@ from hlsl_linalg.spec.types import (
 from hlsl_linalg.syntax import nodes
 
 _CONSTANT: Final = frozenset(("const", "constexpr"))
-_ORDERS: Final = frozenset(("row_major", "column_major"))
 
 
 def declared_type(context: Context, node: nodes.Variable) -> Type:
@@ -37,12 +36,6 @@ def declared_type(context: Context, node: nodes.Variable) -> Type:
 def _qualified_type(context: Context, node: nodes.Variable) -> Type:
     type = type_names.resolve_qualified(context, node.type)
     return type_names.with_dimensions(context, type, node.dimensions) if node.dimensions else type
-
-
-def refuse_storage(context: Context, place: str, node: nodes.Node, help: str = "") -> ErrorType:
-    message = f"a Matrix has no size, so it cannot be {place}"
-    help = help or "keep its elements there instead, and move them with `Load` and `Store`"
-    return context.fail("matrix-storage", message, node, help)
 
 
 def declare_variable(
@@ -68,7 +61,7 @@ def declare_variable(
         refuse_storage(context, "in a constant buffer", node.name, "a global Matrix must be `static`")
     variable = tree.Variable(context.base + name.start, context.base + name.end, name.text, type, storage, is_const)
     if isinstance(innermost_element(type), (NumericMatrix, Resource)):
-        _describe_storage(context, node, variable)
+        describe_storage(context, node, variable)
     if storage == "uniform":
         variable.initializer = value
     elif is_const and isinstance(value, tree.Constant):
@@ -81,39 +74,6 @@ def declare_variable(
     if storage == "static":
         variable.initializer = value
     return variable, value
-
-
-def _describe_storage(context: Context, node: nodes.Variable, variable: tree.Variable) -> None:
-    qualifiers = node.modifiers | _qualifiers(context.scope, node.type)
-    variable.row_major = is_row_major(context, node.type, variable.type, node.modifiers)
-    variable.normalized = "unorm" if "unorm" in qualifiers else "snorm" if "snorm" in qualifiers else ""
-    variable.is_coherent = "globallycoherent" in qualifiers
-
-
-def is_row_major(context: Context, node: nodes.Expression, type: Type, modifiers: frozenset[str] = frozenset()) -> bool:
-    """`node` spells the type."""
-    if not isinstance(innermost_element(type), NumericMatrix):
-        return False
-    order = (modifiers & _ORDERS) or (_qualifiers(context.scope, node) & _ORDERS)
-    return "row_major" in order if order else context.compilation.unit.is_row_major(context.base + node.start)
-
-
-def _qualifiers(scope: Scope, node: nodes.Expression) -> frozenset[str]:
-    """Words such as `row_major` and `unorm` make no new type, so they are sought where the type is spelled."""
-    if isinstance(node, nodes.Qualified):
-        return node.modifiers | _qualifiers(scope, node.type)
-    if isinstance(node, nodes.ArrayOf):
-        return _qualifiers(scope, node.element)
-    if isinstance(node, nodes.Name) and node.parts[-1].arguments:
-        return _qualifiers(scope, node.parts[-1].arguments[0])
-    if isinstance(node, nodes.Identifier):
-        for symbol in look_up(scope, node.text, ANYWHERE, True)[:1]:
-            if isinstance(symbol.node, nodes.Alias) and not symbol.is_resolving:
-                symbol.is_resolving = True
-                qualifiers = _qualifiers(symbol.scope, symbol.node.type)
-                symbol.is_resolving = False
-                return qualifiers
-    return frozenset()
 
 
 def _check_interpretation(context: Context, type: InterpretedVector, node: nodes.Node) -> None:

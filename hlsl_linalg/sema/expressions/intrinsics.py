@@ -7,7 +7,7 @@ from hlsl_linalg.ir import arithmetic, tree
 from hlsl_linalg.ir.intrinsics import FUNCTIONS, METHODS, Builtin
 from hlsl_linalg.ir.tree import Constant, ErrorType
 from hlsl_linalg.sema.context import Context, Site
-from hlsl_linalg.sema.declarations import variables
+from hlsl_linalg.sema.declarations import storage
 from hlsl_linalg.sema.expressions.conversions import coerce, implicit_cost
 from hlsl_linalg.sema.expressions.numeric import (
     common_element,
@@ -213,7 +213,7 @@ def call_method(site: Site, owner: Resource, receiver: tree.Expression | None) -
     written = [unqualified(each) for each in site.template_arguments or () if isinstance(each, Type)]
     if any([type.holds_matrix for type in (*written, *[argument.type for argument in arguments])]):
         help = "use the Matrix's own `Load` and `Store`, which take the buffer"
-        return context.opaque(node, variables.refuse_storage(context, "in a buffer", node, help), arguments)
+        return context.opaque(node, storage.refuse_storage(context, "in a buffer", node, help), arguments)
     builtin = METHODS.get((owner.family, site.word))
     if builtin is None:
         failure = context.doubt(f"`{owner.kind}` has no method `{site.word}` that we know", node)
@@ -226,7 +226,7 @@ def call_method(site: Site, owner: Resource, receiver: tree.Expression | None) -
     built = _build(context, call, receiver, node)
     if isinstance(built, tree.Intrinsic) and owner.family == "raw":
         if written and isinstance(site.name, nodes.NamePart) and site.name.arguments:
-            built.row_major = variables.is_row_major(context, site.name.arguments[0], written[0])
+            built.row_major = storage.is_row_major(context, site.name.arguments[0], written[0])
         elif builtin.memory == "write":
             built.row_major = _is_row_major(context, arguments[1])
     return built

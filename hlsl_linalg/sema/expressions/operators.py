@@ -1,4 +1,4 @@
-"""Types HLSL's operators, and folds them where their operands are constants."""
+"""Types HLSL's built-in operators on typed operands, and folds them where their operands are constants."""
 
 from collections.abc import Sequence
 from typing import Final
@@ -9,10 +9,9 @@ from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.ir.tree import Constant, ErrorType
 from hlsl_linalg.ir.walk import assigned_by, subexpressions
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.expressions import calls, intrinsics, primary
+from hlsl_linalg.sema.expressions import intrinsics
 from hlsl_linalg.sema.expressions.conversions import check_assignable, coerce, convert
 from hlsl_linalg.sema.expressions.numeric import common_element, common_shape, element_of, operand_element, with_element
-from hlsl_linalg.sema.lookup.scopes import Struct
 from hlsl_linalg.spec.types import BOOL, INT, LITERAL_INT, Enumeration, InterpretedVector, Scalar, Type
 from hlsl_linalg.syntax import nodes
 
@@ -56,15 +55,12 @@ def operand_type(symbol: str, left: Type, right: Type) -> Type | None:
     return with_element(common_shape(left, right), element)
 
 
-def type_binary(context: Context, node: nodes.Binary) -> tree.Expression:
-    left, right = primary.type_expression(context, node.left), primary.type_expression(context, node.right)
+def binary(context: Context, node: nodes.Binary, left: tree.Expression, right: tree.Expression) -> tree.Expression:
     symbol, start, end = node.operator, context.base + node.start, context.base + node.end
     if symbol == ",":
         if isinstance(left, Constant) and isinstance(right, Constant):
             return Constant(start, end, right.type, right.value)
         return tree.Comma(start, end, right.type, left, right)
-    if isinstance(left.type, Struct):
-        return calls.call_operator(context, symbol, left, (right,), node)
     if symbol in ("&&", "||"):
         if _evaluates_both(context, (left, right), (right,)):
             return intrinsics.call_intrinsic(context, FUNCTIONS["and" if symbol == "&&" else "or"], (left, right), node)
@@ -106,12 +102,9 @@ def _evaluates_both(context: Context, tests: Sequence[tree.Expression], later: S
     return has_effects or any([leaf_count(test.type) > 1 for test in tests])
 
 
-def type_unary(context: Context, node: nodes.Unary) -> tree.Expression:
-    operand = primary.type_expression(context, node.operand)
+def unary(context: Context, node: nodes.Unary, operand: tree.Expression) -> tree.Expression:
     symbol, start, end = node.operator, context.base + node.start, context.base + node.end
     element = element_of(operand.type)
-    if isinstance(operand.type, Struct):
-        return calls.call_operator(context, symbol, operand, (), node)
     if element is None:
         return refuse(context, symbol, (operand,), node)
     if symbol in ("++", "--"):
@@ -127,13 +120,12 @@ def type_unary(context: Context, node: nodes.Unary) -> tree.Expression:
     return tree.Unary(start, end, operand.type, symbol, operand)
 
 
-def type_assignment(context: Context, node: nodes.Assignment) -> tree.Expression:
-    target, value = primary.type_expression(context, node.target), primary.type_expression(context, node.value)
+def assignment(
+    context: Context, node: nodes.Assignment, target: tree.Expression, value: tree.Expression
+) -> tree.Expression:
     symbol, start, end = node.operator[:-1], context.base + node.start, context.base + node.end
     if not symbol:
         value = convert(context, value, target.type)
-    elif isinstance(target.type, Struct):
-        return calls.call_operator(context, node.operator, target, (value,), node)
     else:
         common = operand_type(symbol, target.type, value.type)
         if common is None:
@@ -145,10 +137,13 @@ def type_assignment(context: Context, node: nodes.Assignment) -> tree.Expression
     return tree.Assign(start, end, target.type, target, symbol, value)
 
 
-def type_conditional(context: Context, node: nodes.Conditional) -> tree.Expression:
-    condition = primary.type_expression(context, node.condition)
-    if_true = primary.type_expression(context, node.if_true)
-    if_false = primary.type_expression(context, node.if_false)
+def conditional(
+    context: Context,
+    node: nodes.Conditional,
+    condition: tree.Expression,
+    if_true: tree.Expression,
+    if_false: tree.Expression,
+) -> tree.Expression:
     if _evaluates_both(context, (condition,), (if_true, if_false)):
         return intrinsics.call_intrinsic(context, FUNCTIONS["select"], (condition, if_true, if_false), node)
     condition = convert(context, condition, BOOL)

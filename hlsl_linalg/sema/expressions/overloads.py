@@ -13,7 +13,7 @@ from hlsl_linalg.sema.expressions.numeric import concrete
 from hlsl_linalg.sema.lookup.builtins import AUTO
 from hlsl_linalg.sema.lookup.scopes import Argument, Struct, Symbol, spell
 from hlsl_linalg.sema.templates import instances, packs
-from hlsl_linalg.sema.templates.deduction import Dependent, as_base, deduce, same_argument
+from hlsl_linalg.sema.templates.deduction import Dependent, as_base, deduce, first_unknown, same_argument
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.types import LITERAL_INT, Array, Scalar, Value, Vector
@@ -55,7 +55,7 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
     if best is None:
         return rejections
     if rival is not None:
-        unknown = instances.first_unknown([argument.type for argument in site.arguments])
+        unknown = first_unknown([argument.type for argument in site.arguments])
         if unknown is not None or rival.parameters == best[0].parameters:
             reason = "another overload fits just as well"
             # To us a `ConstantBuffer<S>` is an `S`, and a patch is an array, but the compiler tells them apart.
@@ -142,7 +142,7 @@ def _deduce(site: Site, symbol: Symbol) -> Signature | Rejection:
             if not explicit:
                 return misfit
     given = (*explicit, *deduced[len(explicit) :])
-    outcome = instances.first_unknown(given) or functions.substitute(site.context, symbol, given, site.name)
+    outcome = first_unknown(given) or functions.substitute(site.context, symbol, given, site.name)
     if isinstance(outcome, ErrorType):
         return Rejection(symbol, 2, "", cause=outcome)
     if isinstance(outcome, str):

@@ -1,13 +1,14 @@
 """Types an expression: names, literals, casts, members and subscripts here, operators and calls elsewhere."""
 
 import re
-from typing import Final
+from collections.abc import Callable
+from typing import Any, Final
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.declarations import variables
+from hlsl_linalg.sema.declarations import storage
 from hlsl_linalg.sema.expressions import calls, conversions, intrinsics, numeric, operators
 from hlsl_linalg.sema.lookup import missing, names, type_names
 from hlsl_linalg.sema.lookup.scopes import ANYWHERE, FieldName, Meaning, Struct, Template, look_in, unqualified
@@ -22,31 +23,46 @@ _MATRIX_LANE: Final = r"_(m?)([0-4])([0-4])"
 
 
 def type_expression(context: Context, node: nodes.Expression) -> tree.Expression:
-    if isinstance(node, nodes.Identifier):
-        return as_value(context, names.resolve(context, node), node)
-    if isinstance(node, nodes.Binary):
-        return operators.type_binary(context, node)
-    if isinstance(node, nodes.Literal):
-        return _literal(context, node)
-    if isinstance(node, nodes.Call):
-        return calls.type_call(context, node)
-    if isinstance(node, nodes.Member):
-        return member_value(context, type_expression(context, node.base), node)
-    if isinstance(node, nodes.Name):
-        return as_value(context, names.resolve(context, node), node)
-    if isinstance(node, nodes.Subscript):
-        return _subscript(context, node)
-    if isinstance(node, nodes.Assignment):
-        return operators.type_assignment(context, node)
-    if isinstance(node, nodes.Unary):
-        return operators.type_unary(context, node)
-    if isinstance(node, nodes.Cast):
-        return cast(context, type_expression(context, node.operand), type_names.resolve_type(context, node.type), node)
-    if isinstance(node, nodes.Conditional):
-        return operators.type_conditional(context, node)
-    if isinstance(node, nodes.Sizeof):
-        return _sizeof(context, node)
+    return _TYPERS.get(type(node), _no_value)(context, node)
+
+
+def _no_value(context: Context, node: nodes.Expression) -> tree.Expression:
     return context.opaque(node, context.doubt("this is not a value", node))
+
+
+def _identifier(context: Context, node: nodes.Identifier) -> tree.Expression:
+    meaning = names.find(context, node.text, node, False) or missing.undeclared(context, node.text, node)
+    return as_value(context, meaning, node)
+
+
+def _name(context: Context, node: nodes.Name) -> tree.Expression:
+    return as_value(context, names.resolve_parts(context, node.parts, node.rooted, False), node)
+
+
+def _binary(context: Context, node: nodes.Binary) -> tree.Expression:
+    left, right = type_expression(context, node.left), type_expression(context, node.right)
+    if isinstance(left.type, Struct) and node.operator != ",":
+        return calls.call_operator(context, node.operator, left, (right,), node)
+    return operators.binary(context, node, left, right)
+
+
+def _unary(context: Context, node: nodes.Unary) -> tree.Expression:
+    operand = type_expression(context, node.operand)
+    if isinstance(operand.type, Struct):
+        return calls.call_operator(context, node.operator, operand, (), node)
+    return operators.unary(context, node, operand)
+
+
+def _assignment(context: Context, node: nodes.Assignment) -> tree.Expression:
+    target, value = type_expression(context, node.target), type_expression(context, node.value)
+    if isinstance(target.type, Struct) and node.operator != "=":
+        return calls.call_operator(context, node.operator, target, (value,), node)
+    return operators.assignment(context, node, target, value)
+
+
+def _conditional(context: Context, node: nodes.Conditional) -> tree.Expression:
+    operands = [type_expression(context, each) for each in (node.condition, node.if_true, node.if_false)]
+    return operators.conditional(context, node, operands[0], operands[1], operands[2])
 
 
 def _literal(context: Context, node: nodes.Literal) -> tree.Expression:
@@ -199,8 +215,26 @@ def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
         return context.opaque(node, NOT_DEDUCED if isinstance(type, Dependent) else type)
     if isinstance(type, Type) and type.holds_matrix:
         help = "multiply its rows, its columns and the size of its component"
-        return context.opaque(node, variables.refuse_storage(context, "measured by `sizeof`", node, help))
+        return context.opaque(node, storage.refuse_storage(context, "measured by `sizeof`", node, help))
     if isinstance(type, Template):
         return context.opaque(node, context.doubt("a template has no size", node))
     size = size_of(type)
     return tree.Constant(context.base + node.start, context.base + node.end, types.SIZE, size)
+
+
+_TYPERS: Final[dict[type, Callable[[Context, Any], tree.Expression]]] = {
+    nodes.Identifier: _identifier,
+    nodes.Name: _name,
+    nodes.Literal: _literal,
+    nodes.Binary: _binary,
+    nodes.Unary: _unary,
+    nodes.Assignment: _assignment,
+    nodes.Conditional: _conditional,
+    nodes.Subscript: _subscript,
+    nodes.Sizeof: _sizeof,
+    nodes.Call: lambda context, node: calls.type_call(context, node),
+    nodes.Member: lambda context, node: member_value(context, type_expression(context, node.base), node),
+    nodes.Cast: lambda context, node: cast(
+        context, type_expression(context, node.operand), type_names.resolve_type(context, node.type), node
+    ),
+}

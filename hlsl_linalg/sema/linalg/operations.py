@@ -5,7 +5,7 @@ from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.expressions import conversions
 from hlsl_linalg.sema.linalg import api
-from hlsl_linalg.sema.templates import instances
+from hlsl_linalg.sema.templates.deduction import first_unknown
 from hlsl_linalg.source.diagnostics import Edit, Fix
 from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
 from hlsl_linalg.spec.types import UINT, Array, Matrix
@@ -15,7 +15,7 @@ from hlsl_linalg.syntax import nodes
 def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | ErrorType:
     written = site.template_arguments or ()
     types = tuple([conversions.matrix_part(argument).type for argument in site.arguments])
-    unknown = instances.first_unknown(written + types)
+    unknown = first_unknown(written + types)
     if unknown is not None and (unknown.is_certain or unknown in written):
         return unknown
     request = Request(

@@ -6,8 +6,8 @@ from typing import Final
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.linalg import api
-from hlsl_linalg.sema.lookup import builtins, names
-from hlsl_linalg.sema.lookup.scopes import Meaning, Scope, Struct, visible_names
+from hlsl_linalg.sema.lookup import builtins
+from hlsl_linalg.sema.lookup.scopes import Meaning, Scope, visible_names
 from hlsl_linalg.sema.relevance import BUILTIN_PREFIX
 from hlsl_linalg.source.wording import nearest
 from hlsl_linalg.spec.types import COMPONENT_ENUM, Type, Value
@@ -35,7 +35,7 @@ def undeclared(context: Context, word: str, node: nodes.Node) -> Meaning:
             context.fail("unknown-name", f"`{word}` is not in scope here", node, help)
         # The same cause would be reported at every other name of the API.
         compilation.globals.use(compilation.api, -1)
-        return names.meaning_of(context, compilation.api.symbols[word], word, node)
+        return compilation.api.symbols[word][0].meaning or ErrorType()
     message = f"`{word}` is not declared"
     as_macro = f"if it is a macro of the build, define it with `-D {word}=...`" if word.isupper() else ""
     failure = context.mistake(
@@ -50,9 +50,6 @@ def in_scope(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
     compilation, word = context.compilation, part.text
     if scope is compilation.globals:
         return builtins.builtin(word, compilation.native_16bit) or undeclared(context, word, part)
-    for base in scope.struct.bases if scope.struct else ():
-        if not isinstance(base, Struct):
-            return names.member(context, base, part, False)
     excuse = _excuse(context, word, part)
     if excuse is not None:
         return excuse

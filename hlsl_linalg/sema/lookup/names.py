@@ -140,11 +140,18 @@ def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbo
 def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: bool) -> Meaning:
     """What `owner::part` means."""
     word = part.text
+    if isinstance(owner, Members) and word in owner.members and not context.compilation.records_references:
+        return owner.members[word]
     if isinstance(owner, (Scope, Struct)):
         scope = owner if isinstance(owner, Scope) else owner.scope
         symbols = look_in(scope, word, context.base + part.start, types_only) if scope.struct is None else []
         symbols = symbols or look_in(scope, word, ANYWHERE, types_only)
-        return meaning_of(context, symbols, word, part) if symbols else missing.in_scope(context, scope, part)
+        if symbols:
+            return meaning_of(context, symbols, word, part)
+        for base in scope.struct.bases if scope.struct else ():
+            if not isinstance(base, Struct):
+                return member(context, base, part, False)
+        return missing.in_scope(context, scope, part)
     if isinstance(owner, ErrorType):
         return NOT_DEDUCED if isinstance(owner, Dependent) else owner
     if isinstance(owner, Const):

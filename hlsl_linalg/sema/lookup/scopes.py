@@ -99,6 +99,8 @@ class Symbol:
         self.base = base
         self.meaning = meaning
         self.is_resolving = False
+        self.signatures: object | None = None
+        """Where `functions` keeps what it has worked out for a function."""
         self.variadic: Symbol | None = None
         """The variadic template that this is an expansion of."""
 

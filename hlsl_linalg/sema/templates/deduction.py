@@ -4,6 +4,7 @@ A parameter's type is resolved once with placeholders for the template's paramet
 then matched against actual types. Patterns are kinds of `Unknown`, so they pass through expressions without complaint.
 """
 
+from collections.abc import Sequence
 from typing import Final
 
 from hlsl_linalg.ir.tree import ErrorType
@@ -33,6 +34,13 @@ class Pattern(Dependent):
 
 
 NOT_DEDUCED: Final = Dependent()
+
+
+def first_unknown(arguments: Sequence[Argument | None]) -> ErrorType | None:
+    for argument in arguments:
+        if isinstance(argument, ErrorType):
+            return argument
+    return None
 
 
 def pattern_of(template: Template, arguments: tuple[Argument, ...]) -> Type:

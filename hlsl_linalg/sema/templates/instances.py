@@ -6,7 +6,7 @@ from typing import Final
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.declarations import indexing, records, variables
+from hlsl_linalg.sema.declarations import indexing, records, storage, variables
 from hlsl_linalg.sema.expressions.constants import integer_constant
 from hlsl_linalg.sema.expressions.numeric import element_of
 from hlsl_linalg.sema.linalg import api
@@ -28,6 +28,7 @@ from hlsl_linalg.sema.templates.deduction import (
     NOT_DEDUCED,
     Dependent,
     deduce,
+    first_unknown,
     pattern_of,
     placeholder_scope,
     same_arguments,
@@ -52,13 +53,6 @@ def _resolve_argument(context: Context, node: nodes.Expression) -> Argument:
         return found
     value = integer_constant(context, found, "a template argument", node)
     return Value(found.type, value) if isinstance(value, int) else value
-
-
-def first_unknown(arguments: Sequence[Argument | None]) -> ErrorType | None:
-    for argument in arguments:
-        if isinstance(argument, ErrorType):
-            return argument
-    return None
 
 
 def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
@@ -86,7 +80,7 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
         return api.instantiate(context, template, arguments, part)
     arguments = tuple([unqualified(argument) for argument in arguments])
     if arguments and isinstance(arguments[0], Type) and arguments[0].holds_matrix:
-        return variables.refuse_storage(context, f"in a `{template.name}`", part)
+        return storage.refuse_storage(context, f"in a `{template.name}`", part)
     found = builtins.instantiate(template, arguments)
     if found is None and arguments and isinstance(arguments[0], Value) and _mentions_api(arguments[0]):
         message = f"`{part.text}` is HLSL's own type, which takes a scalar type and no `{arguments[0].type.name}`"

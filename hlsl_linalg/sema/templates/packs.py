@@ -35,8 +35,9 @@ def expand(compilation: Compilation, symbol: Symbol, given: Sequence[Argument], 
         _measure(node.name.arguments or (), given, lengths)
     key = symbol, tuple(lengths.values())
     if key not in compilation.expansions:
-        compilation.expansions[key] = expanded = copy(symbol)
-        expanded.node, expanded.variadic = _Expander(compilation, lengths).rewrite(node), symbol
+        node = _Expander(compilation, lengths).rewrite(node)
+        compilation.expansions[key] = Symbol(symbol.start, symbol.end, symbol.scope, node, symbol.base, None)
+        compilation.expansions[key].variadic = symbol
     return compilation.expansions[key]
 
 
