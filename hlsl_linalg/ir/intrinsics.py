@@ -52,8 +52,8 @@ class Barrier(NamedTuple):
 class Builtin:
     name: str
     signatures: str
-    elements: Literal["any", "numeric", "float", "float or double"] = "any"
-    """What the element of `T` may be. Another becomes `int` or `float`."""
+    elements: Literal["any", "numeric", "integer", "float", "float or double"] = "any"
+    """What the element of `T` may be. Another becomes `int` for `integer`, and otherwise `float`."""
     by_component: bool = False
     memory: Literal["", "read", "write", "atomic", "counter"] = ""
     atomic: str = ""
@@ -144,7 +144,7 @@ _functions("modf", "T(T, out T)", elements="float")
 _functions("frexp", "float<>(float<>, out float<>)")
 
 _functions("dot", "S(T, T)", elements="numeric")
-_functions("mul", "product(any, any)")
+_functions("mul", "product(any, any)", elements="numeric")
 _functions("transpose", "transposed(T)")
 _functions("dst", "T4(T4, T4)", elements="numeric")
 _functions("determinant length", "S(T)", elements="float")
@@ -156,10 +156,10 @@ _functions("refract", "T(T, T, S)", elements="float")
 _functions("faceforward", "T(T, T, T)", elements="float")
 _functions("lit", "T4(S, S, S)", elements="float")
 
-_each("countbits", "uint<>(T)", "numeric", lambda type, x: arithmetic.bits_of(x, type).bit_count())
-_each("firstbitlow", "uint<>(T)", "numeric", lambda _, x: (int(x) & -int(x)).bit_length() - 1)
-_each("firstbithigh", "uint<>(T)", "numeric", lambda _, x: int(~int(x) if x < 0 else x).bit_length() - 1)
-_each("reversebits", "T(T)", "numeric", lambda type, x: int(f"{arithmetic.bits_of(x, type):0{type.bits}b}"[::-1], 2))
+_each("countbits", "uint<>(T)", "integer", lambda type, x: arithmetic.bits_of(x, type).bit_count())
+_each("firstbitlow", "uint<>(T)", "integer", lambda _, x: (int(x) & -int(x)).bit_length() - 1)
+_each("firstbithigh", "uint<>(T)", "integer", lambda _, x: int(~int(x) if x < 0 else x).bit_length() - 1)
+_each("reversebits", "T(T)", "integer", lambda type, x: int(f"{arithmetic.bits_of(x, type):0{type.bits}b}"[::-1], 2))
 _each("asint", "int<>(T)", "numeric", lambda type, x: arithmetic.bits_of(x, type))
 _each("asuint", "uint<>(T) | void(double<>, out uint<>, out uint<>)", "numeric", FUNCTIONS["asint"].fold)
 FUNCTIONS["asuint"].is_constant = True

@@ -70,7 +70,8 @@ def test_a_program_is_printed_with_what_it_reaches():
         ("max(h, 0)", "max(h, 0.0:half):half"),
         ("refract(v, v, h)", "refract(v, v, convert(h):float):vector<float, 3>"),
         ("WaveReadLaneAt(h, i)", "WaveReadLaneAt(h, convert(i):uint):half"),
-        ("WaveActiveSum(b)", "WaveActiveSum(convert(b):int):int"),
+        ("WaveActiveSum(b)", "WaveActiveSum(convert(b):float):float"),
+        ("countbits(f)", "countbits(convert(f):int):uint"),
         ("WaveActiveBallot(u)", "WaveActiveBallot(convert(u):bool):vector<uint, 4>"),
     ],
 )
@@ -83,6 +84,11 @@ def test_arguments_are_converted(statement, printed):
 )
 def test_before_hlsl_2021_no_operand_is_skipped(statement, start):
     assert last_line(NAMES, f"{statement};", hlsl_version=2018).startswith(start)
+
+
+@pytest.mark.parametrize(("version", "type"), [(2021, "uint64_t"), (2028, "int64_t")])
+def test_a_choice_between_integers_is_as_in_c_from_hlsl_202x(version, type):
+    assert last_line(NAMES, "b ? u : int64_t(i);", hlsl_version=version).startswith(f"(b ? convert(u):{type} ")
 
 
 def test_outputs():

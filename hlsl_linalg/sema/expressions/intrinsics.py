@@ -118,10 +118,12 @@ class _Call:
         allowed = self.builtin.elements
         if "float" in allowed and (not element.is_float or (element is types.DOUBLE and "double" not in allowed)):
             return types.FLOAT
-        if element is types.BOOL and allowed == "numeric":
+        if allowed == "integer" and (element.is_float or element is types.BOOL):
             return types.INT
+        if allowed == "numeric" and element is types.BOOL:
+            return types.FLOAT
         # A literal's type carries through arithmetic, but not to where its width would show.
-        keeps_literal = result == "T" and self.builtin.by_component and self.builtin.name != "reversebits"
+        keeps_literal = result == "T" and self.builtin.by_component and allowed != "integer"
         return element if keeps_literal else element_of(concrete(element)) or element
 
     def _type(self, name: str, given: Type) -> Type | None:
@@ -165,7 +167,7 @@ class _Call:
         if elements[0] is None or elements[1] is None:
             return None
         common = common_element(*[_SEEN_BY_INTRINSICS.get(each, each) for each in elements if each])
-        element = types.INT if common is types.BOOL else self._narrow(common, "product")
+        element = self._narrow(common, "product")
         result = with_element(common_shape(left, right), element)
         left, right = with_element(left, element), with_element(right, element)
         if isinstance(left, (Vector, NumericMatrix)) and isinstance(right, (Vector, NumericMatrix)):

@@ -118,6 +118,12 @@ def common_element(left: Scalar, right: Scalar) -> Scalar:
     return left if left is types.SIZE and common is types.UINT else common
 
 
+def c_integer_type(left: Scalar, right: Scalar) -> Scalar:
+    """C's usual arithmetic conversions, which the `?:` of HLSL 202x applies to two different integer scalars."""
+    promoted = [types.INT if type.bits < 32 or type is types.BOOL else type for type in (left, right)]
+    return max(promoted, key=lambda type: (type.bits, not type.is_signed))
+
+
 def _rank(type: Scalar) -> int:
     return _RANKS.get(type, type.bits)
 

@@ -11,7 +11,14 @@ from hlsl_linalg.ir.walk import assigned_by, subexpressions
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.expressions import intrinsics
 from hlsl_linalg.sema.expressions.conversions import check_assignable, coerce, convert
-from hlsl_linalg.sema.expressions.numeric import common_element, common_shape, element_of, operand_element, with_element
+from hlsl_linalg.sema.expressions.numeric import (
+    c_integer_type,
+    common_element,
+    common_shape,
+    element_of,
+    operand_element,
+    with_element,
+)
 from hlsl_linalg.spec.types import BOOL, INT, LITERAL_INT, Enumeration, InterpretedVector, Scalar, Type
 from hlsl_linalg.syntax import nodes
 
@@ -150,6 +157,8 @@ def conditional(
     start, end = context.base + node.start, context.base + node.end
     same = if_true.type is if_false.type and not if_true.type.is_linalg
     type = if_true.type if same else operand_type("?:", if_true.type, if_false.type)
+    if not same and context.compilation.options.hlsl_version > 2021 and isinstance(type, Scalar) and not type.is_float:
+        type = c_integer_type(element_of(if_true.type) or type, element_of(if_false.type) or type)
     if type is None:
         return refuse(context, "?:", (condition, if_true, if_false), node)
     if_true, if_false = coerce(if_true, type), coerce(if_false, type)
