@@ -1,5 +1,6 @@
 """What the commands that diagnose many shaders share: their options, and the way from those to a `Run`."""
 
+import os
 from typing import Annotated
 
 from hlsl_linalg.cli.output.console import Progress
@@ -7,10 +8,12 @@ from hlsl_linalg.cli.output.formats import FORMATS
 from hlsl_linalg.cli.shaders import Shaders, Word, Words, option
 from hlsl_linalg.project.configuration.settings import Settings
 from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.files.discovery import discover
+from hlsl_linalg.project.files.disk import is_header
 from hlsl_linalg.project.fixes import Fixer
 from hlsl_linalg.project.rule_pages import rules
 from hlsl_linalg.project.running.batch import check_together
-from hlsl_linalg.project.running.reports import Result
+from hlsl_linalg.project.running.reports import Job, Result
 from hlsl_linalg.project.running.scheduler import Scheduler
 from hlsl_linalg.report.run import Run
 
@@ -37,6 +40,7 @@ class Batch:
         shaders.uses_cache = not no_cache
         self._shaders = shaders
         self._changed = changed
+        self._includers: list[Job] = []
         if changed:
             from hlsl_linalg.project.running.changes import candidates
 
@@ -47,11 +51,24 @@ class Batch:
         self.scheduler = Scheduler(shaders.reporter, int(jobs) if jobs else None, self.progress.advance)
         self.fixer = Fixer(shaders.reporter, shaders.may_edit)
         self.results: list[Result] = []
-        """Of the last run, with those that `--changed` does not show."""
+        """Of the last run, with those that it does not show."""
+
+    def consult_includers(self, run: Run) -> bool:
+        """Give a say to the project's other shaders, if a fix is to a file that they may include."""
+        edited = {place.file for finding in run.findings for place, _ in finding.edits}
+        kernels = {job.path for job, report in run.results if report.has_entries and not is_header(job.path)}
+        configuration = self._shaders.configuration
+        projects = {configuration.project_of(os.path.dirname(path)) for path in edited - kernels}
+        known = {job.path for job in self.jobs}
+        others = discover(sorted(projects), configuration)
+        self._includers = [job for job in others if not (job.problem or job.path in known or is_header(job.path))]
+        return bool(self._includers)
 
     def run(self) -> Run:
         with self.progress:
-            shown = self.results = self.fixer.agreed(check_together(self.jobs, self.scheduler.produce))
+            results = check_together(self.jobs, self.scheduler.produce)
+            self.results = self.fixer.agreed([*results, *self.scheduler.produce(self._includers)])
+        shown = self.results[: len(results)]
         if self._changed:
             from hlsl_linalg.project.running.changes import affected_by
 

@@ -70,6 +70,8 @@ def check(
     run, fixer = batch.run(), batch.fixer
     if migrate_to and {report.api for _, report in batch.results if report.uses_linalg} == {migrate_to}:
         raise UserError(f"the shaders are already read as {migrate_to}: name their present revision with `--api`")
+    if (fix or diff) and batch.consult_includers(run):
+        run = batch.run()
     for _ in range(MOST_FIX_ROUNDS if fix or diff else 0):
         if not batch.scheduler.forget(fixer.apply(run.findings, batch.results)):
             break

@@ -201,6 +201,17 @@ def test_no_fix_rests_on_a_macro_that_another_build_can_set(project, text, flags
     assert (project.read("a.hlsl").decode() != text) == is_fixed
 
 
+@pytest.mark.parametrize(("other_stride", "is_fixed"), [(16, True), (64, False)])
+def test_a_shader_that_was_not_named_has_a_say_in_its_include(project, other_stride, is_fixed):
+    helper = f"{HEAD}void Put(Tile tile) {{ {store('STRIDE')} }}\n"
+    for name, stride in (("a.hlsl", 16), ("other/b.hlsl", other_stride)):
+        project.write({name: kernel("Put(tile);", head=f'#define STRIDE {stride}\n#include "put.hlsli"\n')})
+    project.write({"inc/put.hlsli": helper})
+    outcome = project.run("check", "--fix", "-Iinc", "a.hlsl", "inc")
+    assert (project.read("inc/put.hlsli").decode() != helper) == is_fixed
+    assert "Checked 2 files" in outcome.out
+
+
 def test_a_shader_that_lacks_an_include_is_not_fixed(project):
     text = '#include "gone.h"\n#define STRIDE 16\n' + kernel(store("STRIDE"))
     project.write({"a.hlsl": text})

@@ -12,7 +12,7 @@ from hlsl_linalg.project.configuration.settings import Settings, absolute, devic
 from hlsl_linalg.project.configuration.tables import Table, commented_json_table, toml_table
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import is_header, read_file
-from hlsl_linalg.project.files.paths import relative
+from hlsl_linalg.project.files.paths import current_folder, relative, repository_of
 from hlsl_linalg.project.files.patterns import Patterns, as_gitignore_line
 from hlsl_linalg.source.wording import suggestion
 
@@ -72,6 +72,12 @@ class Configuration:
 
     def excludes_in(self, folder: str) -> Patterns | None:
         return self._own_file(folder).exclude
+
+    def project_of(self, folder: str) -> str:
+        """The top of the tree whose shaders may include a file in this folder."""
+        exclude = self.excludes_in(folder)
+        tops = repository_of(folder), exclude and exclude.folder, current_folder()
+        return next((top for top in tops if top and os.path.join(folder, "").startswith(os.path.join(top, ""))), folder)
 
     def _own_file(self, folder: str) -> _OwnFile:
         """The nearest one. Those above it are not read."""

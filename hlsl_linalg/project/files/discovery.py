@@ -5,12 +5,15 @@ from collections.abc import Container, Iterator
 
 from hlsl_linalg.project.configuration.layers import Configuration
 from hlsl_linalg.project.configuration.settings import Settings
-from hlsl_linalg.project.files.disk import HEADER_SUFFIXES, read_file
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.files.disk import HEADER_SUFFIXES, decode, read_bytes, read_file
 from hlsl_linalg.project.files.paths import below, canonical_path, current_folder, repository_of
 from hlsl_linalg.project.files.patterns import Patterns
 from hlsl_linalg.project.running.reports import Job
 
 SUFFIXES = (".hlsl", ".fx", ".usf", ".compute", *HEADER_SUFFIXES)
+_SHARED_SUFFIXES = (".comp", ".vert", ".frag", ".mesh", ".task", ".rgen", ".csh", ".vsh", ".psh", ".raytrace")
+"""Other shading languages use these too, so such a file counts only if it speaks of linalg."""
 
 
 def discover(arguments: list[str], configuration: Configuration, unsaved: Container[str] = ()) -> list[Job]:
@@ -44,12 +47,21 @@ def _expand(argument: str, configuration: Configuration) -> Iterator[str]:
             base = os.path.dirname(base)
         walk = _Walk(base or ".", configuration, is_whole=False)
         # `*.cginc` says which files it wants; `shaders/*` does not.
-        suffixes = SUFFIXES if argument.endswith("*") else ("",)
+        is_wanted = _is_shader if argument.endswith("*") else os.path.lexists
         for match in sorted(glob(argument, recursive=True)):
             if os.path.isdir(match):
                 yield from walk.shaders(match) if walk.reaches(canonical_path(match), True) else ()
-            elif match.lower().endswith(suffixes) and walk.reaches(canonical_path(match), False):
+            elif is_wanted(match) and walk.reaches(canonical_path(match), False):
                 yield match
+
+
+def _is_shader(path: str) -> bool:
+    if not path.lower().endswith(SUFFIXES + _SHARED_SUFFIXES) or not os.path.isfile(path):
+        return False
+    try:
+        return path.lower().endswith(SUFFIXES) or "linalg" in decode(read_bytes(path))[0]
+    except UserError:
+        return False
 
 
 class _Walk:
@@ -80,7 +92,7 @@ class _Walk:
             if os.path.isdir(path):
                 if not self._hides(path, True) and not (entry.is_symlink() and self._walks_target_of(path)):
                     yield from self.shaders(name)
-            elif entry.name.lower().endswith(SUFFIXES) and os.path.isfile(path) and not self._hides(path, False):
+            elif _is_shader(path) and not self._hides(path, False):
                 yield name
 
     def _walks_target_of(self, link: str) -> bool:

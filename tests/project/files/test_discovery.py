@@ -44,6 +44,11 @@ def test_globs(tree):
     assert names("*") == names(".")
 
 
+def test_an_extension_that_glsl_shares_counts_if_the_file_has_linalg(project):
+    project.write({"glsl.comp": "#version 460", "hlsl.comp": "#include <dx/linalg.h>".encode("utf-16")})
+    assert names(".") == names("*") == ["hlsl.comp"]
+
+
 def test_a_name_with_brackets_is_no_glob(project):
     project.write({"a [copy].hlsl": ""})
     assert names("a [copy].hlsl") == ["a [copy].hlsl"]
