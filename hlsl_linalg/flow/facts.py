@@ -13,6 +13,8 @@ from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import Resource
 
 AccessKind = Literal["read", "write", "atomic"]
+AssignmentKind = Literal["declaration", "whole", "part"]
+"""Passing an argument declares the parameter."""
 Pieces = tuple[tuple[int, int], ...]
 """Runs of bytes, each an offset and a size."""
 
@@ -136,6 +138,8 @@ class Assignment:
     end: int
     source: Expression | None
     callers: tuple[Call, ...]
+    path: PathCondition
+    kind: AssignmentKind
 
 
 @struct

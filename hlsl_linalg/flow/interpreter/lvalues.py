@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hlsl_linalg.flow.facts import Assignment, Buffer, Subscript
+from hlsl_linalg.flow.facts import Assignment, AssignmentKind, Buffer, Subscript
 from hlsl_linalg.flow.graph.terms import Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.memory import Step, is_buffer
@@ -157,7 +157,7 @@ class Lvalues:
             return
         if root.storage == "static":
             state.side_effects += 1
-        self.log(root, value, target.start, target.end, source)
+        self.log(root, value, target.start, target.end, source, "part" if lvalue.steps else "whole")
         new = self._replace(state.read(root), lvalue.steps, value) if lvalue.steps else value
         if root.storage == "uniform":
             self._facts.handed_on.append(value)
@@ -186,6 +186,16 @@ class Lvalues:
             old = aggregates.with_element(old, type, lane, part)
         return old
 
-    def log(self, variable: Variable, value: Value, start: int, end: int, source: tree.Expression | None) -> None:
+    def log(
+        self,
+        variable: Variable,
+        value: Value,
+        start: int,
+        end: int,
+        source: tree.Expression | None,
+        kind: AssignmentKind = "declaration",
+    ) -> None:
         if not isinstance(value, (int, float)):
-            self._facts.assignments.append(Assignment(variable, value, start, end, source, self._state.callers))
+            self._facts.assignments.append(
+                Assignment(variable, value, start, end, source, self._state.callers, self._state.path, kind)
+            )

@@ -93,10 +93,11 @@ class Statements:
             if isinstance(statement, tree.Declare):
                 variable = statement.variable
                 if statement.value is None:
-                    self._state.declare(variable, self._aggregates.blank(variable, variable.type, False))
+                    value = self._aggregates.blank(variable, variable.type, False)
                 else:
                     value = self._interpreter.expressions.evaluate(statement.value)
-                    self._state.declare(variable, value)
+                self._state.declare(variable, value)
+                if statement.value is not None or variable.type.holds_matrix:
                     self._lvalues.log(variable, value, variable.start, variable.end, statement.value)
             elif isinstance(statement, tree.Evaluate):
                 self._interpreter.expressions.evaluate(statement.expression)
@@ -139,7 +140,7 @@ class Statements:
         if node.value is not None:
             value = self._interpreter.expressions.evaluate(node.value)
             self._state.write(self._activation.result, value)
-            self._lvalues.log(self._activation.result, value, node.value.start, node.value.end, node.value)
+            self._lvalues.log(self._activation.result, value, node.value.start, node.value.end, node.value, "whole")
 
     def _leave(self) -> None:
         activation = self._activation
