@@ -1,7 +1,8 @@
 """Keeps the editor's diagnostics up to date."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from hlsl_linalg.project.running.reports import describe
@@ -16,6 +17,17 @@ from hlsl_linalg.server.state.workspace import Workspace
 
 Run = Callable[[Callable[[], Any]], Any]
 """Calls a function, which it may interrupt."""
+
+
+@contextmanager
+def surviving(activity: str) -> Iterator[None]:
+    """A fault of ours outside any request is logged, and the server goes on."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        print(f"internal error in {activity}: {describe(error)}", file=sys.stderr)
 
 
 class _Published(NamedTuple):
@@ -72,14 +84,9 @@ class Publisher:
         if is_thorough and self._pending:
             # If it is interrupted, the others come first.
             self._pending.insert(0, self._pending.pop())
-        try:
-            self._send(
-                document, run(lambda: tuple(self._workspace.shaders_of(document, every=is_thorough))), is_thorough
-            )
-        except BrokenPipeError:
-            raise
-        except Exception as error:
-            print(f"internal error on {document.uri}: {describe(error)}", file=sys.stderr)
+        with surviving(f"checking {document.uri}"):
+            shaders = run(lambda: self._workspace.shaders_of(document, every=is_thorough))
+            self._send(document, tuple(shaders), is_thorough)
         if is_thorough and self._pending:
             del self._pending[0]
         self.is_urgent &= is_thorough

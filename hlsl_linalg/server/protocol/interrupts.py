@@ -34,25 +34,28 @@ class Interrupter:
         sys.setswitchinterval(_TICK_SECONDS / 2)
         Thread(target=self._tick, daemon=True).start()
 
-    def run(self, action: Callable[[], Result], should_stop: Callable[[], bool]) -> Result:
-        """From the first `alert` on, `should_stop` is asked every few milliseconds."""
+    def run(
+        self, action: Callable[[], Result], should_stop: Callable[[], bool], has_news: Callable[[], object]
+    ) -> Result:
+        """`should_stop` is asked every few milliseconds, once there is news: already, or by `alert`."""
         try:
-            self._should_stop, self._is_running = should_stop, True
+            self._is_running = True
+            if has_news():
+                self.alert()
+            self._should_stop = should_stop
             return action()
         finally:
             self._should_stop, self._is_running = None, False
+            self._has_news.clear()
 
     def alert(self) -> None:
         """Any thread may call it."""
-        self._has_news.set()
-
-    def calm(self) -> None:
-        self._has_news.clear()
+        if self._is_running:
+            self._has_news.set()
 
     def _tick(self) -> None:
         while self._has_news.wait():
-            if self._is_running:
-                interrupt_main(_SIGNAL)
+            interrupt_main(_SIGNAL)
             time.sleep(_TICK_SECONDS)
 
     def _consider(self, _: int, frame: FrameType | None) -> None:

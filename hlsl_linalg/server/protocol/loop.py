@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from hlsl_linalg.project.collector import Sweeper
 from hlsl_linalg.project.configuration.settings import Settings
+from hlsl_linalg.server.features.publishing import surviving
 from hlsl_linalg.server.protocol import methods
 from hlsl_linalg.server.protocol.inbox import CANCEL, Inbox, cancelled_by, topic_of
 from hlsl_linalg.server.protocol.interrupts import Interrupted, Interrupter
@@ -56,7 +57,7 @@ class _Loop:
         self._inbox = Inbox(incoming, self._interrupter.alert)
         self._sweeper = Sweeper()
         self._session: Session | None = None
-        self._is_shut_down = False
+        self._is_shut_down = self._is_typing = False
         self._postponed: dict[object, _Request] = {}
         self._last_edit = self._next_poll = self._next_search = 0.0
 
@@ -110,7 +111,7 @@ class _Loop:
         if method == CANCEL and self._postponed.pop(id := cancelled_by(message), None):
             self._output.refuse(id, ErrorCode.CANCELLED, "the request was cancelled")
         if method == methods.DID_CHANGE:
-            self._last_edit = monotonic()
+            self._last_edit, self._is_typing = monotonic(), True
         session.take(message)
 
     def _answer(self, session: Session, request: _Request, is_background: bool | None) -> None:
@@ -132,7 +133,8 @@ class _Loop:
         """Do the most urgent thing, and tell how long to wait for messages before the next."""
         publisher, now = session.publisher, monotonic()
         in_hand = publisher.in_hand
-        if now >= self._last_edit + _PAUSE_SECONDS:
+        if self._is_typing and now >= self._last_edit + _PAUSE_SECONDS:
+            self._is_typing = False
             publisher.release()
         if in_hand and publisher.is_urgent:
             self._publish(session, in_hand, False)
@@ -167,18 +169,16 @@ class _Loop:
         started = monotonic()
         if started >= self._next_search or session.files_have_changed:
             with suppress(Interrupted):
-                self._run(self._rule(None, True), True, self._workspace.look_for_includers)
+                with surviving("searching for includers"):
+                    self._run(self._rule(None, True), True, self._workspace.look_for_includers)
                 self._next_search = started + (monotonic() - started) / _SEARCH_SHARE
                 session.files_have_changed = False
         self._next_poll = monotonic() + _POLL_SECONDS
 
     def _run(self, should_stop: Callable[[], bool], is_background: bool, action: Callable[[], Any]) -> Any:
         self._workspace.prepare(is_background)
-        self._interrupter.calm()
-        if self._inbox.topics():
-            self._interrupter.alert()
         try:
-            return self._interrupter.run(action, should_stop)
+            return self._interrupter.run(action, should_stop, self._inbox.topics)
         except Interrupted:
             self._workspace.recover()
             raise

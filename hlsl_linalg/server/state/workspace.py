@@ -96,8 +96,7 @@ class Workspace:
         path, checked = document.path, self._shader if every else self._kept_shader
         if not document.is_header and (own := checked(path)).report.has_entries:
             return [own]
-        others = [each.path for each in reversed(self.documents.values()) if each.path != path and not each.is_header]
-        includers = map(checked, others if every else self._telling_includers(path, others))
+        includers = map(checked, self._open_includers(path, every))
         found = [each for each in includers if path in each.report.includes]
         return (
             [each for each in found if each.report.has_entries]
@@ -106,14 +105,14 @@ class Workspace:
             or [checked(path)]
         )
 
-    def _telling_includers(self, path: str, others: list[str]) -> Iterator[str]:
-        """Judged by their last reports, which may be out of date."""
+    def _open_includers(self, path: str, every: bool) -> Iterator[str]:
+        """Judged by their last reports, which each brings up to date for its own diagnostics."""
         told: set[object] = set()
-        for other in others:
-            known = self._shaders.get(other) or (None if told else self._shader(other))
-            if known and path in known.report.includes:
+        for other in [each.path for each in reversed(self.documents.values()) if not each.is_header]:
+            known = self._shaders.get(other) or (self._shader(other) if every or not told else None)
+            if known and other != path and path in known.report.includes:
                 findings = [(each.message, each.place) for each in known.report.findings if each.place.file == path]
-                if not told.issuperset(news := [known.report.has_entries, *findings]):
+                if not told.issuperset(news := [known.report.has_entries, *findings]) or every:
                     told.update(news)
                     yield other
 
