@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
+from hlsl_linalg.contracts.marks import KEYWORDS, marked_words
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.files import Loader, SourceFile, Span
 from hlsl_linalg.source.options import Options
@@ -14,6 +15,7 @@ from hlsl_linalg.syntax.frontend import Frontend
 from hlsl_linalg.syntax.limits import TOO_LONG_A_CHAIN
 
 if TYPE_CHECKING:
+    from hlsl_linalg.contracts.nodes import Contract
     from hlsl_linalg.flow.facts import EntryFacts
     from hlsl_linalg.ir.tree import Program
     from hlsl_linalg.syntax.unit import Unit
@@ -35,6 +37,13 @@ class Analysis:
     unit: Unit | None = None
     program: Program | None = None
     entries: list[EntryFacts] = field(default_factory=list)
+    contracts: list[Contract] = field(default_factory=list)
+    """Those without a mistake."""
+
+    @property
+    def has_contract(self) -> bool:
+        """Whether any of its files seems to, if only in text that is not compiled."""
+        return any(not marked_words(file).isdisjoint(KEYWORDS) for file in (self.file, *self.includes))
 
 
 class Checker:
@@ -51,9 +60,13 @@ class Checker:
     def parse(self, file: SourceFile, options: Options) -> Analysis:
         """The beginning of an analysis, for `add_types` and `add_findings` to go on with."""
         parsed = self.frontend.parse(file, options)
-        return Analysis(
+        analysis = Analysis(
             file, options, list(parsed.diagnostics), parsed.dependencies, parsed.includes, parsed.comments, parsed.unit
         )
+        # A contract asks for its kernel to be judged, with or without linalg.
+        if not options.all_kernels and not (parsed.unit and parsed.unit.mentions_linalg) and analysis.has_contract:
+            return self.parse(file, replace(options, all_kernels=True))
+        return analysis
 
 
 def add_types(analysis: Analysis) -> None:
@@ -63,9 +76,22 @@ def add_types(analysis: Analysis) -> None:
     from hlsl_linalg.sema.program import build_program
 
     try:
-        analysis.program = build_program(analysis.unit, analysis.options)
+        # A contract may name what no code does.
+        analysis.program = build_program(analysis.unit, analysis.options, whole=analysis.has_contract)
+        _read_contracts(analysis, analysis.unit, analysis.program)
     except RecursionError:
         _refuse_chain(analysis, analysis.unit)
+
+
+def _read_contracts(analysis: Analysis, unit: Unit, program: Program) -> None:
+    marked = [file for file in dict.fromkeys((analysis.file, *analysis.includes)) if marked_words(file)]
+    if marked:
+        from hlsl_linalg.contracts.reading.reader import read_contracts
+
+        analysis.contracts, mistakes = read_contracts(unit, program, map(analysis.comments, marked))
+        # Text that is missing, or does not parse, may have declared what a contract names.
+        if unit.is_complete and not any(diagnostic.rule == "syntax" for diagnostic in program.diagnostics):
+            analysis.diagnostics += mistakes
 
 
 def add_findings(analysis: Analysis, is_suppressed: Filter | None = None) -> None:
@@ -98,7 +124,7 @@ def _refuse_chain(analysis: Analysis, unit: Unit) -> None:
     """The passes recurse from a value to what it is made of, so Python's stack sets a limit."""
     functions = [entry.function for entry in analysis.program.entries] if analysis.program else []
     span = unit.locate(functions[0].start, functions[0].end)[0] if functions else Span(analysis.file, 0, 0)
-    analysis.unit, analysis.program, analysis.entries = None, None, []
+    analysis.unit, analysis.program, analysis.entries, analysis.contracts = None, None, [], []
     analysis.diagnostics.append(Diagnostic("limit-exceeded", "error", TOO_LONG_A_CHAIN, span))
 
 

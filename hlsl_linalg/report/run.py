@@ -37,9 +37,14 @@ class Run:
             return 2
         return int(any(finding.severity != "note" for finding in self.findings))
 
-    def summary(self, fixed: int = 0) -> str:
+    @property
+    def counts(self) -> str:
+        """Such as `1 error, 2 notes`; empty without findings."""
         counts: Counter[str] = Counter(finding.severity for finding in self.findings)
-        found = ", ".join(counted(counts[level], level) for level in ("error", "warning", "note") if counts[level])
+        return ", ".join(counted(counts[level], level) for level in ("error", "warning", "note") if counts[level])
+
+    def summary(self, fixed: int = 0) -> str:
+        found = self.counts
         fixable = sum(bool(finding.edits) for finding in self.findings)
         offer = f" ({fixable} fixable with --fix)" if fixable else ""
         outcome = f"{fixed} fixed, {found or 'no problems'} left" if fixed else found or "no problems"

@@ -54,11 +54,18 @@ class Progress:
         self._shown = ""
 
     def advance(self) -> None:
-        self._done = min(self._done + 1, self._total)
+        self.show(min(self._done + 1, self._total), self._total)
+
+    def show_part(self, share: float) -> None:
+        """Of the next item."""
+        self.show(self._done, self._total, share)
+
+    def show(self, done: int, total: int, share: float = 0) -> None:
+        self._done, self._total = done, total
         if monotonic() >= self._due:
             self._due = monotonic() + self._REDRAW_SECONDS
-            bar = "#" * (self._WIDTH * self._done // self._total)
-            self._shown = f"{self._label} [{bar:<{self._WIDTH}}] {self._done}/{self._total}"
+            bar = "#" * int(self._WIDTH * min(done + share, total) / max(total, 1))
+            self._shown = f"{self._label} [{bar:<{self._WIDTH}}] {done}/{total}"
             print(f"\r{self._shown}", end="", file=sys.stderr, flush=True)
 
     def __enter__(self) -> "Progress":

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from hlsl_linalg.project.configuration.dxc import RARER
@@ -24,6 +24,7 @@ _ALWAYS_SELECTED = (
     "unknown-name",
     "not-constant",
     "recursion",
+    "invalid-contract",
 )
 """These too say that code is missing from what the other rules see."""
 DEVICE_RULES = (
@@ -44,6 +45,20 @@ _SPIRV_VERSIONS = {
     "universal1.5": (1, 5),
 }
 _OLDEST_MINOR = {"cs": 0, "ps": 0, "vs": 0, "gs": 0, "hs": 0, "ds": 0, "ms": 5, "as": 5, "lib": 1}
+
+
+class Testing(NamedTuple):
+    """How `test` goes about its runs."""
+
+    seed: int = 0
+    effort: int = 1
+    limits: tuple[tuple[str, int], ...] = ()
+    """Those of the executor's that are changed."""
+    folder: str = ""
+    """Where the command that repeats a failure is to be given."""
+    arguments: tuple[str, ...] = ()
+    """The options which that command needs besides."""
+    reference: Callable[[dict[str, Any]], Mapping[str, Any]] | None = None
 
 
 class Settings(NamedTuple):
@@ -70,6 +85,7 @@ class Settings(NamedTuple):
     levels: tuple[tuple[str, str], ...] = ()
     """Rules whose level is changed: to a severity, or to `off`."""
     migrate_to: str | None = None
+    testing: Testing | None = None
 
     def reports(self, rule: str) -> bool:
         return (rule, "off") not in self.levels and (not self.select or rule in self.select or rule in _ALWAYS_SELECTED)
@@ -96,6 +112,7 @@ class Settings(NamedTuple):
             select=below.select if self.select is None else self.select,
             levels=tuple(dict([*levels, *self.levels]).items()),
             migrate_to=self.migrate_to or below.migrate_to,
+            testing=self.testing or below.testing,
         )
 
 

@@ -11,6 +11,7 @@ from hlsl_linalg.project import collector
 from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings
 from hlsl_linalg.project.files.disk import is_header
 from hlsl_linalg.project.running.certainty import Position, compiled, uncertain_fixes, without_fix
+from hlsl_linalg.project.running.contracts import Progress, Tally, exclusion
 from hlsl_linalg.project.running.revision import Choice, RevisionFinder
 from hlsl_linalg.project.running.suppressions import Suppressions
 from hlsl_linalg.project.running.variants import (
@@ -52,8 +53,10 @@ class Checked:
     needed_suppressions: list[Span] = field(default_factory=list)
     idle_suppressions: list[Diagnostic] = field(default_factory=list)
     """Those in includes that this shader did not need. Another may, so they are not among the diagnostics."""
+    tally: Tally = field(default_factory=Tally)
 
     def note(self, analysis: Analysis) -> None:
+        self.tally.note(analysis)
         self.dependencies |= analysis.dependencies
         self.includes |= {file.path: file for file in analysis.includes}
         self.uses_linalg |= analysis.unit is not None and analysis.unit.mentions_linalg
@@ -72,7 +75,9 @@ class FileChecker:
         self._revisions = RevisionFinder(self._checker)
         self._has_garbage = False
 
-    def check(self, file: SourceFile, settings: Settings, visit: Visitor | None = None) -> Checked:
+    def check(
+        self, file: SourceFile, settings: Settings, visit: Visitor | None = None, progress: Progress | None = None
+    ) -> Checked:
         """`visit` is shown each variant's analysis, which is not kept."""
         checked = Checked(settings.api or DEFAULT_REVISION, is_guess=not settings.api)
         if variant_count(settings) > MAX_VARIANTS:
@@ -88,6 +93,7 @@ class FileChecker:
         variants = variants_of(settings, checked.api, wave_sizes)
         suppressions = Suppressions()
         found = []
+        left_out: dict[int, Diagnostic] = {}
         gave_up = False
         for index, variant in enumerate(variants):
             if index:
@@ -97,6 +103,9 @@ class FileChecker:
             suppressions.enter(analysis)
             add_findings(analysis, suppressions.cover)
             checked.note(analysis)
+            if reason := exclusion(analysis):
+                left_out[index] = reason
+                continue
             gave_up |= any(diagnostic.rule in GAVE_UP for diagnostic in analysis.diagnostics)
             diagnostics = analysis.diagnostics + _migration(analysis, settings) + _on_devices(analysis, devices)
             diagnostics = list(suppressions.apply(diagnostics))
@@ -105,6 +114,10 @@ class FileChecker:
                 visit(analysis, variant)
             self._has_garbage = analysis.unit is not None
             del analysis
+        variants = [variant for index, variant in enumerate(variants) if index not in left_out]
+        if not variants:
+            checked.diagnostics = [left_out[0]]
+            return checked
         self._add(merge(found), file, settings, variants, checked)
         suppressions.enter_all()
         doubts = revision.doubts if checked.uses_linalg else ()
@@ -166,6 +179,7 @@ class FileChecker:
     ) -> None:
         """A suppression is unused only if its rule had a chance: it is on, and the line was compiled."""
         idle = [each for each in suppressions.idle() if _can_fire(each.scope.rule, settings)]
+        idle = [each for each in idle if not checked.tally.may_report(each.scope.rule)]
         doubtful = {(each.scope.path, each.depends_on) for each in idle if each.depends_on is not None}
         left_out = doubtful - self.compiled(file, variants, doubtful)
         unused = [each.unused() for each in idle if (each.scope.path, each.depends_on) not in left_out]

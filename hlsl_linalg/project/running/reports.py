@@ -15,6 +15,7 @@ from hlsl_linalg.syntax.limits import TOO_LONG_A_CHAIN
 if TYPE_CHECKING:
     from hlsl_linalg.project.running.cache import Cache
     from hlsl_linalg.project.running.checking import Checked, FileChecker, Visitor
+    from hlsl_linalg.project.running.contracts import Progress
     from hlsl_linalg.source.files import SourceFile
 
 
@@ -41,6 +42,11 @@ class Report(NamedTuple):
     is_guess: bool = False
     uses_linalg: bool = False
     linalg_entries: int = 0
+    has_contract: bool = False
+    tested_entries: int = 0
+    untested_entries: int = 0
+    """Those that use linalg, or have buffers in a contract, and that `test` did not run."""
+    runs: int = 0
     is_left_to_includers: bool = False
 
     @classmethod
@@ -56,6 +62,10 @@ class Report(NamedTuple):
             checked.is_guess,
             checked.uses_linalg,
             len(checked.linalg_entries),
+            checked.tally.has_contract,
+            len(checked.tally.tested),
+            len((checked.linalg_entries | checked.tally.testable) - checked.tally.tested),
+            checked.tally.runs,
         )
 
     @classmethod
@@ -79,6 +89,7 @@ Result = tuple[Job, Report]
 class Reporter:
     def __init__(self, loader: DiskLoader, cache: Cache | None = None) -> None:
         self.loader = loader
+        self.progress: Progress | None = None
         self._cache = cache
         self._checker: FileChecker | None = None
 
@@ -106,7 +117,7 @@ class Reporter:
     def check(self, job: Job, file: SourceFile, visit: Visitor | None = None) -> Report:
         """The report on a file that has been opened. A fault of ours is raised, not reported."""
         try:
-            checked = self.checker.check(file, job.settings, visit)
+            checked = self.checker.check(file, job.settings, visit, self.progress)
         except UserError:
             raise
         except BaseException:

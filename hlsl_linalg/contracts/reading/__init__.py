@@ -1,0 +1,1 @@
+"""Reads contracts from comments. `check` runs this too, so nothing here imports NumPy."""

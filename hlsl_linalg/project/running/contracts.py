@@ -1,0 +1,54 @@
+"""What contracts add to the checking of a file: variants that are left out, and for `test`, the runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import field
+from typing import TYPE_CHECKING
+
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.structs import struct
+
+if TYPE_CHECKING:
+    from hlsl_linalg.analysis import Analysis
+
+Progress = Callable[[float], object]
+"""Is told which share of a file's tests is done. It may raise, to cancel them."""
+
+_ONLY_IN_RUNS = (
+    "buffer-bounds",
+    "implementation-dependent",
+    "non-finite",
+    "uninitialized-variable",
+    "unwritten-output",
+    "wrong-result",
+)
+_ALSO_IN_RUNS = (
+    "align-promise data-race divergent-argument divergent-barrier divergent-call groupshared-bounds index-bounds "
+    "invalid-contract missing-barrier not-checked offset-alignment stride-alignment stride-too-small "
+    "uninitialized-groupshared uninitialized-matrix"
+).split()
+
+
+@struct
+class Tally:
+    """Over the variants of one file. Entry points are known by their names."""
+
+    has_contract: bool = False
+    testable: set[str] = field(default_factory=set)
+    """Those whose contracts declare buffers."""
+    tested: set[str] = field(default_factory=set)
+    runs: int = 0
+
+    def note(self, analysis: Analysis) -> None:
+        self.has_contract |= analysis.has_contract
+        self.testable |= {each.entry.function.name for each in analysis.contracts if each.buffers}
+
+    def may_report(self, rule: str) -> bool:
+        """Whether some run might, so that its suppression is never known to be unused."""
+        return rule in _ONLY_IN_RUNS or (bool(self.testable) and rule in _ALSO_IN_RUNS)
+
+
+def exclusion(analysis: Analysis) -> Diagnostic | None:
+    """Says which assumption leaves this variant out."""
+    return next((contract.exclusion for contract in analysis.contracts if contract.exclusion), None)
