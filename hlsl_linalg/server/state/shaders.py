@@ -52,6 +52,9 @@ class Shader:
     def can_keep(self) -> bool:
         return len(self.variants) <= _KEPT_VARIANTS
 
+    def has_tried(self, name: str) -> bool:
+        return any(path.endswith(name) for path in self.inputs)
+
     def file(self, path: str) -> SourceFile | None:
         return next((each for each in self.inputs.values() if each and each.path == path), None)
 

@@ -109,7 +109,11 @@ class Workspace:
         """Judged by their last reports, which each brings up to date for its own diagnostics."""
         told: set[object] = set()
         for other in [each.path for each in reversed(self.documents.values()) if not each.is_header]:
-            known = self._shaders.get(other) or (self._shader(other) if every or not told else None)
+            known = self._shaders.get(other)
+            # It may have found another file of this name, or none, before this one was opened.
+            is_unsure = known is None or (path not in known.report.includes and known.has_tried(os.path.basename(path)))
+            if is_unsure and (every or not told):
+                known = self._shader(other)
             if known and other != path and path in known.report.includes:
                 findings = [(each.message, each.place) for each in known.report.findings if each.place.file == path]
                 if not told.issuperset(news := [known.report.has_entries, *findings]) or every:

@@ -98,8 +98,9 @@ def test_editing_an_include_refreshes_its_shaders(editor, spelling):
     editor.write({"inc/write.hlsli": WRITER})
     (editor.folder / "link").symlink_to("inc")
     editor.open(includer(32, spelling))
+    assert editor.rules() == []
     editor.open(name="inc/write.hlsli")
-    assert editor.rules() == editor.rules("inc/write.hlsli") == []
+    assert editor.rules("inc/write.hlsli") == []
     refreshes = editor.hint_refreshes
     editor.replace("STRIDE", "STRIDE / 2", "inc/write.hlsli")
     assert editor.rules("inc/write.hlsli") == OVERLAP
