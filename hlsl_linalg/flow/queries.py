@@ -16,7 +16,6 @@ from hlsl_linalg.flow.graph.terms import (
     loops_around,
 )
 from hlsl_linalg.flow.spelling import spell
-from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.spec.resolution import Role
 
 
@@ -68,7 +67,3 @@ def memory_of(facts: EntryFacts, call: CallFacts) -> str | None:
     if call.shared is not None:
         return call.shared.variable.name
     return spell(facts.analyses, call.arguments["memory"]) if "memory" in call.arguments else None
-
-
-def groupshared_variables(facts: EntryFacts) -> list[Variable]:
-    return list(dict.fromkeys([access.variable for access in facts.shared_accesses]))

@@ -9,6 +9,7 @@ from hlsl_linalg.rules import alignment
 from hlsl_linalg.rules.bounds import check_bounds
 from hlsl_linalg.rules.discarded import check_discarded
 from hlsl_linalg.rules.divergence import Divergence, check_partial_wave
+from hlsl_linalg.rules.groupshared_size import check_groupshared_size
 from hlsl_linalg.rules.initialization import Initialization
 from hlsl_linalg.rules.legality import check_matrices, check_values
 from hlsl_linalg.rules.overlap import check_overlap
@@ -74,6 +75,8 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
         from hlsl_linalg.rules.barriers import check_barriers
 
         check_barriers(reporter, entry, astray)
+    if entry.entry.stage == "compute":
+        check_groupshared_size(reporter, entry)
     check_refusals(reporter, entry)
 
 

@@ -163,6 +163,8 @@ def _read_sizes(context: Context, entry: tree.Entry, attributes: _Attributes) ->
     if waves and sizes:
         entry.wave_sizes = tuple([size for size in (4, 8, 16, 32, 64, 128) if sizes[0] <= size <= max(sizes[:2])])
         entry.wave_size_extent = context.base + waves.start, context.base + waves.end
+    if limit := attributes.get("groupsharedlimit"):
+        entry.groupshared_limit = next(iter(_positive_arguments(context, entry, limit)), None)
 
 
 def _positive_arguments(context: Context, entry: tree.Entry, attribute: nodes.Attribute | None) -> list[int]:

@@ -19,8 +19,6 @@ def test_an_index_without_a_spelling_goes_by_its_range():
     entry, call = last_call("uint all[2] = {1, 2}; acc.Store(Out, Table[all[Mode]], 64, Row);")
     assert queries.quantity(entry, call, "offset").text == "Table[1 to 2]"
 
-
-def test_loops_and_groupshared_variables():
     entry, call = last_call(
         """
         Tile[0] = 0;
@@ -31,5 +29,4 @@ def test_loops_and_groupshared_variables():
         """
     )
     assert [queries.trip_count(entry, loop) for loop in loops_around(call.path.loop)] == [None, 3, 5]
-    assert [each.name for each in queries.groupshared_variables(entry)] == ["Tile", "Tiles"]
     assert queries.memory_of(entry, call) == "Tiles"
