@@ -70,6 +70,7 @@ class _Writer:
                 {"argument": m.role, "multiple_of": m.multiple, "sources": self._sources(m.calls)}
                 for m in each.misalignments
             ],
+            "contract": each.duties and each.duties._asdict() | {"buffers": [b._asdict() for b in each.duties.buffers]},
             "queries": [query._asdict() for query in each.queries],
             "footprint": each.footprint and self._footprint(each.footprint),
         }

@@ -38,7 +38,7 @@ def report(function: Data) -> Iterator[str]:
     section = _Sections(function)
     if not function["uses_linalg"]:
         yield f"{heading}: {'no linalg' if function['complete'] else _TIER1['unknown']}"
-        yield from _titled("Buffers", section.buffers())
+        yield from section.sizes()
         return
     yield heading
     yield from _indent(section.records())
@@ -46,7 +46,7 @@ def report(function: Data) -> Iterator[str]:
     for verdict in function["devices"]:
         if verdict != function["tier1_verdict"]:
             yield from _indent(section.verdict(f"Device {verdict['device']}", _DEVICE, verdict))
-    yield from _titled("Buffers", section.buffers())
+    yield from section.sizes()
     yield from _titled("Run-time values", section.values())
     yield from _titled("Queries to make before creating the pipeline", section.queries())
     yield from _titled("Footprint (estimates)", section.footprint() if function["footprint"] else ())
@@ -143,7 +143,20 @@ class _Sections:
             yield f"    help: {problem['alternative']}"
         yield from (f"  note: {remark}" for remark in verdict["remarks"])
 
-    def buffers(self) -> Iterator[str]:
+    def sizes(self) -> Iterator[str]:
+        yield from _titled("Its contract", self._contract() if self._function["contract"] else ())
+        yield from _titled("Buffers", self._buffers())
+
+    def _contract(self) -> Iterator[str]:
+        contract = self._function["contract"]
+        yield from (f"`{each}` must hold" for each in contract["assumptions"])
+        if contract["groups"]:
+            yield f"Dispatch({', '.join(contract['groups'])})"
+        rows = [[each["name"], each["holds"], each["size"] or "as the driver reports"] for each in contract["buffers"]]
+        yield from _table([["buffer", "holds", "size in bytes"], *rows] if rows else [])
+        yield from (f"where {name} = {value}" for name, value in contract["definitions"].items())
+
+    def _buffers(self) -> Iterator[str]:
         buffers = self._function["buffers"]
         rows = [["buffer", "alignment", "size multiple", "least size in bytes"]]
         for buffer in buffers:

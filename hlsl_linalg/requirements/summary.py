@@ -6,8 +6,6 @@ from typing import Final
 
 from hlsl_linalg.analysis import Analysis
 from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.queries import groupshared_variables
-from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.requirements.cost.liveness import Peak, peaks
 from hlsl_linalg.requirements.cost.shared_tiles import SharedTile, shared_tiles
 from hlsl_linalg.requirements.cost.traffic import Traffic, innermost_traffic
@@ -16,10 +14,12 @@ from hlsl_linalg.requirements.devices.matching import Verdict, judge
 from hlsl_linalg.requirements.devices.queries import Query, queries_for
 from hlsl_linalg.requirements.host.buffers import Buffer, buffers_of
 from hlsl_linalg.requirements.host.demands import Demand, Misalignment, demands_of
+from hlsl_linalg.requirements.host.duties import Duties, duties_of
 from hlsl_linalg.requirements.usage import psv0, rdat
 from hlsl_linalg.requirements.usage.collection import Usage
 from hlsl_linalg.requirements.usage.functions import Kept, kept_functions
 from hlsl_linalg.requirements.usage.records import FEATURE_BIT, Record, merge
+from hlsl_linalg.rules.groupshared_size import groupshared_sizes
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.dialect import dialect_for
@@ -53,6 +53,7 @@ class FunctionSummary:
     buffers: list[Buffer] = field(default_factory=list)
     demands: list[Demand] = field(default_factory=list)
     misalignments: list[Misalignment] = field(default_factory=list)
+    duties: Duties | None = None
     footprint: Footprint | None = None
 
 
@@ -83,6 +84,7 @@ def summarise(analysis: Analysis, devices: Sequence[Device], *, is_complete: boo
                 each.properties = summary.tables.add_function(each.records)
             else:
                 each.block = psv0.block_of(each.records)
+        each.duties = next((duties_of(one) for one in analysis.contracts if one.entry is entry), None)
         if function.facts:
             each.buffers = buffers_of(function.facts, options.native_16bit)
         if function.facts and usage.calls:
@@ -96,8 +98,8 @@ def _footprint(facts: EntryFacts, options: Options) -> Footprint:
     group = facts.analyses.group
     is_chosen = facts.entry.wave_sizes or options.wave_sizes
     groupshared: dict[str, int] = {}
-    for variable in groupshared_variables(facts):
-        groupshared[variable.name] = groupshared.get(variable.name, 0) + size_of(variable.type, options.native_16bit)
+    for variable, size in groupshared_sizes(facts, options.native_16bit).items():
+        groupshared[variable.name] = groupshared.get(variable.name, 0) + size
     return Footprint(
         peaks(facts, list(group.wave_sizes if is_chosen else _USUAL_WAVE_SIZES)),
         groupshared,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.interpreter.inlining import interpret
+from hlsl_linalg.flow.interpreter.entry import interpret
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Call, Constant, Entry, Function
 from hlsl_linalg.ir.walk import expressions_in

@@ -184,3 +184,23 @@ def test_no_values_suffice_where_the_shader_itself_breaks_an_alignment(body, exp
     function = main(body)
     assert [(each["argument"], each["multiple_of"]) for each in function["misaligned"]] == expected
     assert function["values_suffice"] == (not expected)
+
+
+def test_a_contract_is_among_the_duties():
+    lines = [
+        "let tiles = n // 16",
+        "in In: f16[tiles, 16, 16]",
+        "out Out: f32[n + 1, 4] strides pitch, 1",
+        "assume n % 16 == 0 and pitch >= 4",
+        "groups tiles",
+    ]
+    contract = main(LOAD.format(0), "".join(f"\n// hlsl-linalg: {line}" for line in lines))["contract"]
+    assert contract == {
+        "assumptions": ["n % 16 == 0", "pitch >= 4"],
+        "groups": ["tiles"],
+        "buffers": [
+            {"name": "In", "holds": "f16[tiles, 16, 16]", "size": "tiles * 16 * 16 * 2"},
+            {"name": "Out", "holds": "f32[n + 1, 4]", "size": "(((n + 1) - 1) * pitch + (4 - 1) * 1 + 1) * 4"},
+        ],
+        "definitions": {"tiles": "n // 16"},
+    }
