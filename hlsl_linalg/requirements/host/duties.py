@@ -29,7 +29,7 @@ def duties_of(contract: Contract) -> Duties:
         [each.text for each in contract.assumptions],
         [each.text for each in contract.groups],
         [_declared(buffer) for buffer in buffers],
-        {each.text: each.args[0].text for each in used if each.op == "let"},
+        {each.text: each.bare().text for each in used if each.bare().text != each.text},
     )
 
 
