@@ -59,6 +59,9 @@ class _Fields:
 
     def __get__(self, instance: object, owner: Any) -> Any:
         fields = field_names(owner)
-        twin: Any = make_dataclass(owner.__name__, fields, init=False, repr=False, eq=False, match_args=False)
+        # Without a docstring, `dataclass` would make one up, at more cost than all the rest.
+        twin: Any = make_dataclass(
+            owner.__name__, fields, namespace={"__doc__": "A twin."}, init=False, repr=False, eq=False
+        )
         owner.__dataclass_fields__ = twin.__dataclass_fields__
         return twin.__dataclass_fields__

@@ -37,7 +37,7 @@ class ExpressionReader:
         start = node.start_byte + self._base
         end = node.end_byte + self._base
         if kind == "identifier" or kind == "number_literal":
-            return self._leaf(start, end)
+            return self._folded.get(start) or self._leaf(start, end)
         depth += 1
         if depth > TREE_DEPTH:
             raise past_limit(f"this expression is more than {TREE_DEPTH:,} levels deep", start, start + 1)
@@ -80,7 +80,8 @@ class ExpressionReader:
     def name(self, node: TreeNode) -> Expression:
         if node.child_count:
             raise unreadable(node, self._base)
-        return self._leaf(node.start_byte + self._base, node.end_byte + self._base)
+        start = node.start_byte + self._base
+        return self._folded.get(start) or self._leaf(start, node.end_byte + self._base)
 
     def split_name(self, node: TreeNode) -> tuple[NamePart, tuple[NamePart, ...]]:
         """The last part of a name, and those before it."""
@@ -96,15 +97,12 @@ class ExpressionReader:
         raise unreadable(node, self._base)
 
     def _leaf(self, start: int, end: int) -> Expression:
-        folded = self._folded.get(start)
-        if folded is not None:
-            return folded
         text = self.text[start:end]
         if text >= "A" or text[0] == "$":
             return Identifier(start, end, text)
         if text[0] in "+-":
             # The grammar counts a sign as part of a number.
-            return Unary(start, end, text[0], self._leaf(start + 1, end), False)
+            return Unary(start, end, text[0], self._folded.get(start + 1) or self._leaf(start + 1, end), False)
         return Literal(start, end, text)
 
     def _list(self, node: TreeNode, depth: int) -> tuple[Expression, ...]:
