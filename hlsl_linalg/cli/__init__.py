@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from types import FunctionType
 
 from hlsl_linalg.project import collector
 
@@ -49,34 +50,31 @@ def main() -> None:
 def run_command(arguments: list[str]) -> int:
     """Run a command line and return its exit status."""
     # Imported here, where Ctrl-C is already handled.
-    import typer
-
     from hlsl_linalg.cli.output.console import complain
-    from hlsl_linalg.cli.parsing import Command, ShaderCommand
     from hlsl_linalg.project.errors import UserError
 
-    app = typer.Typer(
-        add_completion=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
-    )
-    program = "hlsl-linalg"
-    if arguments and arguments[0] in COMMANDS:
-        name, *arguments = arguments
-        function = getattr(import_module(f"{__name__}.{name}"), name)
-        app.command(cls=ShaderCommand if hasattr(function, "reads_shaders") else Command)(function)
-        program += f" {name}"
-    else:
-        from hlsl_linalg.cli.overview import overview
-
-        app.callback(no_args_is_help=True)(overview)
-        for name, summary in COMMANDS.items():
-            app.command(name, help=summary, short_help=summary)(lambda: None)
     try:
-        typer.main.get_command(app).main(arguments, program)
+        _dispatch(arguments)
     except UserError as error:
         complain(str(error))
         return 2
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if not arguments or arguments[0] not in COMMANDS:
+        from hlsl_linalg.cli.overview import run_overview
+
+        return run_overview(arguments)
+    name, *arguments = arguments
+    function = getattr(import_module(f"{__name__}.{name}"), name)
+    if isinstance(function, FunctionType):
+        from hlsl_linalg.cli.parsing import run_function
+
+        run_function(name, function, arguments)
+    else:
+        from hlsl_linalg.cli.dispatch import run_shader_command
+
+        run_shader_command(name, function, arguments)

@@ -1,7 +1,8 @@
 """What the commands that diagnose many shaders share: their options, and the way from those to a `Run`."""
 
 import os
-from typing import Annotated
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated
 
 from hlsl_linalg.cli.output.console import Progress
 from hlsl_linalg.cli.output.formats import FORMATS
@@ -10,12 +11,14 @@ from hlsl_linalg.project.configuration.settings import Settings
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.discovery import discover
 from hlsl_linalg.project.files.disk import is_header
-from hlsl_linalg.project.fixes import Fixer
 from hlsl_linalg.project.rule_pages import rules
 from hlsl_linalg.project.running.batch import check_together
 from hlsl_linalg.project.running.reports import Job, Result
 from hlsl_linalg.project.running.scheduler import Scheduler
 from hlsl_linalg.report.run import Run
+
+if TYPE_CHECKING:
+    from hlsl_linalg.project.fixes import Fixer
 
 Format = Annotated[str, option("--format", "FORMAT", f"{', '.join(FORMATS)}. [default: full]")]
 Select = Annotated[Words, option("--select", "RULE,...", "Report only these rules.")]
@@ -49,11 +52,28 @@ class Batch:
             self.jobs = shaders.jobs(shaders.paths)
         self.progress = Progress(len(self.jobs), label)
         self.scheduler = Scheduler(shaders.reporter, int(jobs) if jobs else None, self.progress.advance)
-        self.fixer = Fixer(shaders.reporter, shaders.may_edit)
         self.results: list[Result] = []
         """Of the last run, with those that it does not show."""
 
-    def consult_includers(self, run: Run) -> bool:
+    @cached_property
+    def fixer(self) -> "Fixer":
+        from hlsl_linalg.project.fixes import Fixer
+
+        return Fixer(self._shaders.reporter, self._shaders.may_edit)
+
+    def fixed(self, run: Run) -> Run:
+        """What is left once the fixer has applied the fixes of a run to its copies of the files."""
+        from hlsl_linalg.project.fixes import MOST_FIX_ROUNDS
+
+        if self._consult_includers(run):
+            run = self.run()
+        for _ in range(MOST_FIX_ROUNDS):
+            if not self.scheduler.forget(self.fixer.apply(run.findings, self.results)):
+                break
+            run = self.run()
+        return run
+
+    def _consult_includers(self, run: Run) -> bool:
         """Give a say to the project's other shaders, if a fix is to a file that they may include."""
         edited = {place.file for finding in run.findings for place, _ in finding.edits}
         kernels = {job.path for job, report in run.results if report.has_entries and not is_header(job.path)}
@@ -67,7 +87,9 @@ class Batch:
     def run(self) -> Run:
         with self.progress:
             results = check_together(self.jobs, self.scheduler.produce)
-            self.results = self.fixer.agreed([*results, *self.scheduler.produce(self._includers)])
+            self.results = [*results, *self.scheduler.produce(self._includers)]
+        if any(finding.edits for _, report in results for finding in report.findings):
+            self.results = self.fixer.agreed(self.results)
         shown = self.results[: len(results)]
         if self._changed:
             from hlsl_linalg.project.running.changes import affected_by

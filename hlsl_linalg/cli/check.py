@@ -3,8 +3,6 @@
 import sys
 from typing import Annotated
 
-import typer
-
 from hlsl_linalg.cli.batch import (
     AllKernels,
     Batch,
@@ -23,7 +21,6 @@ from hlsl_linalg.cli.shaders import Devices, Shaders, Word, option, reads_shader
 from hlsl_linalg.project.configuration.settings import Settings, devices, revision
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.files.paths import relative
-from hlsl_linalg.project.fixes import MOST_FIX_ROUNDS
 from hlsl_linalg.project.running.reports import Job
 from hlsl_linalg.source.wording import counted
 
@@ -44,7 +41,7 @@ def check(
     show_settings: Annotated[bool, option("--show-settings", None, "Explain each file's settings, and stop.")] = False,
     jobs: Jobs = None,
     no_cache: NoCache = False,
-    dump: Annotated[Word, typer.Option("--dump", hidden=True)] = None,
+    dump: Annotated[Word, option("--dump", None, "")] = None,
 ) -> None:
     """Diagnose shader files and folders.
 
@@ -67,18 +64,13 @@ def check(
         _show_settings(shaders, batch.jobs)
         return
 
-    run, fixer = batch.run(), batch.fixer
+    run = batch.run()
     if migrate_to and {report.api for _, report in batch.results if report.uses_linalg} == {migrate_to}:
         raise UserError(f"the shaders are already read as {migrate_to}: name their present revision with `--api`")
-    if (fix or diff) and batch.consult_includers(run):
-        run = batch.run()
-    for _ in range(MOST_FIX_ROUNDS if fix or diff else 0):
-        if not batch.scheduler.forget(fixer.apply(run.findings, batch.results)):
-            break
-        run = batch.run()
     if diff:
         from hlsl_linalg.cli.output.fixing import print_diff
 
+        run, fixer = batch.fixed(run), batch.fixer
         print_diff(fixer.changes, shaders.stdin)
         complain_of_failures(run)
         write_lines([f"Would fix {counted(fixer.count, 'finding')}, leaving {len(run.findings)}."], sys.stderr)
@@ -86,6 +78,7 @@ def check(
     elif fix:
         from hlsl_linalg.cli.output.fixing import save
 
+        run, fixer = batch.fixed(run), batch.fixer
         if unsaved := save(fixer.changes, shaders.stdin):
             batch.scheduler.forget(fixer.undo(unsaved))
             run = batch.run()
@@ -94,7 +87,7 @@ def check(
     else:
         show_run(run, format, sys.stdout, run.summary())
         status = run.status
-    raise typer.Exit(0 if exit_zero and status == 1 else status)
+    sys.exit(0 if exit_zero and status == 1 else status)
 
 
 def _show_settings(shaders: Shaders, jobs: list[Job]) -> None:

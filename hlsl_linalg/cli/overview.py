@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from hlsl_linalg import __version__
+from hlsl_linalg.cli import COMMANDS
+from hlsl_linalg.cli.parsing import PROGRAM, new_application
 
 
 def _print_version(wanted: bool) -> None:
@@ -19,3 +21,11 @@ def overview(
     ] = False,
 ) -> None:
     """Check HLSL shaders that use dx::linalg, the linear algebra API of Shader Model 6.10."""
+
+
+def run_overview(arguments: list[str]) -> None:
+    application = new_application()
+    application.callback(no_args_is_help=True)(overview)
+    for name, summary in COMMANDS.items():
+        application.command(name, help=summary, short_help=summary)(lambda: None)
+    typer.main.get_command(application).main(arguments, PROGRAM)

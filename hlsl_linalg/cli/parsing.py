@@ -1,14 +1,19 @@
 """What typer's parser has to be taught: DXC's spellings, and a quick start."""
 
-from itertools import pairwise
-from typing import Any, get_type_hints
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, get_args, get_type_hints
 
 import typer
 from typer.core import TyperCommand, TyperOption
 
-from hlsl_linalg.project.configuration.dxc import MEANINGFUL, canonical, expand_response_files
+from hlsl_linalg.project.configuration.dxc import MEANINGFUL, canonical
 from hlsl_linalg.project.errors import UserError
 
+if TYPE_CHECKING:
+    from hlsl_linalg.cli.shaders import ShaderCommand
+
+PROGRAM = "hlsl-linalg"
 _PLAIN = (bool, str, str | None, list[str], list[str] | None)
 
 
@@ -30,23 +35,10 @@ class Command(TyperCommand):
         return []
 
 
-class ShaderCommand(Command):
-    """Takes a DXC command line, and prints the JSON that was asked for even if it cannot start."""
-
-    _wants_json = False
-
-    def main(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return super().main(*args, **kwargs)
-        except UserError:
-            if self._wants_json:
-                print("[]")
-            raise
+class DxcCommand(Command):
+    """Takes a DXC command line."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        self._wants_json = _asks_for_json(args)
-        args = expand_response_files(args)
-        self._wants_json = _asks_for_json(args)
         options = [option for option in self.get_params(ctx) if isinstance(option, TyperOption)]
         own = {name: 0 if each.is_flag else each.nargs for each in options for name in each.opts + each.secondary_opts}
         groups = canonical(args, own)
@@ -58,5 +50,42 @@ class ShaderCommand(Command):
             raise UserError(error.format_message()) from None
 
 
-def _asks_for_json(arguments: list[str]) -> bool:
-    return "--format=json" in arguments or ("--format", "json") in pairwise(arguments)
+def new_application() -> typer.Typer:
+    return typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+
+
+def run_function(name: str, function: Callable[..., None], arguments: list[str], kind: type[Command] = Command) -> None:
+    application = new_application()
+    application.command(name, cls=kind)(function)
+    typer.main.get_command(application).main(arguments, f"{PROGRAM} {name}")
+
+
+def with_parameters_of(command: "ShaderCommand", run: Callable[..., None]) -> Callable[..., None]:
+    """`run`, as a function that shows typer the shared options and the command's own."""
+    parameters = [
+        each.replace(kind=inspect.Parameter.KEYWORD_ONLY, annotation=_for_typer(each.annotation))
+        for part in command.parts
+        for each in list(inspect.signature(part, eval_str=True).parameters.values())[1:]
+    ]
+
+    def function(**values: object) -> None:
+        run(**values)
+
+    function.__doc__ = command.parts[-1].__doc__
+    function.__annotations__ = {each.name: each.annotation for each in parameters}
+    vars(function).update(__signature__=inspect.Signature(parameters))
+    return function
+
+
+def _for_typer(annotation: Any) -> Any:
+    type, described = get_args(annotation)
+    if not isinstance(described, tuple):
+        return annotation
+    name, metavar, help = described
+    if name is None:
+        return Annotated[type, typer.Argument(metavar=metavar, help=help)]
+    return Annotated[type, typer.Option(name, metavar=metavar, help=help, show_default=False, hidden=not help)]

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, TypeVar
 
-import typer
-
 from hlsl_linalg.cli.output.console import terminal_of, write_lines
 from hlsl_linalg.project.configuration.layers import Configuration
-from hlsl_linalg.project.configuration.settings import Settings, dxc_settings, revision
+from hlsl_linalg.project.configuration.settings import Settings, axes, dxc_settings, revision
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.discovery import discover
 from hlsl_linalg.project.files.disk import MAX_FILE_BYTES, DiskLoader, source_file
 from hlsl_linalg.project.files.paths import canonical_path, relative
 from hlsl_linalg.project.running.batch import check_together
 from hlsl_linalg.project.running.reports import Job, Reporter, Result
-from hlsl_linalg.project.running.variants import Variant, axes
 from hlsl_linalg.report import full
 from hlsl_linalg.report.run import Run
 from hlsl_linalg.spec.revisions import REVISION_NAMES
 
 if TYPE_CHECKING:
     from hlsl_linalg.analysis import Analysis
+    from hlsl_linalg.project.running.variants import Variant
 
 Output = TypeVar("Output")
 Word = str | None
@@ -133,11 +130,12 @@ class Shaders:
         """Show on stderr what `map` found wrong with the shaders, and exit with their status or `status` if worse."""
         run = Run(self._results, self.name)
         write_lines(full.render(run, terminal_of(sys.stderr)), sys.stderr)
-        raise typer.Exit(max(status, run.status))
+        sys.exit(max(status, run.status))
 
 
-def option(name: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help, show_default=False)
+def option(name: str | None, metavar: str | None, help: str) -> tuple[str | None, str | None, str]:
+    """What `parsing` tells typer of a parameter. Without a name it is an argument, and without help it is hidden."""
+    return name, metavar, help
 
 
 Devices = Annotated[Words, option("--device", "DEVICE", "Judge for this device: tier1, or a .json or .toml profile.")]
@@ -145,10 +143,8 @@ Devices = Annotated[Words, option("--device", "DEVICE", "Judge for this device: 
 
 def _shaders(
     unlisted: list[list[str]],
-    /,
-    paths: Annotated[
-        Words, typer.Argument(metavar="PATH", help="Files, folders and globs; - is stdin. [default: .]")
-    ] = None,
+    *,
+    paths: Annotated[Words, option(None, "PATH", "Files, folders and globs; - is stdin. [default: .]")] = None,
     api: Annotated[Word, option("--api", "REVISION", f"The API revision: {', '.join(REVISION_NAMES)}.")] = None,
     profile: Annotated[Word, option("-T", "PROFILE", "The target profile, such as cs_6_10.")] = None,
     entry: Annotated[Word, option("-E", "NAME", "The entry point.")] = None,
@@ -171,17 +167,15 @@ def _shaders(
     return Shaders(paths or ["-" if stdin_filename else "."], flags, config, stdin_filename)
 
 
-def reads_shaders(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the shared options. They reach it as its first parameter, a `Shaders`."""
-    _, *shared = inspect.signature(_shaders, eval_str=True).parameters.values()
-    _, *own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (*shared, *own)]
+class ShaderCommand:
+    """A command with the shared options. They reach it as its first parameter, a `Shaders`."""
 
-    def with_shaders(unlisted: list[list[str]], **values: Any) -> None:
-        command(_shaders(unlisted, **{each.name: values.pop(each.name) for each in shared}), **values)
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.parts = _shaders, function
 
-    with_shaders.__name__ = command.__name__
-    with_shaders.__doc__ = command.__doc__
-    with_shaders.__annotations__ = {each.name: each.annotation for each in parameters}
-    vars(with_shaders).update(__signature__=inspect.Signature(parameters), reads_shaders=True)
-    return with_shaders
+    def __call__(self, **values: Any) -> None:
+        shared = {name: values.pop(name) for name in ("unlisted", *(_shaders.__kwdefaults__ or ()))}
+        self.parts[-1](_shaders(**shared), **values)
+
+
+reads_shaders = ShaderCommand

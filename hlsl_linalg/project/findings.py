@@ -1,9 +1,13 @@
 """Diagnostics detached from their files: small enough to keep by the thousand, to cache and to send to a process."""
 
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from hlsl_linalg.source.diagnostics import Diagnostic, Severity
+from typing import TYPE_CHECKING, Any, NamedTuple
+
 from hlsl_linalg.source.files import SourceFile, Span
+
+if TYPE_CHECKING:
+    from hlsl_linalg.source.diagnostics import Diagnostic, Severity
 
 FAILURES = ("unreadable-file", "no-files", "internal-error")
 _CONTEXT = 160
@@ -22,7 +26,7 @@ class Place(NamedTuple):
     excerpt_column: int = 1
 
     @classmethod
-    def of(cls, span: Span) -> "Place":
+    def of(cls, span: Span) -> Place:
         line, column = span.file.position(span.start)
         skipped = max(0, column - 1 - _CONTEXT)
         excerpt = span.file.line_text(line)[skipped : column + _CONTEXT]
@@ -59,7 +63,7 @@ class Finding(NamedTuple):
     """The variants in which it holds; empty when the shader has only one."""
 
     @classmethod
-    def of(cls, diagnostic: Diagnostic, variants: tuple[str, ...] = ()) -> "Finding":
+    def of(cls, diagnostic: Diagnostic, variants: tuple[str, ...] = ()) -> Finding:
         fix = diagnostic.fix
         return cls(
             diagnostic.rule,
@@ -76,7 +80,7 @@ class Finding(NamedTuple):
         )
 
     @classmethod
-    def from_json(cls, row: list[Any]) -> "Finding":
+    def from_json(cls, row: list[Any]) -> Finding:
         """The inverse of `json.dumps`, which writes a named tuple as an array."""
         raw = cls(*row)
         return raw._replace(
@@ -86,7 +90,7 @@ class Finding(NamedTuple):
             variants=tuple(raw.variants),
         )
 
-    def without_fix(self) -> "Finding":
+    def without_fix(self) -> Finding:
         return self._replace(edits=(), fix_title="", help=self.way_out)
 
     @property

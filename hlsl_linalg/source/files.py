@@ -2,9 +2,7 @@
 
 import re
 from bisect import bisect_right
-from typing import Protocol
-
-from hlsl_linalg.source.structs import value
+from typing import NamedTuple, Protocol
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
@@ -34,8 +32,7 @@ class SourceFile:
         return self.text[starts[line - 1] : end].rstrip("\r\n")
 
 
-@value
-class Span:
+class Span(NamedTuple):
     """A stretch of one file; `end` is exclusive."""
 
     file: SourceFile

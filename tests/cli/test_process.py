@@ -37,17 +37,24 @@ def start(*arguments, before="", **environment):
 
 def heavy_imports():
     listing = "import atexit, sys\natexit.register(lambda: print(*sys.modules))"
-    return {"pydantic", "tree_sitter", "rich", "multiprocessing"} & set(
+    return {"pydantic", "tree_sitter", "typer", "rich", "multiprocessing"} & set(
         start(before=listing).communicate()[0].decode().split()
     )
 
 
 def test_a_run_imports_only_what_it_needs(project):
     project.write({"plain.hlsl": "void main() {}"})
-    assert heavy_imports() == set()
+    assert heavy_imports() <= {"typer"}
     project.write({"a.hlsl": CLEAN, "hlsl-linalg.toml": 'api = "2026-09"'})
     assert heavy_imports() == {"pydantic", "tree_sitter"}
     assert heavy_imports() == set()
+
+
+def test_a_remembered_command_line_follows_its_response_file(project):
+    project.write({"a.hlsl": kernel(store("STRIDE"))})
+    for stride, status in [(64, 0), (32, 1), (64, 0), (32, 1)]:
+        project.write({"flags.rsp": f"-DSTRIDE={stride} -Zpr"})
+        assert project.run("check", "@flags.rsp").status == status
 
 
 def test_workers_give_the_same_result(project):

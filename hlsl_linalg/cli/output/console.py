@@ -1,13 +1,13 @@
 """Writing to the user's terminal, or to whatever stands in its place."""
 
+import errno
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from math import inf
 from time import monotonic
 from typing import TextIO
-
-import typer
 
 from hlsl_linalg.report.terminal import Terminal
 
@@ -19,12 +19,15 @@ def terminal_of(stream: TextIO) -> Terminal:
 
 def write_lines(lines: Iterable[str], stream: TextIO) -> None:
     text = "".join(f"{line}\n" for line in lines)
-    if stream.isatty():
-        # This turns colours into calls on Windows consoles that need it.
+    if os.name == "nt" and stream.isatty():
+        import typer
+
+        # This turns colours into calls on consoles that need it.
         typer.echo(text, stream, nl=False)
     else:
-        stream.write(text)
-        stream.flush()
+        with _closed_pipe_as_such():
+            stream.write(text)
+            stream.flush()
 
 
 def complain(message: str) -> None:
@@ -34,9 +37,21 @@ def complain(message: str) -> None:
 
 
 def write_bytes(data: bytes) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+    with _closed_pipe_as_such():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
+
+@contextmanager
+def _closed_pipe_as_such() -> Iterator[None]:
+    """Windows calls it an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        raise (
+            BrokenPipeError(errno.EPIPE, "Broken pipe") if os.name == "nt" and error.errno == errno.EINVAL else error
+        ) from None
 
 
 class Progress:

@@ -121,7 +121,7 @@ class Configuration:
 
     def _validate(self, kind: Literal["own", "shader tools"], path: str, table: Table) -> None:
         fact = f"valid {kind} {table!r}"
-        if self._cache and self._cache.knows(fact):
+        if self._cache and self._cache.recall(fact):
             return
         from hlsl_linalg.project.configuration.schema import mistakes
 
@@ -130,7 +130,7 @@ class Configuration:
         if found:
             raise UserError("\n".join(": ".join(filter(None, (relative(path), *each))) for each in found))
         if self._cache:
-            self._cache.learn(fact)
+            self._cache.remember(fact, True)
 
 
 def _own_table(path: str) -> Table | None:

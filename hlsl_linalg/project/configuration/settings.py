@@ -198,3 +198,30 @@ def define(word: str) -> tuple[str, str]:
     """`NAME=VALUE`, or `NAME`, which means 1."""
     name, equals, value = word.partition("=")
     return macro_name(name.strip()), value if equals else "1"
+
+
+def axes(words: Iterable[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """A macro that is named twice gets the values of both."""
+    found: dict[str, tuple[str, ...]] = {}
+    for name, values in map(axis, words):
+        found[name] = tuple(dict.fromkeys(found.get(name, ()) + values))
+    return tuple(found.items())
+
+
+def axis(word: str) -> tuple[str, tuple[str, ...]]:
+    """`NAME=A,B`. A comma inside brackets belongs to its value, as in `T=vector<half,4>,float`."""
+    name, equals, listed = word.partition("=")
+    if not equals or not listed:
+        raise UserError(f"the variant `{word}` has no values; write it like `{name or 'TILE'}=16,32`")
+    pieces, values = listed.split(","), []
+    while pieces:
+        # What never closes was no bracket, as in `A<B`.
+        count = next((n for n in range(1, len(pieces) + 1) if _is_closed(",".join(pieces[:n]))), 1)
+        values.append(",".join(pieces[:count]).strip())
+        del pieces[:count]
+    return macro_name(name.strip()), tuple(dict.fromkeys(values))
+
+
+def _is_closed(value: str) -> bool:
+    value = value.replace("<<", "")
+    return sum(map(value.count, "(<{[")) <= sum(map(value.count, ")>}]"))

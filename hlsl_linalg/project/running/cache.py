@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from typing import Any
@@ -42,20 +42,14 @@ class Cache:
         self._digests: WeakKeyDictionary[SourceFile, str] = WeakKeyDictionary()
 
     def load(self, job: Job) -> Report | None:
-        entry = self._read(self._key(job))
+        entry = self.recall(self._key(job))
         if entry and all(self._digest_at(path) == digest for path, digest in entry["inputs"].items()):
             return Report.from_json(entry["report"])
         return None
 
     def store(self, job: Job, inputs: Mapping[str, SourceFile | None], report: Report) -> None:
         digests = {path: self._digest_of(path, file) for path, file in inputs.items()}
-        self._write(self._key(job), {"inputs": digests, "report": report})
-
-    def knows(self, fact: str) -> bool:
-        return self._read(fact) is True
-
-    def learn(self, fact: str) -> None:
-        self._write(fact, True)
+        self.remember(self._key(job), {"inputs": digests, "report": report})
 
     def _key(self, job: Job) -> str:
         return repr((job.path, job.settings, [self._digest_at(device) for device in job.settings.devices]))
@@ -72,18 +66,11 @@ class Cache:
             self._digests[file] = _digest(f"{file.path}\0{file.text}")
         return self._digests[file]
 
-    @cached_property
-    def _tool(self) -> str:
-        """Changes with our code, and with that of the parser."""
-        parser = [spec.origin for spec in map(find_spec, ("tree_sitter", "tree_sitter_hlsl")) if spec and spec.origin]
-        paths = sorted([*_files_below(os.path.dirname(os.path.dirname(os.path.dirname(__file__)))), *parser])
-        stamps = [(path, status.st_size, status.st_mtime_ns) for path in paths for status in [os.stat(path)]]
-        return _digest(repr((__version__, sys.version, stamps)))
-
     def _path(self, key: str) -> str:
-        return os.path.join(self.folder, f"{_digest(self._tool + key)}.result")
+        return os.path.join(self.folder, f"{_digest(__version__ + _installation() + key)}.result")
 
-    def _read(self, key: str) -> Any:
+    def recall(self, key: str) -> Any:
+        """What this installation of the tool was told to `remember`, or None."""
         try:
             with open(self._path(key), encoding="ascii") as stream:
                 checksum, text = stream.read(_DIGEST_LENGTH), stream.read()
@@ -91,7 +78,7 @@ class Cache:
             return None
         return json.loads(text) if checksum == _digest(text) else None
 
-    def _write(self, key: str, value: object) -> None:
+    def remember(self, key: str, value: object) -> None:
         path, text = self._path(key), json.dumps(value, separators=(",", ":"))
         temporary = f"{path}.{os.getpid()}"
         # A cache that cannot be written is no reason to fail.
@@ -123,9 +110,18 @@ def _digest(text: str) -> str:
     return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:_DIGEST_LENGTH]
 
 
-def _files_below(folder: str) -> Iterator[str]:
+@cache
+def _installation() -> str:
+    """Changes with our code, and with that of the parser."""
+    parser = [spec.origin for spec in map(find_spec, ("tree_sitter", "tree_sitter_hlsl")) if spec and spec.origin]
+    package = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    files = [*_files_below(package), *((path, os.stat(path)) for path in parser)]
+    return _digest(repr((sys.version, sorted((path, each.st_size, each.st_mtime_ns) for path, each in files))))
+
+
+def _files_below(folder: str) -> Iterator[tuple[str, os.stat_result]]:
     for entry in os.scandir(folder):
         if not entry.is_dir():
-            yield entry.path
+            yield entry.path, entry.stat()
         elif entry.name != "__pycache__":
             yield from _files_below(entry.path)

@@ -1,13 +1,12 @@
 """The compilations of one file, and their diagnostics merged so that each is told once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from hlsl_linalg.project.configuration.settings import Settings, macro_name, option_fields
-from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.configuration.settings import Settings, option_fields
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.source.options import Options
@@ -30,33 +29,6 @@ class Variant(NamedTuple):
 def titled(name: str, variant: str) -> str:
     """A shader's name, with that of its variant if it has several."""
     return f"{name} ({variant})" if variant else name
-
-
-def axes(words: Iterable[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
-    """A macro that is named twice gets the values of both."""
-    found: dict[str, tuple[str, ...]] = {}
-    for name, values in map(axis, words):
-        found[name] = tuple(dict.fromkeys(found.get(name, ()) + values))
-    return tuple(found.items())
-
-
-def axis(word: str) -> tuple[str, tuple[str, ...]]:
-    """`NAME=A,B`. A comma inside brackets belongs to its value, as in `T=vector<half,4>,float`."""
-    name, equals, listed = word.partition("=")
-    if not equals or not listed:
-        raise UserError(f"the variant `{word}` has no values; write it like `{name or 'TILE'}=16,32`")
-    pieces, values = listed.split(","), []
-    while pieces:
-        # What never closes was no bracket, as in `A<B`.
-        count = next((n for n in range(1, len(pieces) + 1) if _is_closed(",".join(pieces[:n]))), 1)
-        values.append(",".join(pieces[:count]).strip())
-        del pieces[:count]
-    return macro_name(name.strip()), tuple(dict.fromkeys(values))
-
-
-def _is_closed(value: str) -> bool:
-    value = value.replace("<<", "")
-    return sum(map(value.count, "(<{[")) <= sum(map(value.count, ")>}]"))
 
 
 def variant_count(settings: Settings) -> int:

@@ -81,7 +81,7 @@ def test_trimming_keeps_the_newest_entries_and_other_files(project):
     for fact in "abcde":
         for path in (project.root / "cache").iterdir():
             os.utime(path, (0, path.stat().st_mtime - 10))
-        cache.learn(fact)
+        cache.remember(fact, True)
     cache.trim(2 * 4096)
-    assert [fact for fact in "abcde" if cache.knows(fact)] == ["d", "e"]
+    assert [fact for fact in "abcde" if cache.recall(fact)] == ["d", "e"]
     assert project.read("cache/notes.txt") == b"not ours"

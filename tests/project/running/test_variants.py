@@ -1,6 +1,6 @@
 import pytest
 
-from hlsl_linalg.project.running.variants import axis
+from hlsl_linalg.project.configuration.settings import axis
 from tests.project.kernels import BY_STRIDE, HEAD, kernel, store
 
 
