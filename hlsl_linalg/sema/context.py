@@ -48,6 +48,7 @@ class Compilation:
         """The definitions of a name, while there are so many, by their first template argument."""
         self.expansions: dict[tuple[Symbol, tuple[int, ...]], Symbol] = {}
         """Each variadic template, rewritten for the lengths of its packs."""
+        self.expanded_nodes = 0
         self.damaged_words: set[str] = set()
         """Names that text with a syntax error may have declared."""
         self.instance_count = 0

@@ -116,7 +116,7 @@ def _definition(signature: Signature) -> Signature:
     best = signature
     for symbol in elsewhere:
         if signature.symbol.variadic and packs.is_variadic(symbol.node):
-            symbol = packs.expand(compilation, symbol, signature.arguments, signature.parameters)
+            symbol = packs.expand(compilation, symbol, signature.arguments, signature.parameters) or symbol
         node = symbol.node
         if not isinstance(node, nodes.Function) or node.body is None:
             continue

@@ -44,7 +44,10 @@ def choose(site: Site, symbols: list[Symbol]) -> tuple[Signature, int] | list[Re
     for symbol in symbols:
         if packs.is_variadic(symbol.node):
             types = [argument.type for argument in site.arguments]
-            symbol = packs.expand(site.context.compilation, symbol, site.template_arguments or (), types)
+            expanded = packs.expand(site.context.compilation, symbol, site.template_arguments or (), types)
+            if expanded is None:
+                return [Rejection(symbol, 0, "", cause=ErrorType())]
+            symbol = expanded
         outcome = _try(site, symbol)
         if isinstance(outcome, Rejection):
             rejections.append(outcome)

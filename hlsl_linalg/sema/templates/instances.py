@@ -159,7 +159,10 @@ def _instantiate(
     context: Context, template: Template, symbol: Symbol, given: tuple[Argument, ...], part: nodes.NamePart
 ) -> Meaning:
     if packs.is_variadic(symbol.node):
-        symbol = packs.expand(context.compilation, indexing.struct_definition(context.compilation, symbol), given)
+        expanded = packs.expand(context.compilation, indexing.struct_definition(context.compilation, symbol), given)
+        if expanded is None:
+            return ErrorType()
+        symbol = expanded
     node = symbol.node
     assert isinstance(node, Templated)
     inner = enter(context, symbol, template.name, given, part, context.is_speculative)
@@ -211,7 +214,7 @@ def _most_specialised(
     best_patterns: tuple[Argument, ...] = ()
     for candidate in indexing.definitions_of(compilation, symbol.scope, symbol.node.name.text, *arguments[:1]):
         if packs.is_variadic(candidate.node):
-            candidate = packs.expand(compilation, candidate, arguments)
+            candidate = packs.expand(compilation, candidate, arguments) or candidate
         node = candidate.node
         if not isinstance(node, (nodes.Struct, nodes.Variable)) or node.name.arguments is None or not node.templates:
             continue

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.shaders import expect
+from hlsl_linalg.sema.templates import packs
+from tests.shaders import analyse, expect
 
 TILE = "using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixScope::Wave>;"
 SUM = """
@@ -50,6 +51,10 @@ TWELVE = {
         "uint F() { uint a, b; Set(a, b); return a + b; }",
         "F()",
     ),
+    "field named like a pack": (
+        SUM + "struct S { uint r; }; template <class... Ts> uint F(Ts... r) { return Sum(r.r...); }",
+        "F((S)5, (S)7)",
+    ),
     "auto": ("auto F(uint a) { if (a) return a * 2; return 1u; }", "F(6)"),
     "auto in a template": ("template <class T> auto F(T a) { return a; }", "sizeof(decltype(F(1.0l))) + F(4)"),
     "auto method": ("struct S { mutable uint n; auto Next() { return n += 6; } }; static S s;", "s.Next() + 6"),
@@ -82,3 +87,15 @@ def test_hlsl_2021_has_neither():
         template <typename... Ts> void F(Ts... r) {{}}  // expect: syntax "-HV 202x"
         auto Ones() {{ return Tile::Splat(1.0f); }}  // expect: unknown-name "-HV 202x"
     """)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "template <class... Ts> void F(Ts... r) { F(r..., r...); } void main() { F(Tile::Splat(0)); }",
+        "template <class... Ts> struct S { using T = typename S<Ts..., Ts...>::T; }; static S<Tile>::T a;",
+    ],
+)
+def test_a_pack_that_keeps_growing_ends_at_a_limit(source, monkeypatch):
+    monkeypatch.setattr(packs, "MAX_NODES", 2000)
+    assert [found.rule for found in analyse(TILE + source, hlsl_version=2029).diagnostics] == ["limit-exceeded"]
