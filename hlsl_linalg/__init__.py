@@ -4,9 +4,14 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 __all__ = ["DxilCall", "Finding", "Place", "UserError", "check_file", "check_text", "dxil_calls"]
+_EXECUTION = ["Limits", "Run", "from_layout", "run", "to_layout"]
+"""These bring NumPy with them."""
+__all__ += ["Limits", "Run", "from_layout", "run", "to_layout"]
 
 if TYPE_CHECKING:
+    from hlsl_linalg.execute.limits import Limits
     from hlsl_linalg.project.errors import UserError
+    from hlsl_linalg.project.execution import Run, from_layout, run, to_layout
     from hlsl_linalg.project.findings import Finding, Place
     from hlsl_linalg.project.library import DxilCall, check_file, check_text, dxil_calls
 else:
@@ -15,6 +20,6 @@ else:
         """Import on first use: every module of the package passes through here, the command's start included."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from hlsl_linalg.project import library
+        from importlib import import_module
 
-        return getattr(library, name)
+        return getattr(import_module(f"{__name__}.project.{'execution' if name in _EXECUTION else 'library'}"), name)

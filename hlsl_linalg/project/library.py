@@ -5,7 +5,8 @@ from __future__ import annotations
 import atexit
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from hlsl_linalg.project import collector
@@ -77,10 +78,19 @@ def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: s
 def _check(
     path: Path, text: str | None, flags: Flags, api: str | None, devices: Devices, visit: Visitor | None = None
 ) -> list[Finding]:
+    with opened(path, text, flags, api, devices, main_only=visit is not None) as (reporter, job, file):
+        return list(reporter.check(job, file, visit).findings)
+
+
+@contextmanager
+def opened(
+    path: Path, text: str | None, flags: Flags, api: str | None, devices: Devices = (), main_only: bool = False
+) -> Iterator[tuple[Reporter, Job, SourceFile]]:
+    """A shader with its settings, and sole use of the library's checker."""
     path = canonical_path(path)
     given = dxc_settings(meaningful_options(flags), os.getcwd())._replace(api=api and revision(api))
     given = given._replace(
-        main_only=visit is not None,
+        main_only=main_only,
         devices=named_devices([devices] if isinstance(devices, str | os.PathLike) else devices),
     )
     with _LOCK, collector.paused():
@@ -91,5 +101,4 @@ def _check(
             file = loader.open(path)
         except UserError as error:
             raise UserError(f"{relative(path)}: {error}") from None
-        job = Job(path, path, Configuration(given).settings_for(path))
-        return list(_REPORTER.check(job, file, visit).findings)
+        yield _REPORTER, Job(path, path, Configuration(given).settings_for(path)), file

@@ -1,0 +1,1 @@
+"""The observers of a run, which turn what happens into findings."""

@@ -1,0 +1,1 @@
+"""Compiles the typed program, once, to closures that each take a `Machine`."""

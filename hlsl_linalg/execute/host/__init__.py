@@ -1,0 +1,1 @@
+"""What the host gives a shader, and gets back."""

@@ -1,0 +1,1 @@
+"""Bytes that threads share: groupshared variables and resources, and the accesses to them."""

@@ -1,0 +1,158 @@
+"""From a shader and its settings to a kernel that can be dispatched, and the library's `run`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from hlsl_linalg.analysis import Analysis, add_findings, add_types
+from hlsl_linalg.execute.convention import Array
+from hlsl_linalg.execute.kernel import Kernel
+from hlsl_linalg.execute.limits import Limits, Progress
+from hlsl_linalg.execute.linalg import layouts
+from hlsl_linalg.execute.refusal import RefusalError
+from hlsl_linalg.ir.errors import first_error
+from hlsl_linalg.ir.tree import Entry
+from hlsl_linalg.project.configuration.settings import Settings
+from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.files.paths import relative
+from hlsl_linalg.project.findings import Finding
+from hlsl_linalg.project.library import Flags, Path, opened
+from hlsl_linalg.project.running.checking import FileChecker, _at_levels
+from hlsl_linalg.project.running.suppressions import Suppressions
+from hlsl_linalg.project.running.variants import Variant, variant_count, variants_of
+from hlsl_linalg.source.diagnostics import Diagnostic
+from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.source.wording import either, suggestion
+from hlsl_linalg.syntax.limits import TOO_LONG_A_CHAIN
+from hlsl_linalg.syntax.unit import Unit
+
+
+class Run(NamedTuple):
+    buffers: dict[str, Any]
+    """Each writable resource afterwards, in the type and shape that it was given in, and the counters."""
+    findings: list[Finding]
+
+
+def _at(span: Span, message: str) -> UserError:
+    return UserError(f"{relative(span.file.path)}:{span.line}:{span.column}: {message}")
+
+
+@contextmanager
+def refusals_as_user_errors(unit: Unit | None) -> Iterator[None]:
+    try:
+        yield
+    except RefusalError as refusal:
+        message, node = f"{refusal}{suggestion(*refusal.misspelt)}", refusal.node
+        raise (_at(unit.locate(node.start, node.end)[0], message) if unit and node else UserError(message)) from None
+    except RecursionError:
+        raise UserError(TOO_LONG_A_CHAIN) from None
+    except MemoryError:
+        raise UserError("the run needs more memory than this machine has") from None
+
+
+class Prepared(NamedTuple):
+    """One variant of a shader, typed."""
+
+    analysis: Analysis
+    variant: Variant
+    settings: Settings
+
+    def kernel(self, entry: Entry | None = None) -> Kernel:
+        """By default, of the one compute entry point."""
+        unit, program = self.analysis.unit, self.analysis.program
+        for each in self.analysis.diagnostics:
+            if each.severity == "error" and each.rule != "invalid-contract":
+                raise _at(each.span, each.message)
+        assert unit is not None and program is not None
+        with refusals_as_user_errors(unit):
+            entry = entry or self._only_entry(program.entries, program.diagnostics)
+            if error := first_error(program, entry):
+                raise _at(
+                    error.span, error.message if error.severity == "error" else f"cannot execute this: {error.message}"
+                )
+            return Kernel(unit, program, entry)
+
+    def _only_entry(self, entries: Sequence[Entry], diagnostics: Sequence[Diagnostic]) -> Entry:
+        kernels = [each for each in entries if each.stage == "compute"]
+        kernels = kernels if len(kernels) < 2 else [each for each in kernels if each.function.name == "main"] or kernels
+        if len(kernels) == 1:
+            return kernels[0]
+        if error := next((each for each in diagnostics if each.severity == "error"), None):
+            raise _at(error.span, error.message)
+        path, options = relative(self.analysis.file.path), self.analysis.options
+        if kernels:
+            raise UserError(f"{path}: choose {either([f'`{each.function.name}`' for each in kernels])} with `-E`")
+        name = options.entry or ("main" if options.stage not in (None, "lib") else "")
+        raise UserError(f"{path}: there is no compute entry point{f' `{name}`' * bool(name)}; only those can be run")
+
+    def size_findings(self, kernel: Kernel) -> list[Diagnostic]:
+        """Which groupshared memory the compiler keeps is for the static analysis to say."""
+        if kernel.groupshared_bytes <= (kernel.entry.groupshared_limit or 0):
+            return []
+        analysis = replace(self.analysis)
+        add_findings(analysis)
+        return [each for each in analysis.diagnostics if each.rule == "groupshared-size"]
+
+    def findings(self, diagnostics: Iterable[Diagnostic]) -> list[Finding]:
+        """With levels and suppressions applied, in order of place."""
+        suppressions = Suppressions()
+        suppressions.enter(self.analysis)
+        kept = _at_levels(suppressions.apply(diagnostics), self.settings)
+        return [
+            Finding.of(each)
+            for each in sorted(kept, key=lambda each: (each.span.file.path, each.span.start, each.rule))
+        ]
+
+
+def prepare(checker: FileChecker, file: SourceFile, settings: Settings) -> Prepared:
+    """The settings must leave one variant."""
+    if variant_count(settings) > 1:
+        choices = [f"`-D {name}=...`" for name, values in settings.variants if len(values) > 1]
+        choices += ["`-E`"] * (len(settings.entries) > 1)
+        raise UserError(f"{relative(file.path)} has several variants: choose one with {either(choices, 'and')}")
+    settings = settings._replace(all_kernels=True, main_only=True)
+    revision = checker.revision(file, settings)
+    (variant,) = variants_of(settings, revision.api)
+    analysis = revision.first or checker._checker.parse(file, variant.options)
+    add_types(analysis)
+    if analysis.unit is None and not analysis.diagnostics:
+        raise UserError(f"{relative(file.path)}: there is no compute entry point; only those can be run")
+    return Prepared(analysis, variant, settings)
+
+
+def run(
+    path: Path,
+    *,
+    groups: Sequence[int] | int,
+    bindings: Mapping[str, Any],
+    text: str | None = None,
+    flags: Flags = (),
+    api: str | None = None,
+    wave_size: int | None = None,
+    seed: int = 0,
+    limits: Limits | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Executes a compute shader on the CPU. The arrays among the bindings stay as they are."""
+    with opened(path, text, flags, api, main_only=True) as (reporter, job, file):
+        prepared = prepare(reporter.checker, file, job.settings)
+        kernel = prepared.kernel()
+        too_large = prepared.size_findings(kernel)
+    with refusals_as_user_errors(kernel.unit):
+        outcome = kernel.dispatch(groups, bindings, wave_size=wave_size, seed=seed, limits=limits, progress=progress)
+    return Run(outcome.buffers, prepared.findings(too_large + outcome.diagnostics))
+
+
+def to_layout(matrix: Any, layout: str) -> Array:
+    """A flat array of the matrix's type, which `run` loads in a layout such as `MulOptimal`."""
+    with refusals_as_user_errors(None):
+        return layouts.to_layout(matrix, layout)
+
+
+def from_layout(data: Any, shape: tuple[int, int], layout: str) -> Array:
+    """The matrix that a flat array holds in such a layout."""
+    with refusals_as_user_errors(None):
+        return layouts.from_layout(data, shape, layout)
