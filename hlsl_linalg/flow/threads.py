@@ -164,7 +164,7 @@ class Thread(Evaluator):
             self.branches.append((term.branch, holds))
         return Evaluator.chosen(self, term, holds, frame)
 
-    def unknown(self, term: Symbol, frame: Frame, thread: int) -> ScalarValue:
+    def unknown(self, term: Symbol, frame: Frame) -> ScalarValue:
         if term.lane_value is not None:
             operand = term.operands[0]
             if self.analyses.level(operand, None, BY_IDIOM) < THREAD:
@@ -173,7 +173,10 @@ class Thread(Evaluator):
             if is_first and self.place(self.analyses.group.lane) == 0:
                 return self.value(operand, frame)
         differs = self._apart == ANY_GROUP or (self._apart == SAME_GROUP and (term.level > GROUP or term.reduced > 0))
-        return Evaluator.unknown(self, term, frame, self._number if term.is_volatile and differs else 0)
+        found = Evaluator.unknown(self, term, frame)
+        if isinstance(found, Symbol) and term.is_volatile and differs and self._number:
+            return self.builder.instance(found, found.operands, found.own_loop, (*found.when, -self._number))
+        return found
 
     def identify(self, term: Id) -> ScalarValue:
         if self.trial.search.outline is not None:

@@ -21,11 +21,14 @@ from hlsl_linalg.flow.graph.terms import (
     THREAD,
     Counter,
     Id,
+    Loop,
     LoopPhi,
     PathCondition,
     ScalarValue,
+    Symbol,
     Term,
     conjuncts,
+    loops_around,
 )
 
 if TYPE_CHECKING:
@@ -48,6 +51,10 @@ class Analyses:
         self.ranges_on = PathRanges(self.ranges).on
         self.zeroed = Zeroed(self.ranges)
         self.origins = Origins(self.simplifier)
+        self.prover: object = None
+        """Kept here for the layer above, which makes one when the ranges leave a question open."""
+        self.unproved: list[str] = []
+        """Why it gave up, each time that it did."""
         self.search_steps = 0
         """The work that the searches for witnesses have done."""
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
@@ -78,6 +85,19 @@ class Analyses:
                 elif isinstance(term, LoopPhi):
                     pending.append(term.owner.counter)
         return {term for term in seen if isinstance(term, (Id, Counter))}
+
+    def sources_of(self, values: list[ScalarValue], within: Loop | None = None) -> list[Term]:
+        """The ids, counters, unknowns and loop phis that some values are made of, as the shader names them.
+
+        `within` a loop, it does not look into what that loop leaves alone.
+        """
+        pending, seen = values[::-1], dict[Term, None]()
+        while pending:
+            term = self.simplify(pending.pop())
+            if isinstance(term, Term) and term not in seen and (within is None or within in loops_around(term.loop)):
+                seen[term] = None
+                pending += term.inputs()[::-1]
+        return [term for term in seen if isinstance(term, (Id, Counter, Symbol, LoopPhi))]
 
     def ranges_at(self, path: PathCondition | None) -> Ranges:
         """Like `ranges_on`, but the general ones for a path that no thread can take."""

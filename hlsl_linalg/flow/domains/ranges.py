@@ -46,6 +46,8 @@ class Ranges(Domain[Range]):
         self.general = self
         """Those that hold on every path."""
         self.limits: Limits = {}
+        self.latest: Limits = {}
+        """The limits that were added last."""
         self.sums: dict[Term, Affine] = {}
         """The limited terms whose limits say more than those of their atoms do."""
 
@@ -206,7 +208,7 @@ class Narrowed(Ranges):
     def __init__(self, wider: Ranges, limits: Limits) -> None:
         Ranges.__init__(self, wider.simplifier)
         self.general, self.limits, self.sums = wider.general, wider.limits | limits, wider.sums
-        self._wider = wider
+        self._wider, self.latest = wider, limits
         self._limited_flags = {term.flags for term in limits}
         self._widest: dict[int, Ranges] = {}
         self._depth = 0

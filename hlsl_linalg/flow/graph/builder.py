@@ -78,6 +78,8 @@ class TermBuilder:
                 return self.binary("*", self.binary("/", left, unit, type), unit, type)
             if right.operator == "&" and isinstance(unit, int):
                 return self.binary("&", left, type.wrap(~unit), type)
+        elif operator == "-" and (divisor := _rounded_down_to(right, left)) is not None:
+            return self.binary("%", left, divisor, type)
         elif left is right:
             if operator in ("-", "^", "<", "=="):
                 return int(operator == "==")
@@ -97,12 +99,22 @@ class TermBuilder:
             return right if left else 0
         if not isinstance(right, Term):
             return left if right else 0
-        if left is right:
+        if left is right or (isinstance(left, Operation) and left.operator == "&&" and left.operands[1] is right):
             return left
         return 0 if left is self.negate(right) else self._operation("&&", (left, right), BOOL, BOOL)
 
     def either(self, left: ScalarValue, right: ScalarValue) -> ScalarValue:
         return self.negate(self.both(self.negate(left), self.negate(right)))
+
+    def logical_choice(self, condition: ScalarValue, if_true: ScalarValue, if_false: ScalarValue) -> ScalarValue:
+        """A choice between two truths, without a `Select`."""
+        if same(if_true, if_false):
+            return if_true
+        if not isinstance(if_true, Term):
+            return self.either(if_false, condition) if if_true else self.both(if_false, self.negate(condition))
+        if not isinstance(if_false, Term):
+            return self.logical_choice(self.negate(condition), if_false, if_true)
+        return self.either(self.both(condition, if_true), self.both(self.negate(condition), if_false))
 
     def unary(self, operator: str, operand: ScalarValue, type: Scalar) -> ScalarValue:
         if operator == "!":
@@ -207,13 +219,13 @@ class TermBuilder:
         return term
 
     def instance(
-        self, term: Symbol, operands: tuple[ScalarValue, ...], loop: Loop | None, when: tuple[int, ...], thread: int
+        self, term: Symbol, operands: tuple[ScalarValue, ...], loop: Loop | None, when: tuple[ScalarValue, ...]
     ) -> Symbol:
         """An unknown like `term`, for other operands or for one of its executions."""
         original = term.original or term
-        if operands == original.operands and loop is original.own_loop and not when and not thread:
+        if operands == original.operands and loop is original.own_loop and not when:
             return original
-        key = (original.key, when, thread) if when or thread else original.key
+        key = (original.key, when) if when else original.key
         known = self._known.get((key, operands, term.type, loop))
         if isinstance(known, Symbol):
             return known
@@ -234,3 +246,16 @@ class TermBuilder:
         term = self.unknown(object(), "", (), type, is_volatile=loop is not None, loop=loop)
         term.flags |= HAS_OPAQUE
         return term
+
+
+def _rounded_down_to(value: ScalarValue, dividend: ScalarValue) -> ScalarValue | None:
+    """`y`, if the value is `dividend / y * y`."""
+    if isinstance(value, Operation) and value.operator == "*":
+        for quotient, divisor in (value.operands, value.operands[::-1]):
+            if (
+                isinstance(quotient, Operation)
+                and quotient.operator == "/"
+                and quotient.operands == (dividend, divisor)
+            ):
+                return divisor
+    return None

@@ -99,9 +99,9 @@ class Evaluator:
                 return 0
             for operand in term.operands[1:]:
                 operands += (self.value(operand, frame) if isinstance(operand, Term) else operand,)
-            return term if operands == term.operands else self.builder.reapply(term, operands)
+            return self.apply(term, operands)
         if isinstance(term, Symbol):
-            return self.unknown(term, frame, 0)
+            return self.unknown(term, frame)
         if isinstance(term, Id):
             return self.identify(term)
         if isinstance(term, Select):
@@ -117,6 +117,12 @@ class Evaluator:
             return self.exit(term, frame)
         return self._pick(term, frame) if isinstance(term, IndexedSelect) else term
 
+    def apply(self, term: Operation, operands: tuple[ScalarValue, ...]) -> ScalarValue:
+        return term if operands == term.operands else self.builder.reapply(term, operands)
+
+    def item(self, term: IndexedSelect, index: int | float) -> ScalarValue:
+        return self.builder.pick(index, term.items, term.type)
+
     def chosen(self, term: Select, holds: bool, frame: Frame) -> ScalarValue:
         return self.value(term.if_true if holds else term.if_false, frame)
 
@@ -124,18 +130,23 @@ class Evaluator:
         index = self.value(term.index, frame)
         if isinstance(index, Term):
             return self.builder.pick(index, tuple([self.value(item, frame) for item in term.items]), term.type)
-        return self.value(self.builder.pick(index, term.items, term.type), frame)
+        return self.value(self.item(term, index), frame)
 
-    def unknown(self, term: Symbol, frame: Frame, thread: int) -> ScalarValue:
+    def unknown(self, term: Symbol, frame: Frame) -> ScalarValue:
         if not term.operands and not term.is_volatile:
             return term
         operands = tuple([self.value(operand, frame) for operand in term.operands])
+        when, loop = self.executions(term, frame)
+        return self.builder.instance(term, operands, loop, when)
+
+    def executions(self, term: Symbol, frame: Frame) -> tuple[tuple[ScalarValue, ...], Loop | None]:
+        """The iterations that tell one value of an unknown from another, and the loop that is left around them."""
         when, loop = term.when, term.own_loop
         while term.is_volatile and frame.parent is not None and frame.loop is not None:
             if self.reads_anew or (term.changes_in is not None and frame.loop.depth <= term.changes_in.depth):
-                when = (*when, frame.iteration)
+                when = (*when, self.value(frame.loop.counter, frame))
             loop, frame = frame.loop.parent, frame.parent
-        return self.builder.instance(term, operands, loop, when, thread)
+        return when, loop
 
     def carried(self, term: LoopPhi, frame: Frame) -> ScalarValue:
         assert frame.parent is not None
@@ -146,7 +157,7 @@ class Evaluator:
     def exit(self, term: ExitValue, frame: Frame) -> ScalarValue:
         loop = term.owner
         if loop not in frame.ends:
-            frame.ends[loop] = self._last_iteration(loop, frame)
+            frame.ends[loop] = self.final_iteration(loop, frame)
         return self.value(self.simplify(term.value), frame.enter(loop, frame.ends[loop]))
 
     def plan(self, loop: Loop, outside: Frame) -> tuple[int | None, list[ScalarValue]]:
@@ -163,7 +174,7 @@ class Evaluator:
                 end = failure if end is None else min(end, failure)
         return end, rest
 
-    def _last_iteration(self, loop: Loop, outside: Frame) -> int:
+    def final_iteration(self, loop: Loop, outside: Frame) -> int:
         end, rest = self.plan(loop, outside)
         iteration = 0
         while iteration != end and (rest or end is None):

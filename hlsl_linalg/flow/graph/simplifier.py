@@ -43,7 +43,10 @@ class Simplifier(Evaluator):
     def tests(self, loop: Loop) -> list[Test]:
         if loop not in self._tests:
             conditions = conjuncts(self.simplify(loop.again))
-            self._tests[loop] = [test_of(condition, loop, self.forms) for condition in conditions]
+            self._tests[loop] = [
+                test_of(condition, loop.counter, lambda each: isinstance(each, Term) and each.loop is loop, self.forms)
+                for condition in conditions
+            ]
         return self._tests[loop]
 
     def in_iteration(self, term: LoopPhi, iteration: int) -> ScalarValue:

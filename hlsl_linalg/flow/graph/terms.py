@@ -171,8 +171,8 @@ class Symbol(Term):
         self.reduced = 0
         """How many of its operands, from the first, are gathered from the whole wave."""
         self.original: Symbol | None = None
-        """What it is an instance of, for other operands or for the iterations `when`, innermost first."""
-        self.when: tuple[int, ...] = ()
+        """What it is an instance of, for other operands or for the iterations and thread `when`."""
+        self.when: tuple[ScalarValue, ...] = ()
 
     def inputs(self) -> tuple[ScalarValue, ...]:
         return self.operands

@@ -1,7 +1,9 @@
 """The tests that keep a loop going, and when a linear one first fails."""
 
+from collections.abc import Callable
+
 from hlsl_linalg.flow.graph.affine import AffineForms
-from hlsl_linalg.flow.graph.terms import Loop, Operation, ScalarValue, Term, without_negation
+from hlsl_linalg.flow.graph.terms import Operation, ScalarValue, Term, without_negation
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT, Scalar
 
@@ -32,7 +34,7 @@ class Test:
         return -((start - limit) // slope) if slope > 0 and limit - 1 + slope <= ceiling else None
 
 
-def test_of(condition: ScalarValue, loop: Loop, forms: AffineForms) -> Test:
+def test_of(condition: ScalarValue, counter: Term, varies: Callable[[ScalarValue], bool], forms: AffineForms) -> Test:
     comparison, holds = without_negation(condition)
     if not isinstance(comparison, Operation) or comparison.operand_type.is_float:
         return Test(condition)
@@ -45,7 +47,7 @@ def test_of(condition: ScalarValue, loop: Loop, forms: AffineForms) -> Test:
     for side in (0, 1):
         moving, bound = comparison.operands[side], comparison.operands[1 - side]
         form = forms.of(moving)
-        others = [bound, *form.without(loop.counter).atoms]
-        if loop.counter in form.atoms and not any(isinstance(each, Term) and each.loop is loop for each in others):
-            return Test(condition, form.atoms[loop.counter], moving, relations[side], bound, comparison.operand_type)
+        others = [bound, *form.without(counter).atoms]
+        if counter in form.atoms and not any(map(varies, others)):
+            return Test(condition, form.atoms[counter], moving, relations[side], bound, comparison.operand_type)
     return Test(condition)

@@ -1,0 +1,1 @@
+"""Answers a question about terms: proved, refuted with a witness, or undecided with a reason."""

@@ -1,0 +1,207 @@
+"""One execution of a point in the program, by some thread of some group in some iterations."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Final
+
+from hlsl_linalg.flow.graph.evaluation import Frame
+from hlsl_linalg.flow.graph.terms import (
+    BY_IDIOM,
+    GROUP,
+    HAS_GROUP_ID,
+    HAS_LANE,
+    HAS_SYMBOL,
+    THREAD,
+    Id,
+    Loop,
+    Operation,
+    PathCondition,
+    ScalarValue,
+    Symbol,
+    Term,
+    loops_around,
+)
+from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration
+from hlsl_linalg.prove.closing.loops import LoopEvaluator
+from hlsl_linalg.spec.types import UINT
+
+Given = dict[Term | Loop, ScalarValue]
+"""Numbers or closed terms for some ids, loops and unknowns."""
+
+# How much two executions have in common.
+SAME_THREAD: Final = 0
+SAME_WAVE: Final = 1
+SAME_GROUP: Final = 2
+ANY_GROUP: Final = 3
+
+_MOST_TURNS: Final = 64
+"""A value with no more states than this takes them in turns, however long its loop runs."""
+
+
+class Thread(LoopEvaluator):
+    """Closes terms at one wave size. Each id and iteration that is not given becomes a variable of its own."""
+
+    def __init__(self, formulas: Formulas, size: int, given: Given, reads_anew: bool) -> None:
+        LoopEvaluator.__init__(self, formulas)
+        group = self.analyses.group
+        self.size, self.given, self.reads_anew = size, {**given, group.size: size}, reads_anew
+        if group.index in given:
+            self.given[group.wave] = self.builder.binary("/", given[group.index], size, UINT)
+            self.given[group.lane] = self.builder.binary("%", given[group.index], size, UINT)
+        self._loop_frames: dict[Loop, Frame] = {}
+        self._paths: dict[PathCondition, ScalarValue] = {}
+        self.coordinates: dict[Term, Id] = {}
+
+    def of(self, value: ScalarValue) -> ScalarValue:
+        value = self.simplify(value)
+        return self.value(value, self.frame(value.loop)) if isinstance(value, Term) else value
+
+    def frame(self, loop: Loop | None) -> Frame:
+        if loop is None:
+            return self.root
+        if loop not in self._loop_frames:
+            outside = self.frame(loop.parent)
+            iteration = self.given[loop] if loop in self.given else self.any_iteration(outside, loop)
+            self._loop_frames[loop] = self.enter(outside, loop, iteration)
+        return self._loop_frames[loop]
+
+    def takes(self, path: PathCondition | None) -> ScalarValue:
+        if path is None:
+            group = self.analyses.group
+            is_partial = group.threads % self.size and group.threads > self.size
+            return self.builder.binary("<", self.of(group.index), group.threads, UINT) if is_partial else 1
+        if path not in self._paths:
+            before = self.takes(path.parent)
+            step = before and (self.reached(self.frame(path.loop)) if path.enters_loop else self.of(path.condition))
+            self._paths[path] = self.builder.both(before, step)
+        return self._paths[path]
+
+    def apply(self, term: Operation, operands: tuple[ScalarValue, ...]) -> ScalarValue:
+        result = LoopEvaluator.apply(self, term, operands)
+        if isinstance(result, Term) and term.operator in ("<", "=="):
+            self.formulas.written_tests.add(result)
+        return result
+
+    def identify(self, term: Id) -> ScalarValue:
+        group = self.analyses.group
+        if term in self.given and term is not group.index:
+            return self.given[term]
+        if term.definition is not None:
+            return self.value(term.definition, self.root)
+        high = term.high
+        if term is group.wave or term is group.lane:
+            threads = group.threads or self.size
+            high = (threads - 1) // self.size if term is group.wave else min(threads, self.size) - 1
+        return Id(term.name, term.flags, term.level, 0, high) if high else 0
+
+    def position(self, sharing: int) -> Given:
+        group = self.analyses.group
+        ids = [*map(group.group_id, range(3)), group.wave, group.lane][: (5, 4, 3, 0)[sharing]]
+        return {each: self.value(each, self.root) for each in ids}
+
+    @cached_property
+    def _first_lane(self) -> Thread:
+        given = {**self.position(SAME_WAVE), self.analyses.group.lane: 0}
+        return self if self.of(self.analyses.group.lane) == 0 else Thread(self.formulas, self.size, given, False)
+
+    def _frame_like(self, frame: Frame) -> Frame:
+        if frame.parent is None or frame.loop is None:
+            return self.root
+        iteration = frame.values.get(frame.loop.counter, frame.iteration)
+        return self.enter(self._frame_like(frame.parent), frame.loop, iteration)
+
+    def unknown(self, term: Symbol, frame: Frame) -> ScalarValue:
+        if term in self.given:
+            return self.given[term]
+        if not term.operands and not term.is_volatile and not term.when:
+            return term
+        if term.lane_value is not None and self.analyses.level(term.operands[0], None, BY_IDIOM) < THREAD:
+            return self.value(term.operands[0], frame)
+        # What a wave gathers from its lanes goes by the first lane's share, so that all its lanes get one result.
+        source = self._first_lane if term.reduced and term.level < THREAD else self
+        gathered = [source.value(each, source._frame_like(frame)) for each in term.operands[: term.reduced]]
+        if term.label == "WaveReadLaneFirst()" and term.lane_value is not None:
+            return gathered[0]
+        operands = (*gathered, *[self.value(each, frame) for each in term.operands[term.reduced :]])
+        when = self.executions(term, frame)[0]
+        if term.is_volatile:
+            sharing = (
+                SAME_THREAD if term.level == THREAD else SAME_WAVE if term.level > GROUP or term.reduced else SAME_GROUP
+            )
+            when = (*when, *self.position(sharing).values())
+        closed = self.builder.instance(term, operands, None, when)
+        if term.high is not None and any(isinstance(each, Term) and each.loop for each in term.operands):
+            # Between them, the iterations and the threads take every coordinate of a matrix.
+            return self.coordinates.setdefault(term, Id(term.label, HAS_LANE, THREAD, 0, term.high))
+        if term.label in ("WaveActiveAllTrue()", "WaveActiveAnyTrue()") and term.lane_value is not None:
+            self._note_vote(closed, self.value(term.operands[0], frame))
+        return closed
+
+    def _note_vote(self, vote: Symbol, own: ScalarValue) -> None:
+        """What holds for all the lanes of a wave, or for none, does so for this one."""
+        builder, axioms = self.builder, self.formulas.axioms
+        premise, conclusion = (vote, own) if vote.label == "WaveActiveAllTrue()" else (own, vote)
+        axioms[vote] = builder.both(axioms.get(vote, 1), builder.either(builder.negate(premise), conclusion))
+
+
+class Instance:
+    def __init__(self, thread: Thread, path: PathCondition) -> None:
+        self.thread = thread
+        self.path = path
+        self.size = thread.size
+
+    def value(self, value: ScalarValue) -> ScalarValue:
+        """The closed form of one of the interpreter's values."""
+        return self.thread.of(value)
+
+    def iteration(self, loop: Loop) -> ScalarValue:
+        return self.thread.of(loop.counter)
+
+    @property
+    def reaches(self) -> ScalarValue:
+        """Whether the thread gets to the point, in its iterations."""
+        return self.thread.takes(self.path)
+
+    def shared(self, sharing: int) -> Given:
+        """What to give another instance, for it to be in the same thread, wave or group."""
+        return self.thread.position(sharing)
+
+    def short_loops(self, values: list[ScalarValue]) -> ScalarValue:
+        """That no loop whose length is up to the host has moved these values on, except to take turns among a few."""
+        closed = [self.value(value) for value in values]
+        held: list[Term] = [*self._marching(closed)]
+        for value in closed:
+            held += self._kept_below_an_unknown(value)
+        ranges, builder = self.thread.analyses.ranges, self.thread.builder
+        return self.thread.formulas.all([builder.binary("==", each, ranges.of(each).low, each.type) for each in held])
+
+    def _marching(self, pending: list[ScalarValue]) -> list[Iteration]:
+        pending, seen = pending[:], dict[Term, None]()
+        while pending:
+            term = pending.pop()
+            if not isinstance(term, Term) or term in seen:
+                continue
+            seen[term] = None
+            if isinstance(term, Deferred) or (isinstance(term, Operation) and term.operator in ("%", "&")):
+                values = self.thread.analyses.ranges.of(term)
+                if values.high - values.low <= (_MOST_TURNS - 1) * values.step:
+                    continue
+            if isinstance(term, Deferred) or not isinstance(term, Symbol):
+                pending += term.inputs()
+        return [term for term in seen if isinstance(term, Iteration) and term.is_open]
+
+    def _kept_below_an_unknown(self, value: ScalarValue) -> list[Term]:
+        """The terms of a value that a loop's test limits, as `for (k = wave; k < Count; ...)` limits `wave` in `k`."""
+        thread, forms = self.thread, self.thread.analyses.forms
+        own, found = forms.of(value).atoms, []
+        for loop in loops_around(self.path.loop):
+            variable = self.iteration(loop)
+            if not isinstance(variable, Iteration) or not variable.is_open:
+                continue
+            for test in thread.linear_tests(thread.frame(loop), variable):
+                gap = forms.difference(test.moving, test.bound).atoms if test.slope > 0 else {}
+                limited = [atom for atom in gap if not atom.flags & (HAS_SYMBOL | HAS_GROUP_ID)]
+                if len(limited) < len(gap) and all(gap[atom] > 0 and own.get(atom, 0) > 0 for atom in limited):
+                    found += limited
+        return found

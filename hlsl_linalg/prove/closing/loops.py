@@ -1,0 +1,281 @@
+"""Closes what loops do: how far they get, what they carry, and what they leave behind."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Final
+
+from hlsl_linalg.flow.graph.evaluation import Evaluator, Frame, Undecided
+from hlsl_linalg.flow.graph.terms import (
+    HAS_GROUP_ID,
+    Counter,
+    ExitValue,
+    Loop,
+    LoopPhi,
+    ScalarValue,
+    Symbol,
+    Term,
+    conjuncts,
+    same,
+)
+from hlsl_linalg.flow.graph.trips import Test, test_of
+from hlsl_linalg.prove.budget import MOST_STEPS_FOR_A_QUESTION, BudgetSpent
+from hlsl_linalg.prove.closing.formulas import (
+    ClosedEvaluator,
+    Deferred,
+    Formulas,
+    Iteration,
+    Substitution,
+    comparison_in,
+)
+from hlsl_linalg.spec.types import BOOL, UINT
+
+_FARTHEST: Final = 1 << 30
+"""No loop is taken to move its variable further than this, so that none runs until it wraps around."""
+_LONGEST_CYCLE: Final = 16
+_STEPS_BEFORE_DEFERRING: Final = 2_000
+_ANY: Final = -1
+"""The iteration of a frame whose counter is a term."""
+
+
+class LoopEvaluator(ClosedEvaluator):
+    def __init__(self, formulas: Formulas) -> None:
+        ClosedEvaluator.__init__(self, formulas)
+        self.analyses = formulas.analyses
+        self.steps_left = 1 << 62
+        self._frames: dict[tuple[Frame, Loop, Term], Frame] = {}
+        self._reached: dict[Frame, ScalarValue] = {}
+        self._lasts: dict[tuple[Frame, Loop], ScalarValue] = {}
+        self._cycles: dict[tuple[Frame, LoopPhi], tuple[list[ScalarValue], int] | None] = {}
+        self._is_unrolling = False
+
+    def simplify(self, value: ScalarValue) -> ScalarValue:
+        return self.analyses.simplify(value)
+
+    def tests(self, loop: Loop) -> list[Test]:
+        return self.analyses.simplifier.tests(loop)
+
+    def enter(self, outside: Frame, loop: Loop, iteration: ScalarValue) -> Frame:
+        if not isinstance(iteration, Term):
+            return outside.enter(loop, int(iteration))
+        if (outside, loop, iteration) not in self._frames:
+            frame = self._frames[outside, loop, iteration] = Frame(outside, loop, _ANY)
+            frame.values[loop.counter] = iteration
+        return self._frames[outside, loop, iteration]
+
+    def any_iteration(self, outside: Frame, loop: Loop) -> ScalarValue:
+        high = min(self.analyses.ranges.of(loop.counter).high, _FARTHEST)
+        if not high:
+            return 0
+        variable = Iteration(loop, high)
+        variable.reached = lambda at: self.reached(outside.enter(loop, at))
+        variable.is_open = any(map(self._is_up_to_the_host, self.closed_tests(self.enter(outside, loop, variable))))
+        return variable
+
+    def closed_tests(self, frame: Frame) -> list[ScalarValue]:
+        """What must hold in an iteration for another to follow."""
+        assert frame.loop is not None
+        tests = conjuncts(self.value(self.simplify(frame.loop.again), frame))
+        self.formulas.loop_tests.update(filter(None, map(comparison_in, tests)))
+        return tests
+
+    def _is_up_to_the_host(self, test: ScalarValue) -> bool:
+        comparison = comparison_in(test)
+        sides = (
+            self.analyses.forms.difference(comparison.operands[0], comparison.operands[1]).atoms
+            if comparison
+            else [test]
+        )
+        for part in self.formulas.parts(sides):
+            if isinstance(part, Deferred):
+                sources = self.analyses.sources_of([part.lane_value or 0])
+                if any(isinstance(each, Symbol) or each.flags & HAS_GROUP_ID for each in sources):
+                    return True
+            elif (
+                isinstance(part, Symbol) or part.flags & HAS_GROUP_ID or (isinstance(part, Iteration) and part.is_open)
+            ):
+                return True
+        return False
+
+    def reached(self, frame: Frame) -> ScalarValue:
+        """Whether a loop gets as far as the iteration of a frame, once it has started."""
+        if frame not in self._reached:
+            self._reached[frame] = self._gets_to(frame)
+        return self._reached[frame]
+
+    def _gets_to(self, frame: Frame) -> ScalarValue:
+        loop, outside, builder = frame.loop, frame.parent, self.builder
+        assert loop is not None and outside is not None
+        iteration = self.value(loop.counter, frame)
+        if isinstance(iteration, Iteration) and iteration.owner is loop:
+            return self._gets_to_any(frame, iteration)
+        if isinstance(iteration, Term):
+            before = self.enter(outside, loop, self.any_iteration(outside, loop))
+            return self._at(self.reached(before), before, iteration)
+        if not frame.iteration:
+            return 1
+        end, rest = self.plan(loop, outside)
+        if end is not None and end < frame.iteration:
+            return 0
+        if not rest:
+            return 1
+        previous = outside.enter(loop, frame.iteration - 1)
+        for at in range(0 if previous not in self._reached else frame.iteration, frame.iteration):
+            self.formulas.budget.steps += len(rest)
+            if at > MOST_STEPS_FOR_A_QUESTION or self.reached(outside.enter(loop, at)) == 0:
+                return 0 if at <= MOST_STEPS_FOR_A_QUESTION else builder.untracked(BOOL)
+        return self.formulas.all([self.reached(previous), *self.closed_tests(previous)])
+
+    def _at(self, value: ScalarValue, frame: Frame, iteration: ScalarValue) -> ScalarValue:
+        """A closed value of one frame of any iteration, in another."""
+        assert frame.loop is not None
+        counter = self.value(frame.loop.counter, frame)
+        if not isinstance(counter, Term):
+            return self.builder.binary("==", iteration, counter, UINT)
+        within = self.builder.binary("<=", iteration, self.analyses.ranges.of(counter).high, UINT)
+        return self.builder.both(within, Substitution(self.formulas, {counter: iteration}).of(value))
+
+    def linear_tests(self, frame: Frame, variable: Iteration) -> list[Test]:
+        def varies(value: ScalarValue) -> bool:
+            return variable in self.formulas.parts([value], with_axioms=True)
+
+        return [test_of(test, variable, varies, self.analyses.forms) for test in self.closed_tests(frame)]
+
+    def _gets_to_any(self, frame: Frame, variable: Iteration) -> ScalarValue:
+        builder, formulas = self.builder, self.formulas
+        at_start = Substitution(formulas, {variable: 0})
+        just_before = Substitution(formulas, {variable: builder.binary("-", variable, 1, UINT)})
+        limits: list[ScalarValue] = []
+        earlier: list[ScalarValue] = []
+        is_exact = True
+        for test in self.linear_tests(frame, variable):
+            parts = formulas.parts([test.condition], with_axioms=True)
+            is_rising = test.slope > 0
+            if variable not in parts:
+                earlier.append(test.condition)
+            elif test.slope and test.relation != "!=" and is_rising == (test.relation[0] == "<"):
+                # Such a test has held all along if it held last time, and nothing has wrapped around.
+                limits.append(builder.binary("<=", variable, _FARTHEST // abs(test.slope), UINT))
+                start, last = at_start.of(test.moving), just_before.of(test.moving)
+                earlier += [at_start.of(test.condition), just_before.of(test.condition)]
+                if not is_rising:
+                    earlier.append(builder.binary("<=", last, start, test.type))
+            elif test.relation == "!=" and abs(test.slope) == 1 and test.type.bits == UINT.bits:
+                ends = (test.bound, at_start.of(test.moving))[:: test.slope]
+                distance = builder.cast(builder.binary("-", ends[0], ends[1], test.type), test.type, UINT)
+                limits.append(builder.binary("<=", variable, distance, UINT))
+            else:
+                is_exact = False
+                if not any(isinstance(part, (Deferred, Iteration)) and part is not variable for part in parts):
+                    earlier += [at_start.of(test.condition), just_before.of(test.condition)]
+        formulas.loop_tests.update(filter(None, map(comparison_in, earlier)))
+        if not is_exact:
+            limits.append(Deferred(None, variable, BOOL, variable.reached))
+        return formulas.all([*limits, builder.either(builder.binary("==", variable, 0, UINT), formulas.all(earlier))])
+
+    def exit(self, term: ExitValue, frame: Frame) -> ScalarValue:
+        loop = term.owner
+        return self.value(self.simplify(term.value), self.enter(frame, loop, self.last(loop, frame)))
+
+    def last(self, loop: Loop, outside: Frame) -> ScalarValue:
+        if (outside, loop) not in self._lasts:
+            last = self._counted_last(loop, outside)
+            if last is None:
+                last = self.any_iteration(outside, loop)
+                frame = self.enter(outside, loop, last)
+                if isinstance(last, Term):
+                    ends = self.builder.negate(self.formulas.all(self.closed_tests(frame)))
+                    self.formulas.axioms[last] = self.builder.both(self.reached(frame), ends)
+            self._lasts[outside, loop] = last
+        return self._lasts[outside, loop]
+
+    def _counted_last(self, loop: Loop, outside: Frame) -> ScalarValue | None:
+        steps, self.steps_left = self.steps_left, min(self.steps_left, _STEPS_BEFORE_DEFERRING)
+        try:
+            return self.final_iteration(loop, outside)
+        except Undecided:
+            return None
+        finally:
+            self.steps_left = steps
+
+    def carried(self, term: LoopPhi, frame: Frame) -> ScalarValue:
+        outside, iteration = frame.parent, self.value(term.owner.counter, frame)
+        assert outside is not None
+        if not frame.iteration or (frame.iteration > 0 and self._is_unrolling):
+            return self._unrolled(term, outside, frame.iteration)
+        cycle = self._cycle(term, outside)
+        if cycle is not None:
+            return self._in_cycle(*cycle, iteration, term)
+        if frame.iteration > 0:
+            value = self._within(_STEPS_BEFORE_DEFERRING, term, outside, frame.iteration)
+            if value is not None:
+                return value
+        return Deferred(term, iteration, term.type, partial(self._expand, term, outside))
+
+    def _unrolled(self, term: LoopPhi, outside: Frame, iteration: int) -> ScalarValue:
+        loop = term.owner
+        if iteration > 1 and term not in outside.enter(loop, iteration - 1).values:
+            # From the start, so that the stack stays shallow.
+            for at in range(1, iteration):
+                self.value(term, outside.enter(loop, at))
+        return Evaluator.carried(self, term, outside.enter(loop, iteration))
+
+    def _within(self, steps: int, term: LoopPhi, outside: Frame, iteration: int) -> ScalarValue | None:
+        before, was_unrolling = self.steps_left, self._is_unrolling
+        self.steps_left, self._is_unrolling = steps, True
+        try:
+            return self._unrolled(term, outside, iteration)
+        except Undecided:
+            return None
+        finally:
+            self.formulas.budget.steps += steps - self.steps_left
+            self.steps_left, self._is_unrolling = before, was_unrolling
+
+    def _expand(self, term: LoopPhi, outside: Frame, iteration: int) -> ScalarValue:
+        value = self._within(MOST_STEPS_FOR_A_QUESTION // 2, term, outside, iteration)
+        if value is None:
+            raise BudgetSpent(f"a proof needs `{term.variable.name}` after {iteration:,} iterations")
+        return value
+
+    def _cycle(self, term: LoopPhi, outside: Frame) -> tuple[list[ScalarValue], int] | None:
+        """A value's first few states, and the one to which it returns after them, if it does."""
+        key = outside, term
+        if key not in self._cycles:
+            self._cycles[key] = None
+            self._cycles[key] = self._settling(term, outside) or self._orbit(term, outside)
+        return self._cycles[key]
+
+    def _settling(self, term: LoopPhi, outside: Frame) -> tuple[list[ScalarValue], int] | None:
+        """By induction: if the first iteration gives a value that every other leaves alone."""
+        loop = term.owner
+        first, second = [self._within(_STEPS_BEFORE_DEFERRING, term, outside, at) for at in (0, 1)]
+        if first is None or second is None:
+            return None
+        frame = self.enter(outside, loop, Iteration(loop, _FARTHEST))
+        frame.values[term] = second
+        return ([first, second], 1) if same(self.value(self.simplify(term.next), frame), second) else None
+
+    def _orbit(self, term: LoopPhi, outside: Frame) -> tuple[list[ScalarValue], int] | None:
+        """Values that follow from each other alone, like the cursors of a ring, repeat once they all do."""
+        loop = term.owner
+        system = [each for each in self.analyses.sources_of([term], within=loop) if each.loop is loop]
+        if any(isinstance(each, (Counter, Symbol)) for each in system):
+            return None
+        states: list[list[ScalarValue | None]] = []
+        phis = [term, *[each for each in system if isinstance(each, LoopPhi)]]
+        for at in range(_LONGEST_CYCLE + 1):
+            state = [self._within(_STEPS_BEFORE_DEFERRING, each, outside, at) for each in phis]
+            if None in state:
+                return None
+            if state in states:
+                return [each[0] or 0 for each in states], states.index(state)
+            states.append(state)
+        return None
+
+    def _in_cycle(self, values: list[ScalarValue], start: int, iteration: ScalarValue, term: LoopPhi) -> ScalarValue:
+        builder, ring = self.builder, tuple(values[start:])
+        position = builder.binary("%", builder.binary("-", iteration, start, UINT), len(ring), UINT)
+        value = builder.pick(position, ring, term.type)
+        for at in reversed(range(start)):
+            value = self.formulas.select(builder.binary("==", iteration, at, UINT), values[at], value, term.type, None)
+        return value

@@ -1,0 +1,98 @@
+"""The questions that rules ask, and their verdicts."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from hlsl_linalg.flow.domains.analyses import Analyses
+from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue
+from hlsl_linalg.prove.budget import BudgetSpent
+from hlsl_linalg.prove.closing.formulas import Formulas
+from hlsl_linalg.prove.closing.instances import ANY_GROUP, SAME_GROUP, SAME_THREAD, SAME_WAVE, Given, Instance, Thread
+from hlsl_linalg.prove.solving.rows import Rows, enumerate_rows
+from hlsl_linalg.prove.solving.unknowns import refute
+from hlsl_linalg.prove.solving.unrolling import Solver
+from hlsl_linalg.prove.witnesses import Witness
+from hlsl_linalg.source.structs import struct
+
+__all__ = ["ANY_GROUP", "SAME_GROUP", "SAME_THREAD", "SAME_WAVE", "Given", "Instance", "Rows", "Witness"]
+
+RUN_TIME_DATA: Final = "run-time data"
+BUDGET: Final = "budget"
+
+
+@struct
+class Verdict:
+    """Refuted if it has a witness, undecided if it has a reason, and else proved."""
+
+    witness: Witness | None = None
+    reason: str = ""
+
+    @property
+    def is_proved(self) -> bool:
+        return self.witness is None and not self.reason
+
+
+def prover_of(analyses: Analyses) -> Prover:
+    if not isinstance(analyses.prover, Prover):
+        analyses.prover = Prover(analyses)
+    return analyses.prover
+
+
+class Prover:
+    def __init__(self, analyses: Analyses) -> None:
+        self.analyses = analyses
+        self.formulas = Formulas(analyses)
+        self._solver = Solver(self.formulas)
+        self._threads: dict[tuple[object, ...], Thread] = {}
+        self._reachable: dict[PathCondition, bool] = {}
+
+    def instance(
+        self, path: PathCondition, size: int, given: Given | None = None, copy: int = 0, *, reads_anew: bool = False
+    ) -> Instance:
+        """Instances of one `copy` that are given the same have the same variables.
+
+        If it `reads_anew`, memory that a loop leaves alone may still change between iterations, as other groups write.
+        """
+        key = (size, copy, reads_anew, *(given or {}).items())
+        if key not in self._threads:
+            self._threads[key] = Thread(self.formulas, size, given or {}, reads_anew)
+        return Instance(self._threads[key], path)
+
+    def instances(self, path: PathCondition, *, reads_anew: bool = False) -> list[Instance]:
+        """One for each wave size."""
+        return [self.instance(path, size, reads_anew=reads_anew) for size in self.analyses.group.wave_sizes]
+
+    def find(self, condition: ScalarValue) -> Verdict:
+        """Refuted by ids, iterations and unknowns for which a closed condition holds."""
+        return self.refute(condition, 1)
+
+    def refute(self, reach: ScalarValue, fault: ScalarValue) -> Verdict:
+        """Refuted by ids, iterations and ways of branches with a fault for all the unknowns that satisfy `reach`."""
+        self.formulas.budget.start_question()
+        try:
+            witness, is_exact = refute(self._solver, reach, fault)
+        except BudgetSpent as excess:
+            self.give_up(str(excess))
+            return Verdict(reason=BUDGET)
+        return Verdict(witness, "" if witness or is_exact else RUN_TIME_DATA)
+
+    def may_reach(self, path: PathCondition) -> bool:
+        """False only if it is proved that no thread takes the path."""
+        if path not in self._reachable:
+            is_possible = self.analyses.ranges_on(path) is not None
+            self._reachable[path] = is_possible and not all(
+                self.find(each.reaches).is_proved for each in self.instances(path)
+            )
+        return self._reachable[path]
+
+    def enumerate(self, condition: ScalarValue, values: list[ScalarValue], most: int = 1 << 16) -> Rows | None:
+        """Some closed values wherever a condition holds; None if they hold an unknown, or have over `most` rows."""
+        self.formulas.budget.start_question()
+        try:
+            return enumerate_rows(self._solver, condition, values, most)
+        except BudgetSpent:
+            return None
+
+    def give_up(self, reason: str) -> None:
+        self.analyses.unproved.append(reason)

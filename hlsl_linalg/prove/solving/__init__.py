@@ -1,0 +1,1 @@
+"""Finds numbers under which a closed condition holds, or shows that there are none."""

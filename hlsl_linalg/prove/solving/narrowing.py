@@ -1,0 +1,112 @@
+"""Ranges and congruences: narrows the values that each leaf can take, and drops the conditions that this settles."""
+
+from typing import Final
+
+from hlsl_linalg.flow.domains import intervals
+from hlsl_linalg.flow.domains.intervals import Range, exactly
+from hlsl_linalg.flow.domains.ranges import Ranges
+from hlsl_linalg.flow.graph.terms import Id, Operation, ScalarValue, Symbol, Term, conjuncts, without_negation
+from hlsl_linalg.prove.closing.formulas import Formulas, Substitution
+
+Box = dict[Term, Range]
+"""The values that leaves can take. One that is left out can take any."""
+
+_MOST_PASSES: Final = 4
+"""Narrowing may creep on for ever, as with `a < b && b < a`."""
+_STEPS_OF_A_CONDITION: Final = 12
+
+
+def narrow(formulas: Formulas, parts: list[Term], box: Box) -> tuple[list[Term], Box] | None:
+    """Conditions and a box that allow exactly what these do; None if that is nothing."""
+    general, box = formulas.analyses.ranges, dict(box)
+    for _ in range(_MOST_PASSES):
+        formulas.budget.spend(_STEPS_OF_A_CONDITION * len(parts))
+        fixed: dict[Term, ScalarValue] = {leaf: values.low for leaf, values in box.items() if not values.step}
+        substitution = Substitution(formulas, fixed, is_deep=False)
+        reduced = _reduce(
+            formulas, [substitution.of(part) for part in parts] if fixed else [*parts], general.given(box)
+        )
+        if reduced is None:
+            return None
+        before = dict(box)
+        if not _limit_leaves(reduced, general.given(box), box):
+            return None
+        is_stable, parts = reduced == parts and box == before, reduced
+        if is_stable or not parts:
+            break
+    return parts, box
+
+
+def _limit_leaves(parts: list[Term], ranges: Ranges, box: Box) -> bool:
+    for part in parts:
+        narrowed = ranges.assuming(part)
+        if narrowed is None:
+            return False
+        for leaf, values in narrowed.latest.items() if narrowed is not ranges else ():
+            if isinstance(leaf, (Id, Symbol)) and not leaf.type.is_float:
+                old = box.get(leaf) or ranges.general.of(leaf)
+                new = intervals.meet(old, values)
+                if new is None:
+                    return False
+                if not new.covers(old):
+                    box[leaf] = new
+        ranges = narrowed
+    return not ranges.is_contradictory()
+
+
+def _reduce(formulas: Formulas, conditions: list[ScalarValue], ranges: Ranges) -> list[Term] | None:
+    """The conjuncts that the box leaves open, with each test that one of them asserts taken out of the others."""
+    parts = list(dict.fromkeys([part for condition in conditions for part in conjuncts(condition)]))
+    asserted = {test: int(holds) for test, holds in map(without_negation, parts)}
+    builder, known = formulas.builder, dict[ScalarValue, ScalarValue]()
+
+    def within(value: ScalarValue) -> ScalarValue:
+        if value not in known:
+            known[value] = asserted[value] if value in asserted and isinstance(value, Term) else reduced(value)
+        return known[value]
+
+    def reduced(value: ScalarValue) -> ScalarValue:
+        if isinstance(value, Operation) and value.operator in ("&&", "!"):
+            return builder.reapply(value, tuple([within(each) for each in value.operands]))
+        truth = ranges.of(value)
+        return value if truth.step else truth.low
+
+    found: dict[Term, None] = {}
+    for part in parts:
+        test, holds = without_negation(part)
+        if asserted[test] != holds:
+            return None
+        for each in conjuncts(reduced(test) if holds else builder.negate(reduced(test))):
+            if isinstance(each, Term):
+                found[each] = None
+            elif not each:
+                return None
+    formulas.budget.spend(len(known))
+    return list(found)
+
+
+def members(values: Range) -> range:
+    """From the least in size, if all have one sign."""
+    ascending = range(values.low, values.high + 1, values.step or 1)
+    return ascending[::-1] if values.high < 0 else ascending
+
+
+def count(values: Range) -> int:
+    return (values.high - values.low) // (values.step or 1) + 1
+
+
+def without_negatives(values: Range) -> Range:
+    """Its members from 0 up, if it has any."""
+    return intervals.between(max(values.low, 0), values.high, values.step, values.low) or values
+
+
+def simplest(values: Range) -> int:
+    return members(without_negatives(values))[0]
+
+
+def halves(values: Range) -> list[Range]:
+    """The simpler half first."""
+    middle = -1 if values.low < 0 <= values.high else (values.low + values.high) // 2
+    ends = (values.low, middle), (middle + 1, values.high)
+    parts = [intervals.between(low, high, values.step, values.low) or exactly(low) for low, high in ends]
+    return parts[::-1] if values.low < 0 else parts

@@ -1,0 +1,182 @@
+"""Decides loop-free conditions: by ranges, then by enumeration, then by splitting cases, and last by z3."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import prod
+from typing import Final
+
+from hlsl_linalg.flow.domains.intervals import Range, exactly
+from hlsl_linalg.flow.graph.tables import rows_of
+from hlsl_linalg.flow.graph.terms import Operation, ScalarValue, Symbol, Term, conjuncts, without_negation
+from hlsl_linalg.ir import arithmetic
+from hlsl_linalg.prove.closing.formulas import Formulas, Substitution
+from hlsl_linalg.prove.solving.enumeration import rows_where
+from hlsl_linalg.prove.solving.leaves import Leaves, Model, demanded_bits
+from hlsl_linalg.prove.solving.narrowing import Box, count, halves, members, narrow, simplest, without_negatives
+
+_MOST_ROWS: Final = 1 << 16
+_FIRST_ROWS: Final = 1 << 8
+"""The simplest values are looked at first, as they make the plainest witness."""
+_MOST_CASES: Final = 64
+"""Splitting more cases than this takes longer than loading z3."""
+
+
+class _TooManyCases(Exception):
+    pass
+
+
+class Search:
+    """Each unknown is a leaf of its own here, whatever its operands are."""
+
+    def __init__(self, formulas: Formulas) -> None:
+        self._formulas = formulas
+        self._ranges = formulas.analyses.ranges
+        self.leaves = Leaves()
+        self.is_exact = True
+        """False once a failure has rested on floating-point arithmetic, which is not searched in full."""
+        self._known: dict[tuple[Term, ...], tuple[Model | None, bool]] = {}
+        self._cases = 0
+
+    def solve(self, condition: ScalarValue) -> Model | None:
+        parts = list(dict.fromkeys(conjuncts(condition)))
+        if 0 in parts:
+            return None
+        self._formulas.budget.spend(len(parts))
+        model: Model = {}
+        groups = self.leaves.independent([part for part in parts if isinstance(part, Term)])
+        # What a rule asks about comes last, and is the likeliest to fail.
+        for group in map(tuple, reversed(groups)):
+            if group not in self._known:
+                was_exact, self.is_exact = self.is_exact, True
+                self._known[group] = self._solve_group(list(group)), self.is_exact
+                self.is_exact = was_exact
+            found, is_exact = self._known[group]
+            if found is None:
+                self.is_exact &= is_exact
+                return None
+            model.update(found)
+        return model
+
+    def _solve_group(self, parts: list[Term]) -> Model | None:
+        self._cases = 0
+        try:
+            return self._within(parts, {})
+        except _TooManyCases:
+            # Imported here, as z3 takes as long to load as ten shaders take to check.
+            from hlsl_linalg.prove.solving.smt import solve_with_z3
+
+            model, self.is_exact = solve_with_z3(self._formulas, parts, self.leaves.of(parts))
+            return model
+
+    def _within(self, parts: list[Term], box: Box) -> Model | None:
+        narrowed = narrow(self._formulas, parts, box)
+        if narrowed is None:
+            return None
+        parts, box = narrowed
+        model: Model = {leaf: simplest(values) for leaf, values in box.items()}
+        for group in self.leaves.independent(parts):
+            leaves = self.leaves.of(group)
+            found = self._connected(group, {leaf: box.get(leaf) or self._ranges.of(leaf) for leaf in leaves})
+            if found is None:
+                return None
+            model.update(found)
+        return model
+
+    def _connected(self, parts: list[Term], box: Box) -> Model | None:
+        real = next((leaf for leaf in box if leaf.type.is_float), None)
+        if real is not None:
+            return self._by_float(parts, box, real)
+        found = self._tabulate(parts, {leaf: [simplest(values)] for leaf, values in box.items()})
+        if found:
+            return found
+        demanded = demanded_bits(parts)
+        box = {leaf: _one_period(values, demanded.get(leaf, 0)) for leaf, values in box.items()}
+        rows = prod(map(count, box.values()))
+        found = self._tabulate(parts, _corner(box)) if rows > _FIRST_ROWS else None
+        if found:
+            return found
+        if rows <= _MOST_ROWS:
+            found = self._tabulate(parts, {leaf: members(values) for leaf, values in box.items()})
+            self.is_exact &= found is not None
+            return found or None
+        self._cases += 1
+        if self._cases > _MOST_CASES:
+            raise _TooManyCases
+        return self._by_cases(parts, box)
+
+    def _tabulate(self, parts: list[Term], values: dict[Term, Sequence[int]]) -> Model | None:
+        """The simplest combination that satisfies the conditions; empty if none does, None if they have no value."""
+        table = rows_where(self._formulas, parts, values)
+        if table is None or not table.length:
+            return None if table is None else {}
+        rows = zip(range(table.length), *[rows_of(table.known[leaf] or 0) for leaf in values], strict=False)
+        row = min(rows, key=lambda each: sum(map(abs, each[1:])))
+        return dict(zip(values, row[1:], strict=True))
+
+    def _by_cases(self, parts: list[Term], box: Box) -> Model | None:
+        builder = self._formulas.builder
+        settled = [part for part in parts if not any(isinstance(each, Symbol) for each in self.leaves.of([part]))]
+        if 0 < len(settled) < len(parts):
+            # What depends only on ids and iterations is often enough to fail, and if not, unknowns tend to allow it.
+            found = self._within(settled, {leaf: box[leaf] for leaf in self.leaves.of(settled)})
+            if found is None:
+                return None
+            found = self._within(parts, box | {leaf: exactly(int(value)) for leaf, value in found.items()})
+            if found is not None:
+                return found
+        for test, holds in map(without_negation, reversed(parts)):
+            if not holds and isinstance(test, Operation) and test.operator == "&&":
+                ways = builder.negate(test.operands[0]), test.operands[0]
+                cases = [([*parts, way], box) for way in ways if isinstance(way, Term)]
+                break
+        else:
+            widest = max(box, key=lambda leaf: count(box[leaf]))
+            cases = [(parts, box | {widest: half}) for half in halves(box[widest])]
+        for case in cases:
+            found = self._within(*case)
+            if found is not None:
+                return found
+        return None
+
+    def _by_float(self, parts: list[Term], box: Box, leaf: Term) -> Model | None:
+        """The constants that an unknown is compared with cut the numbers into pieces. One of each stands for all."""
+        terms = self._formulas.parts(parts)
+        operations = [each for each in terms if isinstance(each, Operation) and each.operand_type.is_float]
+        cuts = sorted({0.0, *[each for term in operations for each in term.operands if not isinstance(each, Term)]})
+        points = [*cuts, *[(low + high) / 2 for low, high in pairwise(cuts)], cuts[-1] * 2 + 1, cuts[0] * 2 - 1]
+        rest = {other: values for other, values in box.items() if not other.type.is_float}
+        for point in sorted({arithmetic.convert(each, leaf.type) for each in points}, key=lambda x: (x < 0, abs(x))):
+            self._cases += 1
+            if self._cases > _MOST_CASES:
+                raise _TooManyCases
+            condition = Substitution(self._formulas, {leaf: point}, is_deep=False).of(self._formulas.all(parts))
+            found = self._within([condition], rest) if isinstance(condition, Term) else {} if condition else None
+            if found is not None:
+                return {other: simplest(values) for other, values in rest.items()} | found | {leaf: point}
+        self.is_exact &= all(
+            term.operator in ("<", "==") and sum([isinstance(each, Term) for each in term.operands]) == 1
+            for term in operations
+        )
+        return None
+
+
+def _one_period(values: Range, bits: int) -> Range:
+    """As many of its members as can differ in their low bits."""
+    period = max((1 << bits) // (values.step & -values.step or 1), 1)
+    start = without_negatives(values)
+    if count(start) < period or start.low < 0:
+        return values
+    return Range(start.low, start.low + (period - 1) * start.step, start.step)
+
+
+def _corner(box: Box) -> dict[Term, Sequence[int]]:
+    """The simplest few values of each leaf."""
+    options = {leaf: members(without_negatives(values))[:_FIRST_ROWS] for leaf, values in box.items()}
+    widths, rows = dict.fromkeys(box, 1), 1
+    while growing := [leaf for leaf in box if widths[leaf] < len(options[leaf])]:
+        for leaf in growing:
+            rows *= 2
+            if rows > _FIRST_ROWS:
+                return {leaf: options[leaf][: widths[leaf]] for leaf in box}
+            widths[leaf] *= 2
+    return dict(options)

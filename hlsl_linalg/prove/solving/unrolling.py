@@ -1,0 +1,114 @@
+"""Decides any closed condition, by giving numbers to the iterations that its deferred values wait for."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, Operation, ScalarValue, Term, conjuncts
+from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration, Substitution, comparison_in
+from hlsl_linalg.prove.closing.overflow import Overflows
+from hlsl_linalg.prove.solving.leaves import Model
+from hlsl_linalg.prove.solving.narrowing import members, narrow
+from hlsl_linalg.prove.solving.search import Search
+from hlsl_linalg.prove.witnesses import Witness
+from hlsl_linalg.spec.types import UINT
+
+OPEN_ITERATIONS: Final = 8
+"""How far a loop whose length is up to the host is unrolled, where induction fails."""
+_OPEN_ITERATIONS_IN_ALL: Final = 32
+
+
+class Solver:
+    def __init__(self, formulas: Formulas) -> None:
+        self.formulas = formulas
+        self.search = Search(formulas)
+        self._overflows = Overflows(formulas)
+        self._open_iterations = 0
+
+    def solve(self, condition: ScalarValue) -> Witness | None:
+        """Afterwards, `search.is_exact` says whether a failure is a proof."""
+        self.search.is_exact, self._open_iterations = True, 0
+        return self._unroll(self.completed(condition), {})
+
+    def completed(self, condition: ScalarValue, *others: ScalarValue) -> ScalarValue:
+        """A condition together with what is assumed of its parts, and of those of other values."""
+        formulas = self.formulas
+        parts = formulas.parts([condition, *others], with_axioms=True)[::-1]
+        comparisons = [part for part in parts if part.flags & HAS_SYMBOL and comparison_in(part) is part]
+        limits = [self._overflows.absent_from(each) for each in comparisons if isinstance(each, Operation)]
+        axioms = [formulas.axioms[part] for part in parts if part in formulas.axioms]
+        return formulas.builder.both(formulas.all(dict.fromkeys([*limits, *axioms])), condition)
+
+    def _unroll(self, condition: ScalarValue, iterations: dict[Term, ScalarValue]) -> Witness | None:
+        formulas = self.formulas
+        # Each deferred value stands for any in its range here, so a failure holds for all iterations at once.
+        model = self.search.solve(condition)
+        if model is None:
+            return None
+        deferred = [part for part in formulas.parts([condition]) if isinstance(part, Deferred)]
+        if not deferred:
+            return self._consistent(condition, model, iterations)
+        if any(not isinstance(each.operands[0], Term) for each in deferred):
+            return self._unroll(self.expanded(condition, iterations), iterations)
+        waited_for = formulas.parts([each.operands[0] for each in deferred])
+        variable = min([each for each in waited_for if isinstance(each, Iteration)], key=lambda each: each.owner.depth)
+        for iteration in self._iterations(condition, variable, int(model.get(variable, 0))):
+            chosen = iterations | {variable: iteration}
+            witness = self._unroll(self.expanded(condition, chosen), chosen)
+            if witness is not None:
+                return witness
+        return None
+
+    def expanded(self, condition: ScalarValue, iterations: dict[Term, ScalarValue]) -> ScalarValue:
+        """With numbers for some iterations, and the values that waited for them worked out."""
+        formulas = self.formulas
+        while True:
+            condition = Substitution(formulas, iterations).of(condition)
+            ready: dict[Term, ScalarValue] = {
+                part: part.expand(part.operands[0])
+                for part in formulas.parts([condition])
+                if isinstance(part, Deferred) and isinstance(part.operands[0], int)
+            }
+            formulas.budget.spend(len(ready))
+            if not ready:
+                return condition
+            condition = formulas.builder.both(
+                self.completed(1, *ready.values()), Substitution(formulas, ready).of(condition)
+            )
+
+    def _iterations(self, condition: ScalarValue, variable: Iteration, likeliest: int) -> Iterator[int]:
+        yield likeliest
+        ranges = self.formulas.analyses.ranges
+        narrowed = narrow(self.formulas, [each for each in conjuncts(condition) if isinstance(each, Term)], {})
+        for tried, iteration in enumerate(
+            members(narrowed[1].get(variable) or ranges.of(variable)) if narrowed else ()
+        ):
+            self._open_iterations += variable.is_open
+            if variable.is_open and (tried > OPEN_ITERATIONS or self._open_iterations > _OPEN_ITERATIONS_IN_ALL):
+                self.search.is_exact = False
+                return
+            reached = variable.reached(iteration)
+            if not ranges.of(reached).high:
+                return
+            if iteration != likeliest:
+                yield iteration
+
+    def _consistent(self, condition: ScalarValue, model: Model, iterations: dict[Term, ScalarValue]) -> Witness | None:
+        """The search took `table[i]` and `table[j]` for two unknowns. Where it made them one, it is told so."""
+        builder, formulas = self.formulas.builder, self.formulas
+        witness = Witness(formulas, model, iterations)
+        clash = witness.clash
+        if clash is None:
+            return witness
+        one, other = clash
+        pairs = zip((*one.operands, *one.when), (*other.operands, *other.when), strict=True)
+        equal = formulas.all([_equal(formulas, *pair) for pair in pairs])
+        lemma = builder.either(builder.negate(equal), _equal(formulas, one, other))
+        if lemma in conjuncts(condition):
+            self.search.is_exact = False
+            return None
+        return self._unroll(builder.both(condition, lemma), iterations)
+
+
+def _equal(formulas: Formulas, one: ScalarValue, other: ScalarValue) -> ScalarValue:
+    type = one.type if isinstance(one, Term) else other.type if isinstance(other, Term) else UINT
+    return 1 if one is other else formulas.builder.binary("==", one, other, type)

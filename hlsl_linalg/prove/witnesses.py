@@ -1,0 +1,121 @@
+"""Numbers for ids, iterations and unknowns under which something happens, and what follows from them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from hlsl_linalg.flow.graph.evaluation import Frame
+from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_UNTRACKED, Id, ScalarValue, Select, Symbol, Term
+from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Substitution
+from hlsl_linalg.prove.solving.leaves import Model
+from hlsl_linalg.prove.solving.narrowing import simplest
+
+if TYPE_CHECKING:
+    from hlsl_linalg.prove.closing.instances import Instance
+    from hlsl_linalg.prove.runs import Run
+
+
+class _AtOnePosition(Substitution):
+    """Gives each variable its number, and leaves the unknowns."""
+
+    def identify(self, term: Id) -> ScalarValue:
+        return term.low
+
+    def deferred(self, term: Deferred, iteration: ScalarValue) -> ScalarValue:
+        assert isinstance(iteration, int)
+        return self.value(term.expand(iteration), self.root)
+
+
+class _WithInputs(_AtOnePosition):
+    def __init__(self, formulas: Formulas, numbers: dict[Term, ScalarValue]) -> None:
+        _AtOnePosition.__init__(self, formulas, numbers)
+        self.inputs: Model = {}
+
+    def name(self, term: Symbol) -> ScalarValue:
+        """The unknown that a leaf is, once its operands have their numbers."""
+        return _AtOnePosition.unknown(self, term, self.root)
+
+    def unknown(self, term: Symbol, frame: Frame) -> ScalarValue:
+        name = self.name(term)
+        return self.inputs.get(name, name) if isinstance(name, Term) else name
+
+
+class _Deciding(_AtOnePosition):
+    def __init__(self, witness: Witness) -> None:
+        _AtOnePosition.__init__(self, witness.formulas, witness.variables)
+        self._witness = witness
+        self.decisions: list[ScalarValue] = []
+
+    def choose(self, term: Select, condition: Term, frame: Frame) -> ScalarValue:
+        if term.branch is None:
+            return _AtOnePosition.choose(self, term, condition, frame)
+        holds = self._witness.value(condition)
+        self.decisions.append(condition if holds else self.builder.negate(condition))
+        return self.value(term.if_true if holds else term.if_false, frame)
+
+
+class Witness:
+    def __init__(self, formulas: Formulas, model: Model, iterations: dict[Term, ScalarValue]) -> None:
+        self.formulas = formulas
+        self.variables = iterations | {leaf: value for leaf, value in model.items() if isinstance(leaf, Id)}
+        self._evaluator = _WithInputs(formulas, self.variables)
+        self.inputs = self._evaluator.inputs
+        """The values of the unknowns that matter."""
+        self.clash: tuple[Symbol, Symbol] | None = None
+        """Two leaves with different values that turn out to be one unknown."""
+        owners: dict[ScalarValue, Symbol] = {}
+        for leaf in sorted([each for each in model if isinstance(each, Symbol)], key=_nesting):
+            name = self._evaluator.name(leaf)
+            if isinstance(name, Term) and not name.flags & (HAS_OPAQUE | HAS_UNTRACKED):
+                owner = owners.setdefault(name, leaf)
+                if self.inputs.setdefault(name, model[leaf]) != model[leaf]:
+                    self.clash = owner, leaf
+
+    def value(self, closed: ScalarValue) -> ScalarValue:
+        """A number, unless it depends on something that the analysis does not follow."""
+        value = self._evaluator.of(closed)
+        ranges = self.formulas.analyses.ranges
+        while isinstance(value, Term):
+            idle = [each for each in unknowns_in(value) if not each.flags & (HAS_OPAQUE | HAS_UNTRACKED)]
+            if not idle:
+                break
+            spare: dict[Term, ScalarValue] = {
+                each: 0.0 if each.type.is_float else simplest(ranges.of(each)) for each in idle
+            }
+            value = Substitution(self.formulas, spare, is_deep=False).of(value)
+        return value
+
+    def at_position(self, closed: ScalarValue) -> ScalarValue:
+        """For the witness's ids and iterations, whatever the unknowns are."""
+        return _AtOnePosition(self.formulas, self.variables).of(closed)
+
+    def along_branches(self, closed: ScalarValue) -> tuple[ScalarValue, list[ScalarValue]]:
+        """Likewise, but with each branch going the witness's way; and the conditions that this takes."""
+        evaluator = _Deciding(self)
+        return evaluator.of(closed), evaluator.decisions
+
+    def replay(self, instance: Instance, values: list[ScalarValue]) -> Run:
+        """Run the interpreter's own terms for one instance, and note what these values depend on."""
+        from hlsl_linalg.prove.runs import Run
+
+        return Run(self, instance, values)
+
+
+def _nesting(term: ScalarValue) -> int:
+    """An unknown comes after those in its operands."""
+    return (
+        1 + max([_nesting(leaf) for each in term.inputs() for leaf in unknowns_in(each)], default=0)
+        if isinstance(term, Term)
+        else 0
+    )
+
+
+def unknowns_in(value: ScalarValue) -> list[Symbol]:
+    pending, seen = [value], dict[Term, None]()
+    while pending:
+        term = pending.pop()
+        if isinstance(term, Term) and term not in seen:
+            seen[term] = None
+            if not isinstance(term, Symbol):
+                pending += term.inputs()
+    return [term for term in seen if isinstance(term, Symbol)]
