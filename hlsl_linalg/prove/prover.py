@@ -77,12 +77,19 @@ class Prover:
             return Verdict(reason=BUDGET)
         return Verdict(witness, "" if witness or is_exact else RUN_TIME_DATA)
 
+    def is_impossible(self, condition: ScalarValue) -> bool:
+        """For a rule that reports unless this is proved, so that a spent budget hides nothing."""
+        count = len(self.analyses.unproved)
+        verdict = self.find(condition)
+        del self.analyses.unproved[count:]
+        return verdict.is_proved
+
     def may_reach(self, path: PathCondition) -> bool:
         """False only if it is proved that no thread takes the path."""
         if path not in self._reachable:
             is_possible = self.analyses.ranges_on(path) is not None
             self._reachable[path] = is_possible and not all(
-                self.find(each.reaches).is_proved for each in self.instances(path)
+                self.is_impossible(each.reaches) for each in self.instances(path)
             )
         return self._reachable[path]
 

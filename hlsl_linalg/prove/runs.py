@@ -33,27 +33,30 @@ class _Replay(Thread):
         given |= {each: witness.value(value) for each, value in own.coordinates.items()}
         Thread.__init__(self, own.formulas, own.size, own.given | given, own.reads_anew)
         self._run, self._witness = run, witness
+        self.notes = True
 
     def goes_on(self, condition: Term, iteration: int) -> bool:
         return self._decide(condition)
 
     def _decide(self, condition: Term) -> bool:
-        self._run.conditions.append(condition)
+        if self.notes:
+            self._run.conditions.append(condition)
         return self._witness.value(condition) == 1
 
     def choose(self, term: Select, condition: Term, frame: Frame) -> ScalarValue:
-        if term.branch is None:
+        if term.branch is None or frame.iteration < 0:
             return Thread.choose(self, term, condition, frame)
         return self.chosen(term, self._decide(condition), frame)
 
     def chosen(self, term: Select, holds: bool, frame: Frame) -> ScalarValue:
-        if term.branch is not None:
+        if term.branch is not None and self.notes:
             self._run.branches.append((term.branch, holds))
         return Thread.chosen(self, term, holds, frame)
 
     def exit(self, term: ExitValue, frame: Frame) -> ScalarValue:
         value, last = Thread.exit(self, term, frame), self._witness.value(self.last(term.owner, frame))
-        self._run.exits[term.owner] = last if isinstance(last, int) else 0
+        if self.notes and isinstance(last, int):
+            self._run.exits[term.owner] = last
         return self._witness.at_position(value)
 
 
@@ -73,7 +76,7 @@ class Run:
         self._replay = _Replay(self, witness, instance)
         for value in values:
             self._replay.of(value)
-        self.conditions, self.branches = self.conditions[:], self.branches[:]
+        self._replay.notes = False
         self.wave, self.lane = self.number(analyses.group.wave), self.number(analyses.group.lane)
         self.thread = self.wave * self.size + self.lane
         self.iterations = {loop: self.number(loop.counter) for loop in loops_around(instance.path.loop)}
@@ -81,6 +84,17 @@ class Run:
         """The ids and loops that its values depend on."""
         self.guards = self._named([step.condition for step in instance.path.steps()])
         """Those that its path depends on."""
+
+    @property
+    def rank(self) -> list[int]:
+        """Less for an earlier group, thread or iteration."""
+        groups = [self.number(self.analyses.group.group_id(axis)) for axis in reversed(range(3))]
+        return [*groups, self.thread, *self.iterations.values()]
+
+    def pinning(self, *values: ScalarValue) -> Run:
+        """Have its description give the unknowns in some values too, as the path leaves them no choice."""
+        self.conditions += [each for each in values if isinstance(each, Term)]
+        return self
 
     def value(self, value: ScalarValue) -> ScalarValue:
         """One of the interpreter's values, in terms of the unknowns."""

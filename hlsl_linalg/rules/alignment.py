@@ -7,9 +7,10 @@ from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines
 from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_SYMBOL, Term
 from hlsl_linalg.flow.spelling import UNSPELLED, spell
+from hlsl_linalg.prove.words import describe, described
 from hlsl_linalg.rules.remainders import Remainder, find_remainder, is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.rules.scenes import in_scene, path_notes, scene
+from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.source.diagnostics import Severity
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Access, Role
@@ -18,6 +19,11 @@ from hlsl_linalg.spec.resolution import Access, Role
 def in_units(multiple: int, access: Access) -> int:
     """What an argument must be a multiple of, for its bytes to be one of `multiple`."""
     return multiple // gcd(multiple, access.unit_bytes)
+
+
+def minimum_of(access: Access, role: Role) -> int:
+    """What HLSL demands that the offset or the stride be a multiple of, in bytes."""
+    return access.offset_multiple if role == "offset" else access.stride_multiple
 
 
 def amount(count: int, access: Access) -> str:
@@ -32,17 +38,17 @@ def _remainder(analyses: Analyses, facts: CallFacts, access: Access, role: Role,
 def _state(analyses: Analyses, found: Remainder, access: Access, role: Role, multiple: int) -> str:
     """Such as "on the second iteration (k = 1) the offset is 32 bytes"."""
     if found.earlier is not None:
-        earlier, later = scene(found.earlier), scene(found.thread)
+        earlier, later = describe(found.earlier), describe(found.run)
         distance = amount(abs(found.gap), access) if found.gap else "a distance"
-        places = f"{earlier} and {later}" if earlier and later and earlier != later else "of two runs of this call"
-        return f"the {role}s {places} lie {distance} apart"
+        runs = f"{earlier} and {later}" if earlier and later and earlier != later else "of two runs of this call"
+        return f"the {role}s {runs} lie {distance} apart"
     if not isinstance(found.value, Term):
-        return in_scene(found.thread, f"the {role} is {amount(int(found.value), access)}")
+        return described(found.run, f"the {role} is {amount(int(found.value), access)}")
     values, text = found.values or analyses.ranges.of(found.value), spell(analyses, found.value)
     step = gcd(values.step * access.unit_bytes, multiple)
     subject = f"the {role}" if UNSPELLED in text else f"the {role}, `{text}`,"
     past = values.low * access.unit_bytes % step
-    return in_scene(found.thread, f"{subject} is always {past} bytes past a multiple of {step}")
+    return described(found.run, f"{subject} is always {past} bytes past a multiple of {step}")
 
 
 def _report(
@@ -55,13 +61,13 @@ def _report(
     found: Remainder,
     help: str,
 ) -> None:
-    notes = path_notes(reporter, found.thread)
+    notes = path_notes(reporter, found.run)
     reporter.at_call(rule, severity, message, facts, argument_of(facts.call, role), notes=notes, help=help)
 
 
 def check_minimum(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, role: Role) -> bool:
     """Whether the offset or stride is as aligned as HLSL demands, as far as anything shows."""
-    rule, multiple = f"{role}-alignment", access.offset_multiple if role == "offset" else access.stride_multiple
+    rule, multiple = f"{role}-alignment", minimum_of(access, role)
     found = _remainder(analyses, facts, access, role, multiple)
     if found is None:
         return True

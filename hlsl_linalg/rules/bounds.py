@@ -2,36 +2,33 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.domains.intervals import Range, exactly
 from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
-from hlsl_linalg.flow.footprint import Lines, lines_of
+from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR, Lines, lines_of
 from hlsl_linalg.flow.graph.terms import (
     HAS_OPAQUE,
-    HAS_SYMBOL,
     HAS_UNTRACKED,
-    Loop,
     ScalarValue,
     Symbol,
     Term,
-    loops_around,
 )
+from hlsl_linalg.prove.questions import counterexample
+from hlsl_linalg.prove.words import described
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
+from hlsl_linalg.spec.types import UINT
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.threads import Thread
-    from hlsl_linalg.flow.witness import Trial
+    from hlsl_linalg.prove.runs import Run
 
 RULE: Final = "groupshared-bounds"
-_LONGEST_PERIOD: Final = 64
 
 
 @struct
@@ -41,7 +38,7 @@ class _Overrun:
     lines: Lines
     offset: int
     stride: int
-    thread: Thread | None = None
+    run: Run | None = None
 
     @property
     def end(self) -> int:
@@ -65,47 +62,21 @@ def _least_reach(
     return min(options, key=lambda overrun: overrun.end, default=None)
 
 
-def _reach_of(thread: Thread, facts: CallFacts, access: Access) -> _Overrun | None:
-    thread.guesses_trip_counts, thread.speaks_for_wave = False, True
-    offset, stride = thread.get(facts.arguments["offset"]), thread.get(facts.arguments["stride"])
-    return _least_reach(thread.analyses.ranges, access, offset, stride, thread.get(facts.arguments["layout"]))
-
-
-def _capped(analyses: Analyses, facts: CallFacts, offset: ScalarValue) -> dict[Term, Range]:
-    """The least values of the terms of an offset that a loop keeps below an unknown, as `k = wave; k < N` does."""
-    own, found = analyses.forms.of(offset).atoms, {}
-    for loop in loops_around(facts.path.loop):
-        for test in analyses.simplifier.tests(loop):
-            if test.slope > 0 and isinstance(test.bound, Term) and test.bound.flags & HAS_SYMBOL:
-                gap = analyses.forms.difference(test.moving, test.bound).atoms
-                bounded = [atom for atom in gap if not atom.flags & HAS_SYMBOL]
-                if len(bounded) < len(gap) and all(gap[atom] > 0 and own.get(atom, 0) > 0 for atom in bounded):
-                    found.update({atom: exactly(analyses.ranges.of(atom).low) for atom in bounded})
-    return found
-
-
-def _attempt(facts: CallFacts, access: Access, size: int, capped: dict[Term, Range], trial: Trial) -> _Overrun | None:
-    thread = trial.thread(facts.path)
-    found = _reach_of(thread, facts, access)
-    if found is None or found.end <= size or any(thread.get(atom) != least.low for atom, least in capped.items()):
-        return None
-    if not thread.arrives():
-        return None
-    found.thread = thread
-    return found if all(_comes_back(thread, loop, facts, access) for loop in thread.open_loops) else None
-
-
-def _comes_back(thread: Thread, loop: Loop, facts: CallFacts, access: Access) -> bool:
-    """Whether a loop takes its places in turns. One that only marches on may be meant to stop in time."""
-    ends = []
-    for iteration in (0, *range(thread.iterations[loop] + 1, thread.iterations[loop] + 1 + _LONGEST_PERIOD)):
-        other = thread.trial.thread(facts.path)
-        other.iterations = thread.iterations | {loop: iteration}
-        reach = _reach_of(other, facts, access)
-        ends.append(reach.end if reach else 0)
-        if iteration and ends[-1] == ends[0]:
-            return True
-    return False
+def _overruns(
+    analyses: Analyses, access: Access, size: int, offset: ScalarValue, stride: ScalarValue, layout: ScalarValue
+) -> ScalarValue:
+    """The closed condition that a matrix ends past its array, in each layout that it may have."""
+    builder = analyses.builder
+    fault: ScalarValue = 1
+    for lines in lines_of(access, layout):
+        room, gaps = (size - lines.bytes) // access.unit_bytes, lines.count - 1
+        last = builder.binary("+", offset, builder.binary("*", stride, gaps, UINT), UINT)
+        # Each part is tested by itself too, as their sum may wrap around.
+        parts = [(offset, room), (stride if gaps else 0, room // max(gaps, 1)), (last, room)]
+        beyond = [builder.binary(">", part, most, UINT) for part, most in parts] if room >= 0 else [1]
+        is_other = builder.binary("==", layout, COLUMN_MAJOR if lines.noun == "row" else ROW_MAJOR, UINT)
+        fault = builder.both(fault, reduce(builder.either, beyond, is_other))
+    return fault
 
 
 def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, array: MemoryAccess) -> bool:
@@ -118,14 +89,17 @@ def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, acces
     room = array.size - max(spans, default=0)
     if ranges.of(offset).high * unit <= room:
         return True
-    capped = _capped(analyses, facts, offset)
-    if ranges.given(capped).of(offset).high * unit <= room:
-        return True
-    if any(isinstance(each, Term) for each in (offset, stride, layout)):
-        search = analyses.search([offset, stride], [facts.path], lambda part: ranges.of(part).high * unit > room)
-        found = search.find(partial(_attempt, facts, access, array.size, capped))
-    else:
-        found = _least_reach(ranges, access, offset, stride, layout)
+    values = [offset, stride, layout]
+    run = counterexample(
+        analyses, facts.path, values, partial(_overruns, analyses, access, array.size), short_loops=True
+    )
+    found = run and _least_reach(analyses.ranges, access, *map(run.value, values))
+    if run is not None and found is not None:
+        if found.end <= array.size:
+            # It is the path that keeps the unknowns from being smaller.
+            found = _least_reach(analyses.ranges, access, *map(run.number, values)) or found
+            run.pinning(*map(run.value, values))
+        found.run = run
     if found is not None:
         _report(reporter, facts, access, array, found)
     return found is None
@@ -158,11 +132,11 @@ def _report(reporter: Reporter, facts: CallFacts, access: Access, array: MemoryA
     reporter.at_call(
         RULE,
         "error",
-        in_scene(found.thread, clause),
+        described(found.run, clause),
         facts,
         blamed,
         cause=cause,
-        notes=[declaration, *path_notes(reporter, found.thread)],
+        notes=[declaration, *path_notes(reporter, found.run)],
         label=label,
         help=help,
         picture=pictures.overrun(name, array.size, found.lines, found.offset, found.stride) if start < 1 << 31 else "",

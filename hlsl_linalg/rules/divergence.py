@@ -5,6 +5,7 @@ from typing import Final
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, GROUP, THREAD, WAVE, Origin, PathCondition, ScalarValue, Term
 from hlsl_linalg.ir.tree import Expression, LinalgCall
+from hlsl_linalg.prove.questions import divergent_step, may_differ
 from hlsl_linalg.rules.chains import Chain, Chains
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.source.wording import counted
@@ -49,7 +50,7 @@ class Divergence:
         if scope == SCOPE_THREAD:
             return True
         tolerated = WAVE if scope == SCOPE_WAVE else GROUP
-        level, step = analyses.varying_test(facts.path, tolerated)
+        level, step = divergent_step(analyses, facts.path, tolerated)
         if step is not None:
             if level == THREAD or scope != SCOPE_WAVE:
                 self._report_call(facts, step, tolerated, level)
@@ -59,7 +60,7 @@ class Divergence:
             level = analyses.level(value, facts.path, tolerated)
             if level == BY_IDIOM and scope == SCOPE_WAVE:
                 self._report_idiom(facts, value, node, facts.path)
-            elif level > tolerated and not (noun == "matrix" and self._is_echo(value)):
+            elif level > tolerated and self._is_mistake(facts, noun, value, tolerated):
                 self._report_argument(
                     facts, noun, self._trace(facts, value, node, facts.path, tolerated, level), node, level
                 )
@@ -78,10 +79,13 @@ class Divergence:
         self._chains = self._chains or Chains(self._reporter, self._facts)
         return self._chains.trace(value, node, path, facts.clock, tolerated, level)
 
-    def _is_echo(self, matrix: ScalarValue) -> bool:
-        """Whether a matrix differs only because the call that made it was divergent, which has been said."""
-        origins = self._facts.analyses.origins.sources(matrix)
-        return any(isinstance(origin, Origin) and origin.call in self._divergent for origin in origins)
+    def _is_mistake(self, facts: CallFacts, noun: str, value: ScalarValue, tolerated: int) -> bool:
+        """Not if the threads are proved to agree, nor if a matrix comes from a divergent call, which has been said."""
+        analyses = self._facts.analyses
+        if noun != "matrix":
+            return isinstance(value, Term) and may_differ(analyses, facts.path, value, tolerated)
+        origins = analyses.origins.sources(value)
+        return not any(isinstance(origin, Origin) and origin.call in self._divergent for origin in origins)
 
     def _report_call(self, facts: CallFacts, step: PathCondition, tolerated: int, level: int) -> None:
         reporter, call, site = self._reporter, facts.call, step.site

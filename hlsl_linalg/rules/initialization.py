@@ -2,58 +2,44 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.facts import CallFacts, MatrixOperand
-from hlsl_linalg.flow.graph.evaluation import Undecided
-from hlsl_linalg.flow.graph.terms import IndexedSelect, LoopPhi, Origin, PathCondition, ScalarValue, Term
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts, MatrixOperand
+from hlsl_linalg.flow.graph.terms import Origin, ScalarValue
 from hlsl_linalg.ir.tree import Variable
+from hlsl_linalg.prove.questions import prover_of
+from hlsl_linalg.prove.words import describe
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.rules.scenes import path_notes, scene
+from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.spec.types import Matrix
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.threads import Thread
-    from hlsl_linalg.flow.witness import Trial
+    from hlsl_linalg.prove.runs import Run
+    from hlsl_linalg.rules.blanks import Blanks
+    from hlsl_linalg.rules.fills import Fill
 
 RULE: Final = "uninitialized-matrix"
-
-
-def _lacking(value: ScalarValue) -> Variable | None:
-    return value.unassigned if isinstance(value, Origin) else None
-
-
-def _attempt(facts: CallFacts, value: ScalarValue, trial: Trial) -> tuple[Variable, Thread | None] | None:
-    thread = trial.thread(facts.path)
-    variable = _lacking(thread.get(value))
-    return (variable, thread) if variable is not None and thread.arrives() else None
-
-
-def _may_lack(facts: CallFacts, value: ScalarValue, trial: Trial) -> bool | None:
-    """True unless this outline of a run shows that the matrix is assigned, or that the call is not reached."""
-    thread = trial.thread(facts.path)
-    try:
-        found = thread.get(value)
-        return (_may_be_blank(thread.analyses, found) and thread.arrives()) or None
-    except Undecided:
-        return True
-
-
-def _may_be_blank(analyses: Analyses, value: ScalarValue) -> bool:
-    return bool(analyses.origins.blanks(value))
+_MOST_READS: Final = 4
+"""Of one blank that are pointed out."""
 
 
 class Initialization:
-    def __init__(self, reporter: Reporter, analyses: Analyses) -> None:
+    def __init__(self, reporter: Reporter, entry: EntryFacts) -> None:
         self._reporter = reporter
-        self._analyses = analyses
+        self._entry = entry
+        self._analyses = entry.analyses
         self._settled: set[ScalarValue] = set()
         """Blanks that a reported operation has since assigned, or that have been reported often enough."""
         self._reads: dict[ScalarValue, int] = {}
-        self._cleared: dict[ScalarValue, list[PathCondition]] = {}
-        """The paths on which a value has been searched in vain."""
+        self._filling: dict[ScalarValue, Fill | None] = {}
+        """What the `Set`s on each matrix amount to."""
+
+    @cached_property
+    def _blanks(self) -> Blanks:
+        from hlsl_linalg.rules.blanks import Blanks
+
+        return Blanks(self._analyses)
 
     def check(self, facts: CallFacts) -> None:
         for operand in facts.matrices:
@@ -61,47 +47,51 @@ class Initialization:
             if isinstance(value, Origin) and value.unassigned is None:
                 continue
             blanks = [each for each in self._analyses.origins.blanks(value) if each not in self._settled]
-            if blanks and isinstance(value, Term):
+            if blanks and not self._fills(facts, operand, blanks):
                 self._check_operand(facts, operand, value, blanks)
 
-    def _search(self, facts: CallFacts, value: Term) -> tuple[Variable, Thread | None] | None:
-        analyses = self._analyses
-        if any(facts.path.continues(path) for path in self._cleared.get(value, ())):
-            return None
-        search = analyses.search([value], [facts.path], partial(_may_be_blank, analyses))
-        trail = analyses.origins.trail(value)
-        # A blank outlasts a loop's first iteration only if some iteration may leave it so.
-        carried = [each for each in trail if isinstance(each, LoopPhi)]
-        loops = {each.owner: [0] for each in carried}
-        is_plain = len(carried) <= len(loops) + 1 and not any(isinstance(each, IndexedSelect) for each in trail)
-        for loop in {each.owner for each in carried if _may_be_blank(analyses, each.next)}:
-            loops[loop] = search.candidates.telling_iterations(loop) if is_plain else search.candidates.of(loop.counter)
-        is_ruled_out = search.rules_out(partial(_may_lack, facts, value), loops)
-        found = None if is_ruled_out else search.find(partial(_attempt, facts, value))
-        if found is None:
-            self._cleared.setdefault(value, []).append(facts.path)
-        return found
+    def _fills(self, facts: CallFacts, operand: MatrixOperand, blanks: list[ScalarValue]) -> bool:
+        if not facts.call.match.mutates_owner or "index" not in facts.arguments:
+            return False
+        if operand.value not in self._filling:
+            from hlsl_linalg.rules.fills import fill_of
 
-    def _check_operand(self, facts: CallFacts, operand: MatrixOperand, value: Term, blanks: list[ScalarValue]) -> None:
-        variable = _lacking(value)
-        found: tuple[Variable, Thread | None] | None = None if variable is None else (variable, None)
-        if found is None or facts.path.parent is not None:
-            found = self._search(facts, value)
-        if found is None:
+            fill = self._filling[operand.value] = fill_of(self._entry, facts)
+            if fill is not None:
+                self._blanks.fill(blanks, fill.happens)
+        return self._filling[operand.value] is not None
+
+    def _unassigned_run(self, facts: CallFacts, value: ScalarValue) -> Run | None:
+        analyses, is_blank = self._analyses, self._blanks.of(value)
+        if not analyses.ranges_at(facts.path).of_raw(is_blank).high:
+            return None
+        prover = prover_of(analyses)
+        for instance in prover.instances(facts.path):
+            witness = prover.find(analyses.builder.both(instance.reaches, instance.value(is_blank))).witness
+            if witness is not None:
+                return witness.replay(instance, [value])
+        return None
+
+    def _check_operand(
+        self, facts: CallFacts, operand: MatrixOperand, value: ScalarValue, blanks: list[ScalarValue]
+    ) -> None:
+        run = self._unassigned_run(facts, value)
+        if run is None:
             return
         for blank in blanks:
             self._reads[blank] = self._reads.get(blank, 0) + 1
-            if self._reads[blank] > 3 or (facts.call.match.mutates_owner and operand is facts.matrices[0]):
+            if self._reads[blank] >= _MOST_READS or (facts.call.match.mutates_owner and operand is facts.matrices[0]):
                 self._settled.add(blank)
-        self._report(facts, operand, found[0], None if variable is not None else found[1])
+        sources = [each.unassigned for each in (run.value(value), *blanks) if isinstance(each, Origin)]
+        self._report(facts, operand, next(filter(None, sources)), None if isinstance(value, Origin) else run)
 
-    def _report(self, facts: CallFacts, operand: MatrixOperand, variable: Variable, thread: Thread | None) -> None:
+    def _report(self, facts: CallFacts, operand: MatrixOperand, variable: Variable, run: Run | None) -> None:
         reporter, call, cause = self._reporter, facts.call, (variable.start, variable.end)
         if reporter.has(RULE, cause):
             reporter.also(RULE, cause, f"this `{call.match.name}` reads it too", call.name_start, call.name_end)
             return
         subject = reporter.quote(operand.expression, "a matrix")
-        when = scene(thread)
+        when = describe(run)
         clause = f"`{call.match.name}` reads {subject} before anything is assigned to it{', ' if when else ''}{when}"
         if variable.storage == "out":
             origin, help = (
@@ -114,5 +104,5 @@ class Initialization:
                 f"`{variable.name}` is declared here without a value",
                 f"assign {what} first, with `Splat` or `Load`",
             )
-        notes = [reporter.note(origin, variable.start, variable.end), *path_notes(reporter, thread)]
+        notes = [reporter.note(origin, variable.start, variable.end), *path_notes(reporter, run)]
         reporter.at_call(RULE, "warning", clause, facts, operand.expression, cause=cause, notes=notes, help=help)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR
+from hlsl_linalg.flow.graph.terms import ScalarValue
 from hlsl_linalg.flow.queries import is_run_time
 from hlsl_linalg.ir.tree import Program
+from hlsl_linalg.prove.questions import counterexample
+from hlsl_linalg.prove.words import described
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.spec.dialect import Dialect
-from hlsl_linalg.spec.resolution import Miss, Role
-from hlsl_linalg.spec.types import Matrix
+from hlsl_linalg.spec.resolution import Role
+from hlsl_linalg.spec.types import LAYOUTS, UINT, Matrix
 
-if TYPE_CHECKING:
-    from hlsl_linalg.flow.threads import Thread
-    from hlsl_linalg.flow.witness import Trial
+_ROLES: Final[tuple[Role, ...]] = ("layout", "stride")
 
 
 def check_matrices(reporter: Reporter, dialect: Dialect, program: Program, facts: CallFacts) -> bool:
@@ -44,26 +45,30 @@ def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts:
         if value is not None or (is_final and role in ("layout", "stride") and is_run_time(entry, facts, role))
     }
     miss = dialect.judge_values(facts.call.match, values)
-    found: tuple[Miss, Thread | None] | None = None if miss is None else (miss, None)
-    layout = facts.constants.get("layout", ROW_MAJOR)
-    if found is None and (layout is None or (layout > COLUMN_MAJOR and "stride" not in values)):
-        search = entry.analyses.search([facts.arguments["layout"]], [facts.path])
-        found = search.find(partial(_attempt, dialect, facts))
-    if found is None:
+    run, layout = None, facts.constants.get("layout", ROW_MAJOR)
+    if miss is None and (layout is None or (layout > COLUMN_MAJOR and "stride" not in values)):
+        arguments = [facts.arguments[role] for role in _ROLES]
+        run = counterexample(entry.analyses, facts.path, arguments, partial(_is_illegal, dialect, entry, facts))
+        if run is not None:
+            miss = dialect.judge_values(facts.call.match, dict(zip(_ROLES, map(run.number, arguments), strict=True)))
+    if miss is None:
         return True
-    miss, thread = found
     blamed = None if miss.argument is None else facts.call.arguments[miss.argument]
-    notes = path_notes(reporter, thread)
-    reporter.at_call(miss.rule, "error", in_scene(thread, miss.message), facts, blamed, notes=notes, help=miss.help)
+    notes = path_notes(reporter, run)
+    reporter.at_call(miss.rule, "error", described(run, miss.message), facts, blamed, notes=notes, help=miss.help)
     return False
 
 
-def _attempt(dialect: Dialect, facts: CallFacts, trial: Trial) -> tuple[Miss, Thread | None] | None:
-    thread = trial.thread(facts.path)
-    values: dict[Role, int | None] = {}
-    for role in ("layout", "stride"):
-        value = thread.get(facts.arguments[role])
-        if isinstance(value, int):
-            values[role] = value
-    miss = dialect.judge_values(facts.call.match, values)
-    return (miss, thread) if miss is not None and thread.arrives() else None
+def _is_illegal(
+    dialect: Dialect, entry: EntryFacts, facts: CallFacts, layout: ScalarValue, stride: ScalarValue
+) -> ScalarValue:
+    """The closed condition that the model rejects a layout, or a stride other than 0 with it."""
+    builder, match = entry.analyses.builder, facts.call.match
+    fault: ScalarValue = 0
+    for number in range(len(LAYOUTS) + 1):
+        is_this = builder.binary("==" if number < len(LAYOUTS) else ">=", layout, number, UINT)
+        if dialect.judge_values(match, {"layout": number}) is not None:
+            fault = builder.either(fault, is_this)
+        elif dialect.judge_values(match, {"layout": number, "stride": 1}) is not None:
+            fault = builder.either(fault, builder.both(is_this, builder.binary("!=", stride, 0, UINT)))
+    return fault

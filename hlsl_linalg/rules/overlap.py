@@ -6,22 +6,23 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.domains.intervals import Range
+from hlsl_linalg.flow.domains.intervals import Range, exactly
 from hlsl_linalg.flow.facts import CallFacts
-from hlsl_linalg.flow.footprint import Lines, lines_of
-from hlsl_linalg.flow.graph.terms import ScalarValue
+from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR, Lines, lines_of
+from hlsl_linalg.flow.graph.terms import ScalarValue, Select
 from hlsl_linalg.ir.layout import size_of
+from hlsl_linalg.prove.questions import counterexample, may_reach
+from hlsl_linalg.prove.words import described
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.alignment import amount
 from hlsl_linalg.rules.remainders import is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.rules.scenes import in_scene, path_notes
+from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.spec.resolution import Access
-from hlsl_linalg.spec.types import COMPONENT_NAMES, Array
+from hlsl_linalg.spec.types import COMPONENT_NAMES, UINT, Array
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.threads import Thread
-    from hlsl_linalg.flow.witness import Trial
+    from hlsl_linalg.prove.runs import Run
 
 
 def _overlapping(access: Access, layout: ScalarValue, strides: Range) -> Lines | None:
@@ -33,11 +34,17 @@ def _overlapping(access: Access, layout: ScalarValue, strides: Range) -> Lines |
     return min(options, key=lambda lines: lines.bytes) if overlaps else None
 
 
-def _attempt(facts: CallFacts, access: Access, trial: Trial) -> tuple[Lines, Range, Thread | None] | None:
-    thread = trial.thread(facts.path)
-    strides = thread.analyses.ranges.of(thread.get(facts.arguments["stride"]))
-    lines = _overlapping(access, thread.get(facts.arguments["layout"]), strides)
-    return (lines, strides, thread) if lines is not None and thread.arrives() else None
+def _overlaps(analyses: Analyses, access: Access, stride: ScalarValue, layout: ScalarValue) -> ScalarValue:
+    """The closed condition that `_overlapping` tests on ranges."""
+    builder, options = analyses.builder, lines_of(access, layout)
+    fault = builder.binary("!=", stride, 0, UINT) if access.kind == "load" else 1
+    if isinstance(layout, Select):
+        fault = builder.both(fault, builder.binary("<=", layout, COLUMN_MAJOR, UINT))
+    for lines in options:
+        is_short = builder.binary("<", stride, -(-lines.bytes // access.unit_bytes), UINT) if lines.count > 1 else 0
+        is_other = builder.binary("==", layout, COLUMN_MAJOR if lines.noun == "row" else ROW_MAJOR, UINT)
+        fault = builder.both(fault, builder.either(is_other, is_short))
+    return fault if options else 0
 
 
 def check_overlap(
@@ -51,24 +58,34 @@ def check_overlap(
         return True
     layout = analyses.simplify(facts.arguments["layout"])
     lines = _overlapping(access, layout, strides)
-    found: tuple[Lines, Range, Thread | None] | None = None if lines is None else (lines, strides, None)
+    if lines is not None:
+        if may_reach(analyses, facts.path):
+            _report(reporter, facts, access, lines, strides, None)
+        return False
     can_be_long = any(
         is_free(analyses, atom) and factor * ranges.of(atom).high * access.unit_bytes >= longest
         for atom, factor in analyses.forms.of(stride).atoms.items()
     )
-    if found is None and not can_be_long and (strides.step or len(options) > 1):
-        found = analyses.search([stride, layout], [facts.path]).find(partial(_attempt, facts, access))
-    if found is not None:
-        _report(reporter, facts, access, *found)
-    return found is None
+    if can_be_long or not (strides.step or len(options) > 1):
+        return True
+    run = counterexample(analyses, facts.path, [stride, layout], partial(_overlaps, analyses, access))
+    if run is None:
+        return True
+    strides = analyses.ranges.of(run.value(stride))
+    if _overlapping(access, run.value(layout), strides) is None:
+        strides = exactly(run.pinning(run.value(stride)).number(stride))
+    lines = _overlapping(access, run.value(layout), strides)
+    if lines is not None:
+        _report(reporter, facts, access, lines, strides, run)
+    return False
 
 
 def _report(
-    reporter: Reporter, facts: CallFacts, access: Access, lines: Lines, strides: Range, thread: Thread | None
+    reporter: Reporter, facts: CallFacts, access: Access, lines: Lines, strides: Range, run: Run | None
 ) -> None:
     assert access.matrix is not None
     stride, least = strides.high, -(-lines.bytes // access.unit_bytes)
-    state = in_scene(thread, f"the stride is {'at most ' if strides.step else ''}{amount(stride, access)}")
+    state = described(run, f"the stride is {'at most ' if strides.step else ''}{amount(stride, access)}")
     contents = f"{lines.elements} {COMPONENT_NAMES[access.matrix.component]}"
     length = str(least) if access.unit_bytes == 1 else amount(least, access)
     message = f"{lines.noun}s overlap: {state}, but a {lines.noun} of {contents} takes {length}"
@@ -90,7 +107,7 @@ def _report(
         message,
         facts,
         argument_of(facts.call, "stride"),
-        notes=path_notes(reporter, thread),
+        notes=path_notes(reporter, run),
         label=label,
         help=help,
         picture=pictures.overlap(lines, stride * access.unit_bytes),

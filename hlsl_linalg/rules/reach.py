@@ -1,6 +1,5 @@
 """shader-stage, and the calls that could not be followed: recursion, limit-exceeded and not-checked."""
 
-from hlsl_linalg.flow.domains.analyses import MOST_STEPS_FOR_AN_ENTRY
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.flow.interpreter.inlining import MOST_CALL_DEPTH
 from hlsl_linalg.rules.reporter import Reporter
@@ -56,8 +55,8 @@ def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
         else:
             message = f"calls are nested more than {MOST_CALL_DEPTH:,} deep here, so `{name}` is not checked"
             reporter.add("limit-exceeded", "error", message, extent, cause=function, notes=notes)
-    if facts.analyses.search_steps >= MOST_STEPS_FOR_AN_ENTRY:
-        _out_of_budget(reporter, facts, f"its suspicious calls took more than {MOST_STEPS_FOR_AN_ENTRY:,} steps to try")
+    for reason in facts.analyses.unproved[:1]:
+        _out_of_budget(reporter, facts, reason)
 
 
 def _out_of_budget(reporter: Reporter, facts: EntryFacts, reason: str) -> None:

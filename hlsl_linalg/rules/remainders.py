@@ -7,25 +7,35 @@ from math import gcd
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.domains.intervals import Range, wrap
+from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import CallFacts
-from hlsl_linalg.flow.graph.evaluation import ANY_GROUP, SAME_GROUP, SAME_THREAD
-from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, HAS_UNTRACKED, HAS_VOLATILE, Operation, ScalarValue, Symbol, Term
+from hlsl_linalg.flow.graph.terms import (
+    HAS_SYMBOL,
+    HAS_UNTRACKED,
+    HAS_VOLATILE,
+    Operation,
+    PathCondition,
+    ScalarValue,
+    Symbol,
+    Term,
+    conjuncts,
+    loops_around,
+)
+from hlsl_linalg.prove.questions import counterexample, may_reach, prover_of
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
 
 if TYPE_CHECKING:
-    from hlsl_linalg.flow.threads import Thread
-    from hlsl_linalg.flow.witness import Trial
+    from hlsl_linalg.prove.runs import Run
 
 
 @struct
 class Remainder:
     value: ScalarValue
-    thread: Thread | None
+    run: Run | None
     """None if it is wrong every time."""
-    earlier: Thread | None = None
+    earlier: Run | None = None
     """If given, either run could be right, but they are `gap` apart, so both cannot."""
     gap: int = 0
     values: Range | None = None
@@ -33,32 +43,52 @@ class Remainder:
 
 
 def find_remainder(analyses: Analyses, facts: CallFacts, value: ScalarValue, multiple: int) -> Remainder | None:
-    value, ranges = analyses.simplify(value), analyses.ranges_on(facts.path)
+    value, path = analyses.simplify(value), facts.path
+    ranges = analyses.ranges_on(path)
     if multiple <= 1 or ranges is None or analyses.ranges.of(value).multiple % multiple == 0:
         return None
     values = ranges.of(value)
     if values.multiple % multiple == 0:
         return None
-    if not isinstance(value, Term):
-        return Remainder(value, None)
-    is_always_wrong = _is_never_multiple(values, multiple)
+    is_always_wrong = is_never_multiple(values, multiple)
     if not is_always_wrong and _is_up_to_the_host(analyses, ranges, value, multiple):
-        return None
-    search = analyses.search([value], [facts.path], partial(_may_be_no_multiple, analyses, multiple))
-    found = search.find(partial(_attempt, facts, value, multiple))
-    return (
-        Remainder(value if values.step else values.low, None, values=values)
-        if found is None and is_always_wrong
-        else found
-    )
+        if not _has_equation(analyses, path, value):
+            return None
+    run = None
+    if isinstance(value, Term):
+        run = counterexample(analyses, path, [value], partial(is_no_multiple, analyses, multiple), reads_anew=True)
+    if run is not None:
+        residue = run.value(value)
+        if is_never_multiple(analyses.ranges.of(residue), multiple):
+            return Remainder(residue, run)
+        if not is_always_wrong:
+            return Remainder(run.number(value), run.pinning(residue))
+    if is_always_wrong:
+        return (
+            Remainder(value if values.step else values.low, None, values=values) if may_reach(analyses, path) else None
+        )
+    return _two_runs(analyses, path, value, multiple)
 
 
-def _may_be_no_multiple(analyses: Analyses, multiple: int, value: ScalarValue) -> bool:
-    return analyses.ranges.of(value).multiple % multiple != 0
+def is_no_multiple(analyses: Analyses, multiple: int, value: ScalarValue) -> ScalarValue:
+    builder = analyses.builder
+    number = builder.cast(value, value.type, UINT) if isinstance(value, Term) else UINT.wrap(int(value))
+    return builder.binary("!=", builder.binary("%", number, multiple, UINT), 0, UINT)
 
 
-def _is_never_multiple(values: Range, multiple: int) -> bool:
+def is_never_multiple(values: Range, multiple: int) -> bool:
     return values.low % gcd(values.step, multiple) != 0
+
+
+def unknowns_of(analyses: Analyses, value: ScalarValue) -> set[Term]:
+    return {each for each in analyses.sources_of([value]) if isinstance(each, Symbol)}
+
+
+def _has_equation(analyses: Analyses, path: PathCondition, value: ScalarValue) -> bool:
+    """Whether the path leaves the unknowns of a value less freedom than their ranges show."""
+    parts = [part for step in path.steps() for part in conjuncts(step.condition)]
+    equations = [each for each in parts if isinstance(each, Operation) and each.operator == "=="]
+    return any(unknowns_of(analyses, each) & unknowns_of(analyses, value) for each in equations)
 
 
 def is_free(analyses: Analyses, atom: Term) -> bool:
@@ -102,24 +132,25 @@ def _has_hosts_divisor(analyses: Analyses, term: Term) -> bool:
     return not form.constant and all(is_free(analyses, atom) for atom in form.atoms)
 
 
-def _thread(trial: Trial, facts: CallFacts, number: int, apart: int) -> Thread:
-    thread = trial.thread(facts.path, number, apart)
-    thread.speaks_for_wave, thread.reads_anew = facts.call.match.compute_only, True
-    return thread
+def _two_runs(analyses: Analyses, path: PathCondition, value: ScalarValue, multiple: int) -> Remainder | None:
+    """Two iterations of one thread, or two threads in one iteration, that no one value of the unknowns serves."""
+    from hlsl_linalg.prove.prover import ANY_GROUP, SAME_GROUP, SAME_THREAD
 
-
-def _attempt(facts: CallFacts, value: ScalarValue, multiple: int, trial: Trial) -> Remainder | None:
-    analyses, thread = trial.search.analyses, _thread(trial, facts, 0, SAME_THREAD)
-    result = thread.get(value)
-    if _is_never_multiple(analyses.ranges.of(result), multiple):
-        return Remainder(result, thread) if thread.arrives() else None
-    if not isinstance(result, Term) or not trial.counts or not trial.choose(2):
+    if not unknowns_of(analyses, value):
         return None
-    distances = (SAME_THREAD, SAME_GROUP, ANY_GROUP) if thread.iterations else (SAME_GROUP, ANY_GROUP)
-    later = _thread(trial, facts, 1, distances[trial.choose(len(distances))])
-    second = later.get(value)
-    gap = analyses.forms.difference(second, result)
-    gaps = wrap(analyses.ranges.of_affine(gap), UINT)
-    if _is_never_multiple(gaps, multiple) and thread.arrives() and later.arrives():
-        return Remainder(second, later, thread, gap.constant if not gap.atoms else 0)
+    prover, builder, forms = prover_of(analyses), analyses.builder, analyses.forms
+    for one in prover.instances(path, reads_anew=True):
+        for sharing in (SAME_THREAD, SAME_GROUP, ANY_GROUP):
+            given = one.shared(sharing)
+            given.update({loop: one.iteration(loop) for loop in loops_around(path.loop) if sharing != SAME_THREAD})
+            other = prover.instance(path, one.size, given, copy=1, reads_anew=True)
+            gap = forms.difference(other.value(value), one.value(value)).to_term(builder)
+            fault = is_no_multiple(analyses, multiple, gap)
+            witness = prover.refute(builder.both(one.reaches, other.reaches), fault).witness
+            if witness is not None:
+                first, second = sorted(
+                    [witness.replay(each, [value]) for each in (one, other)], key=lambda run: run.rank
+                )
+                distance = forms.difference(second.value(value), first.value(value))
+                return Remainder(second.value(value), second, first, 0 if distance.atoms else distance.constant)
     return None

@@ -24,6 +24,9 @@ class Origins(Domain[int]):
         """The sources that are matrices without a value."""
         return self._members(self.of_raw(value) & self._blanks)
 
+    def may_be_blank(self, value: ScalarValue) -> bool:
+        return bool(self.of_raw(value) & self._blanks)
+
     def is_made(self, value: ScalarValue) -> bool:
         """Whether it is a matrix that some call has made."""
         return not self.of_raw(value) & ~self._made

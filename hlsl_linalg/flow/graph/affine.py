@@ -2,8 +2,9 @@
 
 from typing import Final
 
+from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import HAS_THREAD_INDEX, Id, Operation, ScalarValue, Term
-from hlsl_linalg.spec.types import BOOL
+from hlsl_linalg.spec.types import BOOL, UINT
 
 _MOST_ATOMS: Final = 24
 """A longer sum stands as an atom itself, which keeps the cost linear."""
@@ -18,6 +19,15 @@ class Affine:
 
     def without(self, atom: Term) -> "Affine":
         return Affine(self.constant, {other: factor for other, factor in self.atoms.items() if other is not atom})
+
+    def to_term(self, builder: TermBuilder) -> ScalarValue:
+        """As a `uint`."""
+        total: ScalarValue = 0
+        for atom, factor in self.atoms.items():
+            total = builder.binary(
+                "+", total, builder.binary("*", builder.cast(atom, atom.type, UINT), UINT.wrap(factor), UINT), UINT
+            )
+        return builder.binary("+", total, UINT.wrap(self.constant), UINT)
 
     def times_holding(self, part: "Affine") -> int:
         """The number by which each atom of `part` is multiplied in this form; 0 if there is none."""

@@ -163,6 +163,11 @@ class Instance:
         """Whether the thread gets to the point, in its iterations."""
         return self.thread.takes(self.path)
 
+    @property
+    def exists(self) -> ScalarValue:
+        """Whether the group has such a thread: its last wave may lack some lanes."""
+        return self.thread.takes(None)
+
     def shared(self, sharing: int) -> Given:
         """What to give another instance, for it to be in the same thread, wave or group."""
         return self.thread.position(sharing)

@@ -203,7 +203,7 @@ class LoopEvaluator(ClosedEvaluator):
         assert outside is not None
         if not frame.iteration or (frame.iteration > 0 and self._is_unrolling):
             return self._unrolled(term, outside, frame.iteration)
-        cycle = self._cycle(term, outside)
+        cycle = None if 0 < frame.iteration <= _LONGEST_CYCLE else self._cycle(term, outside)
         if cycle is not None:
             return self._in_cycle(*cycle, iteration, term)
         if frame.iteration > 0:

@@ -1,0 +1,103 @@
+"""The questions that several rules ask. The prover is loaded only for those that the ranges leave open."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from hlsl_linalg.flow.domains.analyses import Analyses
+from hlsl_linalg.flow.graph.terms import (
+    THREAD,
+    WAVE,
+    PathCondition,
+    ScalarValue,
+    Term,
+    loops_around,
+)
+from hlsl_linalg.spec.types import UINT
+
+if TYPE_CHECKING:
+    from hlsl_linalg.prove.prover import Instance, Prover
+    from hlsl_linalg.prove.runs import Run
+
+
+def prover_of(analyses: Analyses) -> Prover:
+    from hlsl_linalg.prove import prover
+
+    return prover.prover_of(analyses)
+
+
+def may_reach(analyses: Analyses, path: PathCondition) -> bool:
+    """False only if it is proved that no thread takes the path."""
+    return path.parent is None or prover_of(analyses).may_reach(path)
+
+
+def counterexample(
+    analyses: Analyses,
+    path: PathCondition,
+    values: list[ScalarValue],
+    fault: Callable[..., ScalarValue],
+    *,
+    reads_anew: bool = False,
+    short_loops: bool = False,
+) -> Run | None:
+    """A run with a fault whatever the unknowns are. `fault` is given the closed values, and gives a closed truth."""
+    prover = prover_of(analyses)
+    for instance in prover.instances(path, reads_anew=reads_anew):
+        reach = analyses.builder.both(instance.short_loops(values) if short_loops else 1, instance.reaches)
+        witness = prover.refute(reach, fault(*map(instance.value, values))).witness
+        if witness is not None:
+            return witness.replay(instance, values)
+    return None
+
+
+def exceeds(analyses: Analyses, path: PathCondition, value: ScalarValue, limit: int) -> Run | None:
+    """A run in which a value is negative or greater than the limit. No loop of unknown length is the reason."""
+    value, builder = analyses.simplify(value), analyses.builder
+    for ranges in (analyses.ranges, analyses.ranges_on(path)):
+        if ranges is None or 0 <= ranges.of(value).low <= ranges.of(value).high <= limit:
+            return None
+    type = value.type if isinstance(value, Term) else UINT
+
+    def is_outside(closed: ScalarValue) -> ScalarValue:
+        above = builder.binary(">", closed, min(limit, type.greatest), type)
+        return builder.either(above, builder.binary("<", closed, 0, type) if type.is_signed or closed is value else 0)
+
+    return counterexample(analyses, path, [value], is_outside, short_loops=True)
+
+
+def divergent_step(analyses: Analyses, path: PathCondition, tolerated: int) -> tuple[int, PathCondition | None]:
+    """Like `Analyses.varying_test`, but without the tests that are proved to go one way for all who matter."""
+    level, step = analyses.varying_test(path, tolerated)
+    if step is None or (level < THREAD and tolerated == WAVE):
+        return level, step
+    is_even = _never(analyses, path, tolerated, lambda _, other: analyses.builder.negate(other.reaches))
+    return (tolerated, None) if is_even else (level, step)
+
+
+def may_differ(analyses: Analyses, path: PathCondition, value: Term, tolerated: int) -> bool:
+    """False only if it is proved that the threads of a wave or group agree on an integer."""
+    builder = analyses.builder
+
+    def differs(one: Instance, other: Instance) -> ScalarValue:
+        return builder.both(other.reaches, builder.binary("!=", one.value(value), other.value(value), value.type))
+
+    return not _never(analyses, path, tolerated, differs)
+
+
+def _never(
+    analyses: Analyses, path: PathCondition, level: int, fault: Callable[[Instance, Instance], ScalarValue]
+) -> bool:
+    """Whether no thread on a path has a fault with another of its wave or group, in the same iterations."""
+    from hlsl_linalg.prove.prover import SAME_GROUP, SAME_WAVE
+
+    if not analyses.group.threads:
+        return False
+    prover, builder = prover_of(analyses), analyses.builder
+    for one in prover.instances(path):
+        given = one.shared(SAME_WAVE if level == WAVE else SAME_GROUP)
+        given.update({loop: one.iteration(loop) for loop in loops_around(path.loop)})
+        other = prover.instance(path, one.size, given, copy=1)
+        if not prover.is_impossible(builder.both(builder.both(one.reaches, other.exists), fault(one, other))):
+            return False
+    return True

@@ -1,0 +1,62 @@
+"""Turns a matrix's term into the condition that nothing has been assigned to it."""
+
+from functools import reduce
+
+from hlsl_linalg.flow.domains.analyses import Analyses
+from hlsl_linalg.flow.graph.terms import (
+    HAS_SYMBOL,
+    ExitValue,
+    IndexedSelect,
+    LoopPhi,
+    Origin,
+    ScalarValue,
+    Select,
+    Term,
+)
+from hlsl_linalg.spec.types import BOOL
+
+
+class Blanks:
+    """An unknown index is taken to be whatever makes the code right, as in an address."""
+
+    def __init__(self, analyses: Analyses) -> None:
+        self._analyses = analyses
+        self._builder = analyses.builder
+        self._filled: dict[ScalarValue, ScalarValue] = {}
+        self._known: dict[Term, ScalarValue] = {}
+
+    def fill(self, blanks: list[ScalarValue], condition: ScalarValue) -> None:
+        """From now on, these sources count as assigned where a condition holds."""
+        for blank in blanks:
+            self._filled[blank] = self._builder.either(self._filled.get(blank, 0), condition)
+        self._known.clear()
+
+    def of(self, matrix: ScalarValue) -> ScalarValue:
+        matrix = self._analyses.simplify(matrix)
+        if not isinstance(matrix, Term) or not self._analyses.origins.may_be_blank(matrix):
+            return 0
+        if matrix not in self._known:
+            self._known[matrix] = self._compute(matrix)
+        return self._known[matrix]
+
+    def _compute(self, term: Term) -> ScalarValue:
+        builder = self._builder
+        if isinstance(term, Origin):
+            return builder.negate(self._filled.get(term, 0))
+        if isinstance(term, Select):
+            one, other = self.of(term.if_true), self.of(term.if_false)
+            is_free = term.branch is None and term.condition.flags & HAS_SYMBOL
+            return builder.both(other, one) if is_free else builder.logical_choice(term.condition, one, other)
+        if isinstance(term, IndexedSelect):
+            items = tuple([self.of(item) for item in term.items])
+            return (
+                reduce(builder.both, items) if term.index.flags & HAS_SYMBOL else builder.pick(term.index, items, BOOL)
+            )
+        if isinstance(term, ExitValue):
+            inner = self.of(term.value)
+            return ExitValue(term.owner, inner) if isinstance(inner, Term) and inner.loop is term.owner else inner
+        assert isinstance(term, LoopPhi)
+        phi = self._known[term] = LoopPhi(term.owner, term.variable, 0, BOOL)
+        phi.initial = self.of(term.initial)
+        phi.next = self.of(term.next)
+        return phi
