@@ -93,7 +93,7 @@ def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, acces
     run = counterexample(
         analyses, facts.path, values, partial(_overruns, analyses, access, array.size), short_loops=True
     )
-    found = run and _least_reach(analyses.ranges, access, *map(run.value, values))
+    found = None if run is None else _least_reach(analyses.ranges, access, *map(run.value, values))
     if run is not None and found is not None:
         if found.end <= array.size:
             # It is the path that keeps the unknowns from being smaller.

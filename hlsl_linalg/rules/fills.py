@@ -18,7 +18,7 @@ def is_set(facts: CallFacts) -> bool:
 
 
 def fill_of(entry: EntryFacts, first: CallFacts) -> Fill | None:
-    """What a `Set` is part of, if it and the later ones on its matrix leave no element out, as far as anything shows."""
+    """None if a `Set` and the later ones on its matrix are sure to leave an element out."""
     analyses, matrix = entry.analyses, first.matrices[0].value
     later = entry.calls[entry.calls.index(first) :]
     sets = [each for each in later if is_set(each) and each.matrices[0].value is matrix]

@@ -51,9 +51,9 @@ def find_remainder(analyses: Analyses, facts: CallFacts, value: ScalarValue, mul
     if values.multiple % multiple == 0:
         return None
     is_always_wrong = is_never_multiple(values, multiple)
-    if not is_always_wrong and _is_up_to_the_host(analyses, ranges, value, multiple):
-        if not _has_equation(analyses, path, value):
-            return None
+    is_hosts = not is_always_wrong and _is_up_to_the_host(analyses, ranges, value, multiple)
+    if is_hosts and not _has_equation(analyses, path, value):
+        return None
     run = None
     if isinstance(value, Term):
         run = counterexample(analyses, path, [value], partial(is_no_multiple, analyses, multiple), reads_anew=True)
