@@ -2,9 +2,8 @@
 
 import pytest
 
-from hlsl_linalg.flow import witness
 from hlsl_linalg.flow.interpreter import inlining, statements
-from hlsl_linalg.rules import reach
+from hlsl_linalg.prove import budget
 from tests.flow.kernels import check, run
 
 
@@ -51,7 +50,6 @@ def test_a_spent_budget_is_reported(monkeypatch, module, limit, rule):
     assert [each.rule for each in run("f8(acc, 0);", chain(8, "@(acc, at); @(acc, at);")).diagnostics] == [rule]
 
 
-def test_searches_that_run_out_are_reported(monkeypatch):
-    for module in (witness, reach):
-        monkeypatch.setattr(module, "MOST_STEPS_FOR_AN_ENTRY", 1)
+def test_proofs_that_run_out_are_reported(monkeypatch):
+    monkeypatch.setattr(budget, "MOST_STEPS_FOR_AN_ENTRY", 1)
     assert [each.rule for each in run(put("gid.x * 4")).diagnostics] == ["not-checked"]

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from hlsl_linalg.flow.graph.terms import BY_IDIOM, WAVE, loops_around
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, WAVE
 from hlsl_linalg.flow.queries import range_at
 from hlsl_linalg.rules.remainders import find_remainder
 from tests.flow.kernels import run
@@ -43,13 +43,10 @@ def check_uniformity(program, entry, calls, random):
             assert len({tuple(call for call in each if call[0] == number) for each in runs}) == 1
 
 
-def replay(program, number, facts, thread, inputs):
+def replay(program, number, run, inputs):
     """The offset of the one execution of a call that a witness names."""
-    group = thread.analyses.group
-    index = thread.place(group.wave) * WAVE_SIZE + thread.place(group.lane)
-    iterations = tuple(thread.iterations[loop] for loop in loops_around(facts.path.loop))
-    calls = program.run(thread.place(group.group_id(0)), index, inputs)
-    [offset] = [offset for *where, offset in calls if where == [number, iterations]]
+    calls = program.run(run.number(run.analyses.group.group_id(0)), run.thread, inputs)
+    [offset] = [offset for *where, offset in calls if where == [number, tuple(run.iterations.values())]]
     return offset
 
 
@@ -57,13 +54,12 @@ def check_witnesses(program, entry, calls, random):
     count = 0
     for number, facts in calls.items():
         found = find_remainder(entry.analyses, facts, facts.arguments["offset"], 128)
-        if found is None or found.thread is None:
+        if found is None or found.run is None:
             continue
         count += 1
         # The values that the witness leaves open must not matter.
-        inputs = random_inputs(random) | {each.label: value for each, value in found.thread.trial.inputs.items()}
-        threads = [found.thread] if found.earlier is None else [found.earlier, found.thread]
-        offsets = [replay(program, number, facts, thread, inputs) for thread in threads]
+        inputs = random_inputs(random) | {each.label: value for each, value in found.run.witness.inputs.items()}
+        offsets = [replay(program, number, run, inputs) for run in (found.earlier, found.run) if run]
         assert any(offset % 128 for offset in offsets)
         assert not isinstance(found.value, int) or found.value == offsets[-1]
     return count

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hlsl_linalg.prove.questions import prover_of
 from tests.flow.kernels import check, run
 
 FILL = "Tiles[tid] = 1;"
@@ -68,7 +69,7 @@ def test_a_wave_keeps_its_number_throughout_a_witness():
 def test_correct_code_is_proved_with_little_searching(body):
     analysis = run(body, wave="16, 64")
     assert analysis.diagnostics == []
-    assert analysis.entries[0].analyses.search_steps < 500
+    assert prover_of(analysis.entries[0].analyses).formulas.budget.steps < 5000
 
 
 @pytest.mark.parametrize("rounded", ["Base - Base % 128", "Base - (Base & 127)"])
