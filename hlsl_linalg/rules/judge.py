@@ -15,6 +15,7 @@ from hlsl_linalg.rules.legality import check_matrices, check_values
 from hlsl_linalg.rules.overlap import check_overlap
 from hlsl_linalg.rules.reach import check_refusals, check_stage
 from hlsl_linalg.rules.reporter import Reporter
+from hlsl_linalg.rules.shared_unknowns import check_shared_unknowns
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import dialect_for
@@ -54,7 +55,7 @@ def _unreached(program: Program, entries: list[EntryFacts], options: Options) ->
 def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> None:
     analyses, dialect = entry.analyses, dialect_for(reporter.options.api, reporter.options.native_16bit)
     is_stage_right = check_stage(reporter, entry)
-    divergence, initialization = Divergence(reporter, entry), Initialization(reporter, analyses)
+    divergence, initialization = Divergence(reporter, entry), Initialization(reporter, entry)
     running = []
     astray: set[CallFacts] = set()
     for facts in entry.calls:
@@ -69,6 +70,7 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
         if access is not None and not (is_legal and has_one_place and _judge_access(reporter, analyses, facts, access)):
             astray.add(facts)
         initialization.check(facts)
+    check_shared_unknowns(reporter, analyses, running)
     if is_stage_right:
         check_partial_wave(reporter, entry, running)
     if any(facts.shared for facts in running):
