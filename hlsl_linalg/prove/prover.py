@@ -44,6 +44,7 @@ class Prover:
         self.analyses = analyses
         self.formulas = Formulas(analyses)
         self._solver = Solver(self.formulas)
+        self.formulas.is_impossible = self._is_plainly_impossible
         self._threads: dict[tuple[object, ...], Thread] = {}
         self._reachable: dict[PathCondition, bool] = {}
 
@@ -83,6 +84,14 @@ class Prover:
         verdict = self.find(condition)
         del self.analyses.unproved[count:]
         return verdict.is_proved
+
+    def _is_plainly_impossible(self, condition: ScalarValue) -> bool:
+        """A step of an induction, which may be wanted in the middle of another question."""
+        solver = Solver(self.formulas, uses_z3=False)
+        try:
+            return solver.solve(condition) is None and solver.search.is_exact
+        except BudgetSpent:
+            return False
 
     def may_reach(self, path: PathCondition) -> bool:
         """False only if it is proved that no thread takes the path."""

@@ -69,6 +69,7 @@ class Formulas:
         self.loop_tests: set[Term] = set()
         self.written_tests: set[Term] = set()
         """The comparisons that stand in the shader, as opposed to those that a rule asks about."""
+        self.is_impossible: Callable[[ScalarValue], bool] = lambda condition: condition == 0
         self._selects: dict[tuple[object, ...], ScalarValue] = {}
 
     def all(self, conditions: Iterable[ScalarValue]) -> ScalarValue:

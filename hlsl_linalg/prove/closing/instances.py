@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Final
 
+from hlsl_linalg.flow.graph.affine import combine
 from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import (
     BY_IDIOM,
@@ -24,7 +25,7 @@ from hlsl_linalg.flow.graph.terms import (
 )
 from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration
 from hlsl_linalg.prove.closing.loops import LoopEvaluator
-from hlsl_linalg.spec.types import UINT
+from hlsl_linalg.spec.types import BOOL, UINT
 
 Given = dict[Term | Loop, ScalarValue]
 """Numbers or closed terms for some ids, loops and unknowns."""
@@ -72,12 +73,27 @@ class Thread(LoopEvaluator):
             is_partial = group.threads % self.size and group.threads > self.size
             return self.builder.binary("<", self.of(group.index), group.threads, UINT) if is_partial else 1
         if path not in self._paths:
-            before = self.takes(path.parent)
-            step = before and (self.reached(self.frame(path.loop)) if path.enters_loop else self.of(path.condition))
-            self._paths[path] = self.builder.both(before, step)
+            self._paths[path] = self._takes(path)
         return self._paths[path]
 
+    def _takes(self, path: PathCondition) -> ScalarValue:
+        entry = path.parent if path.parent and path.parent.enters_loop and not path.enters_loop else None
+        before = self.takes((entry or path).parent)
+        if before == 0:
+            return 0
+        if entry is not None:
+            return self.builder.both(before, self.reached_and_passed(self.frame(path.loop), self.of(path.condition)))
+        return self.builder.both(
+            before, self.reached(self.frame(path.loop)) if path.enters_loop else self.of(path.condition)
+        )
+
     def apply(self, term: Operation, operands: tuple[ScalarValue, ...]) -> ScalarValue:
+        type, forms = term.operand_type, self.analyses.forms
+        if term.operator == "==" and type.bits == UINT.bits and not type.is_float and type is not BOOL:
+            left, right = forms.of(operands[0]), forms.of(operands[1])
+            if not left.atoms.keys().isdisjoint(right.atoms):
+                term = Operation("==", (), UINT, BOOL)
+                operands = combine(left, right, -1, UINT.bits).to_term(self.builder), 0
         result = LoopEvaluator.apply(self, term, operands)
         if isinstance(result, Term) and term.operator in ("<", "=="):
             self.formulas.written_tests.add(result)
@@ -121,10 +137,11 @@ class Thread(LoopEvaluator):
         # What a wave gathers from its lanes goes by the first lane's share, so that all its lanes get one result.
         source = self._first_lane if term.reduced and term.level < THREAD else self
         gathered = [source.value(each, source._frame_like(frame)) for each in term.operands[: term.reduced]]
-        if term.label == "WaveReadLaneFirst()" and term.lane_value is not None:
+        changing = [each for each in loops_around(term.own_loop) if term.reduced and self._loses_lanes(each)]
+        if term.label == "WaveReadLaneFirst()" and term.lane_value is not None and not changing:
             return gathered[0]
         operands = (*gathered, *[self.value(each, frame) for each in term.operands[term.reduced :]])
-        when = self.executions(term, frame)[0]
+        when = (*self.executions(term, frame)[0], *[self.value(each.counter, frame) for each in changing])
         if term.is_volatile:
             sharing = (
                 SAME_THREAD if term.level == THREAD else SAME_WAVE if term.level > GROUP or term.reduced else SAME_GROUP
@@ -137,6 +154,9 @@ class Thread(LoopEvaluator):
         if term.label in ("WaveActiveAllTrue()", "WaveActiveAnyTrue()") and term.lane_value is not None:
             self._note_vote(closed, self.value(term.operands[0], frame))
         return closed
+
+    def _loses_lanes(self, loop: Loop) -> bool:
+        return self.analyses.level(loop.again, None, BY_IDIOM) == THREAD
 
     def _note_vote(self, vote: Symbol, own: ScalarValue) -> None:
         """What holds for all the lanes of a wave, or for none, does so for this one."""

@@ -108,7 +108,7 @@ class LoopEvaluator(ClosedEvaluator):
         assert loop is not None and outside is not None
         iteration = self.value(loop.counter, frame)
         if isinstance(iteration, Iteration) and iteration.owner is loop:
-            return self._gets_to_any(frame, iteration)
+            return self._gets_to_any(frame, iteration, [])
         if isinstance(iteration, Term):
             before = self.enter(outside, loop, self.any_iteration(outside, loop))
             return self._at(self.reached(before), before, iteration)
@@ -141,7 +141,19 @@ class LoopEvaluator(ClosedEvaluator):
 
         return [test_of(test, variable, varies, self.analyses.forms) for test in self.closed_tests(frame)]
 
-    def _gets_to_any(self, frame: Frame, variable: Iteration) -> ScalarValue:
+    def reached_and_passed(self, frame: Frame, test: ScalarValue) -> ScalarValue:
+        """Like `reached`, where the loop's test holds in that iteration too, which makes for a simpler condition."""
+        assert frame.loop is not None
+        variable = self.value(frame.loop.counter, frame)
+        is_any = isinstance(variable, Iteration) and variable.owner is frame.loop
+        reached = (
+            self._gets_to_any(frame, variable, conjuncts(test))
+            if is_any and isinstance(variable, Iteration)
+            else self.reached(frame)
+        )
+        return self.builder.both(reached, test)
+
+    def _gets_to_any(self, frame: Frame, variable: Iteration, passed: list[ScalarValue]) -> ScalarValue:
         builder, formulas = self.builder, self.formulas
         at_start = Substitution(formulas, {variable: 0})
         just_before = Substitution(formulas, {variable: builder.binary("-", variable, 1, UINT)})
@@ -152,14 +164,15 @@ class LoopEvaluator(ClosedEvaluator):
             parts = formulas.parts([test.condition], with_axioms=True)
             is_rising = test.slope > 0
             if variable not in parts:
-                earlier.append(test.condition)
+                earlier += [] if test.condition in passed else [test.condition]
             elif test.slope and test.relation != "!=" and is_rising == (test.relation[0] == "<"):
                 # Such a test has held all along if it held last time, and nothing has wrapped around.
                 limits.append(builder.binary("<=", variable, _FARTHEST // abs(test.slope), UINT))
-                start, last = at_start.of(test.moving), just_before.of(test.moving)
-                earlier += [at_start.of(test.condition), just_before.of(test.condition)]
+                latest = Substitution(formulas, {}) if test.condition in passed else just_before
+                held = [at_start.of(test.condition), latest.of(test.condition)]
                 if not is_rising:
-                    earlier.append(builder.binary("<=", last, start, test.type))
+                    held.append(builder.binary("<=", latest.of(test.moving), at_start.of(test.moving), test.type))
+                (earlier if latest is just_before else limits).extend(held)
             elif test.relation == "!=" and abs(test.slope) == 1 and test.type.bits == UINT.bits:
                 ends = (test.bound, at_start.of(test.moving))[:: test.slope]
                 distance = builder.cast(builder.binary("-", ends[0], ends[1], test.type), test.type, UINT)
@@ -168,7 +181,7 @@ class LoopEvaluator(ClosedEvaluator):
                 is_exact = False
                 if not any(isinstance(part, (Deferred, Iteration)) and part is not variable for part in parts):
                     earlier += [at_start.of(test.condition), just_before.of(test.condition)]
-        formulas.loop_tests.update(filter(None, map(comparison_in, earlier)))
+        formulas.loop_tests.update(filter(None, map(comparison_in, limits + earlier)))
         if not is_exact:
             limits.append(Deferred(None, variable, BOOL, variable.reached))
         return formulas.all([*limits, builder.either(builder.binary("==", variable, 0, UINT), formulas.all(earlier))])
@@ -251,9 +264,19 @@ class LoopEvaluator(ClosedEvaluator):
         first, second = [self._within(_STEPS_BEFORE_DEFERRING, term, outside, at) for at in (0, 1)]
         if first is None or second is None:
             return None
-        frame = self.enter(outside, loop, Iteration(loop, _FARTHEST))
-        frame.values[term] = second
-        return ([first, second], 1) if same(self.value(self.simplify(term.next), frame), second) else None
+        if self._keeps(term, outside, second):
+            return [first, second], 1
+        for truth in (0, 1) if term.type is BOOL and isinstance(second, Term) else ():
+            is_other = self.builder.negate(second) if truth else second
+            goes_on = self.formulas.all(self.closed_tests(outside.enter(loop, 0)))
+            if self._keeps(term, outside, truth) and self.formulas.is_impossible(self.builder.both(goes_on, is_other)):
+                return [first, truth], 1
+        return None
+
+    def _keeps(self, term: LoopPhi, outside: Frame, value: ScalarValue) -> bool:
+        frame = self.enter(outside, term.owner, Iteration(term.owner, _FARTHEST))
+        frame.values[term] = value
+        return same(self.value(self.simplify(term.next), frame), value)
 
     def _orbit(self, term: LoopPhi, outside: Frame) -> tuple[list[ScalarValue], int] | None:
         """Values that follow from each other alone, like the cursors of a ring, repeat once they all do."""

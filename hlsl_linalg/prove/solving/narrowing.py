@@ -5,8 +5,9 @@ from typing import Final
 from hlsl_linalg.flow.domains import intervals
 from hlsl_linalg.flow.domains.intervals import Range, exactly
 from hlsl_linalg.flow.domains.ranges import Ranges
-from hlsl_linalg.flow.graph.terms import Id, Operation, ScalarValue, Symbol, Term, conjuncts, without_negation
-from hlsl_linalg.prove.closing.formulas import Formulas, Substitution
+from hlsl_linalg.flow.graph.affine import Affine, combine
+from hlsl_linalg.flow.graph.terms import Id, Operation, ScalarValue, Select, Symbol, Term, conjuncts, without_negation
+from hlsl_linalg.prove.closing.formulas import Formulas, Substitution, comparison_in
 
 Box = dict[Term, Range]
 """The values that leaves can take. One that is left out can take any."""
@@ -14,6 +15,8 @@ Box = dict[Term, Range]
 _MOST_PASSES: Final = 4
 """Narrowing may creep on for ever, as with `a < b && b < a`."""
 _STEPS_OF_A_CONDITION: Final = 12
+_MOST_COMPARED: Final = 8
+_EXACT_BITS: Final = 256
 
 
 def narrow(formulas: Formulas, parts: list[Term], box: Box) -> tuple[list[Term], Box] | None:
@@ -50,8 +53,47 @@ def _limit_leaves(parts: list[Term], ranges: Ranges, box: Box) -> bool:
                     return False
                 if not new.covers(old):
                     box[leaf] = new
-        ranges = narrowed
-    return not ranges.is_contradictory()
+        ranges = narrowed.given(_distance(part, narrowed))
+    # What the later conditions say may contradict an earlier one.
+    for test in filter(None, map(comparison_in, parts)):
+        for side in test.operands:
+            ranges.of(side)
+    return not ranges.is_contradictory() and _are_ordered(parts, ranges)
+
+
+def _distance(part: Term, ranges: Ranges) -> Box:
+    """`a < b` keeps `b - a` from being 0."""
+    test = comparison_in(part)
+    if test is not part or test.operator != "<" or test.operand_type.is_signed:
+        return {}
+    left, right = test.operands
+    if not isinstance(left, Term) or not isinstance(right, Term):
+        return {}
+    distance = ranges.simplifier.builder.binary("-", right, left, test.operand_type)
+    return {distance: Range(1, test.operand_type.greatest, 1)} if isinstance(distance, Term) else {}
+
+
+def _are_ordered(parts: list[Term], ranges: Ranges) -> bool:
+    """False if two comparisons of sums that cannot wrap around contradict each other, like `a + k < b && b < a`."""
+    forms = ranges.simplifier.forms
+    # Sums that are at least 0, under each of their atoms.
+    gaps: dict[Term, list[Affine]] = {}
+    for part in parts:
+        test = comparison_in(part)
+        if test is None or test.operator != "<" or not all(isinstance(side, Term) for side in test.operands):
+            continue
+        left, right = [forms.of(side) for side in test.operands]
+        if all(intervals.fits(ranges.of_affine(side), test.operand_type) for side in (left, right)):
+            gap = combine(right, left, -1, _EXACT_BITS) if test is part else combine(left, right, -1, _EXACT_BITS)
+            gap.constant -= test is part
+            others = [other for atom in gap.atoms for other in gaps.get(atom, [])[-_MOST_COMPARED:]]
+            if any(
+                ranges.of_affine(combine(gap, other, 1, _EXACT_BITS)).high < 0 for other in [Affine(0, {}), *others]
+            ):
+                return False
+            for atom in gap.atoms:
+                gaps.setdefault(atom, []).append(gap)
+    return True
 
 
 def _reduce(formulas: Formulas, conditions: list[ScalarValue], ranges: Ranges) -> list[Term] | None:
@@ -69,6 +111,13 @@ def _reduce(formulas: Formulas, conditions: list[ScalarValue], ranges: Ranges) -
         if isinstance(value, Operation) and value.operator in ("&&", "!"):
             return builder.reapply(value, tuple([within(each) for each in value.operands]))
         truth = ranges.of(value)
+        choice = _choice_in(value) if truth.step else None
+        if choice is not None:
+            # A test of a value that a branch chose becomes one of the branch, if that settles it one way.
+            arms = [Substitution(formulas, {choice: arm}, is_deep=False).of(value) for arm in choice.inputs()[1:]]
+            if any(not ranges.of(arm).step for arm in arms):
+                one, other = reduced(arms[0]), reduced(arms[1])
+                return builder.logical_choice(within(choice.condition), one, other)
         return value if truth.step else truth.low
 
     found: dict[Term, None] = {}
@@ -83,6 +132,14 @@ def _reduce(formulas: Formulas, conditions: list[ScalarValue], ranges: Ranges) -
                 return None
     formulas.budget.spend(len(known))
     return list(found)
+
+
+def _choice_in(value: ScalarValue) -> Select | None:
+    """The choice from which a value follows by operations with constants."""
+    while isinstance(value, Operation):
+        terms = [each for each in value.operands if isinstance(each, Term)]
+        value = terms[0] if len(terms) == 1 else 0
+    return value if isinstance(value, Select) else None
 
 
 def members(values: Range) -> range:

@@ -14,11 +14,11 @@ from hlsl_linalg.prove.solving.enumeration import rows_where
 from hlsl_linalg.prove.solving.leaves import Leaves, Model, demanded_bits
 from hlsl_linalg.prove.solving.narrowing import Box, count, halves, members, narrow, simplest, without_negatives
 
-_MOST_ROWS: Final = 1 << 16
+_MOST_CELLS: Final = 1 << 20
 _FIRST_ROWS: Final = 1 << 8
 """The simplest values are looked at first, as they make the plainest witness."""
-_MOST_CASES: Final = 64
-"""Splitting more cases than this takes longer than loading z3."""
+_STEPS_BEFORE_Z3: Final = 12_000
+"""Splitting cases for longer than this costs more than loading z3."""
 
 
 class _TooManyCases(Exception):
@@ -28,14 +28,15 @@ class _TooManyCases(Exception):
 class Search:
     """Each unknown is a leaf of its own here, whatever its operands are."""
 
-    def __init__(self, formulas: Formulas) -> None:
+    def __init__(self, formulas: Formulas, uses_z3: bool) -> None:
+        self._uses_z3 = uses_z3
         self._formulas = formulas
         self._ranges = formulas.analyses.ranges
         self.leaves = Leaves()
         self.is_exact = True
         """False once a failure has rested on floating-point arithmetic, which is not searched in full."""
         self._known: dict[tuple[Term, ...], tuple[Model | None, bool]] = {}
-        self._cases = 0
+        self._last_step = 0
 
     def solve(self, condition: ScalarValue) -> Model | None:
         parts = list(dict.fromkeys(conjuncts(condition)))
@@ -58,10 +59,13 @@ class Search:
         return model
 
     def _solve_group(self, parts: list[Term]) -> Model | None:
-        self._cases = 0
+        self._last_step = self._formulas.budget.steps + _STEPS_BEFORE_Z3
         try:
             return self._within(parts, {})
         except _TooManyCases:
+            if not self._uses_z3:
+                self.is_exact = False
+                return None
             # Imported here, as z3 takes as long to load as ten shaders take to check.
             from hlsl_linalg.prove.solving.smt import solve_with_z3
 
@@ -95,14 +99,16 @@ class Search:
         found = self._tabulate(parts, _corner(box)) if rows > _FIRST_ROWS else None
         if found:
             return found
-        if rows <= _MOST_ROWS:
+        if rows * len(demanded) <= _MOST_CELLS:
             found = self._tabulate(parts, {leaf: members(values) for leaf, values in box.items()})
             self.is_exact &= found is not None
             return found or None
-        self._cases += 1
-        if self._cases > _MOST_CASES:
-            raise _TooManyCases
+        self._count_case()
         return self._by_cases(parts, box)
+
+    def _count_case(self) -> None:
+        if self._formulas.budget.steps > self._last_step:
+            raise _TooManyCases
 
     def _tabulate(self, parts: list[Term], values: dict[Term, Sequence[int]]) -> Model | None:
         """The simplest combination that satisfies the conditions; empty if none does, None if they have no value."""
@@ -146,9 +152,7 @@ class Search:
         points = [*cuts, *[(low + high) / 2 for low, high in pairwise(cuts)], cuts[-1] * 2 + 1, cuts[0] * 2 - 1]
         rest = {other: values for other, values in box.items() if not other.type.is_float}
         for point in sorted({arithmetic.convert(each, leaf.type) for each in points}, key=lambda x: (x < 0, abs(x))):
-            self._cases += 1
-            if self._cases > _MOST_CASES:
-                raise _TooManyCases
+            self._count_case()
             condition = Substitution(self._formulas, {leaf: point}, is_deep=False).of(self._formulas.all(parts))
             found = self._within([condition], rest) if isinstance(condition, Term) else {} if condition else None
             if found is not None:

@@ -18,9 +18,9 @@ _OPEN_ITERATIONS_IN_ALL: Final = 32
 
 
 class Solver:
-    def __init__(self, formulas: Formulas) -> None:
+    def __init__(self, formulas: Formulas, *, uses_z3: bool = True) -> None:
         self.formulas = formulas
-        self.search = Search(formulas)
+        self.search = Search(formulas, uses_z3)
         self._overflows = Overflows(formulas)
         self._open_iterations = 0
 
