@@ -82,42 +82,42 @@ class _Dependences:
             elif isinstance(statement, tree.Jump):
                 self._link(function, statement, *expressions)
             elif blocks:
-                # Its first expression stands for whether its blocks run.
-                labels = (
-                    [case.value for case in statement.cases if case.value] if isinstance(statement, tree.Switch) else []
-                )
-                inside = tree.Statement(statement.start, statement.end)
-                jumps = [jump for inner in blocks for jump in self._add_block(inner, inside, function)]
-                self._link(
-                    inside, statement, *expressions, *labels, *(jumps if isinstance(statement, tree.Loop) else ())
-                )
-                if not isinstance(statement, tree.If):
-                    ends_here = ("break", "continue") if isinstance(statement, tree.Loop) else ("break",)
-                    jumps = [jump for jump in jumps if jump.keyword not in ends_here]
+                jumps = self._add_branches(statement, function)
             leaving += jumps
             if jumps:
                 guards = [statement, *jumps]
         return leaving
 
+    def _add_branches(self, statement: tree.Statement, function: tree.Function) -> list[tree.Jump]:
+        """For an `if`, a loop or a `switch`. Gives the jumps that leave it."""
+        conditions, blocks = walk.parts_of(statement)
+        inside = tree.Statement(statement.start, statement.end)
+        self._link(inside, statement, *conditions)
+        jumps = [jump for block in blocks for jump in self._add_block(block, inside, function)]
+        if isinstance(statement, tree.Loop):
+            self._link(inside, *jumps)
+            return [jump for jump in jumps if jump.keyword not in ("break", "continue")]
+        if isinstance(statement, tree.Switch):
+            self._link(inside, *[case.value for case in statement.cases if case.value])
+            return [jump for jump in jumps if jump.keyword != "break"]
+        return jumps
+
     def _add_expression(self, root: tree.Expression, guard: _Vertex) -> None:
+        # With an unknown operand, any operator is opaque. Where only its effect matters, it is an assignment.
+        is_effect = isinstance(guard, tree.Evaluate) or (isinstance(guard, tree.Loop) and guard.step is root)
         for node in walk.subexpressions(root):
-            self._link(node, guard, *walk.operands_of(node))
+            operands = walk.operands_of(node)
+            self._link(node, guard, *operands)
             if isinstance(node, tree.Read):
                 self._link(node, node.variable)
-            elif isinstance(node, (tree.Conditional, tree.Logical)) or (
-                isinstance(node, tree.Opaque) and node.operands
-            ):
-                condition, *branches = walk.operands_of(node)
-                for branch in branches:
-                    self._link(branch, condition)
             elif isinstance(node, tree.Call):
                 self._add_call(node)
-            # An assignment with an unknown operand is opaque too, but stands where only its effect matters.
-            is_effect = isinstance(guard, tree.Evaluate) or (isinstance(guard, tree.Loop) and guard.step is root)
-            for target in (
-                walk.assigned_by(node) if not isinstance(node, tree.Opaque) or (is_effect and node is root) else ()
-            ):
-                self._link(tree.root_variable(target), node)
+            elif isinstance(node, (tree.Conditional, tree.Logical, tree.Opaque)):
+                for branch in operands[1:]:
+                    self._link(branch, operands[0])
+            if not isinstance(node, tree.Opaque) or (is_effect and node is root):
+                for target in walk.assigned_by(node):
+                    self._link(tree.root_variable(target), node)
 
     def _add_call(self, call: tree.Call) -> None:
         function = call.function

@@ -2,12 +2,66 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
+from typing import Final
 
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.syntax.lexing import TOKEN, is_word
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included, Skipped
-from hlsl_linalg.syntax.preprocess.lines import Lines
+from hlsl_linalg.syntax.preprocess.lines import Directive, Lines
+
+CONDITIONAL_DIRECTIVES: Final = ("if", "ifdef", "ifndef", "elif", "else", "endif")
+
+
+class _Conditional:
+    def __init__(self, opening: Directive, is_reached: bool) -> None:
+        self.opening = opening
+        self.is_reached = is_reached
+        self.is_settled = not is_reached
+        """No later branch can be taken."""
+        self.has_else = False
+        self.decider = opening
+        """The last directive whose condition was evaluated."""
+
+
+class Conditionals:
+    """The open `#if`s of one file. What they leave out is entered in its fragment."""
+
+    def __init__(self, fragment: Fragment) -> None:
+        self.is_active = True
+        self._fragment = fragment
+        self._open: list[_Conditional] = []
+
+    def innermost(self) -> Directive | None:
+        return self._open[-1].opening if self._open else None
+
+    def follow(self, directive: Directive, holds: Callable[[Directive], bool]) -> None:
+        name = directive.name
+        if name.startswith("if"):
+            self._open.append(_Conditional(directive, self.is_active))
+        elif not self._open:
+            raise directive.malformed(f"this `#{name}` has no `#if`")
+        conditional = self._open.pop() if name == "endif" else self._open[-1]
+        if conditional.is_reached and not self.is_active:
+            self._fragment.skipped[-1].end = directive.start
+        self.is_active = name == "endif" and conditional.is_reached
+        try:
+            if name != "endif":
+                self._branch(conditional, directive, holds)
+        finally:
+            if conditional.is_reached and not self.is_active:
+                text = self._fragment.lines.text
+                self._fragment.skipped.append(Skipped(conditional.decider, text.find("\n", directive.end), len(text)))
+
+    def _branch(self, conditional: _Conditional, directive: Directive, holds: Callable[[Directive], bool]) -> None:
+        if conditional.has_else:
+            raise directive.malformed(f"this `#{directive.name}` comes after `#else`")
+        conditional.has_else = directive.name == "else"
+        if not conditional.is_settled:
+            # Should the condition be malformed, no branch is taken: an `#else` would be a guess.
+            conditional.is_settled = True
+            conditional.decider = conditional.decider if conditional.has_else else directive
+            self.is_active = conditional.is_settled = conditional.has_else or holds(directive)
 
 
 def active_comments(root: Fragment | None, file: SourceFile) -> list[Span]:

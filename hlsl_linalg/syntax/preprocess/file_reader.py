@@ -10,12 +10,12 @@ from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import TOKEN, is_word, only_words
 from hlsl_linalg.syntax.limits import UNIT_CHARACTERS
-from hlsl_linalg.syntax.preprocess.activity import swallowed_lines
+from hlsl_linalg.syntax.preprocess.activity import CONDITIONAL_DIRECTIVES, Conditionals, swallowed_lines
 from hlsl_linalg.syntax.preprocess.builtin_headers import include_builtin
 from hlsl_linalg.syntax.preprocess.conditions import Condition
 from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.expansion import Expander, Reader, spelling
-from hlsl_linalg.syntax.preprocess.fragments import Copied, Expanded, Fragment, Included, Skipped
+from hlsl_linalg.syntax.preprocess.fragments import Copied, Expanded, Fragment, Included
 from hlsl_linalg.syntax.preprocess.includes import (
     INCLUDE_DIRECTIVES,
     LINALG_HEADER,
@@ -30,8 +30,6 @@ from hlsl_linalg.syntax.preprocess.lines import Directive, Lines, Run
 from hlsl_linalg.syntax.preprocess.macros import PACK_MATRIX, Macro, Token, read_definition, tokenise
 from hlsl_linalg.syntax.preprocess.scanner import mentions_linalg
 
-_OPENING: Final = ("if", "ifdef", "ifndef")
-_CONTINUING: Final = ("elif", "else", "endif")
 _MARK: Final = Macro("", "not defined")
 _PRAGMA: Final = re.compile(r"\s*(?:once\b|pack_matrix\s*\(\s*(row_major|column_major)\s*\))")
 
@@ -57,17 +55,6 @@ class Session:
         raise NotImplementedError
 
 
-class _Conditional:
-    def __init__(self, opening: Directive, is_settled: bool) -> None:
-        self.opening = opening
-        self.is_settled = is_settled
-        """No later branch can be taken."""
-        self.is_active = False
-        self.has_else = False
-        self.decider = opening
-        """The last directive whose condition was evaluated."""
-
-
 class FileReader(Reader):
     def __init__(self, session: Session, lines: Lines, folders: Folders) -> None:
         self._session = session
@@ -75,13 +62,12 @@ class FileReader(Reader):
         self._lines = lines
         self._folders = folders
         self._fragment = Fragment(lines)
-        self._conditionals: list[_Conditional] = []
+        self._conditionals = Conditionals(self._fragment)
         self._next_piece = 0
         self._position = 0
         self._end = 0
         """The end of the run that `_position` is in."""
         self._line_shift = 0
-        self._skipping: Skipped | None = None
 
     def read(self) -> Fragment:
         fragment = self._fragment
@@ -91,9 +77,8 @@ class FileReader(Reader):
         if self._lines.unclosed_comment >= 0:
             start = self._lines.unclosed_comment
             self._report(Fault("preprocessor", "this comment is never closed: expected `*/`", start, start + 2))
-        elif self._conditionals:
-            opening = self._conditionals[-1].opening
-            self._report(_malformed(f"this `#{opening.name}` has no `#endif`", opening))
+        elif (opening := self._conditionals.innermost()) is not None:
+            self._report(opening.malformed(f"this `#{opening.name}` has no `#endif`"))
         if self._lines.swallowing:
             fragment.warnings += swallowed_lines(fragment)
         if not fragment.mentions_linalg:
@@ -139,37 +124,19 @@ class FileReader(Reader):
         while self._next_piece < len(pieces):
             piece = pieces[self._next_piece]
             self._next_piece += 1
-            is_active = not self._conditionals or self._conditionals[-1].is_active
             if isinstance(piece, Run):
-                if is_active:
+                if self._conditionals.is_active:
                     self._position, self._end = piece.start, piece.start + len(piece.text)
                     return piece
                 continue
             try:
-                if piece.name in _OPENING:
-                    self._conditionals.append(_Conditional(piece, not is_active))
-                    self._branch(piece)
-                elif piece.name in _CONTINUING:
-                    self._branch(piece)
-                elif is_active:
+                if piece.name in CONDITIONAL_DIRECTIVES:
+                    self._conditionals.follow(piece, self._holds)
+                elif self._conditionals.is_active:
                     self._obey(piece, in_arguments)
             except Fault as fault:
                 self._report(fault)
-            self._track_skipping(piece)
         return None
-
-    def _track_skipping(self, directive: Directive) -> None:
-        is_active = not self._conditionals or self._conditionals[-1].is_active
-        if self._skipping is not None and (is_active or (directive.name in ("elif", "else") and self._is_outermost())):
-            self._skipping.end, self._skipping = directive.start, None
-        if self._skipping is None and not is_active:
-            text = self._lines.text
-            self._skipping = Skipped(self._conditionals[-1].decider, text.find("\n", directive.end), len(text))
-            self._fragment.skipped.append(self._skipping)
-
-    def _is_outermost(self) -> bool:
-        """Whether the innermost open conditional itself stands in active text."""
-        return len(self._conditionals) < 2 or self._conditionals[-2].is_active
 
     def _copy(self, run: Run) -> None:
         self._environment.note_read(run.words)
@@ -209,27 +176,7 @@ class FileReader(Reader):
             message = f"with its includes and macros, this shader has more than {UNIT_CHARACTERS:,} characters"
             raise past_limit(message, start, start + 1)
 
-    def _branch(self, directive: Directive) -> None:
-        name = directive.name
-        if not self._conditionals:
-            raise _malformed(f"this `#{name}` has no `#if`", directive)
-        if name == "endif":
-            self._conditionals.pop()
-            return
-        conditional = self._conditionals[-1]
-        conditional.is_active = False
-        if conditional.has_else:
-            raise _malformed(f"this `#{name}` comes after `#else`", directive)
-        conditional.has_else = name == "else"
-        if not conditional.is_settled:
-            # Should the condition be malformed, no branch is taken: an `#else` would be a guess.
-            conditional.is_settled = True
-            conditional.decider = conditional.decider if name == "else" else directive
-            conditional.is_active = conditional.is_settled = self._holds(directive)
-
     def _holds(self, directive: Directive) -> bool:
-        if directive.name == "else":
-            return True
         if directive.name in ("ifdef", "ifndef"):
             return (self._environment.get(_macro_name(directive)) is None) == (directive.name == "ifndef")
         return Condition(self._expanded(directive), directive.end, self._environment, self._has_include).holds()
@@ -246,19 +193,19 @@ class FileReader(Reader):
             self._assign(_macro_name(directive), None)
         elif name in INCLUDE_DIRECTIVES:
             if in_arguments:
-                raise _malformed("`#include` cannot stand among the arguments of a macro", directive)
+                raise directive.malformed("`#include` cannot stand among the arguments of a macro")
             self._include(directive)
         elif name == "pragma":
             self.pragma(directive.operand)
         elif name == "error":
-            raise _malformed(f"#error {' '.join(directive.operand.split())}".rstrip(), directive)
+            raise directive.malformed(f"#error {' '.join(directive.operand.split())}".rstrip())
         elif name == "line" or name.isdecimal():
             number = spelling(self._expanded(directive)[:1]) if name == "line" else name
             if not number.isdecimal() or len(number) > 10:
-                raise _malformed("`#line` needs a line number", directive)
+                raise directive.malformed("`#line` needs a line number")
             self._line_shift += int(number) - 1 - self.line_at(directive.end)
         elif name != "warning" and (name or directive.operand):
-            raise _malformed(f"`#{name or directive.operand[0]}` is not a preprocessor directive", directive)
+            raise directive.malformed(f"`#{name or directive.operand[0]}` is not a preprocessor directive")
 
     def _include(self, directive: Directive) -> None:
         fragment = self._fragment
@@ -268,7 +215,7 @@ class FileReader(Reader):
             if is_word(directive.operand) and self._environment.get(directive.operand) is None:
                 message = f"cannot tell which file to include: the macro `{directive.operand}` is not defined"
                 raise Fault("missing-include", message, start, end, "define it with -D, or in the configuration")
-            raise _malformed('`#include` needs a "file" or a <file>', directive)
+            raise directive.malformed('`#include` needs a "file" or a <file>')
         found = self._find(header)
         if found is None:
             message = f"cannot find the included file `{header[1:-1]}`"
@@ -314,9 +261,5 @@ class FileReader(Reader):
 def _macro_name(directive: Directive) -> str:
     match = TOKEN.match(directive.operand)
     if match is None or not is_word(match[0]):
-        raise _malformed(f"`#{directive.name}` needs the name of a macro", directive)
+        raise directive.malformed(f"`#{directive.name}` needs the name of a macro")
     return match[0]
-
-
-def _malformed(message: str, directive: Directive) -> Fault:
-    return Fault("preprocessor", message, directive.start, directive.end)

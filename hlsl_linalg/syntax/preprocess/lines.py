@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Final
 
 from hlsl_linalg.source.files import SourceFile, Span
+from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.lexing import QUOTED, words_in
 
 _CONTINUATION: Final = re.compile(r"\\[ \t]*\n")
@@ -24,6 +25,9 @@ class Directive:
         self.start = start
         self.operand_start = operand_start
         self.end = operand_start + len(operand)
+
+    def malformed(self, message: str) -> Fault:
+        return Fault("preprocessor", message, self.start, self.end)
 
 
 class Run:
