@@ -174,6 +174,7 @@ def test_an_include_is_fixed_only_if_the_paths_take_it_in(project, path, is_fixe
 
 
 OVERRIDABLE = "#ifndef {0}\n#define {0} 16\n#endif\n".format
+EITHER = "#if {}\n#define S 64\n#else\n#define S 16\n#endif\n".format
 BY_TILE = HEAD.replace("16, 16", "TILE, TILE")
 
 
@@ -188,6 +189,12 @@ BY_TILE = HEAD.replace("16, 16", "TILE, TILE")
         ("#ifdef BYTES\n#define S 64\n#else\n#define S 16\n#endif\n" + kernel(store("S")), [], False),
         ("#if BYTES\n#define S 64\n#else\n#define S 16\n#endif\n" + kernel(store("S")), ["-DBYTES=0"], False),
         ("#ifdef FEW\n#define S 16\n#else\n#define S 64\n#endif\n" + kernel(store("S")), ["-DFEW"], False),
+        *(
+            (EITHER(each) + kernel(store("S")), [], False)
+            for each in ("A && \\\n B", "MODE == 2", "defined(__spirv__)")
+        ),
+        (EITHER("MODE == 2") + kernel(store(16)), [], True),
+        ("#ifndef GUARD\n#define GUARD 1\n" + kernel(store(16)) + "#endif // GUARD\n", [], True),
         (OVERRIDABLE("TILE") + kernel(store(16), head=BY_TILE), [], False),
         (OVERRIDABLE("TILE") + kernel(store("TILE"), head=BY_TILE), [], True),
         (OVERRIDABLE("OFFSET") + kernel(PROMISE), [], False),

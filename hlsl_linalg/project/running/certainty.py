@@ -1,13 +1,14 @@
 """Whether a fix is right for every build of its shader, and not just for the compilation that asked for it."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 from hlsl_linalg.analysis import Checker
+from hlsl_linalg.project.running.builds import Build, other_builds
 from hlsl_linalg.project.running.variants import Merged, Variant
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix
-from hlsl_linalg.source.files import SourceFile
+from hlsl_linalg.source.files import Loader, SourceFile
 from hlsl_linalg.source.options import Options
 
 Position = tuple[str, int]
@@ -33,41 +34,61 @@ def compiled(
     return wanted - unseen
 
 
-def uncertain_fixes(
-    checker: Checker,
-    files: Sequence[SourceFile],
-    variants: Sequence[Variant],
-    findings: Iterable[Merged],
-    varied: Iterable[str],
-) -> set[Fix]:
-    """Those whose text some build compiles without asking for the same change.
+class _Overlay:
+    """Another build's files, over those that all share."""
 
-    `files` are the shader and its includes. The `varied` macros have no values but those of the variants.
-    """
-    uncertain: set[Fix] = set()
-    by_build: dict[Options, set[Fix]] = {}
-    for merged in findings:
-        if (fix := merged.first.fix) is None:
-            continue
-        differs = any(other.fix is None or other.fix.edits != fix.edits for other in merged.said.values())
-        silent = (variant.options for index, variant in enumerate(variants) if index not in merged.said)
-        if differs or compiled(checker, files[0], silent, _positions(fix)):
-            uncertain.add(fix)
-        # Moving arguments about is right whatever their values are.
-        elif merged.first.rule != "other-revision":
-            by_build.setdefault(variants[next(iter(merged.said))].options, set()).add(fix)
+    def __init__(self, loader: Loader) -> None:
+        self.files: dict[str, SourceFile] = {}
+        self._loader = loader
 
-    for options, fixes in by_build.items():
-        builds = list(_other_builds(files, options, set(varied)))
-        if len(builds) > _MOST_OTHER_BUILDS:
-            uncertain |= fixes
-        for build in builds:
-            if fixes <= uncertain:
-                break
-            unasked = fixes - {each.fix for each in checker.analyse(files[0], build).diagnostics}
-            seen = compiled(checker, files[0], [build], [at for fix in unasked for at in _positions(fix)])
-            uncertain |= {fix for fix in unasked if not seen.isdisjoint(_positions(fix))}
-    return uncertain
+    def load(self, path: str) -> SourceFile | None:
+        file = self._loader.load(path)
+        return file and self.files.get(file.path, file)
+
+
+class FixJudge:
+    def __init__(self, checker: Checker, loader: Loader) -> None:
+        self._checker = checker
+        self._overlay = _Overlay(loader)
+        self._of_other_builds = Checker(self._overlay)
+
+    def uncertain(
+        self,
+        files: Sequence[SourceFile],
+        variants: Sequence[Variant],
+        findings: Iterable[Merged],
+        varied: Container[str],
+    ) -> set[Fix]:
+        """The fixes whose text some build compiles without asking for the same. `files` begin with the shader."""
+        uncertain: set[Fix] = set()
+        by_options: dict[Options, set[Fix]] = {}
+        for merged in findings:
+            if (fix := merged.first.fix) is None:
+                continue
+            differs = any(other.fix is None or other.fix.edits != fix.edits for other in merged.said.values())
+            silent = (variant.options for index, variant in enumerate(variants) if index not in merged.said)
+            if differs or compiled(self._checker, files[0], silent, _positions(fix, {})):
+                uncertain.add(fix)
+            # Moving arguments about is right whatever their values are.
+            elif merged.first.rule != "other-revision":
+                by_options.setdefault(variants[next(iter(merged.said))].options, set()).add(fix)
+        for options, fixes in by_options.items():
+            builds = list(islice(other_builds(files, options, varied), _MOST_OTHER_BUILDS + 1))
+            if len(builds) > _MOST_OTHER_BUILDS:
+                uncertain |= fixes
+            for build in builds:
+                if undisputed := fixes - uncertain:
+                    uncertain |= self._disputed(files[0], build, undisputed)
+        return uncertain
+
+    def _disputed(self, shader: SourceFile, build: Build, fixes: set[Fix]) -> set[Fix]:
+        changed = self._overlay.files = build.changed_files()
+        shader = changed.get(shader.path, shader)
+        diagnostics = self._of_other_builds.analyse(shader, build.options).diagnostics
+        asked = {_change(each.fix) for each in diagnostics if each.fix}
+        unasked = {fix: _positions(fix, changed) for fix in fixes if _change(fix) not in asked}
+        seen = compiled(self._of_other_builds, shader, [build.options], chain(*unasked.values()))
+        return {fix for fix, positions in unasked.items() if not seen.isdisjoint(positions)}
 
 
 def without_fix(diagnostic: Diagnostic, remark: str = "") -> Diagnostic:
@@ -75,25 +96,14 @@ def without_fix(diagnostic: Diagnostic, remark: str = "") -> Diagnostic:
     return replace(diagnostic, fix=None, help=(diagnostic.help or diagnostic.fix.title) + remark)
 
 
-def _positions(fix: Fix) -> list[Position]:
-    return [(edit.span.file.path, edit.span.start) for edit in fix.edits]
+def _change(fix: Fix) -> object:
+    return tuple((edit.span.file.path, edit.span.line, edit.span.column, edit.text) for edit in fix.edits)
 
 
-def _other_builds(files: Sequence[SourceFile], options: Options, varied: set[str]) -> Iterator[Options]:
-    """One for each macro that `-D` sets or an `#if` tests, in which that macro is different."""
-    text = "\n".join(file.text for file in files)
-    conditions = re.findall(r"(?m)^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\r?\n|[^\n/])*)", text)
-    given = dict(options.defines)
-    defaults = dict(re.findall(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)([^\n/]*)", text)[::-1])
-    for name in dict.fromkeys([*given, *re.findall(r"\b(?!__|defined\b)[^\W\d]\w*", " ".join(conditions))]):
-        value = given.get(name, defaults.get(name, "0")).strip()
-        # One without a value is an include guard.
-        if name in varied or not (value or name in given):
-            continue
-        others = tuple(define for define in options.defines if define[0] != name)
-        if name in given and value in ("", "1"):
-            yield replace(options, defines=others)
-        else:
-            number = re.fullmatch(r"([1-9]\d*)([uU]?)", value)
-            other = "0" if value == "1" else f"{2 * int(number[1])}{number[2]}" if number else "1"
-            yield replace(options, defines=(*others, (name, other)))
+def _positions(fix: Fix, changed: dict[str, SourceFile]) -> list[Position]:
+    """Where its edits begin, once these files have taken the place of their originals."""
+    spans = [edit.span for edit in fix.edits]
+    return [
+        (span.file.path, changed.get(span.file.path, span.file).line_starts[span.line - 1] + span.column - 1)
+        for span in spans
+    ]

@@ -10,7 +10,7 @@ from hlsl_linalg.analysis import Analysis, Checker, add_findings
 from hlsl_linalg.project import collector
 from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings
 from hlsl_linalg.project.files.disk import is_header
-from hlsl_linalg.project.running.certainty import Position, compiled, uncertain_fixes, without_fix
+from hlsl_linalg.project.running.certainty import FixJudge, Position, compiled, without_fix
 from hlsl_linalg.project.running.contracts import Progress, Tally, exclusion
 from hlsl_linalg.project.running.revision import Choice, RevisionFinder
 from hlsl_linalg.project.running.suppressions import Suppressions
@@ -73,6 +73,7 @@ class FileChecker:
         self._checker = Checker(loader)
         self.frontend = self._checker.frontend
         self._revisions = RevisionFinder(self._checker)
+        self._fixes = FixJudge(self._checker, loader)
         self._has_garbage = False
 
     def check(
@@ -157,7 +158,7 @@ class FileChecker:
         self, findings: list[Merged], file: SourceFile, settings: Settings, variants: list[Variant], checked: Checked
     ) -> None:
         files = [file, *checked.includes.values()]
-        uncertain = uncertain_fixes(self._checker, files, variants, findings, dict(settings.variants))
+        uncertain = self._fixes.uncertain(files, variants, findings, dict(settings.variants))
         for merged in findings:
             diagnostic = naming_variants(merged, variants)
             if fix := diagnostic.fix:
