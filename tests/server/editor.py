@@ -4,12 +4,13 @@ import asyncio
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from textwrap import dedent
 
 from lsprotocol import types as lsp
 from pygls.protocol import default_converter
-from pygls.uris import to_fs_path
+from pygls.uris import from_fs_path, to_fs_path
 from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
@@ -110,14 +111,17 @@ class Editor:
         self.run(wait())
 
     def uri(self, name):
-        return name if ":" in name else (self.folder / name).as_uri()
+        return name if ":" in name else from_fs_path(str(self.folder / name))
 
     def write(self, files, *, tell=True):
         """Change files on disk; None removes one."""
         for name, text in files.items():
             path = self.folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.unlink() if text is None else path.write_bytes(text if isinstance(text, bytes) else text.encode())
+            if text is None:
+                self.until(lambda path=path: _removes(path))
+            else:
+                path.write_bytes(text if isinstance(text, bytes) else text.encode())
         events = [lsp.FileEvent(self.uri(name), lsp.FileChangeType.Changed) for name in files]
         if tell:
             self._notify(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, lsp.DidChangeWatchedFilesParams(events))
@@ -234,3 +238,10 @@ class Editor:
         for start, end, new in sorted(spans, reverse=True):
             text = text[:start] + new + text[end:]
         return text
+
+
+def _removes(path):
+    """Windows refuses for the moment in which the server is reading the file."""
+    with suppress(PermissionError):
+        path.unlink()
+    return not path.exists()

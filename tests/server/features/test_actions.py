@@ -103,7 +103,7 @@ def test_shows_the_dxil_of_the_unsaved_text(editor):
         text = editor.request(lsp.WORKSPACE_EXECUTE_COMMAND, lsp.ExecuteCommandParams(command.command, arguments))
         assert "@dx.op.linAlgMatrixStoreToDescriptor.mC9M16N8U2S1(i32 331" in text and "i32 64" in text
         editor.until(lambda shown=shown: len(editor.client.shown_documents) > shown)
-        assert Path(to_fs_path(editor.client.shown_documents[-1].uri)).read_text() == text
+        assert Path(to_fs_path(editor.client.shown_documents[-1].uri)).read_text(encoding="utf-8") == text
 
 
 def test_dxil_needs_a_document(editor):

@@ -11,6 +11,7 @@ from hlsl_linalg.project.configuration.settings import Settings
 from hlsl_linalg.server.state.documents import Document
 from hlsl_linalg.server.state.workspace import Workspace
 from hlsl_linalg.source.files import SourceFile
+from tests.platforms import needs_links, needs_windows
 from tests.server.editor import HEAD, ROOT, kernel, store
 
 OVERLAP = ["stride-too-small"]
@@ -93,10 +94,13 @@ def test_a_finding_that_no_call_leads_to_shows_at_the_include(editor):
     assert [editor.text_at(each.range) for each in editor.diagnostics()] == ['#include "outer.hlsli"']
 
 
-@pytest.mark.parametrize("spelling", ["inc/write.hlsli", "INC\\Write.hlsli", "link/write.hlsli"])
+@pytest.mark.parametrize(
+    "spelling", ["inc/write.hlsli", "INC\\Write.hlsli", pytest.param("link/write.hlsli", marks=needs_links)]
+)
 def test_editing_an_include_refreshes_its_shaders(editor, spelling):
     editor.write({"inc/write.hlsli": WRITER})
-    (editor.folder / "link").symlink_to("inc")
+    if spelling.startswith("link"):
+        (editor.folder / "link").symlink_to("inc")
     editor.open(includer(32, spelling))
     assert editor.rules() == []
     editor.open(name="inc/write.hlsli")
@@ -145,6 +149,20 @@ def test_notices_the_disk_without_being_told(editor):
     assert editor.rules() == ["missing-include"]
     editor.write({"write.hlsli": WRITER}, tell=False)
     editor.await_rules(OVERLAP)
+
+
+@needs_windows
+def test_the_uris_of_vs_code_beside_an_absolute_include_folder(editor):
+    folder = str(editor.folder / "Inc").upper()
+    once = "#pragma once\nstatic const uint Stride = 32;\n"
+    editor.write({"hlsl-linalg.toml": f"include-dirs = ['{folder}']", "Inc/Common.hlsli": once})
+    shader, header = (
+        editor.uri(name).replace(":/", "%3A/").replace("%3A/", ":/", 1) for name in ("a.hlsl", "Inc/Common.hlsli")
+    )
+    editor.open(kernel(store("Stride"), before='#include "Inc/Common.hlsli"\n#include <common.hlsli>'), shader)
+    assert "%3A" in shader and editor.rules(shader) == []
+    editor.open(once.replace("32", "16"), header)
+    editor.await_rules(OVERLAP, shader)
 
 
 def test_follows_the_configuration(editor):
