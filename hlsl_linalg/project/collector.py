@@ -13,15 +13,21 @@ _FEW_OBJECTS = 300
 _YOUNG_COLLECTIONS = 4
 _SWEEPS_TO_A_FULL_ONE = 16
 
+_modules_are_young = False
+
 
 def collect_rarely() -> None:
     """For a process of our own. The threshold still bounds the garbage of one long analysis."""
+    global _modules_are_young
     gc.set_threshold(*_THRESHOLDS)
+    _modules_are_young = True
 
 
 def keep_everything() -> None:
     """No collection walks what exists now, not even the interpreter's last."""
+    global _modules_are_young
     gc.freeze()
+    _modules_are_young = False
 
 
 @contextmanager
@@ -38,7 +44,10 @@ def paused() -> Iterator[None]:
 
 def collect_last_analysis() -> None:
     """If that has been done already, a second collection would only hasten those of older objects."""
-    if gc.get_count()[0] > _FEW_OBJECTS:
+    if _modules_are_young:
+        # A collection would walk every module to free one analysis.
+        keep_everything()
+    elif gc.get_count()[0] > _FEW_OBJECTS:
         gc.collect(0)
 
 
