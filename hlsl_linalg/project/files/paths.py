@@ -42,8 +42,8 @@ def as_on_disk(path: str) -> str:
         respelt = as_on_disk(folder)
         return path if respelt == folder else as_on_disk(os.path.join(respelt, name))
     spelling = names.get(name) or names.get(name.casefold())
-    # What exists and is not listed has a short name, such as `PROGRA~1`.
-    if spelling is None and os.path.lexists(path):
+    # A short name, such as `PROGRA~1`, is not listed.
+    if spelling is None and "~" in name and os.path.lexists(path):
         spelling = os.path.basename(os.path.realpath(path))
     return os.path.join(folder, spelling or name)
 

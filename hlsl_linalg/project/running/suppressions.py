@@ -136,7 +136,7 @@ class _Statements:
             kind, names = directive.groups()
             if kind in _KINDS and names and names.strip(", \t"):
                 yield from self._named_rules(comment, kind, *directive.span(2))
-            elif is_suppression_word(kind):
+            elif _is_suppression_word(kind) or (names or "").partition(",")[0].strip() in rule_names():
                 wrong = f"unknown directive `{kind}`{suggestion(kind, _KINDS)}"
                 message = "this comment names no rule, so it suppresses nothing" if kind in _KINDS else wrong
                 yield _invalid(message, Span(file, directive.start(1), directive.start() + len(directive[0].rstrip())))
@@ -156,7 +156,7 @@ class _Statements:
                 yield _invalid(f"unknown rule `{word[0]}`{suggestion(word[0], rule_names())}", name)
 
 
-def is_suppression_word(word: str) -> bool:
+def _is_suppression_word(word: str) -> bool:
     """Whether a directive that begins so is meant as a suppression, however misspelt."""
     return word in _KINDS or bool(suggestion(word, (*_KINDS, "disable", "suppress", "allow", "noqa"), likeness=0.7))
 

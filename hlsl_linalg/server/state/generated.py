@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.files.saving import write_file
 from hlsl_linalg.project.running.cache import user_cache_folder
 
 _KEPT_FILES = 32
@@ -26,7 +27,7 @@ def write_generated(name: str, text: str) -> str:
         if not path.exists() or path.read_bytes() != data:
             for old in sorted(folder.iterdir(), key=os.path.getmtime)[: -_KEPT_FILES + 1]:
                 old.unlink(missing_ok=True)
-            path.write_bytes(data)
+            write_file(str(path), data)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}; HLSL_LINALG_CACHE_DIR names another folder") from None
     return str(path)

@@ -87,6 +87,7 @@ def test_a_comment_covers_one_statement(project):
     [
         ("ignore[stride-to-small]", "invalid-suppression", "did you mean `stride-too-small`"),
         ("ignor[stride-too-small]", "invalid-suppression", "did you mean `ignore`"),
+        ("skip[stride-too-small]", "invalid-suppression", "unknown directive `skip`"),
         ("ignore", "invalid-suppression", "names no rule"),
         ("ignore[offset-alignment]", "unused-suppression", "`offset-alignment`"),
     ],
