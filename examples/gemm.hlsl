@@ -20,6 +20,12 @@ ByteAddressBuffer A : register(t0);
 ByteAddressBuffer B : register(t1);
 RWByteAddressBuffer C : register(u0);
 
+// hlsl-linalg: let tilesM
+// hlsl-linalg: in A: f16[tilesM * TILE_M, TilesK * TILE_K]
+// hlsl-linalg: in B: f16[TilesK * TILE_K, TilesN * TILE_N]
+// hlsl-linalg: out C: f32[tilesM * TILE_M, TilesN * TILE_N]
+// hlsl-linalg: groups TilesN, tilesM
+// hlsl-linalg: expect C == A @ B
 [WaveSize(32)]
 [numthreads(32, 1, 1)]
 void main(uint3 group : SV_GroupID) {

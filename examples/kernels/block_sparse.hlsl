@@ -53,6 +53,20 @@ bool SumRow(uint row, uint strip, out Sum sum)
     return true;
 }
 
+// hlsl-linalg: let rows
+// hlsl-linalg: let depth
+// hlsl-linalg: let blocks
+// hlsl-linalg: let width = StripCount * kWidth
+// hlsl-linalg: in RowStarts: u32[rows + 1] = arange(rows + 1) ** 2 * blocks // rows ** 2
+// hlsl-linalg: in BlockColumns: u32[blocks] from 0 to depth - 1
+// hlsl-linalg: in Blocks: f16[blocks, kSide, kSide]
+// hlsl-linalg: in Dense: f16[depth * kSide, width] strides DensePitch // 2, 1
+// hlsl-linalg: inout Output: f32[rows * kSide, width] from 0 to 0 strides OutputPitch // 4, 1
+// hlsl-linalg: assume DensePitch % 128 == 0 and DensePitch >= 2 * width and OutputPitch % 128 == 0 and OutputPitch >= 4 * width
+// hlsl-linalg: groups rows
+// hlsl-linalg: let owns = RowStarts[:-1, None] <= arange(blocks) < RowStarts[1:, None]
+// hlsl-linalg: let products = Blocks @ reshape(Dense, (depth, kSide, width))[BlockColumns]
+// hlsl-linalg: expect Output == reshape(einsum("rb,bij->rij", owns, products), (rows * kSide, width))
 [WaveSize(16, 64)]
 [numthreads(128, 1, 1)]
 void main(uint3 group : SV_GroupID)

@@ -66,6 +66,16 @@ void ScaleRows(inout OutputTile tile, uint wave)
         tile.Set(i, tile.Get(i) * RowScale[wave * kQueries + tile.GetCoordinate(i).x]);
 }
 
+// hlsl-linalg: let heads
+// hlsl-linalg: in Queries: f16[heads, SequenceLength, kHead] from -2 to 2
+// hlsl-linalg: in Keys: f16[heads, SequenceLength, kHead]
+// hlsl-linalg: in Values: f16[heads, SequenceLength, kHead]
+// hlsl-linalg: out Results: f16[heads, SequenceLength, kHead]
+// hlsl-linalg: assume SequenceLength % kKeys == 0
+// hlsl-linalg: groups cdiv(SequenceLength, kWaves * kQueries), heads
+// hlsl-linalg: let scores = ScoreScale * einsum("hqd,hkd->hqk", Queries, Keys)
+// hlsl-linalg: let is_visible = arange(SequenceLength) <= arange(SequenceLength)[:, None]
+// hlsl-linalg: expect Results == softmax(where(is_visible, scores, -inf), axis=2) @ Values
 [WaveSize(32)]
 [numthreads(32 * kWaves, 1, 1)]
 void main(uint3 group : SV_GroupID)

@@ -57,6 +57,17 @@ void Expand(uint slab, Cursor cursor, uint thread)
     }
 }
 
+// hlsl-linalg: let rowBlocks
+// hlsl-linalg: let blocks = OutputWidth // COLUMNS
+// hlsl-linalg: in Input: f16[rowBlocks * 4 * ROWS, Steps * DEPTH]
+// hlsl-linalg: in PackedWeights: u32[blocks, Steps, DEPTH, COLUMNS // 8]
+// hlsl-linalg: in Scales: f32[blocks, Steps, 1, 1]
+// hlsl-linalg: out Output: f32[rowBlocks * 4 * ROWS, OutputWidth]
+// hlsl-linalg: assume OutputWidth % COLUMNS == 0
+// hlsl-linalg: groups blocks, rowBlocks
+// hlsl-linalg: let nibbles = reshape(PackedWeights[..., None] >> 4 * arange(8) & 15, (blocks, Steps, DEPTH, COLUMNS))
+// hlsl-linalg: let weights = reshape(transpose((nibbles - 8) * Scales, (1, 2, 0, 3)), (Steps * DEPTH, OutputWidth))
+// hlsl-linalg: expect Output == Input @ weights
 [WaveSize(32)]
 [numthreads(THREADS, 1, 1)]
 void main(uint3 group : SV_GroupID, uint thread : SV_GroupIndex)

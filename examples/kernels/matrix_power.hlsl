@@ -46,6 +46,15 @@ void MultiplyInto(inout uint target, uint factor, inout uint spare)
     spare = freed;
 }
 
+// hlsl-linalg: let batch
+// hlsl-linalg: in Transitions: f32[batch, 2, 2, kHalf, kHalf] from 0 to 2 / kSide
+// hlsl-linalg: in Exponents: u32[batch, 1, 1] from 0 to 7
+// hlsl-linalg: out Powers: f32[batch, 2, 2, kHalf, kHalf]
+// hlsl-linalg: groups batch
+// hlsl-linalg: let one = arange(kSide) == arange(kSide)[:, None]
+// hlsl-linalg: let t = reshape(transpose(Transitions, (0, 1, 3, 2, 4)), (batch, kSide, kSide))
+// hlsl-linalg: let power = where(Exponents & 1, t, one) @ where(Exponents & 2, t @ t, one) @ where(Exponents & 4, t @ t @ t @ t, one)
+// hlsl-linalg: expect Powers == transpose(reshape(power, (batch, 2, kHalf, 2, kHalf)), (0, 1, 3, 2, 4))
 [WaveSize(32)]
 [numthreads(kThreads, 1, 1)]
 void main(uint batch : SV_GroupID, uint thread : SV_GroupIndex)

@@ -10,6 +10,8 @@ from hlsl_linalg.project import collector
 
 COMMANDS = {
     "check": "Diagnose shader files and folders.",
+    "test": "Run kernels against their contracts, at many sizes.",
+    "run": "Execute a compute shader on the CPU, and watch every access.",
     "dxil": "Show the DXIL calls that each entry point should lower to.",
     "requirements": "Show what each entry point needs of a device and its host, and what it costs.",
     "header": "Write a header from the model, or hold a header or proposal against it.",

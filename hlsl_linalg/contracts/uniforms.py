@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Final
 
-from hlsl_linalg.spec.types import Array, Enumeration, NumericMatrix, Record, Scalar, Type, Vector, vector_of
+from hlsl_linalg.spec.types import Array, Enumeration, Field, NumericMatrix, Record, Scalar, Type, Vector, vector_of
 
 MOST_SCALARS: Final = 16_384
 """What a constant buffer can hold."""
@@ -12,12 +12,17 @@ MOST_SCALARS: Final = 16_384
 def parts_of(type: Type) -> list[tuple[str, Type]]:
     """Each with what its name adds to that of the whole."""
     if isinstance(type, Record):
-        return [(f".{field.name}", field.type) for field in type.fields]
+        return [(f".{field.name}", _type_of(field)) for field in type.fields]
     if isinstance(type, Vector) and type.length <= 4:
         return [(f".{letter}", type.element) for letter in "xyzw"[: type.length]]
     if isinstance(type, NumericMatrix):
         return [(f"[{row}]", vector_of(type.element, type.columns)) for row in range(type.rows)]
     return [(f"[{index}]", type.element) for index in range(type.length)] if isinstance(type, Vector | Array) else []
+
+
+def _type_of(field: Field) -> Type:
+    type = field.type
+    return Scalar(type.name, type.kind, field.bit_width) if field.bit_width and isinstance(type, Scalar) else type
 
 
 def scalars_in(name: str, type: Type) -> dict[str, Scalar]:
@@ -37,12 +42,12 @@ def assembled(name: str, type: Type, scalars: Mapping[str, Any]) -> Any:
     return list(given.values()) if given and len(given) == len(parts) else None
 
 
-def flattened(name: str, type: Type, binding: Any) -> dict[str, Any]:
+def flattened(name: str, type: Type | None, binding: Any) -> dict[str, Any]:
     """The scalars that a binding gives. Packed bytes give none."""
     if isinstance(type, Record):
         given = binding if isinstance(binding, Mapping) else {}
         parts = [(suffix, part, given.get(suffix[1:])) for suffix, part in parts_of(type)]
-    elif parts_of(type):
+    elif type and parts_of(type):
         items = binding if hasattr(binding, "__len__") and len(binding) == len(parts_of(type)) else ()
         parts = [(*part, item) for part, item in zip(parts_of(type), items, strict=False)]
     else:

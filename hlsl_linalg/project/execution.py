@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hlsl_linalg.analysis import Analysis, add_findings, add_types
+from hlsl_linalg.contracts.nodes import Contract, ContractError
 from hlsl_linalg.execute.convention import Array
-from hlsl_linalg.execute.kernel import Kernel
+from hlsl_linalg.execute.host.inputs import COUNTER, Guarded
+from hlsl_linalg.execute.kernel import Kernel, Outcome
 from hlsl_linalg.execute.limits import Limits, Progress
 from hlsl_linalg.execute.linalg import layouts
 from hlsl_linalg.execute.refusal import RefusalError
 from hlsl_linalg.ir.errors import first_error
-from hlsl_linalg.ir.tree import Entry
+from hlsl_linalg.ir.tree import Entry, Program
 from hlsl_linalg.project.configuration.settings import Settings
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.paths import relative
@@ -47,6 +52,8 @@ def refusals_as_user_errors(unit: Unit | None) -> Iterator[None]:
     except RefusalError as refusal:
         message, node = f"{refusal}{suggestion(*refusal.misspelt)}", refusal.node
         raise (_at(unit.locate(node.start, node.end)[0], message) if unit and node else UserError(message)) from None
+    except ContractError as error:
+        raise _at(error.diagnostic.span, f"in the contract: {error}") from None
     except RecursionError:
         raise UserError(TOO_LONG_A_CHAIN) from None
     except MemoryError:
@@ -88,6 +95,9 @@ class Prepared(NamedTuple):
         name = options.entry or ("main" if options.stage not in (None, "lib") else "")
         raise UserError(f"{path}: there is no compute entry point{f' `{name}`' * bool(name)}; only those can be run")
 
+    def contract(self, kernel: Kernel) -> Contract | None:
+        return next((each for each in self.analysis.contracts if each.entry is kernel.entry), None)
+
     def size_findings(self, kernel: Kernel) -> list[Diagnostic]:
         """Which groupshared memory the compiler keeps is for the static analysis to say."""
         if kernel.groupshared_bytes <= (kernel.entry.groupshared_limit or 0):
@@ -123,10 +133,64 @@ def prepare(checker: FileChecker, file: SourceFile, settings: Settings) -> Prepa
     return Prepared(analysis, variant, settings)
 
 
+class Dispatch:
+    """What a kernel is to be run with. Its contract fills in what the caller leaves out, and then judges the result."""
+
+    def __init__(
+        self, prepared: Prepared, kernel: Kernel, groups: Any, bindings: Mapping[str, Any], seed: int, limits: Limits
+    ) -> None:
+        self.kernel, self.groups, self.bindings, self.seed, self.limits = kernel, groups, bindings, seed, limits
+        self.has_expectations = False
+        self._prepared = prepared
+        self._judge: Callable[[Outcome], list[Diagnostic]] = lambda _: []
+        contract, program = prepared.contract(kernel), prepared.analysis.program
+        mistakes = [each for each in prepared.analysis.diagnostics if each.rule == "invalid-contract"]
+        mistakes = [contract.exclusion] if contract and contract.exclusion else [] if contract else mistakes
+        if groups is None and mistakes:
+            raise _at(mistakes[0].span, f"in the contract: {mistakes[0].message}")
+        if groups is None and not contract:
+            raise UserError(f"`{kernel.entry.function.name}` has no contract, so it needs `groups`")
+        if contract and program and isinstance(bindings, Mapping) and isinstance(seed, Integral):
+            sizes = {name for name, type in contract.unknowns.items() if type is None}
+            if groups is None or contract.buffers.keys() - bindings.keys() or sizes & bindings.keys():
+                self._complete(contract, program)
+
+    def _complete(self, contract: Contract, program: Program) -> None:
+        from hlsl_linalg.contracts.testing.bench import Bench
+        from hlsl_linalg.contracts.testing.completion import completed
+
+        with refusals_as_user_errors(self.kernel.unit):
+            bench = Bench(self.kernel, contract, program, self.limits)
+            groups, self.bindings, self._judge = completed(bench, self.bindings, int(self.seed))
+        self.groups = groups if self.groups is None else self.groups
+        self.has_expectations = bool(contract.expectations)
+
+    def results(self) -> dict[str, Array]:
+        """The writable buffers and counters as they are before the run, with each element of an array by itself."""
+        found = {}
+        for name, input in self.kernel.inputs.items():
+            given = self.bindings.get(name)
+            if input.kind == "counter" and name.removesuffix(COUNTER) in self.bindings:
+                found[name] = np.array([given or 0]).astype(np.uint32)
+            elif input.is_writable and isinstance(given, Mapping):
+                found |= {f"{name}[{index}]": each for index, each in given.items()}
+            elif input.is_writable and given is not None:
+                found[name] = given.array if isinstance(given, Guarded) else given
+        return found
+
+    def run(self, wave_size: int | None, progress: Progress | None) -> tuple[Outcome, list[Diagnostic]]:
+        with refusals_as_user_errors(self.kernel.unit):
+            outcome = self.kernel.dispatch(
+                self.groups, self.bindings, wave_size=wave_size, seed=self.seed, limits=self.limits, progress=progress
+            )
+            differences = [each for each in self._judge(outcome) if self._prepared.findings([each])]
+        return outcome, outcome.diagnostics + differences[:1]
+
+
 def run(
     path: Path,
     *,
-    groups: Sequence[int] | int,
+    groups: Sequence[int] | int | None = None,
     bindings: Mapping[str, Any],
     text: str | None = None,
     flags: Flags = (),
@@ -136,14 +200,18 @@ def run(
     limits: Limits | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Executes a compute shader on the CPU. The arrays among the bindings stay as they are."""
+    """Executes a compute shader on the CPU. The arrays among the bindings stay as they are.
+
+    With a contract, it needs only the constants.
+    """
     with opened(path, text, flags, api, main_only=True) as (reporter, job, file):
         prepared = prepare(reporter.checker, file, job.settings)
         kernel = prepared.kernel()
         too_large = prepared.size_findings(kernel)
-    with refusals_as_user_errors(kernel.unit):
-        outcome = kernel.dispatch(groups, bindings, wave_size=wave_size, seed=seed, limits=limits, progress=progress)
-    return Run(outcome.buffers, prepared.findings(too_large + outcome.diagnostics))
+    outcome, diagnostics = Dispatch(prepared, kernel, groups, bindings, seed, limits or Limits()).run(
+        wave_size, progress
+    )
+    return Run(outcome.buffers, prepared.findings(too_large + diagnostics))
 
 
 def to_layout(matrix: Any, layout: str) -> Array:

@@ -1,6 +1,7 @@
 """Every rule has a page, and every page tells the truth."""
 
 import ast
+import json
 import re
 import shlex
 from pathlib import Path
@@ -19,7 +20,9 @@ def findings(project, page, section):
     code = re.search(rf"^## {section}\n+```hlsl\n(.*?)^```", page.text, re.S | re.M)[1]
     flags = re.match(r"// flags:(.*)", code)
     project.write({"example.hlsl": code})
-    return project.records("example.hlsl", *shlex.split(flags[1] if flags else ""))
+    command = "test" if re.search("hlsl-linalg: (in|out) ", code) else "check"
+    arguments = ["example.hlsl", "--format", "json", *shlex.split(flags[1] if flags else "")]
+    return json.loads(project.run(command, *arguments).out)
 
 
 @pytest.mark.parametrize("name", rule_names())

@@ -11,7 +11,7 @@ from hlsl_linalg.project import collector
 from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings
 from hlsl_linalg.project.files.disk import is_header
 from hlsl_linalg.project.running.certainty import FixJudge, Position, compiled, without_fix
-from hlsl_linalg.project.running.contracts import Progress, Tally, exclusion
+from hlsl_linalg.project.running.contracts import Progress, Tally, exclusion, share_of
 from hlsl_linalg.project.running.revision import Choice, RevisionFinder
 from hlsl_linalg.project.running.suppressions import Suppressions
 from hlsl_linalg.project.running.variants import (
@@ -109,6 +109,9 @@ class FileChecker:
                 continue
             gave_up |= any(diagnostic.rule in GAVE_UP for diagnostic in analysis.diagnostics)
             diagnostics = analysis.diagnostics + _migration(analysis, settings) + _on_devices(analysis, devices)
+            if settings.testing and analysis.contracts:
+                part = share_of(progress, index, len(variants))
+                diagnostics += _tested(analysis, variant, settings, suppressions, checked.tally, part)
             diagnostics = list(suppressions.apply(diagnostics))
             found.append(_at_levels(diagnostics + _unselected(analysis, diagnostics, settings), settings))
             if visit:
@@ -207,6 +210,23 @@ def _on_devices(analysis: Analysis, devices: list[Device]) -> list[Diagnostic]:
     from hlsl_linalg.requirements.devices.diagnostics import device_diagnostics
 
     return device_diagnostics(analysis, devices)
+
+
+def _tested(
+    analysis: Analysis,
+    variant: Variant,
+    settings: Settings,
+    suppressions: Suppressions,
+    tally: Tally,
+    progress: Progress,
+) -> list[Diagnostic]:
+    from hlsl_linalg.project.testing.variants import VariantTester
+
+    def is_hidden(diagnostic: Diagnostic) -> bool:
+        return suppressions.cover(diagnostic) or not settings.reports(diagnostic.rule)
+
+    assert settings.testing
+    return VariantTester(analysis, variant, settings.testing, tally, is_hidden).findings(progress)
 
 
 def _unselected(analysis: Analysis, diagnostics: list[Diagnostic], settings: Settings) -> list[Diagnostic]:

@@ -49,6 +49,11 @@ class Tally:
         return rule in _ONLY_IN_RUNS or (bool(self.testable) and rule in _ALSO_IN_RUNS)
 
 
+def share_of(progress: Progress | None, index: int, count: int) -> Progress:
+    """For one of several equal parts of the work."""
+    return lambda share: progress and progress((index + share) / count)
+
+
 def exclusion(analysis: Analysis) -> Diagnostic | None:
     """Says which assumption leaves this variant out."""
     return next((contract.exclusion for contract in analysis.contracts if contract.exclusion), None)

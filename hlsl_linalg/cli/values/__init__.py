@@ -1,0 +1,1 @@
+"""Reads the values that `run` and `test` are given."""

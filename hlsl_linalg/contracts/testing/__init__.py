@@ -1,0 +1,1 @@
+"""Looks for constants with which a kernel breaks its contract."""

@@ -1,0 +1,183 @@
+"""The values that a contract's unknowns may take, and those nearest to where the search aims.
+
+The unknowns are fixed one by one. For each, NumPy tries thousands of candidates at once against the conditions that
+can be decided by then. That is quick, and knows every operator. Where it runs into a dead end, z3 shows the way.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import combinations
+from typing import Any, Final
+
+import numpy as np
+
+from hlsl_linalg.contracts.arrays.elements import Array
+from hlsl_linalg.contracts.arrays.evaluation import Evaluator
+from hlsl_linalg.contracts.arrays.functions import Allowance
+from hlsl_linalg.contracts.floors import at_least, may_be_below_one, size_conditions
+from hlsl_linalg.contracts.nodes import Buffer, Contract, ContractError, Node, Values, literal, nodes_in
+from hlsl_linalg.contracts.scalars import applied
+from hlsl_linalg.spec.types import INT, Scalar
+
+_MOST_GROUPS: Final = 65_535
+_NEAR: Final = np.arange(-64, 1024)
+_MULTIPLES: Final = np.arange(2, 9)
+_FRACTIONS: Final = np.arange(-32, 33) / 16
+_CONFIRMATIONS: Final = 64
+_MEMORY: Final = 64 << 20
+
+
+class Space:
+    def __init__(self, contract: Contract, unknowns: Mapping[str, Scalar | None]) -> None:
+        """Raises if the conditions cannot be met."""
+        self._contract = contract
+        self.types = {name: type or INT for name, type in unknowns.items()}
+        low = may_be_below_one(contract)
+        self.floors = {
+            name: type.least if name in low or type.greatest <= 1 else 1 for name, type in self.types.items()
+        }
+        conditions = [*contract.assumptions, *size_conditions(contract)]
+        for name, (least, most) in contract.ranges.items():
+            unknown = Node("unknown", least.span, value=name)
+            conditions += [applied(">=", least.span, unknown, least), applied("<=", most.span, unknown, most)]
+        for count in contract.groups:
+            most = literal(_MOST_GROUPS, count.span)
+            conditions += [at_least(count, int(low.isdisjoint(count.unknowns))), applied("<=", count.span, count, most)]
+        for buffer in contract.buffers.values():
+            conditions += _without_overlap(buffer) if buffer.direction != "in" else []
+            conditions += [applied("<=", buffer.bounds[0].span, *buffer.bounds)] if buffer.bounds else []
+        self.conditions = [each for each in conditions if each.unknowns]
+        self._about = {name: [each for each in self.conditions if name in each.unknowns] for name in self.types}
+        self.order = _dependence_order(list(self.types), contract.assumptions)
+        self.smallest = self._find_smallest()
+
+    def is_confined(self, name: str) -> bool:
+        return bool(self._about[name]) or self.types[name].greatest < _NEAR[-1]
+
+    def is_size(self, name: str) -> bool:
+        shapes = [size for buffer in self._contract.buffers.values() for size in buffer.shape]
+        return any([name in each.unknowns for each in (*shapes, *self._contract.groups)])
+
+    def _find_smallest(self) -> Values:
+        aims: Values = {name: 0.5 if type.is_float else 0 for name, type in self.types.items()}
+        found = self.nearest(aims)
+        if found is None:
+            # Perhaps the assumptions say in some other way that an integer is below 1.
+            assumed = {name for each in self._contract.assumptions for name in each.unknowns}
+            floors, self.floors = self.floors, self.floors | {name: self.types[name].least for name in assumed}
+            found = self.nearest(aims)
+            self.floors = {name: min(floor, int((found or floors)[name])) for name, floor in floors.items()}
+        if found is None:
+            from hlsl_linalg.contracts.testing.solver import conflict
+
+            raise conflict(self.conditions, self.types, self.floors, self._contract.span)
+        return found
+
+    def nearest(self, aims: Values, *, spread: bool = False) -> Values | None:
+        """With `spread`, the integers differ from each other, and a pitch leaves a gap after a row."""
+        found = self._in_some_order(aims, spread)
+        if found is None:
+            from hlsl_linalg.contracts.testing.solver import solve
+
+            solution = solve(self.conditions, self.types, self.floors, aims, self.order)
+            found = None if solution is None else self._in_some_order(aims | solution, False)
+        return None if found is None else {name: found[name] for name in self.types}
+
+    def _in_some_order(self, aims: Values, spread: bool) -> Values | None:
+        order = self.order
+        for _ in range(3):
+            values: Values = {}
+            for name in order:
+                value = self._pick(name, aims[name], values, spread)
+                if value is None:
+                    order = [name, *[each for each in order if each != name]]
+                    break
+                values[name] = value
+            else:
+                return values
+        return None
+
+    def _pick(self, name: str, aim: float, values: Values, spread: bool) -> int | float | None:
+        conditions = self._decidable(name, values)
+        is_float = self.types[name].is_float
+        if is_float and not conditions:
+            return aim
+        allowed = self.allowed(name, values, aim)
+        if spread and not is_float and len(allowed):
+            aim += allowed[0] if 1 < aim < allowed[0] else 0
+            fresh = allowed[~np.isin(allowed, list(values.values()))]
+            allowed = fresh if aim > 1 and len(fresh) > _MULTIPLES.size else allowed
+        start = int(np.searchsorted(allowed, aim))
+        for value in np.concatenate((allowed[start:], allowed[:start][::-1]))[:_CONFIRMATIONS].tolist():
+            # Arrays wrap and divide by zero in silence; numbers do not.
+            with suppress(ContractError):
+                evaluator = Evaluator(values | {name: value}, Allowance(_MEMORY))
+                if all([evaluator.number(each) for each in conditions]):
+                    return float(value) if is_float else int(value)
+        return None
+
+    def _decidable(self, name: str, values: Values) -> list[Node]:
+        return [each for each in self._about[name] if each.unknowns <= {name, *values}]
+
+    def allowed(self, name: str, values: Values, aim: float = 0) -> Array:
+        """In order, what an unknown may be beside these others: small values, and those around an aim or a bound."""
+        conditions, type = self._decidable(name, values), self.types[name]
+        evaluator = Evaluator(values, Allowance(_MEMORY))
+        bounds: set[Any] = {aim}
+        for node in nodes_in(conditions):
+            for operand in node.args if name in node.unknowns else ():
+                with suppress(ContractError):
+                    bounds.add(0 if name in operand.unknowns else evaluator.number(operand))
+        near = [each for each in bounds if abs(each) < 1 << 59]
+        if type.is_float:
+            between = [(a + b) / 2 for a, b in combinations(near[:8], 2)]
+            candidates = np.concatenate([*[each + _FRACTIONS for each in near], between])
+        else:
+            large = {int(each) for each in near if abs(each) > _NEAR[-1] // 4}
+            ranges = [each for bound in large for each in (bound + _NEAR, bound * _MULTIPLES)]
+            candidates = np.concatenate([_NEAR, *ranges])
+            candidates = candidates[(candidates >= self.floors[name]) & (candidates <= type.greatest)]
+        candidates = np.sort(candidates)
+        candidates = candidates[np.diff(candidates, prepend=candidates[:1] - 1) != 0]
+        for condition in conditions:
+            with suppress(ContractError):
+                holds = Evaluator(values | {name: candidates}, evaluator.allowance).array(condition)
+                candidates = candidates[holds != 0] if holds.shape == candidates.shape else candidates
+        return np.asarray(candidates)
+
+
+def _without_overlap(buffer: Buffer) -> list[Node]:
+    """No host would let the elements of a result share their memory."""
+    conditions = []
+    for first, second in combinations(zip(buffer.shape, buffer.strides, strict=False), 2):
+        span = first[1].span
+        ways = [applied("<=", span, size, literal(1, span)) for size, _ in (first, second)]
+        for (size, stride), (_, other) in ((first, second), (second, first)):
+            ways.append(applied("<=", span, applied("*", span, size, stride), other))
+        conditions.append(applied("or", span, applied("or", span, *ways[:2]), applied("or", span, *ways[2:])))
+    return conditions
+
+
+def _dependence_order(names: list[str], assumptions: list[Node]) -> list[str]:
+    """What is said to be at least, a multiple of, or equal to something comes after it, so as not to confine it."""
+    before: dict[str, set[str]] = {name: set() for name in names}
+    for node in nodes_in(assumptions):
+        if node.op in (">=", ">", "<=", "<", "==", "%"):
+            left, right = node.args
+            is_mirrored = node.op in ("<=", "<") or (node.op == "==" and left.op != "unknown")
+            later, earlier = (right, left) if is_mirrored else (left, right)
+            for name in later.unknowns - earlier.unknowns:
+                before[name] |= earlier.unknowns
+    order: dict[str, None] = {}
+    entered: set[str] = set()
+
+    def visit(name: str) -> None:
+        if name not in entered:
+            entered.add(name)
+            for other in sorted(before[name]):
+                visit(other)
+            order[name] = None
+
+    for name in names:
+        visit(name)
+    return list(order)

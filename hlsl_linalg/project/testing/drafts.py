@@ -1,0 +1,110 @@
+"""A first contract for an entry point, from what the analysis knows. Its shapes are for the author to put right."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Final
+
+from hlsl_linalg.contracts.testing.survey import Survey
+from hlsl_linalg.flow.facts import CallFacts, EntryFacts, MemoryAccess
+from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.layout import leaves, size_of
+from hlsl_linalg.ir.walk import reachable_expressions
+from hlsl_linalg.requirements.host.buffers import Buffer, buffers_of
+from hlsl_linalg.requirements.host.demands import demands_of
+from hlsl_linalg.spec.types import COMPONENT_NAMES, Resource, Scalar, Type, VectorRef, innermost_element
+
+_COMPONENTS: Final = {"BFloat16": "bf16", "F8_E4M3FN": "e4m3", "F8_E5M2": "e5m2"}
+_BYTES: Final = {"e4m3": 1, "e5m2": 1}
+
+
+def draft_contract(facts: EntryFacts, program: tree.Program) -> list[str]:
+    survey = Survey(facts.entry, program)
+    used = {node.variable for node in reachable_expressions(facts.entry.function) if isinstance(node, tree.Read)}
+    known = {each.name: each for each in buffers_of(facts, program.native_16bit)}
+    sizes, buffers, results = [], [], []
+    for name, variable in survey.uniforms.items():
+        type = innermost_element(variable.type)
+        if variable in used and isinstance(type, Resource) and type.family not in ("sampler", "other"):
+            direction, element = _direction(type, known.get(name)), _element(type, known.get(name))
+            shape = _shape(name, type, element, known.get(name))
+            sizes += [f"let {each}" for each in shape if each.isidentifier()]
+            buffers.append(f"{direction} {name}: {element}[{', '.join(shape)}]")
+            results += [name] * (direction != "in")
+    counts = _groups(survey)
+    sizes += [f"let {each}" for each in counts if each.isidentifier()]
+    lines = [*sizes, *buffers, *_assumptions(facts, survey), f"groups {', '.join(counts or ['1'])}"]
+    return [
+        *["// Each bare `let` stands for sizes that only you know: put the real ones in its place."] * bool(sizes),
+        *[f"// hlsl-linalg: {line}" for line in lines],
+        *[f"// Then say what it computes, in a line like these: expect {name} == ..." for name in results[:1]],
+    ]
+
+
+def _direction(type: Resource, buffer: Buffer | None) -> str:
+    kinds = {_kind(site) for site in buffer.sites} if buffer else set()
+    if not type.is_writable or kinds == {"read"}:
+        return "in"
+    return "out" if kinds == {"write"} else "inout"
+
+
+def _kind(site: CallFacts | MemoryAccess) -> str:
+    if isinstance(site, MemoryAccess):
+        return site.kind
+    access = site.call.match.access
+    return {"store": "write", "accumulate": "atomic"}.get(access.kind, "read") if access else "read"
+
+
+def _element(type: Resource, buffer: Buffer | None) -> str:
+    found = Counter([_scalar(type.element)] if type.element else map(_accessed, buffer.sites if buffer else ()))
+    return found.most_common(1)[0][0] if found else "u32"
+
+
+def _accessed(site: CallFacts | MemoryAccess) -> str:
+    if isinstance(site, MemoryAccess):
+        node = site.node
+        return _scalar(
+            node.arguments[-1].type if isinstance(node, tree.Intrinsic) and site.kind == "write" else node.type
+        )
+    match = site.call.match
+    holder = (
+        match.access.matrix if match.access else next(each for each in match.parameters if isinstance(each, VectorRef))
+    )
+    if holder is None:
+        return _scalar(site.call.arguments[-1].type)
+    name = COMPONENT_NAMES[holder.component]
+    return _COMPONENTS.get(name, name.lower())
+
+
+def _scalar(type: Type) -> str:
+    kinds = {f"{each.kind[0].replace('b', 'u')}{each.bits}" for each in leaves(type) if isinstance(each, Scalar)}
+    return kinds.pop() if len(kinds) == 1 else "u32"
+
+
+def _shape(name: str, type: Resource, element: str, buffer: Buffer | None) -> list[str]:
+    bytes = _BYTES.get(element) or int(re.sub(r"\D", "", element)) // 8
+    width = max(size_of(type.element) // bytes, 1) if type.element else 1
+    axes = ["size"] if type.family != "typed" or type.rank == 1 else ["slices", "height", "width"][-type.rank :]
+    outer = [f"{name}_{axis}" for axis in axes]
+    if buffer and buffer.least_size and len(axes) == 1:
+        outer = [str(buffer.least_size // (bytes * width) if buffer.unit == "bytes" else buffer.least_size)]
+    return outer + [str(width)] * (width > 1)
+
+
+def _assumptions(facts: EntryFacts, survey: Survey) -> Iterator[str]:
+    for demand in demands_of(facts)[0]:
+        if demand.value in survey.read:
+            parts = [f"{demand.value} % {demand.multiple} == 0"] * (demand.multiple > 1)
+            parts += [f"{demand.value} >= {demand.least}"] * (demand.least > demand.multiple)
+            yield from [f"assume {' and '.join(parts)}"] * bool(parts)
+
+
+def _groups(survey: Survey) -> list[str]:
+    """Enough along each axis to cover the size with which the kernel compares its position."""
+    counts = []
+    for axis in "xyz":
+        size, step = survey.extents.get(axis, ("", 0))
+        counts.append(f"cdiv({size}, {step})" if size else f"groups_{axis}" if axis in survey.axes else "1")
+    while counts and counts[-1] == "1":
+        counts.pop()
+    return counts
