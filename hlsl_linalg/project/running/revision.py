@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
@@ -22,8 +23,6 @@ _WRONG_FORM = ("other-revision", "argument-count")
 _WRONG_SPELLING = (*_WRONG_FORM, "template-arguments", "unknown-name")
 """Other mistakes are of types, and that a call type-checks in one revision is no evidence."""
 
-_Line = tuple[str, int]
-
 
 class Choice(NamedTuple):
     api: str
@@ -34,6 +33,28 @@ class Choice(NamedTuple):
     """The first variant under this revision, parsed and perhaps typed, if finding the revision took that."""
 
 
+class _Reading:
+    """What the variants of a shader show under one revision."""
+
+    def __init__(self) -> None:
+        self.first: Analysis | None = None
+        self.header: SourceFile | None = None
+        self._mistakes: set[tuple[str, str, int]] = set()
+
+    def add(self, analysis: Analysis) -> None:
+        self.first = self.first or analysis
+        self.header = next(filter(is_linalg_header, analysis.includes), None)
+        if self.header is None:
+            add_types(analysis)
+        if analysis.program:
+            self._mistakes |= {
+                (each.rule, each.span.file.path, each.span.line) for each in analysis.program.diagnostics
+            }
+
+    def lines(self, rules: Container[str]) -> set[tuple[str, int]]:
+        return {(path, line) for rule, path, line in self._mistakes if rule in rules}
+
+
 class RevisionFinder:
     def __init__(self, checker: Checker) -> None:
         self._checker = checker
@@ -41,35 +62,29 @@ class RevisionFinder:
 
     def find(self, shader: SourceFile, variants: list[Options]) -> Choice:
         """That of the header that it includes; else the preview, if only that has its spellings; else the default."""
-        first = None
-        wrong_forms: set[_Line] = set()
-        wrong_spellings: set[_Line] = set()
-        for options in variants:
-            if first:
-                collector.collect_last_analysis()
-            analysis = self._checker.parse(shader, replace(options, api=DEFAULT_REVISION))
-            first = first or analysis
-            if header := next(filter(is_linalg_header, analysis.includes), None):
-                choice = self._of_header(header)
-                if choice.api == DEFAULT_REVISION:
-                    return choice._replace(first=first)
-                return choice
-            add_types(analysis)
-            wrong_forms |= _lines(analysis, _WRONG_FORM)
-            wrong_spellings |= _lines(analysis, _WRONG_SPELLING)
-        default = Choice(DEFAULT_REVISION, is_guess=True, first=first)
-        if not wrong_forms:
-            return default
+        newest = self._read(shader, variants, DEFAULT_REVISION)
+        if newest.header:
+            choice = self._of_header(newest.header)
+            return choice._replace(first=newest.first) if choice.api == DEFAULT_REVISION else choice
+        if newest.lines(_WRONG_FORM):
+            preview = self._read(shader, variants, _PREVIEW)
+            has_own_spelling = newest.lines(_WRONG_FORM) - preview.lines(_WRONG_FORM)
+            lacks_one = preview.lines(["other-revision"]) or preview.lines(_WRONG_SPELLING) - newest.lines(
+                _WRONG_SPELLING
+            )
+            if has_own_spelling and not lacks_one:
+                return Choice(_PREVIEW, is_guess=True, first=preview.first)
+        return Choice(DEFAULT_REVISION, is_guess=True, first=newest.first)
 
-        first = None
+    def _read(self, shader: SourceFile, variants: list[Options], api: str) -> _Reading:
+        reading = _Reading()
         for options in variants:
-            analysis = self._checker.parse(shader, replace(options, api=_PREVIEW))
-            first = first or analysis
-            add_types(analysis)
-            if _lines(analysis, ("other-revision",)) or _lines(analysis, _WRONG_SPELLING) - wrong_spellings:
-                return default
-            wrong_forms -= _lines(analysis, _WRONG_FORM)
-        return Choice(_PREVIEW, is_guess=True, first=first) if wrong_forms else default
+            if reading.first:
+                collector.collect_last_analysis()
+            reading.add(self._checker.parse(shader, replace(options, api=api)))
+            if reading.header:
+                break
+        return reading
 
     def _of_header(self, header: SourceFile) -> Choice:
         if header not in self._identities:
@@ -84,8 +99,3 @@ class RevisionFinder:
         return Choice(
             api, True, header, (Diagnostic("unknown-revision", "note", message, Span(header, 0, 0), help=way_out),)
         )
-
-
-def _lines(analysis: Analysis, rules: tuple[str, ...]) -> set[_Line]:
-    found = analysis.program.diagnostics if analysis.program else []
-    return {(each.span.file.path, each.span.line) for each in found if each.rule in rules}
