@@ -14,7 +14,7 @@ from hlsl_linalg.server.protocol.markdown import block, paragraphs
 from hlsl_linalg.server.protocol.translation import Translator
 from hlsl_linalg.server.queries.aliases import Alias
 from hlsl_linalg.server.queries.api_header import api_header
-from hlsl_linalg.server.queries.cursor import Bracket, Cursor, Name, read_cursor
+from hlsl_linalg.server.queries.cursor import Bracket, Cursor, Name, line_before, read_cursor
 from hlsl_linalg.server.queries.overloads import (
     Overload,
     in_api_namespace,
@@ -70,7 +70,7 @@ def as_items(offers: list[Offer], typed: Span, translator: Translator) -> list[l
 
 def offers_of_paths(file: SourceFile, offset: int) -> tuple[int, list[Offer]]:
     """The header and its namespace, which need no linalg in the file yet; and where the text to replace begins."""
-    line = file.text[file.line_starts[file.position(offset)[0] - 1] : offset]
+    line = line_before(file, offset)
     if header := _HEADER_NAME.match(line):
         opening, folder, name = header.groups()
         rest = LINALG_HEADER if not folder else LINALG_HEADER.removeprefix("dx/") * f"/{folder}".endswith("/dx/")
@@ -110,7 +110,10 @@ def offers_at(cursor: Cursor, prober: Prober, aliases: list[Alias]) -> list[Offe
         return {each.text: each for each in _offers(name, call, answers._replace(types=answers.types[:count]), own)}
 
     lists = list(prober.ask([*questions, *(name.owner + name.access + each.name for each in aliases)], read))
-    return [offer for offer in (lists[0].values() if lists else ()) if all(offer.text in each for each in lists)]
+    offers = [offer for offer in (lists[0].values() if lists else ()) if all(offer.text in each for each in lists)]
+    # An editor offers the words of the file only if no server offers anything.
+    initials = {part[0].lower() for offer in offers for part in offer.text.removeprefix(f"{_NAMESPACE}::").split("::")}
+    return offers if name.access or not name.word or name.word[0].lower() in initials else []
 
 
 def _snippet(answers: Answers) -> Snippet:

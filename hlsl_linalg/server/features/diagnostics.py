@@ -28,7 +28,7 @@ def shown_in(file: SourceFile, shaders: Iterable[Shader]) -> list[Shown]:
     """A shader also shows what is found in its includes, at the place in it that leads there."""
     found: dict[object, Shown] = {}
     for shader in shaders:
-        for finding in shader.report.findings:
+        for finding in shader.findings():
             if finding.place.file == file.path:
                 span = shader.span(finding.place)
             elif shader.job.path == file.path:

@@ -81,15 +81,15 @@ class Publisher:
 
     def publish(self, document: Document, is_thorough: bool, run: Run) -> None:
         """Only a thorough pass sees a header through all of its includers."""
+        # If it is interrupted, the others come first.
+        self.is_urgent = False
         if is_thorough and self._pending:
-            # If it is interrupted, the others come first.
             self._pending.insert(0, self._pending.pop())
         with surviving(f"checking {document.uri}"):
             shaders = run(lambda: self._workspace.shaders_of(document, every=is_thorough))
             self._send(document, tuple(shaders), is_thorough)
         if is_thorough and self._pending:
             del self._pending[0]
-        self.is_urgent &= is_thorough
 
     def _send(self, document: Document, shaders: tuple[Shader, ...], is_thorough: bool) -> None:
         old = self._published.get(document, _Published())

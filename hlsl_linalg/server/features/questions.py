@@ -9,11 +9,13 @@ from lsprotocol import types as lsp
 from hlsl_linalg.emit.dxil import as_llvm, lowered_calls
 from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.running.variants import titled
-from hlsl_linalg.server.features.completion import as_items, offers_at, offers_of_paths
+from hlsl_linalg.server.contracts.completion import Names, line_at, offer_of_mark, offers_in
+from hlsl_linalg.server.features.completion import Offer, as_items, offers_at, offers_of_paths
 from hlsl_linalg.server.features.definition import definitions
 from hlsl_linalg.server.features.hints import Hints
 from hlsl_linalg.server.features.hover import hover_text, readings_of, unparsed_readings
 from hlsl_linalg.server.features.signatures import as_help, signatures_of
+from hlsl_linalg.server.protocol.methods import TRIGGERS_IN_COMMENTS
 from hlsl_linalg.server.protocol.translation import Translator
 from hlsl_linalg.server.queries.aliases import matrix_aliases
 from hlsl_linalg.server.queries.api_header import api_header
@@ -55,13 +57,29 @@ class Questions:
         return list(map(self._translator.location, spans.values())) or None
 
     def completion(self, document: Document, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
-        file, shaders = document.file, self._shaders(document)
-        offset = self._translator.offset(file, params.position)
-        start, offers = offers_of_paths(file, offset)
-        if not offers and (cursor := _cursor(shaders, file, offset)):
+        offset = self._translator.offset(document.file, params.position)
+        start, offers = self._offers_in_comment(document, offset)
+        if not offers and not (params.context and params.context.trigger_character in TRIGGERS_IN_COMMENTS):
+            start, offers = self._offers_in_code(document, offset)
+        return as_items(offers, Span(document.file, start, offset), self._translator)
+
+    def _offers_in_comment(self, document: Document, offset: int) -> tuple[int, list[Offer]]:
+        """With where the text to replace begins."""
+        start, line = line_at(document.file, offset)
+        if line is None:
+            return offer_of_mark(document.file, offset)
+        names = Names()
+        for shader in self._shaders(document):
+            self._workspace.each_variant(shader, names.add)
+        return start, list(offers_in(line, document.file, names))
+
+    def _offers_in_code(self, document: Document, offset: int) -> tuple[int, list[Offer]]:
+        start, offers = offers_of_paths(document.file, offset)
+        shaders = [] if offers else self._shaders(document)
+        if cursor := _cursor(shaders, document.file, offset):
             aliases = matrix_aliases(each for shader in shaders for each in shader.inputs.values() if each)
-            start, offers = cursor.word.start, offers_at(cursor, Prober(self._workspace, shaders, cursor), aliases)
-        return as_items(offers, Span(file, start, offset), self._translator)
+            return cursor.word.start, offers_at(cursor, Prober(self._workspace, shaders, cursor), aliases)
+        return start, offers
 
     def signature_help(self, document: Document, params: lsp.SignatureHelpParams) -> lsp.SignatureHelp | None:
         shaders = self._shaders(document)

@@ -7,7 +7,7 @@ from hlsl_linalg.server.features.diagnostics import Shown
 from hlsl_linalg.server.queries.cursor import read_cursor
 from hlsl_linalg.server.state.documents import Document
 
-_OF_A_LINE = ("syntax", "preprocessor")
+_OF_A_LINE = ("syntax", "preprocessor", "invalid-contract", "invalid-suppression")
 _OF_A_WORD = ("unknown-name", "missing-include")
 _UP_TO_A_STATEMENTS_END = re.compile(r"[^;{}]*[;{}]?")
 

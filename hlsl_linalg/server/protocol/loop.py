@@ -19,6 +19,7 @@ from hlsl_linalg.server.protocol import methods
 from hlsl_linalg.server.protocol.inbox import CANCEL, Inbox, cancelled_by, topic_of
 from hlsl_linalg.server.protocol.interrupts import Interrupted, Interrupter
 from hlsl_linalg.server.protocol.session import Session
+from hlsl_linalg.server.protocol.tasks import Task
 from hlsl_linalg.server.protocol.transport import ErrorCode, Json, Output, ProtocolError
 from hlsl_linalg.server.state.documents import Document
 from hlsl_linalg.server.state.workspace import Workspace
@@ -28,9 +29,6 @@ _QUIET_SECONDS = 0.1
 """After an edit, before other documents are checked."""
 _PAUSE_SECONDS = 3.0
 """After an edit, before its line counts as finished."""
-# An interruption costs the checker its caches, so work in the foreground first gets a chance to finish.
-_SECONDS_BEFORE_YIELDING = 0.03
-_SECONDS_BEFORE_RESTARTING = 1.0
 _SEARCH_SHARE = 0.02
 """Of the time, for searching the disk for includers."""
 
@@ -40,6 +38,8 @@ def serve(flags: Settings, configuration_file: str | None) -> int:
     # The protocol gets its own descriptors, and whatever else is printed goes to stderr.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(sys.stderr.fileno(), 1)
+    # On Windows, a library that looks at standard input as it loads would wait for the read that is under way there.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     return _Loop(Workspace(flags, configuration_file), incoming, Output(outgoing)).run()
 
 
@@ -69,6 +69,8 @@ class _Loop:
             elif isinstance(message, ProtocolError):
                 self._output.refuse(message.id, message.code, str(message))
             elif message.get("method") == methods.EXIT:
+                if self._session:
+                    self._session.end()
                 return 0 if self._is_shut_down else 1
             elif "id" in message and "method" in message:
                 try:
@@ -85,13 +87,15 @@ class _Loop:
         if method == methods.INITIALIZE:
             if session:
                 raise ProtocolError(ErrorCode.INVALID_REQUEST, "the server is initialized already")
-            self._session = Session(self._workspace, self._output, message.get("params"))
+            self._session = Session(self._workspace, self._output, self._inbox.put, message.get("params"))
             self._output.send(id=message["id"], result=self._session.introduction())
         elif session is None:
             raise ProtocolError(ErrorCode.NOT_INITIALIZED, "the first request must be `initialize`")
         elif method == methods.SHUTDOWN:
-            while self._postponed:
-                self._answer(session, self._postponed.pop(next(iter(self._postponed))), None)
+            for id in list(self._postponed):
+                self._answer(session, self._postponed.pop(id), False)
+                self._cancel(id)
+            session.end()
             self._session, self._is_shut_down = None, True
             self._output.send(id=message["id"], result=None)
         elif method not in methods.REQUESTS:
@@ -99,7 +103,7 @@ class _Loop:
         else:
             document = self._workspace.documents.get(uri)
             request = _Request(message, document, document.version if document else None)
-            if method in methods.ASKED_AFTER_EVERY_EDIT:
+            if method in methods.ASKED_AFTER_EVERY_EDIT or self._inbox.is_cancelled(message["id"]):
                 self._postponed[message["id"]] = request
                 return
             if document:
@@ -108,26 +112,28 @@ class _Loop:
 
     def _notification(self, session: Session, message: Json) -> None:
         method = message.get("method")
-        if method == CANCEL and self._postponed.pop(id := cancelled_by(message), None):
-            self._output.refuse(id, ErrorCode.CANCELLED, "the request was cancelled")
+        if method == CANCEL:
+            self._cancel(cancelled_by(message))
         if method == methods.DID_CHANGE:
             self._last_edit, self._is_typing = monotonic(), True
         session.take(message)
 
-    def _answer(self, session: Session, request: _Request, is_background: bool | None) -> None:
-        """With `is_background` None, it runs to its end whatever arrives."""
+    def _cancel(self, id: object) -> None:
+        if self._postponed.pop(id, None):
+            self._output.refuse(id, ErrorCode.CANCELLED, "the request was cancelled")
+
+    def _answer(self, session: Session, request: _Request, is_background: bool) -> None:
+        """One that is interrupted is postponed."""
         message, document, version = request
         id = message["id"]
-        if self._inbox.is_cancelled(id):
-            self._output.refuse(id, ErrorCode.CANCELLED, "the request was cancelled")
-        elif document and (self._workspace.documents.get(document.uri), document.version) != (document, version):
+        if document and (self._workspace.documents.get(document.uri), document.version) != (document, version):
             self._output.refuse(id, ErrorCode.CONTENT_MODIFIED, "the document has changed")
-        else:
-            should_stop = bool if is_background is None else self._rule(document, is_background, id)
-            try:
-                session.requests.answer(message, partial(self._run, should_stop, bool(is_background)))
-            except Interrupted:
-                self._postponed[id] = request
+            return
+        try:
+            requests = session.requests
+            requests.answer(message, partial(self._run, Task(self._inbox, topic_of(message).uri, is_background, id)))
+        except Interrupted:
+            self._postponed[id] = request
 
     def _work(self, session: Session) -> float:
         """Do the most urgent thing, and tell how long to wait for messages before the next."""
@@ -155,13 +161,14 @@ class _Loop:
         elif now >= self._next_poll or session.files_have_changed:
             self._poll(session)
         else:
-            return self._next_poll - now
+            return 0 if publisher.is_urgent else self._next_poll - now
         return 0
 
     def _publish(self, session: Session, document: Document, is_background: bool) -> None:
+        has_rival = any(each.document is not document for each in self._postponed.values())
+        task = Task(self._inbox, document.uri, is_background, has_rival=has_rival)
         with suppress(Interrupted):
-            should_stop = self._rule(document, is_background)
-            session.publisher.publish(document, is_background, partial(self._run, should_stop, is_background))
+            session.publisher.publish(document, is_background, partial(self._run, task))
 
     def _poll(self, session: Session) -> None:
         """Not every editor watches files, and none watches outside its workspace."""
@@ -170,34 +177,15 @@ class _Loop:
         if started >= self._next_search or session.files_have_changed:
             with suppress(Interrupted):
                 with surviving("searching for includers"):
-                    self._run(self._rule(None, True), True, self._workspace.look_for_includers)
+                    self._run(Task(self._inbox, "", True), self._workspace.look_for_includers)
                 self._next_search = started + (monotonic() - started) / _SEARCH_SHARE
                 session.files_have_changed = False
         self._next_poll = monotonic() + _POLL_SECONDS
 
-    def _run(self, should_stop: Callable[[], bool], is_background: bool, action: Callable[[], Any]) -> Any:
-        self._workspace.prepare(is_background)
+    def _run(self, task: Task, action: Callable[[], Any]) -> Any:
+        self._workspace.prepare(task.is_background)
         try:
-            return self._interrupter.run(action, should_stop, self._inbox.topics)
+            return self._interrupter.run(action, task.should_stop, task.is_awaited)
         except Interrupted:
             self._workspace.recover()
             raise
-
-    def _rule(self, document: Document | None, is_background: bool, id: object = None) -> Callable[[], bool]:
-        """When to interrupt work on a document that begins now. `id` is that of the request, if it answers one."""
-        started = monotonic()
-
-        def patience(method: str, uri: str) -> float:
-            if is_background or method == methods.EXIT:
-                return 0
-            if document and uri == document.uri:
-                is_stale = method == methods.DID_CHANGE
-                return _SECONDS_BEFORE_RESTARTING if is_stale else _yields_to(method == methods.DID_CLOSE)
-            is_unwanted = method == methods.SHUTDOWN if id is None else self._inbox.is_cancelled(id)
-            return _yields_to(is_unwanted or bool(uri))
-
-        return lambda: any(monotonic() - started >= patience(*topic) for topic in self._inbox.topics())
-
-
-def _yields_to(condition: bool) -> float:
-    return _SECONDS_BEFORE_YIELDING if condition else float("inf")

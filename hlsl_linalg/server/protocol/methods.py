@@ -14,14 +14,19 @@ DID_CLOSE = "textDocument/didClose"
 DID_CHANGE_FILES = "workspace/didChangeWatchedFiles"
 DID_CHANGE_CONFIGURATION = "workspace/didChangeConfiguration"
 DID_CHANGE_FOLDERS = "workspace/didChangeWorkspaceFolders"
+CANCEL_PROGRESS = "window/workDoneProgress/cancel"
+TEST_ENDED = f"$/{NAME}/testEnded"
+"""The server sends it to itself."""
 PUBLISH_DIAGNOSTICS = "textDocument/publishDiagnostics"
 
 SHOW_DXIL = f"{NAME}.showDxil"
 APPLY_EDIT = f"{NAME}.applyEdit"
+TEST = f"{NAME}.test"
+CANCEL_TEST = f"{NAME}.cancelTest"
 QUICK_FIX = "quickfix"
 FIX_ALL = f"source.fixAll.{NAME}"
 
-ASKED_AFTER_EVERY_EDIT = ("textDocument/inlayHint", "textDocument/codeAction")
+ASKED_AFTER_EVERY_EDIT = ("textDocument/inlayHint", "textDocument/codeAction", "textDocument/codeLens")
 """An editor sends these by itself, for each document in view."""
 REQUESTS = (
     "textDocument/hover",
@@ -31,6 +36,8 @@ REQUESTS = (
     "workspace/executeCommand",
     *ASKED_AFTER_EVERY_EDIT,
 )
+TRIGGERS_IN_COMMENTS = (" ", "[")
+"""In a comment, editors do not ask for completions as a word is typed."""
 _INCREMENTAL = 2
 
 
@@ -40,10 +47,11 @@ def capabilities(encoding: str, takes_action_literals: bool) -> Json:
         "textDocumentSync": {"openClose": True, "change": _INCREMENTAL, "save": True},
         "hoverProvider": True,
         "definitionProvider": True,
-        "completionProvider": {"triggerCharacters": [".", ":", "<", "/"]},
+        "completionProvider": {"triggerCharacters": [".", ":", "<", "/", *TRIGGERS_IN_COMMENTS]},
         "signatureHelpProvider": {"triggerCharacters": ["(", "<", ","]},
+        "codeLensProvider": {},
         "inlayHintProvider": True,
         "codeActionProvider": {"codeActionKinds": [QUICK_FIX, FIX_ALL]} if takes_action_literals else True,
-        "executeCommandProvider": {"commands": [SHOW_DXIL, APPLY_EDIT]},
+        "executeCommandProvider": {"commands": [SHOW_DXIL, APPLY_EDIT, TEST, CANCEL_TEST]},
         "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
     }

@@ -9,6 +9,7 @@ from pygls.lsp.server import LanguageServer
 
 from hlsl_linalg import __version__
 from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.server.contracts.testing import Tester
 from hlsl_linalg.server.features.actions import code_actions
 from hlsl_linalg.server.features.publishing import Run
 from hlsl_linalg.server.features.questions import Questions
@@ -21,7 +22,7 @@ from hlsl_linalg.server.state.workspace import Workspace
 
 
 class Requests:
-    def __init__(self, workspace: Workspace, client: Client) -> None:
+    def __init__(self, workspace: Workspace, client: Client, wake: Callable[[], object]) -> None:
         self._workspace = workspace
         self._client = client
         self._server = server = LanguageServer(methods.NAME, __version__)
@@ -29,6 +30,8 @@ class Requests:
         self._run: Run
         translator = Translator(client)
         self._questions = questions = Questions(workspace, translator)
+        self.tester = tester = Tester(workspace, translator, server, wake)
+        self._on(lsp.TEXT_DOCUMENT_CODE_LENS, tester.lenses)
         self._on(lsp.TEXT_DOCUMENT_HOVER, questions.hover)
         self._on(lsp.TEXT_DOCUMENT_DEFINITION, questions.definition)
         self._on(lsp.TEXT_DOCUMENT_COMPLETION, questions.completion)
@@ -43,6 +46,18 @@ class Requests:
         @server.command(methods.APPLY_EDIT)
         def apply_edit(edit: lsp.WorkspaceEdit) -> None:
             server.workspace_apply_edit(lsp.ApplyWorkspaceEditParams(edit))
+
+        @server.command(methods.TEST)
+        def test(uri: str, entry: str) -> None:
+            tester.start(self._compute(lambda: tester.shader_with(uri, entry)), entry)
+
+        @server.command(methods.CANCEL_TEST)
+        def cancel_test(token: str) -> None:
+            tester.cancel(token)
+
+        @server.feature(methods.CANCEL_PROGRESS)
+        def cancel_progress(params: lsp.WorkDoneProgressCancelParams) -> None:
+            tester.cancel(params.token)
 
     def answer(self, request: Json, run: Run) -> None:
         self._run = run
@@ -59,6 +74,8 @@ class Requests:
     def refresh(self, hints_are_stale: bool) -> None:
         if hints_are_stale and self._client.declares("workspace.inlayHint.refreshSupport"):
             self._server.workspace_inlay_hint_refresh(None)
+        if hints_are_stale:
+            self.tester.refresh_lenses()
 
     def _on(self, method: str, answer: Callable[[Document, Any], object]) -> None:
         @self._server.feature(method)

@@ -28,9 +28,10 @@ _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class Session:
-    def __init__(self, workspace: Workspace, output: Output, params: Any) -> None:
-        """`params` are those of `initialize`."""
+    def __init__(self, workspace: Workspace, output: Output, post: Callable[[Json], None], params: Any) -> None:
+        """`params` are those of `initialize`. With `post`, another thread can add a message to the editor's."""
         self._workspace = workspace
+        self._post = post
         self._requests: Requests | None = None
         self.files_have_changed = False
         try:
@@ -49,10 +50,11 @@ class Session:
             methods.DID_CHANGE_FILES: self._change_files,
             methods.DID_CHANGE_CONFIGURATION: self._change_files,
             methods.DID_CHANGE_FOLDERS: self._change_folders,
+            methods.TEST_ENDED: lambda _: self._collect_tests(),
         }
 
     def introduction(self) -> Json:
-        """The result of `initialize`."""
+        """The result of `initialize`. With `post`, another thread can add a message to the editor's."""
         capabilities = methods.capabilities(self._client.positions.encoding, self._client.takes_action_literals)
         return {"capabilities": capabilities, "serverInfo": {"name": methods.NAME, "version": __version__}}
 
@@ -61,20 +63,29 @@ class Session:
         if self._requests is None:
             from hlsl_linalg.server.protocol.requests import Requests
 
-            self._requests = Requests(self._workspace, self._client)
+            self._requests = Requests(self._workspace, self._client, lambda: self._post({"method": methods.TEST_ENDED}))
         return self._requests
 
     def settle(self) -> bool:
         """Call it when all diagnostics are out. Tells whether it has just loaded the code for requests."""
+        self._collect_tests()
         is_loading = self._requests is None and self.publisher.has_seen_linalg
         if is_loading or self.publisher.hints_are_stale:
             self.requests.refresh(self.publisher.hints_are_stale)
             self.publisher.hints_are_stale = False
         return is_loading
 
+    def _collect_tests(self) -> None:
+        if self._requests and self._requests.tester.collect():
+            self.publisher.invalidate()
+
+    def end(self) -> None:
+        if self._requests:
+            self._requests.tester.cancel_all()
+
     def take(self, message: Json) -> None:
         """A notification, or a response to a request of ours."""
-        if "method" not in message and self._requests:
+        if message.get("method") in (None, methods.CANCEL_PROGRESS) and self._requests:
             self._requests.take(message)
         elif handler := self._handlers.get(message.get("method", "")):
             try:

@@ -9,6 +9,7 @@ from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.syntax.lexing import QUOTED, TOKEN
 
 _NOT_CODE = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|{QUOTED}|#(?!INF)(?:\\\r?\n|.)*")
+_ENUMERATION_BEGUN = re.compile(r"\benum\b[^;{}]*\{\s*@")
 _OPENERS = {")": "(", "]": "[", ">": "<", "}": "{"}
 _KEYWORDS = ("if", "for", "while", "switch", "return", "else", "do", "case")
 _BEFORE_A_TYPE = "const static groupshared in out inout uniform inline export precise typedef typename".split()
@@ -65,6 +66,10 @@ def word_at(file: SourceFile, offset: int) -> Span:
     return Span(file, start, end)
 
 
+def line_before(file: SourceFile, offset: int) -> str:
+    return file.text[file.line_starts[file.position(offset)[0] - 1] : offset]
+
+
 def _is_word(text: str) -> bool:
     return text.replace("_", "a").isalnum()
 
@@ -82,7 +87,8 @@ def read_cursor(file: SourceFile, offset: int, templates: Container[str]) -> Cur
             scan.add(Token(text, match.start() + shift, match.start() + shift + len(text)))
     tokens, brackets = scan.tokens, scan.brackets
     name, start = scan.qualified(word.text, len(tokens), word.start)
-    is_use = not word.text[:1].isdigit() and (bool(name.access) or scan.expects_use())
+    is_enumerator = not tokens and _ENUMERATION_BEGUN.search(code, max(code.rfind(";"), 0))
+    is_use = not word.text[:1].isdigit() and not is_enumerator and (bool(name.access) or scan.expects_use())
     is_whole = bool(brackets) and not code[brackets[-1].start : start].strip()
     return Cursor(name, word, brackets, tokens[0].start if tokens else word.start, is_whole, is_use)
 

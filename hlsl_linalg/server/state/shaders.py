@@ -1,10 +1,11 @@
 """A checked shader, with what requests need of its analysis."""
 
+from collections.abc import Iterator
 from dataclasses import field
 from typing import NamedTuple
 
 from hlsl_linalg.analysis import Analysis
-from hlsl_linalg.project.findings import Place
+from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.running.reports import Job, Report
 from hlsl_linalg.project.running.variants import Variant
 from hlsl_linalg.source.files import SourceFile, Span
@@ -32,6 +33,10 @@ class Shader:
     type_errors: set[tuple[str, Place]] = field(default_factory=set)
     unjudged_calls: list[Span] = field(default_factory=list)
     """The linalg calls whose values a syntax error hides."""
+    testable: dict[str, Span] = field(default_factory=dict)
+    """The entry points whose contracts declare buffers, each with the contract's first line."""
+    tests: dict[str, Report] = field(default_factory=dict)
+    """Of the entry points that the user has had tested since the last change."""
     is_retired: bool = False
     """It holds on to a parser that has been replaced, so it is to be checked again."""
 
@@ -41,12 +46,21 @@ class Shader:
             return
         self.variants.append(variant)
         self.kept = None if self.kept is None or not self.can_keep else [*self.kept, Compiled(analysis, variant)]
+        self.testable |= {each.entry.function.name: each.span for each in analysis.contracts if each.buffers}
         self.type_errors |= {(each.rule, Place.of(each.span)) for each in program.diagnostics}
         if any(each.rule == "syntax" for each in analysis.diagnostics):
             facts = [each for entry in analysis.entries for each in entry.calls]
             judged = {each.call for each in facts} - {each.call for each in facts if not each.is_trusted}
             calls = (call for call in program.linalg_calls if call not in judged)
             self.unjudged_calls += [unit.locate(call.start, call.end)[0] for call in calls]
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self.report.findings
+        # A test repeats the findings of the check.
+        known = {(each.rule, each.place) for each in self.report.findings} if self.tests else ()
+        yield from (
+            each for test in self.tests.values() for each in test.findings if (each.rule, each.place) not in known
+        )
 
     @property
     def can_keep(self) -> bool:

@@ -6,6 +6,7 @@ Results are pulled: one is reused for as long as its settings and every file tha
 import os
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 from hlsl_linalg.project.configuration.settings import Settings
@@ -47,7 +48,7 @@ class Workspace:
         self._reporters = Reporter(self.files), Reporter(self.files)
         self._checks = 0
         for shader in self._shaders.values():
-            shader.is_retired = shader.kept is not None
+            shader.is_retired = shader.kept is not None and not shader.tests
 
     def open(self, document: Document) -> None:
         self.documents[document.uri] = document
@@ -119,6 +120,15 @@ class Workspace:
                 if not told.issuperset(news := [known.report.has_entries, *findings]) or every:
                     told.update(news)
                     yield other
+
+    def is_current(self, shader: Shader) -> bool:
+        path = shader.job.path
+        return path in self._shaders and shader.job == self._job(path) and self.files.still_holds(shader.inputs)
+
+    def add_test(self, path: str, entry: str, report: Report) -> None:
+        """Its findings stay until the shader changes."""
+        shader = self._shaders[path]
+        self._shaders[path] = replace(shader, tests=shader.tests | {entry: report}, is_retired=False)
 
     def look_for_includers(self) -> None:
         """Of the documents that had none on disk."""

@@ -95,12 +95,14 @@ def test_snippets(editor):
         "void M$",
         "Matrix<ComponentType::F16, 4, 4, MatrixUse::A, MatrixScope::Wave> M$",
         "using M$",
+        "enum Kind { M$",
+        "void f() { gro$",
         "struct M$",
         "template <typename M$",
         "template <int K, ComponentEnum C$",
     ],
 )
-def test_no_names_where_none_can_stand(editor, text):
+def test_no_names_where_none_can_be_meant(editor, text):
     assert editor.complete(HEAD + text) == []
 
 

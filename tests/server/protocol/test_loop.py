@@ -44,6 +44,11 @@ def test_a_slow_file_keeps_no_other_waiting(wire, tmp_path):
     assert "32 bytes per row" in hover_in_quick(wire)
 
 
+def test_a_slow_file_gives_way_to_what_an_editor_asks_by_itself(wire, tmp_path):
+    open_slow(wire, tmp_path)
+    assert wire.ask(notification("inlayHint", QUICK, WHOLE))["result"] == []
+
+
 def test_a_slow_analysis_gives_way_to_a_newer_text(wire, tmp_path):
     slow = open_slow(wire, tmp_path)
     wire.send(change(slow, 1, "void f() {}"))

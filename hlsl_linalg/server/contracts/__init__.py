@@ -1,0 +1,1 @@
+"""Contracts in the editor: completing their lines, and testing an entry point when asked to."""
