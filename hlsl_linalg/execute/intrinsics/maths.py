@@ -1,7 +1,8 @@
 """The functions that work by component. Where C and DXC's lowering differ, a GPU gets DXC's."""
 
 import math
-from typing import Final
+from collections.abc import Callable
+from typing import Any, Final
 
 import numpy as np
 
@@ -9,6 +10,12 @@ from hlsl_linalg.execute.convention import Array
 from hlsl_linalg.execute.intrinsics.plain import plain
 
 _SPLITTER: Final = 2.0**27 + 1
+_LEAST_NORMAL: Final = np.finfo(np.float32).smallest_normal
+
+
+def _flushing(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Direct3D takes a denormal `float` for zero, so that `rsqrt` of one is infinite. Other widths keep theirs."""
+    return lambda *arguments: function(*[x * (np.abs(x) >= _LEAST_NORMAL) if x.dtype == "f4" else x for x in arguments])
 
 
 def _clamp(x: Array, low: Array | int, high: Array | int) -> Array:
@@ -62,46 +69,40 @@ def _fma(a: Array, b: Array, c: Array) -> Array:
     return np.where(np.isfinite(tail) & (tail != 0), total + tail, total)
 
 
+_ARITHMETIC: Final[dict[str, Callable[..., Any]]] = {
+    **{name: getattr(np, name) for name in "sqrt log log2 log10 sinh".split()},
+    "pow": _pow,
+    "mad": lambda a, b, c: a * b + c,
+    "rcp": lambda x: 1 / x,
+    "rsqrt": lambda x: 1 / np.sqrt(x, dtype=np.float64),
+    "degrees": lambda x: x * (180 / math.pi),
+    "radians": lambda x: x * (math.pi / 180),
+}
+"""Those in whose results the flushing of denormals shows."""
+_OTHERS: Final[dict[str, Callable[..., Any]]] = {
+    **{name: getattr(np, name) for name in "abs ceil floor trunc exp exp2 sin cos tan cosh tanh fmod".split()},
+    **{name: getattr(np, name) for name in "isfinite isinf isnan".split()},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in "cos sin tan tan2".split()},
+    "round": np.rint,
+    "min": np.fmin,
+    "max": np.fmax,
+    "and": np.logical_and,
+    "or": np.logical_or,
+    "clamp": _clamp,
+    "fma": _fma,
+    "frexp": _frexp,
+    "smoothstep": _smoothstep,
+    "saturate": lambda x: _clamp(x, 0, 1),
+    "sign": lambda x: (x > 0).astype(np.int32) - (x < 0),
+    "frac": lambda x: x - np.floor(x),
+    "modf": lambda x: (x - np.trunc(x), np.trunc(x)),
+    "sincos": lambda x: (None, np.sin(x), np.cos(x)),
+    "step": lambda edge, x: ~(x < edge),
+    "lerp": lambda a, b, t: a + t * (b - a),
+    "ldexp": lambda x, power: x * np.exp2(power),
+    "isnormal": lambda x: np.isfinite(x) & (np.abs(x) >= np.finfo(x.dtype).smallest_normal),
+}
 FUNCTIONS: Final = {
-    **plain(
-        {
-            **{
-                name: getattr(np, name)
-                for name in "abs ceil floor trunc sqrt exp exp2 log log2 log10 sin cos tan sinh cosh tanh fmod".split()
-            },
-            "acos": np.arccos,
-            "asin": np.arcsin,
-            "atan": np.arctan,
-            "atan2": np.arctan2,
-            "round": np.rint,
-            "min": np.fmin,
-            "max": np.fmax,
-            "and": np.logical_and,
-            "or": np.logical_or,
-            "clamp": _clamp,
-            "pow": _pow,
-            "fma": _fma,
-            "frexp": _frexp,
-            "smoothstep": _smoothstep,
-            "saturate": lambda x: _clamp(x, 0, 1),
-            "sign": lambda x: (x > 0).astype(np.int32) - (x < 0),
-            "mad": lambda a, b, c: a * b + c,
-            "rcp": lambda x: 1 / x,
-            "rsqrt": lambda x: 1 / np.sqrt(x, dtype=np.float64),
-            "frac": lambda x: x - np.floor(x),
-            "modf": lambda x: (x - np.trunc(x), np.trunc(x)),
-            "sincos": lambda x: (None, np.sin(x), np.cos(x)),
-            "step": lambda edge, x: ~(x < edge),
-            "lerp": lambda a, b, t: a + t * (b - a),
-            "ldexp": lambda x, power: x * np.exp2(power),
-            "degrees": lambda x: x * (180 / math.pi),
-            "radians": lambda x: x * (math.pi / 180),
-            "isfinite": np.isfinite,
-            "isinf": np.isinf,
-            "isnan": np.isnan,
-            "isnormal": lambda x: np.isfinite(x) & (np.abs(x) >= np.finfo(x.dtype).smallest_normal),
-        },
-        "components",
-    ),
+    **plain(_OTHERS | {name: _flushing(function) for name, function in _ARITHMETIC.items()}, "components"),
     **plain({"lit": _lit}, "thread"),
 }

@@ -1,0 +1,61 @@
+"""Loading from textures, measuring them and sampling them."""
+
+import numpy as np
+import pytest
+
+import hlsl_linalg
+
+IMAGE = np.array([[0, 1, 2, 3], [10, 11, 12, 13]], "f4")
+
+
+def run(declaration, expression, texels, before="", filter="point", address="clamp"):
+    text = f"""
+        {declaration} T; SamplerState S; RWStructuredBuffer<float4> Out;
+        [numthreads(1, 1, 1)] void main() {{ {before} Out[0] = {expression}; }}"""
+    bindings = {"T": texels, "S": {"filter": filter, "address": address}, "Out": np.zeros(4, "f4")}
+    return hlsl_linalg.run("main.hlsl", text=text, groups=(1, 1, 1), bindings=bindings).buffers["Out"].tolist()
+
+
+def test_loads():
+    loads = "float4(T.Load(at), T.Load(at, int2(1, -1)), T.Load(at * 2), T.mips[0][int2(1, 1)])"
+    assert run("Texture2D<float>", loads, IMAGE, "int3 at = {2, 1, 0};") == [12, 3, 0, 11]
+    assert run("RWTexture2D<float>", "T.Load(int2(1, 1))", IMAGE) == [11] * 4
+    assert run("Buffer<float4>", "T.Load(1)", IMAGE) == [10, 11, 12, 13]
+
+
+def test_dimensions():
+    volume, sizes = np.zeros((2, 3, 5), "f4"), "float4 d = 0; T.GetDimensions"
+    assert run("Texture2DArray<float>", "d", volume, f"{sizes}(0, d.x, d.y, d.z, d.w);") == [5, 3, 2, 1]
+    assert run("RWTexture3D<float>", "d", volume, f"{sizes}(d.x, d.y, d.z);") == [5, 3, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("filter", "address", "expected"),
+    [
+        ("point", "clamp", [0, 1, 3, 3]),
+        ("point", "wrap", [2, 1, 0, 1]),
+        ("point", "mirror", [1, 1, 3, 2]),
+        ("point", "border", [0, 1, 0, 0]),
+        ("linear", "clamp", [0, 0.75, 3, 3]),
+        ("linear", "wrap", [2, 0.75, 1.5, 1]),
+        ("linear", "mirror", [1, 0.75, 3, 2]),
+        ("linear", "border", [0, 0.75, 1.5, 0]),
+    ],
+)
+def test_addressing(filter, address, expected):
+    samples = ", ".join(f"T.SampleLevel(S, float2({texel} / 4, 0.25), 0)" for texel in (-1.5, 1.25, 4.0, 5.5))
+    assert run("Texture2D<float>", f"float4({samples})", IMAGE, "", filter, address) == expected
+
+
+def test_a_slice_is_chosen_and_a_depth_is_blended():
+    volume = np.stack([IMAGE, IMAGE + 100])
+    assert run("Texture2DArray<float>", "T.SampleLevel(S, float3(0.5, 0.5, 0.7), 0)", volume, "", "linear")[0] == 106.5
+    assert run("Texture3D<float>", "T.SampleLevel(S, 0.5, 3, int3(1, 0, 0))", volume, "", "linear")[0] == 57.5
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"), [("T.Load(int3(0, 0, 1))", "any level"), ("T.Gather(S, 0)", "Gather")]
+)
+def test_the_rest_is_refused(expression, words):
+    with pytest.raises(hlsl_linalg.UserError, match=words):
+        run("Texture2D<float>", expression, IMAGE)
