@@ -12,9 +12,9 @@ from hlsl_linalg.execute.host.bindings import NO_RESOURCE
 from hlsl_linalg.execute.linalg.components import held_as
 from hlsl_linalg.execute.machine import Closure, Machine
 from hlsl_linalg.execute.refusal import Node, unsupported
-from hlsl_linalg.execute.values.aggregates import component, components, flatten, splat, stack
+from hlsl_linalg.execute.values.aggregates import component, components, flatten, merge, splat, stack
 from hlsl_linalg.execute.values.fragments import Fragment
-from hlsl_linalg.execute.values.masks import ONE
+from hlsl_linalg.execute.values.masks import ONE, partition
 from hlsl_linalg.execute.values.numbers import NUMERIC, DType, cast, to_bit_field
 from hlsl_linalg.execute.values.propagation import derive
 from hlsl_linalg.execute.values.taint import UNASSIGNED, Tainted, Value, data_of, taint_of, tainted
@@ -46,6 +46,8 @@ def in_bit_field(value: Value, width: int) -> Value:
 def conversion(compiler: Compiler, node: Node, source: Type, target: Type) -> Conversion:
     if source is target or target is types.VOID or isinstance(target, (Resource, Matrix)):
         return lambda machine, value: value
+    if source is types.HEAP_RESOURCE and isinstance(target, Record):
+        return lambda machine, handle: _constant_buffer(machine, node, handle, target)
     if not isinstance(source, NUMERIC) or not isinstance(target, NUMERIC):
         is_lone = isinstance(source, NUMERIC) and leaf_count(source) == 1
         _require_size(target, node)
@@ -68,6 +70,13 @@ def conversion(compiler: Compiler, node: Node, source: Type, target: Type) -> Co
     if kept[-1] >= leaf_count(source):
         raise unsupported(f"a conversion from `{source}` to `{target}`", node)
     return lambda machine, value: recast(machine, node, components(value, kept), dtype)
+
+
+def _constant_buffer(machine: Machine, node: Node, handle: Value, type: Record) -> Value:
+    value = None
+    for number, threads in partition(handle, machine.active):
+        value = merge(threads, machine.launch.bindings.constant_buffer(number, type, node), value)
+    return value
 
 
 def _require_size(type: Type, node: Node) -> None:

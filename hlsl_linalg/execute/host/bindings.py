@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from hlsl_linalg.execute.host import constants
-from hlsl_linalg.execute.host.constants import aggregate, not_given, wrong
+from hlsl_linalg.execute.host.constants import Absent, aggregate, not_given, wrong
 from hlsl_linalg.execute.host.inputs import COUNTER, Input, is_heap
 from hlsl_linalg.execute.host.resources import Bound, bytes_of, sampler_of
-from hlsl_linalg.execute.refusal import RefusalError
+from hlsl_linalg.execute.refusal import Node, RefusalError
 from hlsl_linalg.execute.values.numbers import NUMERIC, UINT
 from hlsl_linalg.execute.values.taint import Value
 from hlsl_linalg.ir import tree
@@ -55,6 +55,7 @@ class Bindings:
         self._inputs = inputs
         self.resources = [Bound("", None, program.native_16bit)]
         self.by_name: dict[str, Bound] = {}
+        self._heap_entries: dict[int, Any] = {}
         self._may_count: list[str] = []
         self.values: dict[tree.Variable, Value] = {}
         """Of the variables that were given, and of all resources."""
@@ -117,6 +118,13 @@ class Bindings:
             ]
         )
 
+    def constant_buffer(self, number: int, type: Record, node: Node) -> Value:
+        """An entry of a descriptor heap, as a `ConstantBuffer<type>`."""
+        value = self._record(self.resources[number].name, self._heap_entries.get(number), type)
+        if isinstance(value, Absent):
+            raise RefusalError(value.reason, node)
+        return value
+
     def _entries(self, name: str, given: Any, type: Type) -> dict[int, Any]:
         length = type.length if isinstance(type, types.Array) else 0
         if given.__class__ in (list, tuple, range) or (isinstance(given, np.ndarray) and given.ndim):
@@ -140,6 +148,8 @@ class Bindings:
             bound.memory(type, None)
         if type is types.HEAP_RESOURCE or (type.family == "structured" and type.is_writable):
             self._may_count.append(name)
+        if type is types.HEAP_RESOURCE:
+            self._heap_entries[len(self.resources)] = given
         self.resources.append(bound)
         return np.int32(len(self.resources) - 1)
 
@@ -159,6 +169,9 @@ class Bindings:
         if name in self.by_name:
             return self.by_name[name].result()
         if isinstance(given, Mapping):
-            return {index: self._result(f"{name}[{index}]", each) for index, each in given.items()}
-        parts = [self._result(f"{name}[{index}]", each) for index, each in enumerate(() if given is None else given)]
+            names = {key: f"{name}.{key}" if isinstance(key, str) else f"{name}[{key}]" for key in given}
+            return {key: self._result(names[key], each) for key, each in given.items()}
+        if not np.iterable(given):
+            return given
+        parts = [self._result(f"{name}[{index}]", each) for index, each in enumerate(given)]
         return np.stack(parts) if isinstance(given, np.ndarray) and parts else parts

@@ -50,6 +50,13 @@ def _kind(type: Type) -> InputKind:
     return "sampler" if inner.family == "sampler" else "texture" if is_texture(inner) else "buffer"
 
 
+def _is_writable(type: Type) -> bool:
+    inner = innermost_element(type)
+    if isinstance(inner, Record):
+        return any([_is_writable(field.type) for field in inner.fields])
+    return isinstance(inner, Resource) and (inner.is_writable or is_heap(inner))
+
+
 def uniforms_of(program: tree.Program, used: list[tree.Variable]) -> dict[str, tree.Variable]:
     """The variables that the host sets, by the names that it sets them by."""
     found = {name: each for name, each in program.globals().items() if each.storage == "uniform"}
@@ -64,8 +71,7 @@ def inputs_of(program: tree.Program, used: list[tree.Variable]) -> dict[str, Inp
         for block in program.constant_buffers()
     }
     for name, variable in uniforms_of(program, used).items():
-        type, inner = variable.type, innermost_element(variable.type)
-        is_writable = isinstance(inner, Resource) and (inner.is_writable or is_heap(inner))
+        type, is_writable = variable.type, _is_writable(variable.type)
         block = blocks[variable].name if variable in blocks else ""
         inputs[name] = Input(name, _kind(type), type, is_writable, variable in used, block)
         if isinstance(type, Resource) and type.family == "structured" and is_writable:
