@@ -131,9 +131,10 @@ class Workspace:
         self._shaders[path] = replace(shader, tests=shader.tests | {entry: report}, is_retired=False)
 
     def look_for_includers(self) -> None:
-        """Of the documents that had none on disk."""
+        """Of the documents that had none on disk, or only one without an entry point that uses linalg."""
         for document in self.documents.values():
-            if document.includer == "":
+            known = self._shaders.get(document.includer or "")
+            if document.includer == "" or (known and not known.report.has_entries):
                 document.includer = self._nearest_includer(document)
 
     def other_includers(self, path: str, known: list[Result]) -> list[Result]:

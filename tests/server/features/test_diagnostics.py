@@ -144,6 +144,14 @@ def test_an_include_gains_and_loses_its_shader(editor, tell):
     editor.await_rules(alone, "write.hlsli")
 
 
+def test_an_include_prefers_a_new_shader_that_uses_linalg(editor):
+    editor.write({"write.hlsli": f"#ifdef STRIDE\n{WRITER}#endif", "plain.hlsl": '#include "write.hlsli"'})
+    editor.open(name="write.hlsli")
+    assert editor.rules("write.hlsli") == []
+    editor.write({"gemm.hlsl": includer(16)})
+    editor.await_rules(OVERLAP, "write.hlsli")
+
+
 def test_notices_the_disk_without_being_told(editor):
     editor.open(includer(16))
     assert editor.rules() == ["missing-include"]
