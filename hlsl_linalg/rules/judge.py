@@ -13,6 +13,7 @@ from hlsl_linalg.rules.groupshared_size import check_groupshared_size
 from hlsl_linalg.rules.initialization import Initialization
 from hlsl_linalg.rules.legality import check_matrices, check_values
 from hlsl_linalg.rules.overlap import check_overlap
+from hlsl_linalg.rules.products.unused import check_unused
 from hlsl_linalg.rules.reach import check_refusals, check_stage
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.rules.shared_unknowns import check_shared_unknowns
@@ -79,6 +80,7 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
         check_barriers(reporter, entry, astray)
     if entry.entry.stage == "compute":
         check_groupshared_size(reporter, entry)
+        check_unused(reporter, entry)
     check_refusals(reporter, entry)
 
 

@@ -1,0 +1,1 @@
+"""unused-matrix: multiplies whose result is lost."""
