@@ -4,7 +4,8 @@ from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.interpreter.inlining import interpret
-from hlsl_linalg.ir.tree import Entry, Program
+from hlsl_linalg.ir.tree import Call, Entry, Program
+from hlsl_linalg.ir.walk import expressions_in
 from hlsl_linalg.rules import alignment
 from hlsl_linalg.rules.bounds import check_bounds
 from hlsl_linalg.rules.discarded import check_discarded
@@ -46,7 +47,10 @@ def _unreached(program: Program, entries: list[EntryFacts], options: Options) ->
     """Each linalg function that no entry point calls, as if called with values that are never to blame."""
     reached = {function for facts in entries for function in facts.functions}
     found = []
-    for function in reversed(program.functions):
+    left = [function for function in reversed(program.functions) if function not in reached]
+    called = {node.function for each in left for node in expressions_in(each.body() or ()) if isinstance(node, Call)}
+    # Callers come first, or each link of a chain would be interpreted again for every link before it.
+    for function in sorted(left, key=called.__contains__):
         if function not in reached and not function.is_instance:
             found.append(interpret(Entry(function, None), options, is_called=False))
             reached |= found[-1].functions

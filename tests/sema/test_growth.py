@@ -22,6 +22,7 @@ SHAPES = {
         "namespace N@ { static const uint V@ = 0; using namespace N$; }",
         "Last::V@",
     ),
+    "prototypes that no entry point calls": ("void F0();", "void F@(); void F$() { F@(); }", "0"),
     "prototypes": ("void F0(); [numthreads(32, 1, 1)] void Start() { F0(); }", "void F@(); void F$() { F@(); }", "0"),
 }
 
