@@ -21,6 +21,7 @@ def test_implicit_conversions_and_explicit_arguments(api):
         acc.Set(true, 1.0h);
         acc.Store<float, 1024>(Floats, 0, 8, (MatrixLayoutEnum)Unknown);
         acc = Multiply<ComponentType::F32, ComponentType::F16, ComponentType::F16, 16>(a, b);
+        (void)acc;
         vector<half, 8> y = Multiply<half, half, 8, 16>(w, (vector<float, 32>)1);
         M(F16, 32, 16, B, Wave) turned = a.Cast<ComponentType::F16, MatrixUse::B, 1>();
         """,
