@@ -3,7 +3,7 @@
 from typing import Final
 
 MOST_STEPS_FOR_A_QUESTION: Final = 400_000
-MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
+MOST_STEPS_FOR_AN_ENTRY: Final = 2_000_000
 
 
 class BudgetSpent(Exception):
@@ -19,6 +19,7 @@ class Budget:
 
     def start_question(self) -> None:
         self._question_start = self.steps
+        self.spend(1)
 
     def spend(self, steps: int) -> None:
         self.steps += steps

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Final
 
 from hlsl_linalg.flow.domains.analyses import Analyses
@@ -70,20 +72,25 @@ class Prover:
 
     def refute(self, reach: ScalarValue, fault: ScalarValue) -> Verdict:
         """Refuted by ids, iterations and ways of branches with a fault for all the unknowns that satisfy `reach`."""
-        self.formulas.budget.start_question()
         try:
+            self.formulas.budget.start_question()
             witness, is_exact = refute(self._solver, reach, fault)
         except BudgetSpent as excess:
             self.give_up(str(excess))
             return Verdict(reason=BUDGET)
         return Verdict(witness, "" if witness or is_exact else RUN_TIME_DATA)
 
-    def is_impossible(self, condition: ScalarValue) -> bool:
-        """For a rule that reports unless this is proved, so that a spent budget hides nothing."""
+    @contextmanager
+    def optional(self) -> Iterator[None]:
+        """For the questions of a rule that reports whatever their verdicts are, so that a spent budget hides nothing."""
         count = len(self.analyses.unproved)
-        verdict = self.find(condition)
+        yield
         del self.analyses.unproved[count:]
-        return verdict.is_proved
+
+    def is_impossible(self, condition: ScalarValue) -> bool:
+        """For a rule that reports unless this is proved."""
+        with self.optional():
+            return self.find(condition).is_proved
 
     def _is_plainly_impossible(self, condition: ScalarValue) -> bool:
         """A step of an induction, which may be wanted in the middle of another question."""
@@ -104,8 +111,8 @@ class Prover:
 
     def enumerate(self, condition: ScalarValue, values: list[ScalarValue], most: int = 1 << 16) -> Rows | None:
         """Some closed values wherever a condition holds; None if they hold an unknown, or have over `most` rows."""
-        self.formulas.budget.start_question()
         try:
+            self.formulas.budget.start_question()
             return enumerate_rows(self._solver, condition, values, most)
         except BudgetSpent:
             return None

@@ -3,12 +3,15 @@
 from functools import reduce
 
 from hlsl_linalg.flow.domains.analyses import Analyses
+from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.graph.terms import (
     HAS_SYMBOL,
     ExitValue,
     IndexedSelect,
     LoopPhi,
+    Operation,
     Origin,
+    PathCondition,
     ScalarValue,
     Select,
     Term,
@@ -23,6 +26,7 @@ class Blanks:
         self._analyses = analyses
         self._builder = analyses.builder
         self._filled: dict[ScalarValue, ScalarValue] = {}
+        self._ranges: dict[ScalarValue, Ranges | None] = {}
         self._known: dict[Term, ScalarValue] = {}
 
     def fill(self, blanks: list[ScalarValue], condition: ScalarValue) -> None:
@@ -38,6 +42,25 @@ class Blanks:
         if matrix not in self._known:
             self._known[matrix] = self._compute(matrix)
         return self._known[matrix]
+
+    def may_hold(self, condition: ScalarValue, path: PathCondition) -> bool:
+        """False if the ranges show that it cannot. A long chain of assignments is gone through once for all its reads."""
+        analyses, condition = self._analyses, self._analyses.simplify(condition)
+        if not analyses.ranges_at(path).of(condition).high:
+            return False
+        ranges = self._ranges_where(condition)
+        if ranges is None or not ranges.of_raw(path.condition).high:
+            return False
+        return analyses.ranges_at(path).assuming(condition) is not None
+
+    def _ranges_where(self, condition: ScalarValue) -> Ranges | None:
+        if condition not in self._ranges:
+            if isinstance(condition, Operation) and condition.operator == "&&":
+                before = self._ranges_where(condition.operands[0])
+                self._ranges[condition] = before and before.assuming(condition.operands[1])
+            else:
+                self._ranges[condition] = self._analyses.ranges.assuming(condition)
+        return self._ranges[condition]
 
     def _compute(self, term: Term) -> ScalarValue:
         builder = self._builder

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts, MatrixOperand
-from hlsl_linalg.flow.graph.terms import Origin, ScalarValue
+from hlsl_linalg.flow.graph.terms import Origin, PathCondition, ScalarValue
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.prove.words import describe
@@ -32,6 +32,8 @@ class Initialization:
         self._settled: set[ScalarValue] = set()
         """Blanks that a reported operation has since assigned, or that have been reported often enough."""
         self._reads: dict[ScalarValue, int] = {}
+        self._cleared: dict[ScalarValue, list[PathCondition]] = {}
+        """The paths on which no run meets a condition."""
         self._filling: dict[ScalarValue, Fill | None] = {}
         """What the `Set`s on each matrix amount to."""
 
@@ -63,13 +65,16 @@ class Initialization:
 
     def _unassigned_run(self, facts: CallFacts, value: ScalarValue) -> Run | None:
         analyses, is_blank = self._analyses, self._blanks.of(value)
-        if not analyses.ranges_at(facts.path).of_raw(is_blank).high:
+        if not self._blanks.may_hold(is_blank, facts.path):
+            return None
+        if any(map(facts.path.continues, self._cleared.get(is_blank, ()))):
             return None
         prover = prover_of(analyses)
         for instance in prover.instances(facts.path):
             witness = prover.find(analyses.builder.both(instance.reaches, instance.value(is_blank))).witness
             if witness is not None:
                 return witness.replay(instance, [value])
+        self._cleared.setdefault(is_blank, []).append(facts.path)
         return None
 
     def _check_operand(

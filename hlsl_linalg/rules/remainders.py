@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from functools import partial
 from math import gcd
 from typing import TYPE_CHECKING
@@ -56,7 +57,8 @@ def find_remainder(analyses: Analyses, facts: CallFacts, value: ScalarValue, mul
         return None
     run = None
     if isinstance(value, Term):
-        run = counterexample(analyses, path, [value], partial(is_no_multiple, analyses, multiple), reads_anew=True)
+        with prover_of(analyses).optional() if is_always_wrong else nullcontext():
+            run = counterexample(analyses, path, [value], partial(is_no_multiple, analyses, multiple), reads_anew=True)
     if run is not None:
         residue = run.value(value)
         if is_never_multiple(analyses.ranges.of(residue), multiple):
@@ -85,10 +87,12 @@ def unknowns_of(analyses: Analyses, value: ScalarValue) -> set[Term]:
 
 
 def _has_equation(analyses: Analyses, path: PathCondition, value: ScalarValue) -> bool:
-    """Whether the path leaves the unknowns of a value less freedom than their ranges show."""
+    """Whether a linear equation on the path may leave the unknowns of a value less freedom than their ranges show."""
     parts = [part for step in path.steps() for part in conjuncts(step.condition)]
-    equations = [each for each in parts if isinstance(each, Operation) and each.operator == "=="]
-    return any(unknowns_of(analyses, each) & unknowns_of(analyses, value) for each in equations)
+    tests = [each for each in parts if isinstance(each, Operation) and each.operator == "=="]
+    sums = [analyses.forms.difference(test.operands[0], test.operands[1]).atoms for test in tests]
+    own = analyses.forms.of(value).atoms
+    return any(all(isinstance(atom, Symbol) for atom in each) and not own.keys().isdisjoint(each) for each in sums)
 
 
 def is_free(analyses: Analyses, atom: Term) -> bool:

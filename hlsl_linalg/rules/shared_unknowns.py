@@ -3,7 +3,7 @@
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.graph.terms import HAS_PHI, HAS_SYMBOL, Term
+from hlsl_linalg.flow.graph.terms import HAS_PHI, HAS_SYMBOL, PathCondition, Term
 from hlsl_linalg.flow.spelling import UNSPELLED, spell
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.prove.words import described
@@ -35,6 +35,7 @@ def check_shared_unknowns(reporter: Reporter, analyses: Analyses, calls: list[Ca
         unknowns, residue = unknowns_of(analyses, demand.value), _residue(analyses, demand)
         others = {key: each for unknown in unknowns for key, each in earlier.get(unknown, {}).items()}
         rivals = [each for key, each in others.items() if key[0] != residue and unusual & {each, demand}]
+        rivals = [each for each in rivals if _may_both_run(analyses, each.facts.path, demand.facts.path)]
         if not any(_clash(reporter, analyses, rival, demand) for rival in rivals):
             for unknown in unknowns:
                 earlier.setdefault(unknown, {}).setdefault((residue, demand.facts.path), demand)
@@ -60,6 +61,10 @@ def _residue(analyses: Analyses, demand: _Demand) -> object:
     form, multiple = analyses.forms.of(demand.value), demand.multiple
     atoms = frozenset([(atom, factor % multiple) for atom, factor in form.atoms.items() if factor % multiple])
     return atoms, form.constant % multiple, multiple
+
+
+def _may_both_run(analyses: Analyses, first: PathCondition, second: PathCondition) -> bool:
+    return first.loop is not None or bool(analyses.ranges_at(second).of_raw(first.condition).high)
 
 
 def _clash(reporter: Reporter, analyses: Analyses, first: _Demand, second: _Demand) -> bool:

@@ -131,6 +131,9 @@ class Ranges(Domain[Range]):
         if spread is not None:
             return wrap(self.of_affine(spread), type)
         operands = term.operands
+        if operator == "&&" and not self.of(operands[1]).high:
+            # The left side may be a long chain.
+            return exactly(0)
         left, right = self.of(operands[0]), self.of(operands[-1])
         if not left.step and not right.step and len(operands) <= 2:
             folded = self.simplifier.builder.reapply(term, (left.low, right.low)[: len(operands)])

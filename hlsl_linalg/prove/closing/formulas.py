@@ -104,7 +104,7 @@ class Formulas:
                     pending += term.when
                 if with_axioms and term in self.axioms:
                     pending.append(self.axioms[term])
-        self.budget.steps += len(seen) // 8
+        self.budget.steps += len(seen) // 2
         return list(seen)
 
 

@@ -8,10 +8,10 @@ from typing import Final
 from hlsl_linalg.flow.graph.evaluation import Evaluator, Frame, Undecided
 from hlsl_linalg.flow.graph.terms import (
     HAS_GROUP_ID,
-    Counter,
     ExitValue,
     Loop,
     LoopPhi,
+    Operation,
     ScalarValue,
     Symbol,
     Term,
@@ -64,10 +64,13 @@ class LoopEvaluator(ClosedEvaluator):
         return self._frames[outside, loop, iteration]
 
     def any_iteration(self, outside: Frame, loop: Loop) -> ScalarValue:
-        high = min(self.analyses.ranges.of(loop.counter).high, _FARTHEST)
+        last = self.analyses.simplifier.last_iteration(loop)
+        high = min(self.analyses.ranges.of(loop.counter).high if last is None else last, _FARTHEST)
         if not high:
             return 0
         variable = Iteration(loop, high)
+        if last is not None:
+            return variable
         variable.reached = lambda at: self.reached(outside.enter(loop, at))
         variable.is_open = any(map(self._is_up_to_the_host, self.closed_tests(self.enter(outside, loop, variable))))
         return variable
@@ -154,6 +157,8 @@ class LoopEvaluator(ClosedEvaluator):
         return self.builder.both(reached, test)
 
     def _gets_to_any(self, frame: Frame, variable: Iteration, passed: list[ScalarValue]) -> ScalarValue:
+        if self.analyses.simplifier.last_iteration(variable.owner) is not None:
+            return 1
         builder, formulas = self.builder, self.formulas
         at_start = Substitution(formulas, {variable: 0})
         just_before = Substitution(formulas, {variable: builder.binary("-", variable, 1, UINT)})
@@ -167,7 +172,8 @@ class LoopEvaluator(ClosedEvaluator):
                 earlier += [] if test.condition in passed else [test.condition]
             elif test.slope and test.relation != "!=" and is_rising == (test.relation[0] == "<"):
                 # Such a test has held all along if it held last time, and nothing has wrapped around.
-                limits.append(builder.binary("<=", variable, _FARTHEST // abs(test.slope), UINT))
+                if variable.high * abs(test.slope) > _FARTHEST:
+                    limits.append(builder.binary("<=", variable, _FARTHEST // abs(test.slope), UINT))
                 latest = Substitution(formulas, {}) if test.condition in passed else just_before
                 held = [at_start.of(test.condition), latest.of(test.condition)]
                 if not is_rising:
@@ -253,6 +259,8 @@ class LoopEvaluator(ClosedEvaluator):
     def _cycle(self, term: LoopPhi, outside: Frame) -> tuple[list[ScalarValue], int] | None:
         """A value's first few states, and the one to which it returns after them, if it does."""
         key = outside, term
+        if term.type.is_float:
+            return None
         if key not in self._cycles:
             self._cycles[key] = None
             self._cycles[key] = self._settling(term, outside) or self._orbit(term, outside)
@@ -281,17 +289,18 @@ class LoopEvaluator(ClosedEvaluator):
     def _orbit(self, term: LoopPhi, outside: Frame) -> tuple[list[ScalarValue], int] | None:
         """Values that follow from each other alone, like the cursors of a ring, repeat once they all do."""
         loop = term.owner
-        system = [each for each in self.analyses.sources_of([term], within=loop) if each.loop is loop]
-        if any(isinstance(each, (Counter, Symbol)) for each in system):
+        system = self.analyses.sources_of([term], within=loop)
+        if not all(isinstance(each, LoopPhi) and each.owner is loop for each in system):
             return None
         states: list[list[ScalarValue | None]] = []
         phis = [term, *[each for each in system if isinstance(each, LoopPhi)]]
         for at in range(_LONGEST_CYCLE + 1):
             state = [self._within(_STEPS_BEFORE_DEFERRING, each, outside, at) for each in phis]
-            if None in state:
-                return None
             if state in states:
                 return [each[0] or 0 for each in states], states.index(state)
+            is_computed = any(isinstance(each, Operation) for each in state)
+            if None in state or (is_computed and at > len(phis) + 1):
+                return None
             states.append(state)
         return None
 

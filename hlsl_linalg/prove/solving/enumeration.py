@@ -12,7 +12,7 @@ from hlsl_linalg.prove.closing.formulas import Formulas
 _CELLS_IN_A_STEP: Final = 32
 
 
-def rows_where(formulas: Formulas, parts: list[Term], values: dict[Term, Sequence[int]]) -> Tables | None:
+def rows_where(formulas: Formulas, parts: list[Term], values: dict[Term, Sequence[int | float]]) -> Tables | None:
     """A table of the combinations for which all the conditions hold; None if one cannot be evaluated."""
     length = runs = prod(map(len, values.values()))
     columns: dict[Term, Cells] = {}

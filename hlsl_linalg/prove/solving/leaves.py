@@ -1,6 +1,6 @@
-"""Which leaves a condition has, which conditions share none, and how many of a leaf's bits matter."""
+"""Which leaves a condition has, and which conditions share none."""
 
-from hlsl_linalg.flow.graph.terms import Id, Operation, ScalarValue, Select, Symbol, Term
+from hlsl_linalg.flow.graph.terms import Id, ScalarValue, Symbol, Term
 from hlsl_linalg.ir.arithmetic import Number
 
 Model = dict[Term, Number]
@@ -63,35 +63,3 @@ def _positions(bits: int) -> list[int]:
         found.append(bits.bit_length())
         bits ^= 1 << (found[-1] - 1)
     return found
-
-
-def demanded_bits(parts: list[Term]) -> dict[Term, int]:
-    """How many of the low bits of each term the conditions depend on: `x * 32 % 128` needs two of `x`."""
-    demanded: dict[Term, int] = {}
-    pending: list[tuple[ScalarValue, int]] = [(part, part.type.bits) for part in parts]
-    while pending:
-        term, bits = pending.pop()
-        if isinstance(term, Term) and min(bits, term.type.bits) > demanded.get(term, -1):
-            bits = demanded[term] = min(bits, term.type.bits)
-            if not isinstance(term, Symbol):
-                pending += zip(term.inputs(), _demands(term, bits), strict=False)
-    return demanded
-
-
-def _demands(term: Term, bits: int) -> list[int]:
-    whole = [64] * len(term.inputs())
-    if isinstance(term, Select):
-        return [64, bits, bits]
-    if not isinstance(term, Operation) or term.operand_type.is_float or term.type.is_float:
-        return whole
-    operator, right = term.operator, term.operands[-1]
-    if isinstance(right, int) and right > 0:
-        zeros, is_power = (right & -right).bit_length() - 1, right.bit_count() == 1 and not term.type.is_signed
-        shift = right % term.type.bits
-        if operator in ("*", "<<"):
-            return [max(bits - (zeros if operator == "*" else shift), 0)]
-        if operator == "&" or (operator == "%" and is_power):
-            return [min(bits, right.bit_length() if operator == "&" else zeros)]
-        if operator == ">>" or (operator == "/" and is_power):
-            return [bits + (shift if operator == ">>" else zeros)]
-    return [bits, bits] if operator in ("+", "-", "*", "&", "|", "^", "cast") else whole

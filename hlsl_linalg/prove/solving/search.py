@@ -1,18 +1,18 @@
 """Decides loop-free conditions: by ranges, then by enumeration, then by splitting cases, and last by z3."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from math import prod
 from typing import Final
 
-from hlsl_linalg.flow.domains.intervals import Range, exactly
+from hlsl_linalg.flow.domains.intervals import exactly
 from hlsl_linalg.flow.graph.tables import rows_of
 from hlsl_linalg.flow.graph.terms import Operation, ScalarValue, Symbol, Term, conjuncts, without_negation
-from hlsl_linalg.ir import arithmetic
-from hlsl_linalg.prove.closing.formulas import Formulas, Substitution
+from hlsl_linalg.ir.arithmetic import Number
+from hlsl_linalg.prove.closing.formulas import Formulas
 from hlsl_linalg.prove.solving.enumeration import rows_where
-from hlsl_linalg.prove.solving.leaves import Leaves, Model, demanded_bits
-from hlsl_linalg.prove.solving.narrowing import Box, count, halves, members, narrow, simplest, without_negatives
+from hlsl_linalg.prove.solving.leaves import Leaves, Model
+from hlsl_linalg.prove.solving.narrowing import Box, count, halves, narrow, simplest
+from hlsl_linalg.prove.solving.representatives import Representatives
 
 _MOST_CELLS: Final = 1 << 20
 _FIRST_ROWS: Final = 1 << 8
@@ -87,30 +87,23 @@ class Search:
         return model
 
     def _connected(self, parts: list[Term], box: Box) -> Model | None:
-        real = next((leaf for leaf in box if leaf.type.is_float), None)
-        if real is not None:
-            return self._by_float(parts, box, real)
         found = self._tabulate(parts, {leaf: [simplest(values)] for leaf, values in box.items()})
         if found:
             return found
-        demanded = demanded_bits(parts)
-        box = {leaf: _one_period(values, demanded.get(leaf, 0)) for leaf, values in box.items()}
-        rows = prod(map(count, box.values()))
-        found = self._tabulate(parts, _corner(box)) if rows > _FIRST_ROWS else None
+        few = Representatives(parts, box)
+        rows = prod([_length(values) for values in few.values.values()])
+        found = self._tabulate(parts, _corner(few.values)) if rows > _FIRST_ROWS else None
         if found:
             return found
-        if rows * len(demanded) <= _MOST_CELLS:
-            found = self._tabulate(parts, {leaf: members(values) for leaf, values in box.items()})
-            self.is_exact &= found is not None
+        if rows * few.terms <= _MOST_CELLS:
+            found = self._tabulate(parts, few.values)
+            self.is_exact &= bool(found) or (found is not None and few.is_exact)
             return found or None
-        self._count_case()
-        return self._by_cases(parts, box)
-
-    def _count_case(self) -> None:
         if self._formulas.budget.steps > self._last_step:
             raise _TooManyCases
+        return self._by_cases(parts, few.box)
 
-    def _tabulate(self, parts: list[Term], values: dict[Term, Sequence[int]]) -> Model | None:
+    def _tabulate(self, parts: list[Term], values: dict[Term, Sequence[Number]]) -> Model | None:
         """The simplest combination that satisfies the conditions; empty if none does, None if they have no value."""
         table = rows_where(self._formulas, parts, values)
         if table is None or not table.length:
@@ -136,7 +129,9 @@ class Search:
                 cases = [([*parts, way], box) for way in ways if isinstance(way, Term)]
                 break
         else:
-            widest = max(box, key=lambda leaf: count(box[leaf]))
+            widest = max(box, key=lambda leaf: 0 if leaf.type.is_float else count(box[leaf]))
+            if widest.type.is_float or not box[widest].step:
+                raise _TooManyCases
             cases = [(parts, box | {widest: half}) for half in halves(box[widest])]
         for case in cases:
             found = self._within(*case)
@@ -144,43 +139,25 @@ class Search:
                 return found
         return None
 
-    def _by_float(self, parts: list[Term], box: Box, leaf: Term) -> Model | None:
-        """The constants that an unknown is compared with cut the numbers into pieces. One of each stands for all."""
-        terms = self._formulas.parts(parts)
-        operations = [each for each in terms if isinstance(each, Operation) and each.operand_type.is_float]
-        cuts = sorted({0.0, *[each for term in operations for each in term.operands if not isinstance(each, Term)]})
-        points = [*cuts, *[(low + high) / 2 for low, high in pairwise(cuts)], cuts[-1] * 2 + 1, cuts[0] * 2 - 1]
-        rest = {other: values for other, values in box.items() if not other.type.is_float}
-        for point in sorted({arithmetic.convert(each, leaf.type) for each in points}, key=lambda x: (x < 0, abs(x))):
-            self._count_case()
-            condition = Substitution(self._formulas, {leaf: point}, is_deep=False).of(self._formulas.all(parts))
-            found = self._within([condition], rest) if isinstance(condition, Term) else {} if condition else None
-            if found is not None:
-                return {other: simplest(values) for other, values in rest.items()} | found | {leaf: point}
-        self.is_exact &= all(
-            term.operator in ("<", "==") and sum([isinstance(each, Term) for each in term.operands]) == 1
-            for term in operations
-        )
-        return None
+
+def _length(values: Sequence[Number]) -> int:
+    """`len` refuses a range of 64 bits."""
+    return (values[-1] - values[0]) // values.step + 1 if isinstance(values, range) else len(values)
 
 
-def _one_period(values: Range, bits: int) -> Range:
-    """As many of its members as can differ in their low bits."""
-    period = max((1 << bits) // (values.step & -values.step or 1), 1)
-    start = without_negatives(values)
-    if count(start) < period or start.low < 0:
-        return values
-    return Range(start.low, start.low + (period - 1) * start.step, start.step)
-
-
-def _corner(box: Box) -> dict[Term, Sequence[int]]:
+def _corner(values: dict[Term, Sequence[Number]]) -> dict[Term, Sequence[Number]]:
     """The simplest few values of each leaf."""
-    options = {leaf: members(without_negatives(values))[:_FIRST_ROWS] for leaf, values in box.items()}
-    widths, rows = dict.fromkeys(box, 1), 1
-    while growing := [leaf for leaf in box if widths[leaf] < len(options[leaf])]:
+    options = {
+        leaf: (
+            range(own[0] % own.step, own.stop, own.step) if isinstance(own, range) and own[0] < 0 <= own[-1] else own
+        )[:_FIRST_ROWS]
+        for leaf, own in values.items()
+    }
+    widths, rows = dict.fromkeys(values, 1), 1
+    while growing := [leaf for leaf in values if widths[leaf] < len(options[leaf])]:
         for leaf in growing:
             rows *= 2
             if rows > _FIRST_ROWS:
-                return {leaf: options[leaf][: widths[leaf]] for leaf in box}
+                return {leaf: options[leaf][: widths[leaf]] for leaf in values}
             widths[leaf] *= 2
-    return dict(options)
+    return options
