@@ -82,7 +82,7 @@ class Prover:
 
     @contextmanager
     def optional(self) -> Iterator[None]:
-        """For the questions of a rule that reports whatever their verdicts are, so that a spent budget hides nothing."""
+        """For a rule that reports whatever the verdicts are, so that a spent budget hides nothing."""
         count = len(self.analyses.unproved)
         yield
         del self.analyses.unproved[count:]

@@ -44,7 +44,7 @@ class Blanks:
         return self._known[matrix]
 
     def may_hold(self, condition: ScalarValue, path: PathCondition) -> bool:
-        """False if the ranges show that it cannot. A long chain of assignments is gone through once for all its reads."""
+        """False if the ranges show that it cannot. A chain of assignments is gone through once for all reads."""
         analyses, condition = self._analyses, self._analyses.simplify(condition)
         if not analyses.ranges_at(path).of(condition).high:
             return False

@@ -17,6 +17,7 @@ from hlsl_linalg.prove.solving.representatives import Representatives
 _MOST_CELLS: Final = 1 << 20
 _FIRST_ROWS: Final = 1 << 8
 """The simplest values are looked at first, as they make the plainest witness."""
+_STEPS_OF_A_PART: Final = 8
 _STEPS_BEFORE_Z3: Final = 12_000
 """Splitting cases for longer than this costs more than loading z3."""
 
@@ -42,7 +43,7 @@ class Search:
         parts = list(dict.fromkeys(conjuncts(condition)))
         if 0 in parts:
             return None
-        self._formulas.budget.spend(len(parts))
+        self._formulas.budget.spend(_STEPS_OF_A_PART * len(parts))
         model: Model = {}
         groups = self.leaves.independent([part for part in parts if isinstance(part, Term)])
         # What a rule asks about comes last, and is the likeliest to fail.
