@@ -25,7 +25,6 @@ from hlsl_linalg.requirements.host.names import Names
 from hlsl_linalg.rules.alignment import in_units, promised_align
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access, Role
-from hlsl_linalg.spec.types import UINT
 
 # These hold whichever revision the shader is written for.
 _DIRECT3D_MATRIX_OFFSET: Final = 128
@@ -117,7 +116,7 @@ class _Collector:
             given = given or {atom: n for atom, n in open_atoms.items() if _has_given_part(atom)}
             if not given or remainder % gcd(multiple, *given.values()):
                 return False
-            self._add(call, _sum_of(analyses, Affine(remainder, given)), multiple)
+            self._add(call, Affine(remainder, given).to_term(analyses.builder), multiple)
             open_atoms = {atom: n for atom, n in open_atoms.items() if atom not in given}
         return all([self._demand_of(call, atom, multiple // gcd(multiple, n)) for atom, n in open_atoms.items()])
 
@@ -168,14 +167,6 @@ class _Collector:
                 known.multiple, known.least = lcm(known.multiple, each.multiple), max(known.least, each.least)
                 known.calls += each.calls
         return list(merged.values())
-
-
-def _sum_of(analyses: Analyses, form: Affine) -> ScalarValue:
-    builder = analyses.builder
-    total: ScalarValue = 0
-    for atom, factor in form.atoms.items():
-        total = builder.binary("+", total, builder.binary("*", atom, UINT.wrap(factor), UINT), UINT)
-    return builder.binary("+", total, UINT.wrap(form.constant), UINT)
 
 
 def _has_given_part(value: ScalarValue) -> bool:
