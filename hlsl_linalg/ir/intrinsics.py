@@ -28,7 +28,7 @@ from typing import Any, Final, Literal, NamedTuple
 from hlsl_linalg.ir import arithmetic
 from hlsl_linalg.ir.arithmetic import Number
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import Scalar
+from hlsl_linalg.spec.types import NumericMatrix, Scalar, Type, Vector
 
 UAV_MEMORY: Final = 1
 GROUP_SHARED_MEMORY: Final = 2
@@ -54,6 +54,8 @@ class Builtin:
     signatures: str
     elements: Literal["any", "numeric", "integer", "float", "float or double"] = "any"
     """What the element of `T` may be. Another becomes `int` for `integer`, and otherwise `float`."""
+    accepts: Callable[[Type], bool] | None = None
+    """Whether it works on this `T`, if not every shape and element will do."""
     by_component: bool = False
     memory: Literal["", "read", "write", "atomic", "counter"] = ""
     atomic: str = ""
@@ -106,6 +108,10 @@ def _each(names: str, signatures: str, elements: str = "any", fold: Any = None, 
     _functions(names, signatures, elements=elements, by_component=True, fold=fold, **facts)
 
 
+def _is_square(type: Type) -> bool:
+    return isinstance(type, NumericMatrix) and type.rows == type.columns
+
+
 def _real(name: str, function: Callable[..., Number], signature: str = "T(T)", elements: str = "float") -> None:
     _each(name, signature, elements, lambda _, *values: function(*values))
 
@@ -147,7 +153,8 @@ _functions("dot", "S(T, T)", elements="numeric")
 _functions("mul", "product(any, any)", elements="numeric")
 _functions("transpose", "transposed(T)")
 _functions("dst", "T4(T4, T4)", elements="numeric")
-_functions("determinant length", "S(T)", elements="float")
+_functions("determinant", "S(T)", elements="float", accepts=_is_square)
+_functions("length", "S(T)", elements="float")
 _functions("distance", "S(T, T)", elements="float")
 _functions("normalize", "T(T)", elements="float")
 _functions("cross", "T3(T3, T3)", elements="float")
@@ -170,7 +177,9 @@ _each("asint16", "int16_t<>(T)")
 _each("asuint16", "uint16_t<>(T)")
 _each("f16tof32", "float<>(uint<>)")
 _each("f32tof16", "uint<>(float<>)")
-_functions("AddUint64", "uint<>(uint<>, uint<>)")
+_functions(
+    "AddUint64", "uint<>(uint<>, uint<>)", accepts=lambda type: isinstance(type, Vector) and type.length in (2, 4)
+)
 _functions("msad4", "uint4(uint, uint2, uint4)")
 _functions("D3DCOLORtoUBYTE4", "int4(float4)")
 _functions("dot4add_u8packed", "uint(uint, uint, uint)")
@@ -180,8 +189,8 @@ _functions("unpack_s8s16", "int16_t4(int8_t4_packed)")
 _functions("unpack_s8s32", "int4(int8_t4_packed)")
 _functions("unpack_u8u16", "uint16_t4(uint8_t4_packed)")
 _functions("unpack_u8u32", "uint4(uint8_t4_packed)")
-_functions("pack_s8 pack_clamp_s8", "int8_t4_packed(T4)")
-_functions("pack_u8 pack_clamp_u8", "uint8_t4_packed(T4)")
+_functions("pack_s8 pack_clamp_s8", "int8_t4_packed(T4)", elements="integer")
+_functions("pack_u8 pack_clamp_u8", "uint8_t4_packed(T4)", elements="integer")
 
 for _names, _signature, _uniformity in (
     ("WaveGetLaneCount GetGroupWaveCount", "uint()", "agreed"),
@@ -201,12 +210,15 @@ for _names, _signature, _uniformity in (
     _functions(_names, _signature, lanes="wave", uniformity=_uniformity)
 for _names, _signature, _uniformity in (
     ("WaveActiveBitAnd WaveActiveBitOr", "T(T)", "agreed"),
-    ("WaveActiveSum WaveActiveProduct WaveActiveBitXor", "T(T)", "wave"),
+    ("WaveActiveBitXor", "T(T)", "wave"),
+    ("WaveActiveSum WaveActiveProduct", "T(T)", "wave"),
     ("WavePrefixSum WavePrefixProduct", "T(T)", "thread"),
     ("WaveMultiPrefixSum WaveMultiPrefixProduct", "T(T, uint4)", "thread"),
     ("WaveMultiPrefixBitAnd WaveMultiPrefixBitOr WaveMultiPrefixBitXor", "T(T, uint4)", "thread"),
 ):
-    _functions(_names, _signature, elements="numeric", lanes="wave", uniformity=_uniformity)
+    _functions(
+        _names, _signature, elements="integer" if "Bit" in _names else "numeric", lanes="wave", uniformity=_uniformity
+    )
 _functions("QuadReadAcrossX QuadReadAcrossY QuadReadAcrossDiagonal", "T(T)", lanes="quad")
 _functions("QuadReadLaneAt", "T(T, uint)", lanes="quad")
 _functions("QuadAny QuadAll", "bool(bool)", lanes="quad")
@@ -226,7 +238,8 @@ def _atomic(name: str, operation: str, parameters: str, float_suffix: str = "") 
     """As a function, and as the methods of a raw buffer, where the name tells the width and the value the sign."""
     name, facts = f"Interlocked{name}", {"memory": "atomic", "atomic": operation, "uniformity": "thread"}
     is_signed = operation in ("min", "max")
-    _functions(name, f"void(ref T, {parameters})", **facts)
+    accepts = None if operation == "exchange" else lambda type: isinstance(type, Scalar) and not type.is_float
+    _functions(name, f"void(ref T, {parameters})", accepts=accepts, **facts)
     for suffix, type in ("", "integer32" if is_signed else "uint"), ("64", "integer64" if is_signed else "uint64_t"):
         _methods("raw", name + suffix, f"void(uint, {parameters.replace('T', type)})", **facts)
     if float_suffix:

@@ -10,7 +10,7 @@ from hlsl_linalg.sema.expressions.numeric import concrete, element_of
 from hlsl_linalg.sema.lookup import names
 from hlsl_linalg.sema.lookup.builtins import AUTO
 from hlsl_linalg.sema.lookup.scopes import Scope, define_variable
-from hlsl_linalg.spec.types import BOOL, INT, VOID
+from hlsl_linalg.spec.types import INT, VOID
 from hlsl_linalg.syntax import nodes
 
 _DECLARE_NOTHING: Final = frozenset((nodes.ExpressionStatement, nodes.If, nodes.Loop, nodes.Block, nodes.Jump))
@@ -107,7 +107,7 @@ def _add_variable(context: Context, node: nodes.Variable, typed: list[tree.State
 
 
 def _condition(context: Context, node: nodes.Expression) -> tree.Expression:
-    return conversions.convert(context, primary.type_expression(context, node), BOOL)
+    return conversions.to_condition(context, primary.type_expression(context, node))
 
 
 def _returned(context: Context, node: nodes.Jump) -> tree.Expression | None:

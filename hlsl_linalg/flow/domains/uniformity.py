@@ -39,7 +39,7 @@ class Uniformity(Domain[int]):
             if (
                 general is not None
                 and isinstance(test, Symbol)
-                and test.label == "WaveActiveAllEqual()"
+                and test.intrinsic == "WaveActiveAllEqual"
                 and outcome.low
             ):
                 for each in test.operands:

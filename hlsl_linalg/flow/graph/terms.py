@@ -174,6 +174,11 @@ class Symbol(Term):
         """What it is an instance of, for other operands or for the iterations and thread `when`."""
         self.when: tuple[ScalarValue, ...] = ()
 
+    @property
+    def intrinsic(self) -> str:
+        """The name of the built-in function whose result it is, if it is one."""
+        return self.site.name if isinstance(self.site, tree.Intrinsic) else ""
+
     def inputs(self) -> tuple[ScalarValue, ...]:
         return self.operands
 

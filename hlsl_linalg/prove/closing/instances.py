@@ -138,7 +138,7 @@ class Thread(LoopEvaluator):
         source = self._first_lane if term.reduced and term.level < THREAD else self
         gathered = [source.value(each, source._frame_like(frame)) for each in term.operands[: term.reduced]]
         changing = [each for each in loops_around(term.own_loop) if term.reduced and self._loses_lanes(each)]
-        if term.label == "WaveReadLaneFirst()" and term.lane_value is not None and not changing:
+        if term.intrinsic == "WaveReadLaneFirst" and term.lane_value is not None and not changing:
             return gathered[0]
         operands = (*gathered, *[self.value(each, frame) for each in term.operands[term.reduced :]])
         when = (*self.executions(term, frame)[0], *[self.value(each.counter, frame) for each in changing])
@@ -151,7 +151,7 @@ class Thread(LoopEvaluator):
         if term.high is not None and any(isinstance(each, Term) and each.loop for each in term.operands):
             # Between them, the iterations and the threads take every coordinate of a matrix.
             return self.coordinates.setdefault(term, Id(term.label, HAS_LANE, THREAD, 0, term.high))
-        if term.label in ("WaveActiveAllTrue()", "WaveActiveAnyTrue()") and term.lane_value is not None:
+        if term.intrinsic in ("WaveActiveAllTrue", "WaveActiveAnyTrue") and term.lane_value is not None:
             self._note_vote(closed, self.value(term.operands[0], frame))
         return closed
 
@@ -161,7 +161,7 @@ class Thread(LoopEvaluator):
     def _note_vote(self, vote: Symbol, own: ScalarValue) -> None:
         """What holds for all the lanes of a wave, or for none, does so for this one."""
         builder, axioms = self.builder, self.formulas.axioms
-        premise, conclusion = (vote, own) if vote.label == "WaveActiveAllTrue()" else (own, vote)
+        premise, conclusion = (vote, own) if vote.intrinsic == "WaveActiveAllTrue" else (own, vote)
         axioms[vote] = builder.both(axioms.get(vote, 1), builder.either(builder.negate(premise), conclusion))
 
 

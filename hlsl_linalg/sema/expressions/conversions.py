@@ -91,6 +91,13 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
     return coerce(value, target)
 
 
+def to_condition(context: Context, value: tree.Expression) -> tree.Expression:
+    if leaf_count(value.type) > 1 and element_of(value.type):
+        message = f"a condition must be a scalar, not a `{value.type.name}`: use `any`, `all`, `and`, `or` or `select`"
+        note_mistake(context, message, value)
+    return convert(context, value, types.BOOL)
+
+
 def _converts(source: Type, target: Type, flattens: bool) -> bool:
     """A cast `flattens` structs and arrays. Before HLSL 2021, so may an implicit conversion."""
     if isinstance(source, Scalar) and isinstance(target, Scalar):
@@ -114,9 +121,11 @@ def _why_read_only(target: tree.Expression) -> str:
         owner = target.base.type
         if isinstance(owner, Resource):
             return "" if owner.is_writable or owner.family == "other" else f"a `{owner.kind}` is read-only"
+        if isinstance(target, tree.Swizzle) and len(set(target.lanes)) < len(target.lanes):
+            return "it names a component twice"
         target = target.base
-    if isinstance(target, tree.Constant):
-        return "it is a constant"
+    if isinstance(target, (tree.Constant, tree.Binary, tree.Unary, tree.Construct)):
+        return "it is not a variable"
     if isinstance(target, tree.Read) and target.variable.storage == "uniform":
         return f"`{target.variable.name}` is set by the host"
     return f"`{target.variable.name}` is `const`" if isinstance(target, tree.Read) and target.variable.is_const else ""

@@ -112,7 +112,7 @@ class _Call:
             element = _SEEN_BY_INTRINSICS.get(element, element)
             self.element = common_element(self.element, element) if index else element
         self.element = self._narrow(self.element, result)
-        return True
+        return self.builtin.accepts is None or self.builtin.accepts(with_element(self.shape, self.element))
 
     def _narrow(self, element: Scalar, result: str) -> Scalar:
         allowed = self.builtin.elements
@@ -123,8 +123,12 @@ class _Call:
         if allowed == "numeric" and element is types.BOOL:
             return types.FLOAT
         # A literal's type carries through arithmetic, but not to where its width would show.
-        keeps_literal = result == "T" and self.builtin.by_component and allowed != "integer"
-        return element if keeps_literal else element_of(concrete(element)) or element
+        if not element.literal or (result == "T" and self.builtin.by_component and allowed != "integer"):
+            return element
+        first = self.arguments[0]
+        value = first.value if isinstance(first, Constant) and allowed == "integer" else 0
+        fitting = [type for type in (types.INT, types.UINT, types.INT64) if type.least <= value <= type.greatest]
+        return types.FLOAT if element.is_float else fitting[0]
 
     def _type(self, name: str, given: Type) -> Type | None:
         if name == "T":
@@ -248,7 +252,7 @@ def load_from_plane(
         parts = (tree.Construct(at.start, at.end, vector_of(types.INT, owner.rank + 1), parts),)
     elif owner.is_writable:
         # It may be assigned, which a call cannot.
-        return context.opaque(node, context.doubt("`sample` of a writable texture is not supported", node), parts)
+        return context.opaque(node, owner.element or types.VOID, (texture, *parts))
     return _build(context, _Call(METHODS["typed", "Load"], parts, owner), texture, node)
 
 

@@ -10,7 +10,7 @@ from hlsl_linalg.ir.tree import Constant, ErrorType
 from hlsl_linalg.ir.walk import assigned_by, subexpressions
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.expressions import intrinsics
-from hlsl_linalg.sema.expressions.conversions import check_assignable, coerce, convert
+from hlsl_linalg.sema.expressions.conversions import check_assignable, coerce, convert, note_mistake, to_condition
 from hlsl_linalg.sema.expressions.numeric import (
     c_integer_type,
     common_element,
@@ -22,6 +22,7 @@ from hlsl_linalg.sema.expressions.numeric import (
 from hlsl_linalg.spec.types import BOOL, INT, LITERAL_INT, Enumeration, InterpretedVector, Scalar, Type
 from hlsl_linalg.syntax import nodes
 
+_BITWISE: Final = frozenset("~ & | ^ << >>".split())
 _INSTEAD: Final = {
     "*": "use `Multiply(a, b)`, or scale the elements with `Get` and `Set`",
     "+": "use `Accumulate` or `MultiplyAccumulate` on an Accumulator",
@@ -71,7 +72,7 @@ def binary(context: Context, node: nodes.Binary, left: tree.Expression, right: t
     if symbol in ("&&", "||"):
         if _evaluates_both(context, (left, right), (right,)):
             return intrinsics.call_intrinsic(context, FUNCTIONS["and" if symbol == "&&" else "or"], (left, right), node)
-        left, right = convert(context, left, BOOL), convert(context, right, BOOL)
+        left, right = to_condition(context, left), to_condition(context, right)
         if isinstance(left, Constant) and left.value == (symbol == "||"):
             return Constant(start, end, BOOL, left.value)
         if isinstance(left, Constant) and isinstance(right, Constant):
@@ -86,7 +87,8 @@ def binary(context: Context, node: nodes.Binary, left: tree.Expression, right: t
         result = with_element(common, BOOL)
     elif left.type is right.type and isinstance(left.type, Enumeration):
         result = left.type
-    left, right = coerce(left, common), coerce(right, common)
+    _check_bitwise(context, symbol, common, left)
+    left, right = convert(context, left, common, True), convert(context, right, common, True)
     if isinstance(left, Constant) and isinstance(right, Constant) and isinstance(common, Scalar):
         value = arithmetic.binary(symbol, left.value, right.value, common)
         if value is not None:
@@ -96,14 +98,18 @@ def binary(context: Context, node: nodes.Binary, left: tree.Expression, right: t
     return tree.Binary(start, end, result, symbol, left, right)
 
 
+def _check_bitwise(context: Context, symbol: str, type: Type, place: tree.Expression) -> None:
+    if symbol in _BITWISE and (element_of(type) or INT).is_float:
+        note_mistake(context, f"`{symbol}` works on integers, not on a `{type.name}`", place)
+
+
 def _evaluates_both(context: Context, tests: Sequence[tree.Expression], later: Sequence[tree.Expression]) -> bool:
     """Before HLSL 2021, `&&`, `||` and `?:` work by component and never skip an operand.
 
     For scalars that shows only in side effects. Without those they stay branches, from which the analysis learns more.
     """
-    if context.compilation.options.hlsl_version >= 2021 or not all(
-        [element_of(each.type) for each in (*tests, *later)]
-    ):
+    is_old = context.compilation.options.hlsl_version < 2021
+    if not is_old or not all([element_of(each.type) for each in (*tests, *later)]):
         return False
     has_effects = any([isinstance(node, tree.Call) or assigned_by(node) for node in subexpressions(*later)])
     return has_effects or any([leaf_count(test.type) > 1 for test in tests])
@@ -120,6 +126,7 @@ def unary(context: Context, node: nodes.Unary, operand: tree.Expression) -> tree
         return tree.Assign(start, end, operand.type, operand, symbol[0], one, node.postfix)
     element = BOOL if symbol == "!" else INT if element is BOOL else element
     operand = coerce(operand, with_element(operand.type, element))
+    _check_bitwise(context, symbol, operand.type, operand)
     if symbol == "+":
         return operand
     if isinstance(operand, Constant) and not (symbol == "~" and element.is_float):
@@ -137,7 +144,8 @@ def assignment(
         common = operand_type(symbol, target.type, value.type)
         if common is None:
             return refuse(context, node.operator, (target, value), node)
-        value = coerce(value, with_element(target.type, element_of(common) or INT))
+        _check_bitwise(context, symbol, common, target)
+        value = convert(context, value, with_element(target.type, element_of(common) or INT), True)
     check_assignable(context, target)
     if isinstance(target, (Constant, tree.Opaque)):
         return tree.Opaque(start, end, target.type, (target, value))
@@ -153,7 +161,7 @@ def conditional(
 ) -> tree.Expression:
     if _evaluates_both(context, (condition,), (if_true, if_false)):
         return intrinsics.call_intrinsic(context, FUNCTIONS["select"], (condition, if_true, if_false), node)
-    condition = convert(context, condition, BOOL)
+    condition = to_condition(context, condition)
     start, end = context.base + node.start, context.base + node.end
     same = if_true.type is if_false.type and not if_true.type.is_linalg
     type = if_true.type if same else operand_type("?:", if_true.type, if_false.type)
