@@ -69,7 +69,8 @@ class Checker:
         return analysis
 
 
-def add_types(analysis: Analysis) -> None:
+def add_types(analysis: Analysis, whole: bool = False) -> None:
+    """`whole` keeps the included declarations that nothing leads to."""
     if analysis.unit is None or analysis.program is not None:
         return
     # Imported here so that a tree without linalg never pays for the model.
@@ -77,7 +78,7 @@ def add_types(analysis: Analysis) -> None:
 
     try:
         # A contract may name what no code does.
-        analysis.program = build_program(analysis.unit, analysis.options, whole=analysis.has_contract)
+        analysis.program = build_program(analysis.unit, analysis.options, whole=whole or analysis.has_contract)
         _read_contracts(analysis, analysis.unit, analysis.program)
     except RecursionError:
         _refuse_chain(analysis, analysis.unit)

@@ -54,15 +54,17 @@ class Outcome:
         self.depends_on_mapping = launch.depends_on_mapping
         """Whether another seed could give another result."""
         self.depends_on_wave_size = launch.depends_on_wave_size
+        self.steps = launch.steps
+        """The loop iterations that the interpreter went through: a measure of cost that repeats."""
         self._unit = unit
         self._resources = launch.bindings.by_name
         self._races = watcher.races
 
     def writers(self, name: str) -> Writers:
-        memory = self._resources[name].contents
-        assert memory is not None
-        by_byte, nodes = self._races.writers(memory)
-        return Writers(by_byte, [self._unit.locate(node.start, node.end)[0] for node in nodes])
+        """By the bytes of the array that was given."""
+        resource = self._resources[name]
+        by_byte, nodes = self._races.writers(resource.contents) if resource.contents else (None, [])
+        return Writers(resource.by_given_byte(by_byte), [self._unit.locate(node.start, node.end)[0] for node in nodes])
 
 
 class Kernel:

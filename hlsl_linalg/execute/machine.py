@@ -59,6 +59,7 @@ class Launch:
         self.thread_index = np.arange(waves * lanes).reshape(1, 1, 1, waves, lanes)
         self.present: Mask = narrow(True, self.thread_index < self.threads)
         """The lanes that are threads: the last wave may not be full."""
+        self.steps = 0
         self.depends_on_mapping = False
         self.depends_on_wave_size = False
         self._mappings: dict[Matrix, LaneMapping] = {}

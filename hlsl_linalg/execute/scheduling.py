@@ -81,8 +81,12 @@ class Schedule:
             self.report()
             on_pause(machine, waits_for)
 
-        with np.errstate(all="ignore"):
-            self._code(Machine(self.launch, box, self._slot_count, pause))
+        machine = Machine(self.launch, box, self._slot_count, pause)
+        try:
+            with np.errstate(all="ignore"):
+                self._code(machine)
+        finally:
+            self.launch.steps += machine.steps
         self._finished += prod(map(len, box))
         self.report()
 

@@ -127,7 +127,10 @@ def prepare(checker: FileChecker, file: SourceFile, settings: Settings) -> Prepa
     revision = checker.revision(file, settings)
     (variant,) = variants_of(settings, revision.api)
     analysis = revision.first or checker._checker.parse(file, variant.options)
-    add_types(analysis)
+    if analysis.includes and not analysis.has_contract:
+        # Finding the revision may have typed it without the included variables that no code names.
+        analysis.program = None
+    add_types(analysis, whole=True)
     if analysis.unit is None and not analysis.diagnostics:
         raise UserError(f"{relative(file.path)}: there is no compute entry point; only those can be run")
     return Prepared(analysis, variant, settings)

@@ -132,6 +132,17 @@ class Bound:
             self.counter = Memory(self.name + COUNTER, np.array([start], UINT).view(np.uint8), None)
         return self.counter
 
+    def by_given_byte(self, numbers: Array | None) -> Array:
+        """From a number for each byte of the contents, if they were read at all. What has none gets -1."""
+        if numbers is not None and self._texels is None:
+            return numbers
+        result = np.full(bytes_of(self.name, self._given).size, -1, np.int32)
+        if numbers is not None and self._texels is not None:
+            given = result.reshape(*self._texels.shape[:-1], -1, self._given.itemsize)
+            held = numbers.reshape(*self._texels.shape, -1)[..., : np.size(given, -2), :1]
+            given[..., : np.size(held, -2), :] = held
+        return result
+
     def result(self) -> Any:
         """With the type and shape that it was given in."""
         given = self._given
