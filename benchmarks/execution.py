@@ -151,9 +151,7 @@ def main() -> None:
         for size in SIZES[gemm]:
             compiling, running = map(statistics.median, zip(*repeated(arguments.repeats, lavapipe, size), strict=True))
             ratio = seconds[gemm, size] / running
-            print(
-                f"\nLavapipe at {size}: {compiling:.2f} s to compile, then {running:.3f} s; ours is {ratio:.2f} times that."
-            )
+            print(f"\nLavapipe at {size}: {compiling:.2f} s to compile, {running:.3f} s to run; ours {ratio:.2f}x.")
 
 
 if __name__ == "__main__":

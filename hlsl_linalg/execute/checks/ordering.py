@@ -53,6 +53,9 @@ class Clocks:
         self.actors = [group + first + (scope << SCOPE_SHIFT) for scope, first in enumerate(firsts)]
         """By scope, the records of this box but for their time."""
 
+    def shape_with(self, *arrays: Any) -> tuple[int, ...]:
+        return np.broadcast(self.synced, self.fenced, self.met, *arrays).shape
+
     def pass_barrier(self, mask: Mask, now: int, syncs: bool) -> None:
         self.fenced = advanced(self.fenced, mask, SCOPE_WAVE, now)
         if syncs:

@@ -113,7 +113,8 @@ class Races:
         level = levels.max()
         if not level or (level != GROUPS and self._findings.has("missing-barrier", access.node)):
             return
-        witness = Witness(machine, levels == level, access.scope)
+        is_actor = visit.clocks.actors[access.scope] + visit.time == records
+        witness = Witness(machine, (levels == level) & is_actor, access.scope)
         record = witness.value(earlier)
         other = list(self._sites)[self._site_at[record >> TIME_SHIFT]]
         # As in `total += x`, where all read the old value and all write the new.

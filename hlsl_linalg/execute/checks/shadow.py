@@ -26,7 +26,8 @@ class Visit(NamedTuple):
         access, clocks = self.access, self.clocks
         records = clocks.actors[access.scope] + self.time
         first_axis = -2 if access.memory.is_groupshared else -5
-        shared = tuple([axis for axis in range(first_axis, 0) if access.offsets.shape[axis] < records.shape[axis]])
+        varying = clocks.shape_with(access.offsets)
+        shared = tuple([axis for axis in range(first_axis, 0) if varying[axis] < records.shape[axis]])
         if access.kind == "write" or not shared:
             return [records * access.mask if access.mask is not True else records]
         first = np.where(access.mask, records, _NEVER).min(shared, keepdims=True)
@@ -106,7 +107,7 @@ class Shadow:
         """The positions in a table that the records touch. Those of a run lie along a new first axis."""
         access, clocks = visit.access, visit.clocks
         if self.memory.is_groupshared:
-            shape = np.broadcast(access.offsets, records, clocks.synced, clocks.fenced, clocks.met).shape
+            shape = clocks.shape_with(access.offsets, records)
             if (groups := (*map(max, self._groups, shape[-5:-2]), 1, 1)) != self._groups:
                 self._groups = groups
                 for table in self.tables():
@@ -119,7 +120,7 @@ class Shadow:
         if not (tables := self.tables()):
             tables = self.histories[access.kind].tables = [self._new_table()]
         cells = tables[0].positions(cells)
-        return expand(cells, np.broadcast(cells, records).shape)
+        return expand(cells, clocks.shape_with(cells, records))
 
     def enter(self, visit: Visit, records: Array, cells: Array, old: Array | None = None) -> Array | None:
         """`old` is what the first table holds, if that is known. Gives the last records, if some have lost to them."""

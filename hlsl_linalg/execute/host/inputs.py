@@ -72,7 +72,7 @@ def inputs_of(program: tree.Program, used: list[tree.Variable]) -> dict[str, Inp
     }
     for name, variable in uniforms_of(program, used).items():
         type, is_writable = variable.type, _is_writable(variable.type)
-        block = blocks[variable].name if variable in blocks else ""
+        block = blocks[variable].name if variable in blocks and blocks[variable].name != name else ""
         inputs[name] = Input(name, _kind(type), type, is_writable, variable in used, block)
         if isinstance(type, Resource) and type.family == "structured" and is_writable:
             inputs[name + COUNTER] = Input(name + COUNTER, "counter", types.UINT, True)
