@@ -57,6 +57,8 @@ class Bindings:
         self.by_name: dict[str, Bound] = {}
         self._heap_entries: dict[int, Any] = {}
         self._may_count: list[str] = []
+        self._normalized = ""
+        """Of the variable that is being bound."""
         self.values: dict[tree.Variable, Value] = {}
         """Of the variables that were given, and of all resources."""
         for block in program.constant_buffers():
@@ -64,7 +66,7 @@ class Bindings:
                 self._bind_block(block, given[block.name])
         for name, variable in uniforms.items():
             if name in given or (variable not in self.values and variable.initializer is None):
-                first = len(self.resources)
+                first, self._normalized = len(self.resources), variable.normalized
                 self.values[variable] = self._value(name, given.get(name), variable.type)
                 for each in self.resources[first:]:
                     each.is_coherent = variable.is_coherent
@@ -141,7 +143,7 @@ class Bindings:
         return entries
 
     def _resource(self, name: str, given: Any, type: Resource) -> Value:
-        bound = self.by_name[name] = Bound(name, given, self._native_16bit)
+        bound = self.by_name[name] = Bound(name, given, self._native_16bit, self._normalized)
         if given is not None and type.family == "sampler":
             sampler_of(name, given)
         elif given is not None and type.family != "other":

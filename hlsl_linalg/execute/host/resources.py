@@ -52,13 +52,14 @@ def _in_format(values: Array, dtype: DType) -> Array:
 class Bound:
     """One in a descriptor heap has no type until it is used, so its contents are read then."""
 
-    def __init__(self, name: str, given: Any, native_16bit: bool) -> None:
+    def __init__(self, name: str, given: Any, native_16bit: bool, normalized: str = "") -> None:
         self.name = name
         self.is_given = given is not None
         self._given = given.array if isinstance(given, Guarded) else given
         self._guarded = given if isinstance(given, Guarded) else None
         self._native_16bit = native_16bit
         self.is_coherent = False
+        self.normalized = normalized
         self.contents: Memory | None = None
         self.counter: Memory | None = None
         self._texels: Array | None = None
@@ -78,19 +79,30 @@ class Bound:
         if self.contents is None:
             self._require(node)
             data = bytes_of(self.name, self._given)
-            if is_texture(type):
+            if self._has_format(type):
                 self._texels, self._texture_type = self._as_texels(type), type
                 data = bytes_of(self.name, self._texels)
             self.contents = Memory(self.name, data, self._marks(data.size))
-        if self._texture_type is not (type if is_texture(type) else None) and not self._is_alike(type):
+            if self._texels is not None and (self.normalized or self._texels.dtype != self._given.dtype):
+                self.contents.rounding = self._as_stored
+        if self._texture_type is not (type if self._has_format(type) else None) and not self._is_alike(type):
             raise RefusalError(f"cannot execute a use of `{self.name}` as two kinds of resource", node)
         self.contents.is_writable |= type.is_writable
         self.contents.is_coherent = self.is_coherent
         return self.contents
 
+    def _has_format(self, type: Resource) -> bool:
+        """Whether the array's type is the format of its elements. Any other buffer is bytes."""
+        return is_texture(type) or (type.family == "typed" and bool(self.normalized))
+
+    def _as_stored(self, values: Array) -> Array:
+        """What a write leaves, and so what a later read finds."""
+        kept = np.nan_to_num(values).clip(-(self.normalized == "snorm"), 1) if self.normalized else values
+        return _in_format(_in_format(kept, self._given.dtype), values.dtype)
+
     def _is_alike(self, type: Resource) -> bool:
         first = self._texture_type
-        return first is not None and is_texture(type) and (first.element, first.rank) == (type.element, type.rank)
+        return first is not None and self._has_format(type) and (first.element, first.rank) == (type.element, type.rank)
 
     def _marks(self, size: int) -> Array | None:
         if self._guarded is None:

@@ -73,6 +73,8 @@ class Shape:
         layout = self.layout
         if self.stored != self.dtype:
             value = tainted(data_of(value).astype(self.stored), taint_of(value))
+        if memory.rounding is not None:
+            value = tainted(memory.rounding(data_of(value)), taint_of(value))
         access = Access(node, memory, "write", offsets, layout.size, mask)
         if layout.bit_width:
             # Assigning a bit-field is no read.

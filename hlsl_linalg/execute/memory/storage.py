@@ -1,5 +1,6 @@
 """Arrays that are indexed by byte offset, with a copy for each group only where the groups differ."""
 
+from collections.abc import Callable
 from typing import Any, Final
 
 import numpy as np
@@ -76,6 +77,8 @@ class Memory:
         self.size = contents.size
         self.is_groupshared = is_groupshared
         self.is_writable = is_groupshared
+        self.rounding: Callable[[Array], Array] | None = None
+        """What the format of a typed resource makes of a value that is written."""
         self.is_coherent = False
         self.bytes = Bytes(_padded(contents), is_groupshared)
         self.marks = None if marks is None else Bytes(_padded(marks).view(np.uint8), is_groupshared)

@@ -23,6 +23,20 @@ def test_loads():
     assert run("Buffer<float4>", "T.Load(1)", IMAGE) == [10, 11, 12, 13]
 
 
+@pytest.mark.parametrize(
+    ("declaration", "dtype", "expected"),
+    [
+        ("RWTexture1D<float>", "u1", [1, 0, 77 / 255]),
+        ("RWTexture1D<float>", "f2", [2, -2, np.float16(0.301)]),
+        ("RWTexture1D<unorm float>", "f4", [1, 0, 0.301]),
+        ("RWBuffer<snorm float>", "i1", [1, -1, 38 / 127]),
+    ],
+)
+def test_a_read_finds_what_the_format_made_of_a_write(declaration, dtype, expected):
+    found = run(declaration, "float4(T[0], T[1], T[2], 0)", np.zeros(3, dtype), "T[0] = 2; T[1] = -2; T[2] = 0.301;")
+    assert found[:3] == pytest.approx([float(each) for each in expected])
+
+
 def test_dimensions():
     volume, sizes = np.zeros((2, 3, 5), "f4"), "float4 d = 0; T.GetDimensions"
     assert run("Texture2DArray<float>", "d", volume, f"{sizes}(0, d.x, d.y, d.z, d.w);") == [5, 3, 2, 1]
