@@ -1,5 +1,6 @@
 """`hlsl-linalg test`."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -41,6 +42,8 @@ def test(
     choose("format", format, FORMATS)
     if init:
         _print_drafts(shaders)
+    # Small products gain nothing from threads, which would only spin and crowd out the workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     limits = limits_of(max_steps, max_threads, max_memory)
     testing = Testing(whole_number("--seed", seed, 0), whole_number("--effort", effort, 1), limits)
     flags = Settings(devices=devices(device)).over(rule_flags(select, ignore)).over(shaders.flags)

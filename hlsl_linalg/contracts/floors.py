@@ -1,5 +1,6 @@
 """How low each integer of a contract may go: to 1, unless the contract compares it with less."""
 
+from collections.abc import Sequence
 from typing import Final
 
 from hlsl_linalg.contracts.nodes import Contract, Node, literal, nodes_in
@@ -21,11 +22,11 @@ def may_be_below_one(contract: Contract) -> set[str]:
 
 
 def size_conditions(contract: Contract) -> list[Node]:
-    """A size in a shape is positive, unless it comes from an integer that is said to reach 0."""
+    return positive([size for buffer in contract.buffers.values() for size in buffer.shape], contract)
+
+
+def positive(sizes: Sequence[Node], contract: Contract) -> list[Node]:
+    """A size may be 0 only if it comes wholly from integers that are said to go that low."""
     low = may_be_below_one(contract)
-    sizes = [size for buffer in contract.buffers.values() for size in buffer.shape]
-    return [at_least(size, int(low.isdisjoint(size.unknowns))) for size in sizes if size.unknowns]
-
-
-def at_least(node: Node, least: int) -> Node:
-    return applied(">=", node.span, node, literal(least, node.span))
+    least = [literal(int(not size.unknowns <= low), size.span) for size in sizes]
+    return [applied(">=", size.span, size, each) for size, each in zip(sizes, least, strict=True) if size.unknowns]

@@ -88,7 +88,8 @@ def stray_write(result: Result, changed: Array, reason: str, declaration: Span) 
 
 
 def _count(name: str, marked: Array) -> str:
-    return f" ({int(marked.sum()):,} of {marked.size:,} elements)" if region(name, marked)[1] else ""
+    part = "" if marked.all() else f"{int(marked.sum()):,} of "
+    return f" ({part}{marked.size:,} elements)" if region(name, marked)[1] else ""
 
 
 def number(value: Array) -> str:

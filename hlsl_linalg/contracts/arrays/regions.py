@@ -9,6 +9,7 @@ from hlsl_linalg.contracts.arrays.elements import Array
 _COLUMNS: Final = 32
 _ROWS: Final = 16
 _USUAL_TILE: Final = 16
+_BY_CHANCE: Final = 1 / 8
 
 
 def first_of(marked: Array) -> tuple[int, ...]:
@@ -29,7 +30,9 @@ def region(name: str, marked: Array) -> tuple[str, bool]:
     found = [np.flatnonzero(marked.any(tuple({*range(marked.ndim)} - {axis}))) for axis in range(marked.ndim)]
     extents = [(int(each[0]), int(each[-1])) for each in found]
     is_box = count == np.prod([last - first + 1 for first, last in extents])
-    partial = [axis for axis, extent in enumerate(extents) if extent != (0, shape[axis] - 1)]
+    # Some elements are right by chance, which says nothing about where the mistake is.
+    slack = 0 if is_box else _BY_CHANCE
+    partial = [axis for axis, (first, last) in enumerate(extents) if last - first + 1 < shape[axis] * (1 - slack)]
     if marked.ndim <= 2:
         nouns = ("row", "column") if marked.ndim == 2 else ("element",)
         parts = [_stretch(nouns[axis], *extents[axis]) for axis in reversed(partial)]
@@ -41,7 +44,7 @@ def region(name: str, marked: Array) -> tuple[str, bool]:
     if is_box:
         return f"{where} {verb}", True
     return (
-        f"{count:,} elements in {where} are"
+        f"{count:,} {'of' if marked.ndim == 1 else 'elements in'} {where} are"
         if partial
         else f"{count:,} of the {marked.size:,} elements of {where} are",
         False,

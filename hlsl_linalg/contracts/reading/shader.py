@@ -16,6 +16,7 @@ from hlsl_linalg.spec.types import Enumeration, Record, Resource, Scalar, Type
 from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.unit import Unit
 
+_ARRAY: Final = object()
 _SYMBOLS: Final = {"&&": "and", "||": "or", "!": "not", "min": "minimum", "max": "maximum", "abs": "abs"}
 
 
@@ -40,7 +41,8 @@ def element(base: Node, index: Node, span: Span) -> Node:
         if not -len(whole.args) <= index.value < len(whole.args):
             raise ContractError(f"`{base.text}` has {len(whole.args)} elements, so none at {index.value}", span)
         return placed(whole.args[index.value], span)
-    return Node("index", span, (base, index))
+    # A vector of the shader's is an array of indices, not one index for each axis.
+    return Node("index", span, (base, Node("tuple", span, (index,)) if index.bare().value is _ARRAY else index))
 
 
 def placed(node: Node, span: Span) -> Node:
@@ -159,4 +161,4 @@ def _shaped(type: Type, scalars: Iterator[Node], span: Span) -> Node:
 def _aggregate(type: Type, parts: list[Node], span: Span) -> Node:
     if isinstance(type, Record):
         return Node("record", span, tuple(parts), [field.name for field in type.fields])
-    return Node("tuple", span, tuple(parts))
+    return Node("tuple", span, tuple(parts), _ARRAY)

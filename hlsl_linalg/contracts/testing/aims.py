@@ -1,88 +1,112 @@
-"""Where the search aims: at the sizes that kernels most often get wrong."""
+"""Where the search aims: at the sizes that kernels most often get wrong, as large as a quick run allows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import count
+from math import prod
 from random import Random
-from typing import Final, NamedTuple
+from typing import Final
 
+from hlsl_linalg.contracts.arrays.evaluation import TooLargeError
 from hlsl_linalg.contracts.nodes import Values
-from hlsl_linalg.contracts.testing.space import Space
+from hlsl_linalg.contracts.testing.bench import Bench
+from hlsl_linalg.contracts.testing.space import Space, is_mode
 
-_FEW: Final = 8
-"""An integer with no more values than this is a mode or a flag, and takes each in turn."""
+_COUNTS: Final = (1, 1, 2, 2, 3, 3, 4, 5, 8)
+"""For an integer that the kernel does not take in tiles."""
 _MANY_TILES: Final = 5
-_MANY_ELEMENTS: Final = 33
+_MANY: Final = 32
+_ELEMENTS: Final = 1 << 19
+_THREADS: Final = 1 << 16
+_GROWTH: Final = 16
+"""A run may exceed those two limits while it is no more than so many times the smallest."""
 
-
-class Aim(NamedTuple):
-    values: Values
-    spread: bool
+Size = Callable[[int, int], int]
+"""From a tile, and from how many sizes of its kind come before this one."""
 
 
 class Aims:
-    def __init__(self, space: Space, tiles: Mapping[str, set[int]], ranged: set[str], random: Random) -> None:
-        """`ranged` are the unknowns that have a `vary` line."""
+    def __init__(self, bench: Bench, space: Space, random: Random, effort: int) -> None:
+        self._bench = bench
         self._space = space
         self._random = random
-        self._ranged = ranged
-        self._tiles = {name: sorted(tiles.get(name) or [1]) for name in space.order}
-        self._allowed = {name: space.allowed(name, {}).tolist() for name in space.order if space.is_confined(name)}
+        self._effort = effort
+        self._tiles = {name: sorted(bench.survey.tiles.get(name) or [1]) for name in space.order}
+        allowed = {name: space.allowed(name, {}) for name in space.order}
+        self._allowed = {name: each.tolist() for name, each in allowed.items()}
+        self._modes = {name for name, each in allowed.items() if is_mode(each)}
         self._turns: dict[str, list[int]] = {}
+        self._most_cost = max(effort, _GROWTH * self._cost(space.smallest))
 
-    def __iter__(self) -> Iterator[Aim]:
+    def __iter__(self) -> Iterator[Values]:
         """Without end, the likeliest to show a mistake first."""
-        random = self._random
-        yield self._aim(lambda tile, place: (2, 1, 3)[place % 3] * tile + self._part_of(tile), spread=True)
-        yield Aim(dict(self._space.smallest), False)
-        yield self._aim(lambda tile, place: (2, 3, 1)[place % 3] * tile, spread=True)
-        yield self._aim(lambda tile, _: tile + 1, spread=False)
-        yield self._aim(lambda tile, _: tile - 1, spread=False)
+        random, space = self._random, self._space
+        yield self._near(self._aim(lambda tile, place: (2, 1, 3)[place % 3] * tile + self._part_of(tile)), True)
+        yield space.smallest
+        yield self._near(self._aim(lambda tile, place: (2, 3, 1)[place % 3] * tile), True)
+        yield self._near(self._aim(lambda tile, _: tile + 1), False)
+        yield self._near(self._aim(lambda tile, _: tile - 1), False)
         # A long size shows what only a late group or iteration gets wrong. The others stay short, to save time.
-        sizes = [name for name in self._space.order if self._space.is_size(name) or self._tiles[name] != [1]]
-        sizes.sort(key=lambda name: self._tiles[name] == [1])
+        integers = [name for name in space.order if not space.types[name].is_float and name not in self._modes]
+        integers.sort(key=lambda name: (not space.is_size(name), self._tiles[name] == [1]))
         for turn in count():
-            aim = self._aim(self._anywhere, spread=random.random() < 0.7)
-            name = sizes[turn % len(sizes)] if sizes else ""
-            if name and name not in self._turns and turn // len(sizes) % 2 == 0:
-                tile, rounds = self._tiles[name][-1], 1 + turn // len(sizes) // 2
-                tiles = random.randint(_MANY_TILES - 1, _MANY_TILES * rounds + 1)
-                aim.values[name] = max(
-                    tiles * tile, _MANY_ELEMENTS * (tile > 1 or random.random() < 0.5)
-                ) + self._part_of(tile)
-            yield aim
+            aim = self._aim(None)
+            if integers and (turn < len(integers) or turn % 2):
+                name = integers[turn] if turn < len(integers) else random.choice(integers)
+                tile = self._tiles[name][-1]
+                tiles = random.randint(_MANY_TILES - 1, _MANY_TILES * self._effort + 1)
+                aim[name] = max(tiles * tile, random.choice((0, _MANY))) + self._part_of(tile)
+            yield self._near(aim, random.random() < 0.7)
 
     def _part_of(self, tile: int) -> int:
         return self._random.randint(1, max(tile - 1, 1))
 
-    def _anywhere(self, tile: int, _: int) -> int:
-        edges = (1, tile // 2, tile - 1, tile, tile + 1, 2 * tile, 2 * tile + 1)
-        return self._random.choice((*edges, *[tile + self._part_of(tile)] * 4, self._part_of(tile)))
-
-    def _aim(self, size: Callable[[int, int], int], *, spread: bool) -> Aim:
+    def _aim(self, size: Size | None) -> Values:
+        """Without `size`, each integer is anywhere."""
         values: Values = {}
-        random = self._random
-        # Places count apart among tiled sizes and among counts, so that each kind gets a mix.
         places = [count(), count()]
         for name in self._space.order:
-            allowed = self._allowed.get(name)
-            tiles = self._tiles[name]
-            tile = random.choice(tiles) if size == self._anywhere and random.random() < 0.3 else tiles[-1]
+            allowed, tile = self._allowed[name], self._tiles[name][-1]
             if self._space.types[name].is_float:
-                # Not 1, which would hide a factor that is missing.
-                is_steered = allowed and (name in self._ranged or allowed[-1] <= 0 or self._space.floors[name] < 0)
-                values[name] = random.choice(allowed or ()) if is_steered else random.randint(2, 15) / 16
-            elif allowed and len(allowed) <= _FEW:
-                self._turns[name] = self._turns.get(name) or random.sample(allowed, len(allowed))
+                # Otherwise below 1, which would hide a factor that is missing, and above 0, as most must be.
+                is_steered = allowed and (name in self._bench.contract.ranges or self._space.floors[name] < 0)
+                values[name] = self._random.choice(allowed) if is_steered else self._random.randint(2, 15) / 16
+            elif name in self._modes:
+                self._turns[name] = self._turns.get(name) or self._random.sample(allowed, len(allowed))
                 values[name] = self._turns[name].pop()
-            elif (
-                allowed
-                and size == self._anywhere
-                and random.random() < 0.3
-                and (name in self._ranged or allowed[0] < 1)
-            ):
-                values[name] = random.choice(
-                    (allowed[0], random.choice(allowed), allowed[-1]) if name in self._ranged else (0, -tile - 1)
-                )
             else:
-                values[name] = max(size(tile, next(places[tile == 1])), 1)
-        return Aim(values, spread)
+                values[name] = max(size(tile, next(places[tile == 1])), 1) if size else self._anywhere(name)
+        return values
+
+    def _anywhere(self, name: str) -> int:
+        random, allowed = self._random, self._allowed[name]
+        tile = random.choice([*self._tiles[name], self._tiles[name][-1]])
+        if allowed and random.random() < 0.3:
+            if name in self._bench.contract.ranges:
+                return int(random.choice((allowed[0], random.choice(allowed), allowed[-1])))
+            if allowed[0] < 1:
+                return random.choice((0, -self._part_of(2 * tile + 1)))
+        edges = (1, tile // 2, tile - 1, tile, tile + 1, 2 * tile, 2 * tile + 1)
+        parts = [whole * tile + self._part_of(tile) for whole in (0, 0, 1, 1, 1, 2)]
+        return random.choice((*edges, *parts) if tile > 1 else _COUNTS)
+
+    def _near(self, aim: Values, spread: bool) -> Values:
+        """The values nearest to an aim, whose largest sizes are cut until the run is quick."""
+        smallest = self._space.smallest
+        while (values := self._space.nearest(aim, spread=spread)) is not None:
+            with suppress(TooLargeError):
+                if self._cost(values) <= self._most_cost:
+                    return values
+            sizes = [name for name in aim if self._space.is_size(name) and aim[name] > max(smallest[name], 1)]
+            if not sizes:
+                break
+            # Reckoned in tiles, so that each size keeps more than one for as long as it can.
+            name = max(sizes, key=lambda each: aim[each] / self._tiles[each][-1])
+            aim[name] = aim[name] * 2 // 3
+        return smallest
+
+    def _cost(self, values: Values) -> float:
+        """As a share of what a run may take at the least effort."""
+        instance = self._bench.instance(values)
+        elements = sum([each.length for each in instance.placements.values()])
+        return max(elements / _ELEMENTS, prod((*instance.groups, *self._bench.kernel.group_size)) / _THREADS)

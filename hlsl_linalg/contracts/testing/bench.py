@@ -1,7 +1,8 @@
 """Runs a kernel as its contract says, for one choice of the constants."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Final, NamedTuple
+from contextlib import contextmanager
+from typing import Any, Final
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from hlsl_linalg.contracts.arrays.evaluation import Evaluator
 from hlsl_linalg.contracts.arrays.functions import Allowance
 from hlsl_linalg.contracts.arrays.instance import Data, Instance, Placement
 from hlsl_linalg.contracts.arrays.judging import Judge
-from hlsl_linalg.contracts.nodes import Contract, Values
+from hlsl_linalg.contracts.nodes import Contract, ContractError, Values
 from hlsl_linalg.contracts.testing.survey import Survey, has_narrow_floats
+from hlsl_linalg.contracts.testing.verdicts import Trial, with_values
 from hlsl_linalg.contracts.uniforms import assembled, scalars_in
 from hlsl_linalg.execute.host.inputs import Guarded
 from hlsl_linalg.execute.kernel import Kernel, Outcome
@@ -27,11 +29,14 @@ _SHARE_OF_MEMORY: Final = 8
 """A contract's expressions may use this part of the run's limit."""
 
 
-class Trial(NamedTuple):
-    values: Values
-    seed: int
-    """It decides the data and the lane mapping."""
-    wave_size: int | None
+@contextmanager
+def naming(values: Values) -> Iterator[None]:
+    """A mistake in the contract may show only with some constants."""
+    try:
+        yield
+    except ContractError as error:
+        error.diagnostic = with_values(error.diagnostic, values)
+        raise
 
 
 class Bench:
@@ -48,7 +53,8 @@ class Bench:
         self._has_narrow_floats = has_narrow_floats(contract.entry)
 
     def instance(self, values: Values) -> Instance:
-        return Instance(self.contract, values, self.limits.memory // _SHARE_OF_MEMORY)
+        with naming(values):
+            return Instance(self.contract, values, self.limits.memory // _SHARE_OF_MEMORY)
 
     def evaluator(self, values: Values) -> Evaluator:
         return Evaluator(values, Allowance(self.limits.memory // _SHARE_OF_MEMORY))

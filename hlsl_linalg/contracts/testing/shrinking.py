@@ -6,11 +6,11 @@ from typing import Final
 from hlsl_linalg.contracts.nodes import Values
 from hlsl_linalg.contracts.testing.space import Space
 
-_MOST_RUNS: Final = 80
+MOST_RUNS: Final = 80
 
 
 def shrink(
-    space: Space, tiles: Mapping[str, set[int]], values: Values, fails: Callable[[Values], bool], most_runs: int | None
+    space: Space, tiles: Mapping[str, set[int]], values: Values, fails: Callable[[Values], bool], most_runs: int
 ) -> None:
     """The last values for which `fails` is true are the smallest."""
     integers = [name for name in space.order if not space.types[name].is_float]
@@ -18,7 +18,7 @@ def shrink(
 
     def accepts(aims: Values) -> bool:
         nonlocal values
-        found = space.nearest(aims) if len(tried) <= (most_runs or _MOST_RUNS) else None
+        found = space.nearest(aims) if len(tried) <= most_runs else None
         if found is None or tuple(found.values()) in tried:
             return False
         if [abs(found[name]) for name in integers] >= [abs(values[name]) for name in integers]:

@@ -14,12 +14,13 @@ import numpy as np
 from hlsl_linalg.contracts.arrays.elements import Array
 from hlsl_linalg.contracts.arrays.evaluation import Evaluator
 from hlsl_linalg.contracts.arrays.functions import Allowance
-from hlsl_linalg.contracts.floors import at_least, may_be_below_one, size_conditions
+from hlsl_linalg.contracts.floors import may_be_below_one, positive, size_conditions
 from hlsl_linalg.contracts.nodes import Buffer, Contract, ContractError, Node, Values, literal, nodes_in
 from hlsl_linalg.contracts.scalars import applied
+from hlsl_linalg.execute.limits import MAX_GROUPS_ALONG
 from hlsl_linalg.spec.types import INT, Scalar
 
-_MOST_GROUPS: Final = 65_535
+_FEW: Final = 8
 _NEAR: Final = np.arange(-64, 1024)
 _MULTIPLES: Final = np.arange(2, 9)
 _FRACTIONS: Final = np.arange(-32, 33) / 16
@@ -40,9 +41,8 @@ class Space:
         for name, (least, most) in contract.ranges.items():
             unknown = Node("unknown", least.span, value=name)
             conditions += [applied(">=", least.span, unknown, least), applied("<=", most.span, unknown, most)]
-        for count in contract.groups:
-            most = literal(_MOST_GROUPS, count.span)
-            conditions += [at_least(count, int(low.isdisjoint(count.unknowns))), applied("<=", count.span, count, most)]
+        conditions += positive(contract.groups, contract)
+        conditions += [applied("<=", each.span, each, literal(MAX_GROUPS_ALONG, each.span)) for each in contract.groups]
         for buffer in contract.buffers.values():
             conditions += _without_overlap(buffer) if buffer.direction != "in" else []
             conditions += [applied("<=", buffer.bounds[0].span, *buffer.bounds)] if buffer.bounds else []
@@ -50,9 +50,6 @@ class Space:
         self._about = {name: [each for each in self.conditions if name in each.unknowns] for name in self.types}
         self.order = _dependence_order(list(self.types), contract.assumptions)
         self.smallest = self._find_smallest()
-
-    def is_confined(self, name: str) -> bool:
-        return bool(self._about[name]) or self.types[name].greatest < _NEAR[-1]
 
     def is_size(self, name: str) -> bool:
         shapes = [size for buffer in self._contract.buffers.values() for size in buffer.shape]
@@ -106,7 +103,7 @@ class Space:
         if spread and not is_float and len(allowed):
             aim += allowed[0] if 1 < aim < allowed[0] else 0
             fresh = allowed[~np.isin(allowed, list(values.values()))]
-            allowed = fresh if aim > 1 and len(fresh) > _MULTIPLES.size else allowed
+            allowed = fresh if 1 < aim <= fresh.max(initial=0) and not is_mode(allowed) else allowed
         start = int(np.searchsorted(allowed, aim))
         for value in np.concatenate((allowed[start:], allowed[:start][::-1]))[:_CONFIRMATIONS].tolist():
             # Arrays wrap and divide by zero in silence; numbers do not.
@@ -144,6 +141,11 @@ class Space:
                 holds = Evaluator(values | {name: candidates}, evaluator.allowance).array(condition)
                 candidates = candidates[holds != 0] if holds.shape == candidates.shape else candidates
         return np.asarray(candidates)
+
+
+def is_mode(allowed: Array) -> bool:
+    """Whether an integer has only a few values, as a flag has, and not merely few among the candidates."""
+    return 0 < len(allowed) <= _FEW and bool(allowed[-1] <= _NEAR[-1] // 2)
 
 
 def _without_overlap(buffer: Buffer) -> list[Node]:

@@ -19,13 +19,14 @@ from hlsl_linalg.ir.walk import (
     statements_in,
     subexpressions,
 )
-from hlsl_linalg.spec.types import COMPONENT_NAMES, Matrix, Scalar, Vector
+from hlsl_linalg.spec.types import COMPONENT_NAMES, SCOPE_WAVE, Matrix, Scalar, Vector
 
 Growth = dict[str, tuple[float, int]]
 """For each uniform in a value, the `factor * uniform ** power` that the value roughly is if all uniforms are alike."""
 
 _IDS: Final = ("sv_groupid", "sv_dispatchthreadid")
 """They are followed as uniforms are, under these names."""
+_LANES: Final = 32
 _LARGEST_TILE: Final = 2048
 _NARROW_COMPONENTS: Final = ("F16", "BFloat16", "F8_E4M3FN", "F8_E5M2")
 
@@ -47,6 +48,9 @@ class Survey:
         """For an axis, the uniform with which it compares that position, and how much of it one group covers."""
         self.tiles: dict[str, set[int]] = defaultdict(set)
         """The steps in which the kernel takes a size, and the values with which it compares one."""
+        self.has_wave_matrices = any(
+            [isinstance(each.type, Matrix) and each.type.scope == SCOPE_WAVE for each in expressions]
+        )
         self._sources: dict[object, list[tree.Expression]] = defaultdict(list)
         self._growths: dict[object, Growth] = {}
 
@@ -131,8 +135,7 @@ class Survey:
             if not (isinstance(step, tree.Assign) and step.operator in ("+", "-")):
                 continue
             if loop.condition and tree.root_variable(step.target) in counters:
-                # A step that is no constant is most often the size of a wave or a group.
-                self._note(self._growth(loop.condition), self._constants(step.value) or [threads])
+                self._note(self._growth(loop.condition), self._constants(step.value) or [_step_size(step, threads)])
 
     def _note_extent(self, position: Growth, limit: Growth, threads: tuple[int, int, int]) -> None:
         ids = [name for name in position if name.startswith(_IDS)]
@@ -173,6 +176,12 @@ class Survey:
         for node in nodes_in([*contract.groups, *contract.assumptions, *shapes]):
             if len(node.args) == 2 and node.args[1].is_number and isinstance(node.args[1].value, int):
                 self._note_operation(node.op, growth_of(node.args[0]), [node.args[1].value])
+
+
+def _step_size(step: tree.Assign, threads: int) -> int:
+    """A step that is no constant is most often the size of a wave or a group, or the number of waves."""
+    name = step.value.name if isinstance(step.value, tree.Intrinsic) else ""
+    return {"WaveGetLaneCount": _LANES, "GetGroupWaveCount": max(threads // _LANES, 1)}.get(name, threads)
 
 
 def _axis(id: str) -> str:

@@ -6,8 +6,9 @@ from typing import Final
 
 from hlsl_linalg.analysis import Analysis
 from hlsl_linalg.contracts.nodes import Contract, ContractError
-from hlsl_linalg.contracts.testing.bench import BadReferenceError, Bench, Trial
+from hlsl_linalg.contracts.testing.bench import BadReferenceError, Bench
 from hlsl_linalg.contracts.testing.search import Search
+from hlsl_linalg.contracts.testing.verdicts import Trial
 from hlsl_linalg.execute.kernel import Kernel
 from hlsl_linalg.execute.limits import Limits
 from hlsl_linalg.execute.refusal import RefusalError
