@@ -9,7 +9,7 @@ from hlsl_linalg.execute.convention import Array
 from hlsl_linalg.execute.refusal import Node
 from hlsl_linalg.execute.values.masks import Mask
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.intrinsics import Barrier
+from hlsl_linalg.ir.builtin import Barrier
 from hlsl_linalg.source.structs import struct
 
 if TYPE_CHECKING:

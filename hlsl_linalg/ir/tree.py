@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import field
 from typing import Final, Literal, NamedTuple
 
-from hlsl_linalg.ir import intrinsics
+from hlsl_linalg.ir.builtin import DEVICE_SCOPE, GROUP_SHARED_MEMORY, GROUP_SYNC, UAV_MEMORY, Barrier, Builtin
 from hlsl_linalg.ir.layout import Layout
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.structs import struct
@@ -212,7 +212,7 @@ class Call(Expression):
 class Intrinsic(Expression):
     """A built-in function, or a method of the resource `receiver`."""
 
-    builtin: intrinsics.Builtin
+    builtin: Builtin
     receiver: Expression | None
     arguments: tuple[Expression, ...]
     outputs: tuple[int, ...] = ()
@@ -224,19 +224,19 @@ class Intrinsic(Expression):
     def name(self) -> str:
         return self.builtin.name
 
-    def barrier(self, values: Sequence[object] = ()) -> intrinsics.Barrier | None:
+    def barrier(self, values: Sequence[object] = ()) -> Barrier | None:
         """`values` are those of the arguments, if more is known of them. An unknown flag counts as set."""
         if not self.builtin.is_barrier:
             return None
         values = values or [each.value if isinstance(each, Constant) else None for each in self.arguments]
         memory, semantics = self.builtin.barrier_flags or [each if isinstance(each, int) else -1 for each in values]
         if self.arguments and isinstance(self.arguments[0].type, Resource):
-            memory = intrinsics.UAV_MEMORY
-        return intrinsics.Barrier(
-            bool(memory & intrinsics.GROUP_SHARED_MEMORY),
-            bool(memory & intrinsics.UAV_MEMORY),
-            bool(semantics & intrinsics.GROUP_SYNC),
-            bool(semantics & intrinsics.DEVICE_SCOPE),
+            memory = UAV_MEMORY
+        return Barrier(
+            bool(memory & GROUP_SHARED_MEMORY),
+            bool(memory & UAV_MEMORY),
+            bool(semantics & GROUP_SYNC),
+            bool(semantics & DEVICE_SCOPE),
         )
 
 

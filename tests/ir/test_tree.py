@@ -5,8 +5,8 @@ from textwrap import dedent
 import pytest
 
 from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.builtin import Barrier
 from hlsl_linalg.ir.errors import first_error
-from hlsl_linalg.ir.intrinsics import Barrier
 from hlsl_linalg.ir.printer import print_program
 from hlsl_linalg.ir.validator import violations
 from hlsl_linalg.ir.walk import reachable_expressions

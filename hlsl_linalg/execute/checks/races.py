@@ -16,7 +16,7 @@ from hlsl_linalg.execute.memory.storage import Memory
 from hlsl_linalg.execute.refusal import RefusalError
 from hlsl_linalg.execute.values.masks import expand, select, some
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.intrinsics import Barrier
+from hlsl_linalg.ir.builtin import Barrier
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE
 

@@ -13,7 +13,7 @@ from hlsl_linalg.execute.limits import Limits
 from hlsl_linalg.execute.machine import Machine
 from hlsl_linalg.execute.refusal import Node
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.intrinsics import Barrier
+from hlsl_linalg.ir.builtin import Barrier
 from hlsl_linalg.spec.types import SCOPE_WAVE
 
 

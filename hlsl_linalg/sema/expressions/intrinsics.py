@@ -4,7 +4,8 @@ from functools import cache
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
-from hlsl_linalg.ir.intrinsics import FUNCTIONS, METHODS, Builtin
+from hlsl_linalg.ir.builtin import Builtin
+from hlsl_linalg.ir.intrinsics import FUNCTIONS, METHODS
 from hlsl_linalg.ir.tree import Constant, ErrorType
 from hlsl_linalg.sema.context import Context, Site
 from hlsl_linalg.sema.declarations import storage
