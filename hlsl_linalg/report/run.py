@@ -48,7 +48,7 @@ class Run:
         fixable = sum(bool(finding.edits) for finding in self.findings)
         offer = f" ({fixable} fixable with --fix)" if fixable else ""
         outcome = f"{fixed} fixed, {found or 'no problems'} left" if fixed else found or "no problems"
-        return f"Checked {self._scope()}: {outcome}{offer}."
+        return f"Checked {self._scope()}{self.against}: {outcome}{offer}."
 
     def _scope(self) -> str:
         files = [report for _, report in self.results if report.api]
@@ -56,10 +56,15 @@ class Run:
         if not shaders:
             return counted(len(files), "file") + " (no shader with linalg)" * bool(files)
         entries = counted(sum(report.linalg_entries for report in shaders), "entry point")
+        return f"{counted(len(files), 'file')} ({counted(len(shaders), 'shader')} and {entries} with linalg)"
+
+    @property
+    def against(self) -> str:
+        """The words that name the revisions, if any shader has linalg."""
+        shaders = [report for _, report in self.results if report.uses_linalg]
         guesses = {report.api for report in shaders if report.is_guess}
         revisions = [f"{api}{' (a guess)' * (api in guesses)}" for api in sorted({str(each.api) for each in shaders})]
-        with_linalg = f"{counted(len(shaders), 'shader')} and {entries} with linalg"
-        return f"{counted(len(files), 'file')} ({with_linalg}) against API {either(revisions, 'and')}"
+        return f" against API {either(revisions, 'and')}" if revisions else ""
 
 
 def _identity(finding: Finding) -> object:

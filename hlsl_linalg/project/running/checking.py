@@ -12,7 +12,7 @@ from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Se
 from hlsl_linalg.project.files.disk import is_header
 from hlsl_linalg.project.running.certainty import FixJudge, Position, compiled, without_fix
 from hlsl_linalg.project.running.contracts import Progress, Tally, exclusion, share_of
-from hlsl_linalg.project.running.revision import Choice, RevisionFinder
+from hlsl_linalg.project.running.revision import Choice, RevisionFinder, hints_at_revision
 from hlsl_linalg.project.running.suppressions import Suppressions
 from hlsl_linalg.project.running.variants import (
     MAX_VARIANTS,
@@ -77,9 +77,19 @@ class FileChecker:
         self._has_garbage = False
 
     def check(
-        self, file: SourceFile, settings: Settings, visit: Visitor | None = None, progress: Progress | None = None
+        self,
+        file: SourceFile,
+        settings: Settings,
+        visit: Visitor | None = None,
+        progress: Progress | None = None,
+        *,
+        looks_ahead: bool = False,
     ) -> Checked:
-        """`visit` is shown each variant's analysis, which is not kept."""
+        """`visit` is shown each variant's analysis, which is not kept.
+
+        Finding the revision takes a look at every variant. Where beginning again costs nothing but time, that look
+        waits until a variant gives a reason for it.
+        """
         checked = Checked(settings.api or DEFAULT_REVISION, is_guess=not settings.api)
         if variant_count(settings) > MAX_VARIANTS:
             checked.diagnostics = _at_levels([_too_many_variants(file, settings)], settings)
@@ -89,7 +99,8 @@ class FileChecker:
             settings = settings._replace(levels=(("d3d-alignment", "warning"), *settings.levels))
         wave_sizes = tuple(sorted({size for each in devices for size in each.wave_sizes}))
         self._collect_garbage()
-        revision = self.revision(file, settings, wave_sizes)
+        looks_ahead |= bool(settings.api or visit or settings.testing) or variant_count(settings) == 1
+        revision = self.revision(file, settings, wave_sizes) if looks_ahead else Choice(DEFAULT_REVISION, is_guess=True)
         checked.api, checked.is_guess = revision.api, revision.is_guess
         variants = variants_of(settings, checked.api, wave_sizes)
         suppressions = Suppressions()
@@ -101,6 +112,8 @@ class FileChecker:
                 self._collect_garbage()
             analysis = revision.first or self._checker.parse(file, variant.options)
             revision = revision._replace(first=None)
+            if not looks_ahead and hints_at_revision(analysis):
+                return self.check(file, settings, looks_ahead=True)
             suppressions.enter(analysis)
             add_findings(analysis, suppressions.cover)
             checked.note(analysis)

@@ -55,6 +55,13 @@ class _Reading:
         return {(path, line) for rule, path, line in self._mistakes if rule in rules}
 
 
+def hints_at_revision(analysis: Analysis) -> bool:
+    """A shader in none of whose variants this holds has the default revision."""
+    reading = _Reading()
+    reading.add(analysis)
+    return bool(reading.header or reading.lines(_WRONG_FORM))
+
+
 class RevisionFinder:
     def __init__(self, checker: Checker) -> None:
         self._checker = checker

@@ -83,6 +83,7 @@ def test_all_variants_have_one_revision(project):
     project.write({"a.hlsl": kernel(store(), "#if OLD", OLD_STORE, "#endif")})
     records = json.loads(project.run("dxil", "--variant", "OLD=0,1", "--format", "json").out)
     assert len(records) == 5 and all(each["opcode"] < 0 for each in records)
+    assert "preview-2605 (a guess): no problems" in project.run("check", "--variant", "OLD=0,1").out
 
 
 def test_the_summary_names_the_revisions_of_the_shaders_with_linalg(project):
