@@ -77,19 +77,16 @@ class FileChecker:
         self._has_garbage = False
 
     def check(
-        self,
-        file: SourceFile,
-        settings: Settings,
-        visit: Visitor | None = None,
-        progress: Progress | None = None,
-        *,
-        looks_ahead: bool = False,
+        self, file: SourceFile, settings: Settings, visit: Visitor | None = None, progress: Progress | None = None
     ) -> Checked:
-        """`visit` is shown each variant's analysis, which is not kept.
+        """`visit` is shown each variant's analysis, which is not kept."""
+        # Finding the revision takes a look at every variant. Where we can begin again, that waits for a reason.
+        looks_ahead = bool(settings.api or visit or settings.testing) or variant_count(settings) == 1
+        return self._check(file, settings, visit, progress, looks_ahead)
 
-        Finding the revision takes a look at every variant. Where beginning again costs nothing but time, that look
-        waits until a variant gives a reason for it.
-        """
+    def _check(
+        self, file: SourceFile, settings: Settings, visit: Visitor | None, progress: Progress | None, looks_ahead: bool
+    ) -> Checked:
         checked = Checked(settings.api or DEFAULT_REVISION, is_guess=not settings.api)
         if variant_count(settings) > MAX_VARIANTS:
             checked.diagnostics = _at_levels([_too_many_variants(file, settings)], settings)
@@ -99,7 +96,6 @@ class FileChecker:
             settings = settings._replace(levels=(("d3d-alignment", "warning"), *settings.levels))
         wave_sizes = tuple(sorted({size for each in devices for size in each.wave_sizes}))
         self._collect_garbage()
-        looks_ahead |= bool(settings.api or visit or settings.testing) or variant_count(settings) == 1
         revision = self.revision(file, settings, wave_sizes) if looks_ahead else Choice(DEFAULT_REVISION, is_guess=True)
         checked.api, checked.is_guess = revision.api, revision.is_guess
         variants = variants_of(settings, checked.api, wave_sizes)
@@ -113,7 +109,7 @@ class FileChecker:
             analysis = revision.first or self._checker.parse(file, variant.options)
             revision = revision._replace(first=None)
             if not looks_ahead and hints_at_revision(analysis):
-                return self.check(file, settings, looks_ahead=True)
+                return self._check(file, settings, visit, progress, looks_ahead=True)
             suppressions.enter(analysis)
             add_findings(analysis, suppressions.cover)
             checked.note(analysis)
