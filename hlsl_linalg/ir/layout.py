@@ -12,7 +12,18 @@ from dataclasses import replace
 from typing import Final
 
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import Array, Enumeration, Field, NumericMatrix, Record, Scalar, Type, Vector, vector_of
+from hlsl_linalg.spec.types import (
+    VOID,
+    Array,
+    Enumeration,
+    Field,
+    NumericMatrix,
+    Record,
+    Scalar,
+    Type,
+    Vector,
+    vector_of,
+)
 
 MAX_LEAVES: Final = 1 << 20
 ROW: Final = 16
@@ -155,7 +166,7 @@ def _add_fields(
             part.offset, part.bit_offset = last.offset, used
         else:
             straddles = in_cbuffer and whole.size % ROW + part.size > ROW
-            changes = parts_precisions and last and _ends_narrow(last.type) != _ends_narrow(part.type)
+            changes = parts_precisions and _ends_narrow(placed) != _ends_narrow([part])
             part.offset = _round_up(whole.size, ROW if straddles or changes else part.alignment)
             whole.size = part.offset + part.size
         whole.alignment = max(whole.alignment, part.alignment)
@@ -163,8 +174,10 @@ def _add_fields(
     whole.fields += tuple(placed)
 
 
-def _ends_narrow(type: Type) -> bool:
-    return any(isinstance(leaf, Scalar) and leaf.bits == 16 for leaf in leaves(type)[-1:])
+def _ends_narrow(parts: list[Layout]) -> bool:
+    """Whether the last scalar is of minimum precision. DXC overlooks those in an array."""
+    last = next((part.type for part in reversed(parts) if part.size and not isinstance(part.type, Array)), VOID)
+    return any(isinstance(leaf, Scalar) and leaf.bits == 16 for leaf in leaves(last)[-1:])
 
 
 def _round_up(offset: int, alignment: int) -> int:

@@ -77,8 +77,9 @@ def test_constant_buffers_have_rows(members, expected):
 
 
 def test_minimum_precision_has_rows_of_its_own():
-    (buffer,) = typed("cbuffer C { uint a; min16uint b; min16uint c; uint d; };", profile="cs_6_0").constant_buffers()
-    assert offsets(buffer.layout) == [0, 16, 20, 32]
+    members = "uint a; min16uint b; min16uint c; uint d; min16uint e[1]; uint f;"
+    (buffer,) = typed(f"cbuffer C {{ {members} }};", profile="cs_6_0").constant_buffers()
+    assert offsets(buffer.layout) == [0, 16, 20, 32, 48, 52]
 
 
 @pytest.mark.parametrize("in_cbuffer", [False, True])

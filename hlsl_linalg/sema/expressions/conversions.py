@@ -74,6 +74,8 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
     source = value.type
     if source is target:
         return value
+    if type(source) is type(target) is Scalar:
+        return coerce(value, target)
     if target is types.VOID:
         return tree.Convert(value.start, value.end, target, value)
     if isinstance(source, ErrorType):
@@ -92,6 +94,8 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
 
 
 def to_condition(context: Context, value: tree.Expression) -> tree.Expression:
+    if value.type is types.BOOL:
+        return value
     if leaf_count(value.type) > 1 and element_of(value.type):
         message = f"a condition must be a scalar, not a `{value.type.name}`: use `any`, `all`, `and`, `or` or `select`"
         note_mistake(context, message, value)
@@ -100,8 +104,6 @@ def to_condition(context: Context, value: tree.Expression) -> tree.Expression:
 
 def _converts(source: Type, target: Type, flattens: bool) -> bool:
     """A cast `flattens` structs and arrays. Before HLSL 2021, so may an implicit conversion."""
-    if isinstance(source, Scalar) and isinstance(target, Scalar):
-        return True
     if isinstance(source, NumericMatrix) and isinstance(target, NumericMatrix) and leaf_count(source) > 1:
         return source.rows >= target.rows and source.columns >= target.columns
     if flattens or (element_of(source) and element_of(target)):

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import hlsl_linalg
+from hlsl_linalg.execute.intrinsics import IMPLEMENTATIONS
+from hlsl_linalg.ir.intrinsics import METHODS
 
 IMAGE = np.array([[0, 1, 2, 3], [10, 11, 12, 13]], "f4")
 
@@ -67,9 +69,16 @@ def test_a_slice_is_chosen_and_a_depth_is_blended():
     assert run("Texture3D<float>", "T.SampleLevel(S, 0.5, 3, int3(1, 0, 0))", volume, "", "linear")[0] == 57.5
 
 
-@pytest.mark.parametrize(
-    ("expression", "words"), [("T.Load(int3(0, 0, 1))", "any level"), ("T.Gather(S, 0)", "Gather")]
-)
-def test_the_rest_is_refused(expression, words):
-    with pytest.raises(hlsl_linalg.UserError, match=words):
-        run("Texture2D<float>", expression, IMAGE)
+def test_only_the_first_level_is_there():
+    with pytest.raises(hlsl_linalg.UserError, match="any level"):
+        run("Texture2D<float>", "T.Load(int3(0, 0, 1))", IMAGE)
+
+
+def test_every_other_method_is_refused_by_name():
+    arguments = {"SampleBias": "S, 0, 0", "SampleGrad": "S, 0, 0, 0", "GetSamplePosition": "0"}
+    others = [name for (family, name), each in METHODS.items() if family == "typed" and each not in IMPLEMENTATIONS]
+    for name in others:
+        with pytest.raises(hlsl_linalg.UserError, match=f"cannot execute `{name}`"):
+            run("Texture2D<float>", "0", IMAGE, f"T.{name}({arguments.get(name, 'S, 0')});")
+    with pytest.raises(hlsl_linalg.UserError, match="Proceed"):
+        run("Texture2D<float>", "0", IMAGE, "RayQuery<0> query; query.Proceed();")
