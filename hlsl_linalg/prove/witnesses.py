@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_UNTRACKED, Id, ScalarValue, Select, Symbol, Term
-from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Substitution
+from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration, Substitution
 from hlsl_linalg.prove.solving.leaves import Model
 from hlsl_linalg.prove.solving.narrowing import simplest
 
@@ -14,12 +14,18 @@ if TYPE_CHECKING:
     from hlsl_linalg.prove.closing.instances import Instance
     from hlsl_linalg.prove.runs import Run
 
+_LONGEST_RUN: Final = 1024
+
 
 class _AtOnePosition(Substitution):
     """Gives each variable its number, and leaves the unknowns."""
 
+    def __init__(self, witness: Witness) -> None:
+        Substitution.__init__(self, witness.formulas, witness.variables)
+        self.witness = witness
+
     def identify(self, term: Id) -> ScalarValue:
-        return term.low
+        return self.witness.number_of(term)
 
     def deferred(self, term: Deferred, iteration: ScalarValue) -> ScalarValue:
         assert isinstance(iteration, int)
@@ -27,8 +33,8 @@ class _AtOnePosition(Substitution):
 
 
 class _WithInputs(_AtOnePosition):
-    def __init__(self, formulas: Formulas, numbers: dict[Term, ScalarValue]) -> None:
-        _AtOnePosition.__init__(self, formulas, numbers)
+    def __init__(self, witness: Witness) -> None:
+        _AtOnePosition.__init__(self, witness)
         self.inputs: Model = {}
 
     def name(self, term: Symbol) -> ScalarValue:
@@ -42,14 +48,13 @@ class _WithInputs(_AtOnePosition):
 
 class _Deciding(_AtOnePosition):
     def __init__(self, witness: Witness) -> None:
-        _AtOnePosition.__init__(self, witness.formulas, witness.variables)
-        self._witness = witness
+        _AtOnePosition.__init__(self, witness)
         self.decisions: list[ScalarValue] = []
 
     def choose(self, term: Select, condition: Term, frame: Frame) -> ScalarValue:
         if term.branch is None:
             return _AtOnePosition.choose(self, term, condition, frame)
-        holds = self._witness.value(condition)
+        holds = self.witness.value(condition)
         self.decisions.append(condition if holds else self.builder.negate(condition))
         return self.value(term.if_true if holds else term.if_false, frame)
 
@@ -58,18 +63,28 @@ class Witness:
     def __init__(self, formulas: Formulas, model: Model, iterations: dict[Term, ScalarValue]) -> None:
         self.formulas = formulas
         self.variables = iterations | {leaf: value for leaf, value in model.items() if isinstance(leaf, Id)}
-        self._evaluator = _WithInputs(formulas, self.variables)
+        self._evaluator = _WithInputs(self)
         self.inputs = self._evaluator.inputs
         """The values of the unknowns that matter."""
         self.clash: tuple[Symbol, Symbol] | None = None
         """Two leaves with different values that turn out to be one unknown."""
         owners: dict[ScalarValue, Symbol] = {}
-        for leaf in sorted([each for each in model if isinstance(each, Symbol)], key=_nesting):
+        for leaf in sorted([each for each in model if isinstance(each, Symbol) and not isinstance(each, Deferred)], key=_nesting):
             name = self._evaluator.name(leaf)
             if isinstance(name, Term) and not name.flags & (HAS_OPAQUE | HAS_UNTRACKED):
                 owner = owners.setdefault(name, leaf)
                 if self.inputs.setdefault(name, model[leaf]) != model[leaf]:
                     self.clash = owner, leaf
+
+    def number_of(self, variable: Id) -> ScalarValue:
+        """One that the search left open is 0, unless it is a loop's last iteration, which running the loop gives."""
+        if variable not in self.variables:
+            at = 0
+            if isinstance(variable, Iteration) and variable.goes_on is not None:
+                while at < min(variable.high, _LONGEST_RUN) and self.value(variable.goes_on(at)) == 1:
+                    at += 1
+            self.variables[variable] = at
+        return self.variables[variable]
 
     def value(self, closed: ScalarValue) -> ScalarValue:
         """A number, unless it depends on something that the analysis does not follow."""
@@ -87,7 +102,7 @@ class Witness:
 
     def at_position(self, closed: ScalarValue) -> ScalarValue:
         """For the witness's ids and iterations, whatever the unknowns are."""
-        return _AtOnePosition(self.formulas, self.variables).of(closed)
+        return _AtOnePosition(self).of(closed)
 
     def along_branches(self, closed: ScalarValue) -> tuple[ScalarValue, list[ScalarValue]]:
         """Likewise, but with each branch going the witness's way; and the conditions that this takes."""

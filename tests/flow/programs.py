@@ -35,12 +35,12 @@ class Program:
 
 
 class Writer:
-    def __init__(self, seed):
+    def __init__(self, seed, sources):
         self.random = Random(seed)
         self.hlsl, self.python = [], []
         self.counters = []
         self.calls = self.loops = 0
-        self.sources = self.random.sample(["gid.x", "tid", "wave", "Base", "Count"], self.random.randint(1, 4))
+        self.sources = self.random.sample(sources, self.random.randint(1, min(4, len(sources))))
 
     def number(self, choices=NUMBERS):
         value = self.random.choice(choices)
@@ -151,9 +151,9 @@ class Writer:
 HELPER = "void Bump(inout uint value) { if (value > 512) return; value += 64; }"
 
 
-def random_program(seed):
+def random_program(seed, sources=("gid.x", "tid", "wave", "Base", "Count")):
     """The HLSL is the body of `main`, with each call on a line of its own. It needs `HELPER`."""
-    writer = Writer(seed)
+    writer = Writer(seed, sources)
     writer.line(0, "", "def main(gid, tid, wave, Base, Count, calls):")
     writer.line(1, "uint a = 0, b = 128, c = 1, table[4] = {0, 128, 256, 64};", "a, b, c = 0, 128, 1")
     writer.line(1, "", "table = [0, 128, 256, 64]")

@@ -32,7 +32,7 @@ from hlsl_linalg.spec.types import BOOL, Scalar
 class Iteration(Id):
     """How many iterations of a loop have gone before, at some point in it or when it ends."""
 
-    __slots__ = ("is_open", "owner", "reached")
+    __slots__ = ("goes_on", "is_open", "owner", "reached")
 
     def __init__(self, owner: Loop, high: int) -> None:
         Id.__init__(self, "iteration", HAS_COUNTER, GROUP, 0, high)
@@ -41,6 +41,8 @@ class Iteration(Id):
         """Whether the loop's length is up to the host."""
         self.reached: Callable[[int], ScalarValue] = lambda _: 1
         """Whether the loop gets as far as an iteration."""
+        self.goes_on: Callable[[int], ScalarValue] | None = None
+        """If it is the last iteration: whether another follows a given one."""
 
 
 class Deferred(Symbol):

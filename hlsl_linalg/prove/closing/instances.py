@@ -36,6 +36,7 @@ SAME_WAVE: Final = 1
 SAME_GROUP: Final = 2
 ANY_GROUP: Final = 3
 
+_EXTREMES: Final = {"WaveActiveAllTrue": min, "WaveActiveMin": min, "WaveActiveAnyTrue": max, "WaveActiveMax": max}
 _MOST_TURNS: Final = 64
 """A value with no more states than this takes them in turns, however long its loop runs."""
 
@@ -151,18 +152,20 @@ class Thread(LoopEvaluator):
         if term.high is not None and any(isinstance(each, Term) and each.loop for each in term.operands):
             # Between them, the iterations and the threads take every coordinate of a matrix.
             return self.coordinates.setdefault(term, Id(term.label, HAS_LANE, THREAD, 0, term.high))
-        if term.intrinsic in ("WaveActiveAllTrue", "WaveActiveAnyTrue") and term.lane_value is not None:
-            self._note_vote(closed, self.value(term.operands[0], frame))
+        if term.intrinsic in _EXTREMES and term.lane_value is not None and not term.type.is_float:
+            self._note_extreme(closed, self.value(term.operands[0], frame))
         return closed
 
     def _loses_lanes(self, loop: Loop) -> bool:
         return self.analyses.level(loop.again, None, BY_IDIOM) == THREAD
 
-    def _note_vote(self, vote: Symbol, own: ScalarValue) -> None:
-        """What holds for all the lanes of a wave, or for none, does so for this one."""
+    def _note_extreme(self, result: Symbol, own: ScalarValue) -> None:
+        """The least or greatest of a wave's values is no greater or less than this lane's."""
         builder, axioms = self.builder, self.formulas.axioms
-        premise, conclusion = (vote, own) if vote.intrinsic == "WaveActiveAllTrue" else (own, vote)
-        axioms[vote] = builder.both(axioms.get(vote, 1), builder.either(builder.negate(premise), conclusion))
+        low, high = (result, own) if _EXTREMES[result.intrinsic] is min else (own, result)
+        is_truth = result.type is BOOL
+        fact = builder.either(builder.negate(low), high) if is_truth else builder.binary("<=", low, high, result.type)
+        axioms[result] = builder.both(axioms.get(result, 1), fact)
 
 
 class Instance:

@@ -202,7 +202,8 @@ class LoopEvaluator(ClosedEvaluator):
             if last is None:
                 last = self.any_iteration(outside, loop)
                 frame = self.enter(outside, loop, last)
-                if isinstance(last, Term):
+                if isinstance(last, Iteration):
+                    last.goes_on = lambda at: self.formulas.all(self.closed_tests(outside.enter(loop, at)))
                     ends = self.builder.negate(self.formulas.all(self.closed_tests(frame)))
                     self.formulas.axioms[last] = self.builder.both(self.reached(frame), ends)
             self._lasts[outside, loop] = last

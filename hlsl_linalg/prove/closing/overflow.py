@@ -1,10 +1,14 @@
 """The assumption that no unknown is so large that a sum or product of it, such as `count + 15`, wraps around."""
 
+from functools import cache
 from math import isqrt
+from typing import Final
 
 from hlsl_linalg.flow.domains import intervals
-from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, Operation, ScalarValue, Symbol, Term
+from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, Operation, ScalarValue, Select, Symbol, Term
 from hlsl_linalg.prove.closing.formulas import Formulas
+
+_KEEP_SMALL: Final = frozenset(("+", "-", "*", "/", "%", "<<", ">>", "&", "min", "max", "cast"))
 
 
 class Overflows:
@@ -12,6 +16,7 @@ class Overflows:
         self._formulas = formulas
         self._ranges = formulas.analyses.ranges
         self._known: dict[Term, ScalarValue] = {}
+        self._is_up_to_unknowns = cache(self._stays_small)
 
     def absent_from(self, comparison: Operation) -> ScalarValue:
         """A branch that can go one of its ways only by wrapping around, like `x + 1 < x`, is meant to."""
@@ -73,7 +78,23 @@ class Overflows:
             if isinstance(each, Term) and each.flags & HAS_SYMBOL
         ]
 
+    def _stays_small(self, value: ScalarValue, most: int) -> bool:
+        """Whether small unknowns keep a value small. Otherwise it is the code that wraps around."""
+        values = self._ranges.of(value)
+        if -most <= values.low and values.high <= most:
+            return True
+        if not isinstance(value, Term) or not value.flags & HAS_SYMBOL or values.low > most:
+            return False
+        if isinstance(value, Select):
+            return self._is_up_to_unknowns(value.if_true, most) and self._is_up_to_unknowns(value.if_false, most)
+        if isinstance(value, Operation) and value.operator in _KEEP_SMALL:
+            terms = [each for each in value.operands if isinstance(each, Term)]
+            return all([self._is_up_to_unknowns(each, most if each.flags & HAS_SYMBOL else value.type.greatest // 2) for each in terms])
+        return isinstance(value, Symbol)
+
     def _within(self, term: Term, most: int) -> ScalarValue:
         builder, values = self._formulas.builder, self._ranges.of(term)
+        if not self._is_up_to_unknowns(term, most):
+            return 1
         above = builder.binary(">=", term, -most, term.type) if values.low < -most else 1
         return builder.both(above, builder.binary("<=", term, most, term.type) if values.high > most else 1)

@@ -13,9 +13,10 @@ from hlsl_linalg.prove.closing.formulas import Formulas, Substitution
 from hlsl_linalg.prove.solving.leaves import Model
 from hlsl_linalg.spec.types import BOOL, Scalar
 
-RESOURCE_LIMIT: Final = 4_000_000
+RESOURCE_LIMIT: Final = 2_000_000
 """In z3's own units, which unlike time are the same on every machine."""
-_RESOURCES_IN_A_STEP: Final = 16
+_RESOURCES_IN_A_STEP: Final = 8
+_STEPS_OF_A_CALL: Final = 10_000
 _MOST_SHRUNK_LEAVES: Final = 6
 
 _Function = Callable[..., Any]
@@ -43,12 +44,12 @@ def solve_with_z3(formulas: Formulas, parts: list[Term], leaves: list[Term]) -> 
     solver.add([encoder.of(part, BOOL) for part in parts])
     solver.add([each for leaf in leaves for each in encoder.limits(leaf)])
     outcome = solver.check()
-    formulas.budget.steps += solver.statistics().get_key_value("rlimit count") // _RESOURCES_IN_A_STEP
+    found = _shrunk(solver, [encoder.of(leaf, leaf.type) for leaf in leaves]) if outcome == z3.sat else None
+    formulas.budget.steps += _STEPS_OF_A_CALL + solver.statistics().get_key_value("rlimit count") // _RESOURCES_IN_A_STEP
     if outcome == z3.unknown:
         raise BudgetSpent("one of its conditions is too hard for the solver")
-    if outcome == z3.unsat:
+    if found is None:
         return None, True
-    found = _shrunk(solver, [encoder.of(leaf, leaf.type) for leaf in leaves])
     model = {leaf: _number(found.eval(encoder.of(leaf, leaf.type), True), leaf.type) for leaf in leaves}
     is_real = Substitution(formulas, {**model}, is_deep=False).of(formulas.all(parts)) == 1
     return model if is_real else None, is_real

@@ -12,9 +12,10 @@ from hlsl_linalg.prove.solving.search import Search
 from hlsl_linalg.prove.witnesses import Witness
 from hlsl_linalg.spec.types import UINT
 
-OPEN_ITERATIONS: Final = 8
+OPEN_ITERATIONS: Final = 64
 """How far a loop whose length is up to the host is unrolled, where induction fails."""
-_OPEN_ITERATIONS_IN_ALL: Final = 32
+OPEN_CASES: Final = 12
+"""In how many of those iterations, for one question, the condition may take more than evaluating."""
 
 
 class Solver:
@@ -22,11 +23,11 @@ class Solver:
         self.formulas = formulas
         self.search = Search(formulas, uses_z3)
         self._overflows = Overflows(formulas)
-        self._open_iterations = 0
+        self._open_cases = 0
 
     def solve(self, condition: ScalarValue) -> Witness | None:
         """Afterwards, `search.is_exact` says whether a failure is a proof."""
-        self.search.is_exact, self._open_iterations = True, 0
+        self.search.is_exact, self._open_cases = True, 0
         return self._unroll(self.completed(condition), {})
 
     def completed(self, condition: ScalarValue, *others: ScalarValue) -> ScalarValue:
@@ -47,16 +48,27 @@ class Solver:
         deferred = [part for part in formulas.parts([condition]) if isinstance(part, Deferred)]
         if not deferred:
             return self._consistent(condition, model, iterations)
+        witness = None if iterations else self._by_running(condition, model)
+        if witness is not None:
+            return witness
         if any(not isinstance(each.operands[0], Term) for each in deferred):
             return self._unroll(self.expanded(condition, iterations), iterations)
         waited_for = formulas.parts([each.operands[0] for each in deferred])
         variable = min([each for each in waited_for if isinstance(each, Iteration)], key=lambda each: each.owner.depth)
         for iteration in self._iterations(condition, variable, int(model.get(variable, 0))):
             chosen = iterations | {variable: iteration}
-            witness = self._unroll(self.expanded(condition, chosen), chosen)
+            instance = self.expanded(condition, chosen)
+            self._open_cases += variable.is_open and instance != 0
+            witness = self._unroll(instance, chosen)
             if witness is not None:
                 return witness
         return None
+
+    def _by_running(self, condition: ScalarValue, model: Model) -> Witness | None:
+        """With a model's ids and unknowns, the loops may well do what is wanted by themselves."""
+        chosen = {leaf: value for leaf, value in model.items() if not (isinstance(leaf, Iteration) and leaf.goes_on)}
+        witness = Witness(self.formulas, chosen, {})
+        return witness if witness.clash is None and witness.value(condition) == 1 else None
 
     def expanded(self, condition: ScalarValue, iterations: dict[Term, ScalarValue]) -> ScalarValue:
         """With numbers for some iterations, and the values that waited for them worked out."""
@@ -82,8 +94,7 @@ class Solver:
         for tried, iteration in enumerate(
             members(narrowed[1].get(variable) or ranges.of(variable)) if narrowed else ()
         ):
-            self._open_iterations += variable.is_open
-            if variable.is_open and (tried > OPEN_ITERATIONS or self._open_iterations > _OPEN_ITERATIONS_IN_ALL):
+            if variable.is_open and (tried >= OPEN_ITERATIONS or self._open_cases > OPEN_CASES):
                 self.search.is_exact = False
                 return
             reached = variable.reached(iteration)
