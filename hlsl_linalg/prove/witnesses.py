@@ -69,7 +69,9 @@ class Witness:
         self.clash: tuple[Symbol, Symbol] | None = None
         """Two leaves with different values that turn out to be one unknown."""
         owners: dict[ScalarValue, Symbol] = {}
-        for leaf in sorted([each for each in model if isinstance(each, Symbol) and not isinstance(each, Deferred)], key=_nesting):
+        for leaf in sorted(
+            [each for each in model if isinstance(each, Symbol) and not isinstance(each, Deferred)], key=_nesting
+        ):
             name = self._evaluator.name(leaf)
             if isinstance(name, Term) and not name.flags & (HAS_OPAQUE | HAS_UNTRACKED):
                 owner = owners.setdefault(name, leaf)

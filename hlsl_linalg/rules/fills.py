@@ -1,27 +1,19 @@
 """Finds the loops that give a matrix its value by setting every element."""
 
+from functools import reduce
+
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import ScalarValue, Term
 from hlsl_linalg.prove.prover import Given, Instance, Prover, prover_of
-from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE, UINT
 
 
-@struct
-class Fill:
-    happens: ScalarValue
-    """Whether the code gets to it. Inside further loops it is taken to."""
+def fill_condition(entry: EntryFacts, sets: list[CallFacts]) -> ScalarValue:
+    """Where the `Set`s on one matrix assign it; 0 if they are sure to leave an element out.
 
-
-def is_set(facts: CallFacts) -> bool:
-    return facts.call.match.mutates_owner and "index" in facts.arguments
-
-
-def fill_of(entry: EntryFacts, first: CallFacts) -> Fill | None:
-    """None if a `Set` and the later ones on its matrix are sure to leave an element out."""
-    analyses, matrix = entry.analyses, first.matrices[0].value
-    later = entry.calls[entry.calls.index(first) :]
-    sets = [each for each in later if is_set(each) and each.matrices[0].value is matrix]
+    Within loops, they are taken to be reached.
+    """
+    analyses, first = entry.analyses, sets[0]
     prover, size = prover_of(analyses), analyses.group.wave_sizes[-1]
     lengths: Given = {
         each.result: _length(each, size, analyses.group.threads)
@@ -31,9 +23,9 @@ def fill_of(entry: EntryFacts, first: CallFacts) -> Fill | None:
     length = _length(first, size, analyses.group.threads)
     instances = {each: prover.instance(each.path, size, lengths) for each in sets}
     if not _cover(prover, instances, length) or _may_skip(prover, instances, first, length):
-        return None
-    steps = [step for step in first.path.steps() if step.loop is None]
-    return Fill(prover.formulas.all([step.condition for step in steps]) if len(sets) == 1 else 1)
+        return 0
+    ways = [prover.formulas.all([step.condition for step in each.path.steps() if step.loop is None]) for each in sets]
+    return reduce(analyses.builder.either, ways)
 
 
 def _length(facts: CallFacts, size: int, threads: int) -> int:

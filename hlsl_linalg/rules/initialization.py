@@ -17,11 +17,14 @@ from hlsl_linalg.spec.types import Matrix
 if TYPE_CHECKING:
     from hlsl_linalg.prove.runs import Run
     from hlsl_linalg.rules.blanks import Blanks
-    from hlsl_linalg.rules.fills import Fill
 
 RULE: Final = "uninitialized-matrix"
 _MOST_READS: Final = 4
 """Of one blank that are pointed out."""
+
+
+def _sets_element(facts: CallFacts) -> bool:
+    return facts.call.match.mutates_owner and "index" in facts.arguments
 
 
 class Initialization:
@@ -34,14 +37,19 @@ class Initialization:
         self._reads: dict[ScalarValue, int] = {}
         self._cleared: dict[ScalarValue, list[PathCondition]] = {}
         """The paths on which no run meets a condition."""
-        self._filling: dict[ScalarValue, Fill | None] = {}
-        """What the `Set`s on each matrix amount to."""
+        self._filling: dict[ScalarValue, ScalarValue] = {}
+        """Where the `Set`s on each matrix assign it."""
 
     @cached_property
     def _blanks(self) -> Blanks:
         from hlsl_linalg.rules.blanks import Blanks
 
         return Blanks(self._analyses)
+
+    @cached_property
+    def _set_blanks(self) -> set[ScalarValue]:
+        sets = [each for each in self._entry.calls if _sets_element(each)]
+        return {blank for each in sets for blank in self._analyses.origins.blanks(each.matrices[0].value)}
 
     def check(self, facts: CallFacts) -> None:
         for operand in facts.matrices:
@@ -53,15 +61,19 @@ class Initialization:
                 self._check_operand(facts, operand, value, blanks)
 
     def _fills(self, facts: CallFacts, operand: MatrixOperand, blanks: list[ScalarValue]) -> bool:
-        if not facts.call.match.mutates_owner or "index" not in facts.arguments:
+        """Whether a call is part of setting every element. Asking for the shape is excused if the `Set`s are judged."""
+        if facts.call.match.name in ("Length", "GetCoordinate"):
+            return not self._set_blanks.isdisjoint(blanks)
+        if not _sets_element(facts):
             return False
         if operand.value not in self._filling:
-            from hlsl_linalg.rules.fills import fill_of
+            from hlsl_linalg.rules.fills import fill_condition
 
-            fill = self._filling[operand.value] = fill_of(self._entry, facts)
-            if fill is not None:
-                self._blanks.fill(blanks, fill.happens)
-        return self._filling[operand.value] is not None
+            later = self._entry.calls[self._entry.calls.index(facts) :]
+            sets = [each for each in later if _sets_element(each) and each.matrices[0].value is operand.value]
+            self._filling[operand.value] = fill_condition(self._entry, sets)
+            self._blanks.fill(blanks, self._filling[operand.value])
+        return self._filling[operand.value] != 0
 
     def _unassigned_run(self, facts: CallFacts, value: ScalarValue) -> Run | None:
         analyses, is_blank = self._analyses, self._blanks.of(value)

@@ -38,7 +38,9 @@ def check_with_unknowns(seed, tally):
     entry, calls = analyse(program)
     inputs = [{name: random.choice(MODERATE) for name in ("Base", "Count")} for _ in range(2)]
     for number, facts in calls.items():
-        seen = sorted(offsets_of(program, number, (0, random.randrange(65535)), random.sample(range(THREADS), 2), inputs))
+        seen = sorted(
+            offsets_of(program, number, (0, random.randrange(65535)), random.sample(range(THREADS), 2), inputs)
+        )
         if seen:
             verdict = ask(program, entry, number, facts, "==", [random.choice(seen)])
             assert not verdict.is_proved

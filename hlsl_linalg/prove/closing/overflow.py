@@ -24,7 +24,9 @@ class Overflows:
         assumption = formulas.all([self._absent(side) for side in comparison.operands])
         if assumption != 1 and comparison in formulas.written_tests and comparison not in formulas.loop_tests:
             ranges, gap = self._ranges.assuming(assumption), formulas.analyses.forms.difference(left, right)
-            if ranges is None or not gap.atoms or not ranges.of(comparison).step:
+            gaps = ranges and ranges.of_affine(gap)
+            is_settled = gaps is None or intervals.compare(comparison.operator, gaps, intervals.exactly(0)).step == 0
+            if is_settled:
                 return 1
         return assumption
 
@@ -89,7 +91,12 @@ class Overflows:
             return self._is_up_to_unknowns(value.if_true, most) and self._is_up_to_unknowns(value.if_false, most)
         if isinstance(value, Operation) and value.operator in _KEEP_SMALL:
             terms = [each for each in value.operands if isinstance(each, Term)]
-            return all([self._is_up_to_unknowns(each, most if each.flags & HAS_SYMBOL else value.type.greatest // 2) for each in terms])
+            return all(
+                [
+                    self._is_up_to_unknowns(each, most if each.flags & HAS_SYMBOL else value.type.greatest // 2)
+                    for each in terms
+                ]
+            )
         return isinstance(value, Symbol)
 
     def _within(self, term: Term, most: int) -> ScalarValue:

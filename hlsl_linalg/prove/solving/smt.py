@@ -45,7 +45,9 @@ def solve_with_z3(formulas: Formulas, parts: list[Term], leaves: list[Term]) -> 
     solver.add([each for leaf in leaves for each in encoder.limits(leaf)])
     outcome = solver.check()
     found = _shrunk(solver, [encoder.of(leaf, leaf.type) for leaf in leaves]) if outcome == z3.sat else None
-    formulas.budget.steps += _STEPS_OF_A_CALL + solver.statistics().get_key_value("rlimit count") // _RESOURCES_IN_A_STEP
+    formulas.budget.steps += (
+        _STEPS_OF_A_CALL + solver.statistics().get_key_value("rlimit count") // _RESOURCES_IN_A_STEP
+    )
     if outcome == z3.unknown:
         raise BudgetSpent("one of its conditions is too hard for the solver")
     if found is None:
