@@ -5,6 +5,7 @@ from math import isqrt
 from typing import Final
 
 from hlsl_linalg.flow.domains import intervals
+from hlsl_linalg.flow.domains.intervals import exactly
 from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, Operation, ScalarValue, Select, Symbol, Term
 from hlsl_linalg.prove.closing.formulas import Formulas
 
@@ -24,9 +25,7 @@ class Overflows:
         assumption = formulas.all([self._absent(side) for side in comparison.operands])
         if assumption != 1 and comparison in formulas.written_tests and comparison not in formulas.loop_tests:
             ranges, gap = self._ranges.assuming(assumption), formulas.analyses.forms.difference(left, right)
-            gaps = ranges and ranges.of_affine(gap)
-            is_settled = gaps is None or intervals.compare(comparison.operator, gaps, intervals.exactly(0)).step == 0
-            if is_settled:
+            if ranges is None or not intervals.compare(comparison.operator, ranges.of_affine(gap), exactly(0)).step:
                 return 1
         return assumption
 
