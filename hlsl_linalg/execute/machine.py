@@ -92,6 +92,8 @@ class Machine:
         self.next_pause = 0
         self.pause = pause
         """Is called once `steps` reaches `next_pause`."""
+        self.coordinates: dict[tree.Expression, tuple[Value, Value]] = {}
+        """For a component of an integer vector, the vector that it was last taken from, and its value."""
         self.matrices_made = 0
         self.poll: Poll | None = None
         self.groupshared: list[Memory] = []

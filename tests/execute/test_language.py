@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from hlsl_linalg.execute.values.halves import FLOAT, HALF, as_type
 from tests.runs import computed, expect, kernel, zeros
 
 GIVEN = "cbuffer Given { int One; float Half; };"
@@ -156,3 +157,14 @@ def test_a_subscript_keeps_to_its_own_dimension():
 def test_a_finding_in_a_function_is_told_once_and_leads_to_its_call():
     declarations = 'void Put(uint at) { Out[at] = 1; } // expect: buffer-bounds "in this call of `Put`"'
     computed("Put(8); Put(9);", declarations, groups=3)
+
+
+def test_many_halves_round_as_a_few_do():
+    halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(np.float32)
+    ties = (halves[1:] + halves[:-1]) / 2
+    floats = np.concatenate([halves, ties, np.nextafter(ties, 0), -np.nextafter(ties, np.inf), [65519, 65520, 1e-45]])
+    floats = floats.astype(np.float32)
+    with np.errstate(over="ignore"):
+        for values in floats, np.append(floats, np.float32([np.nan, -1e9])):
+            assert as_type(values, HALF).tobytes() == values.astype(HALF).tobytes()
+    assert as_type(halves.astype(HALF), FLOAT).tobytes() == halves.tobytes()

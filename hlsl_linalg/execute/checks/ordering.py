@@ -11,7 +11,7 @@ import numpy as np
 from hlsl_linalg.execute.convention import Array
 from hlsl_linalg.execute.events import Kind
 from hlsl_linalg.execute.machine import Machine
-from hlsl_linalg.execute.values.masks import Mask, by_scope
+from hlsl_linalg.execute.values.masks import Mask, by_scope, some
 from hlsl_linalg.spec.types import SCOPE_WAVE, SCOPES
 
 GROUP_SHIFT: Final = 10
@@ -60,6 +60,18 @@ class Clocks:
         self.fenced = advanced(self.fenced, mask, SCOPE_WAVE, now)
         if syncs:
             self.synced = advanced(self.synced, mask, SCOPE_GROUP, now)
+
+    def may_be_unordered(self, earlier: Array, kind: Kind, later: Array, scope: int, floor: Any) -> bool:
+        """A quick test, which most accesses fail. Records below `floor` are ordered, whoever made them."""
+        if not some(is_recent := earlier >= floor):
+            return False
+        if scope == SCOPE_GROUP:
+            return True
+        apart = ((earlier ^ later) & (1 << TIME_SHIFT) - 1) * is_recent
+        differences = int(np.bitwise_or.reduce(apart, None))
+        if differences & ~(self._wave_size - 1 | SCOPE_WAVE << SCOPE_SHIFT):
+            return True
+        return bool(differences) and some((apart != 0) & (earlier >= (self.met if kind == "read" else self.fenced)))
 
     def unordered(self, earlier: Array, kind: Kind, later: Array, scope: int) -> Array:
         """`LANES`, `WAVES`, `GROUPS`, or 0. `kind` is that of the earlier access, and `scope` that of the later."""

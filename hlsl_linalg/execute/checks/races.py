@@ -84,7 +84,7 @@ class Races:
                 for table in history.tables:
                     earlier = table.flat.take(cells)
                     old = earlier if old is None and history.kind == "write" else old
-                    if some(earlier >= (clocks.synced if memory.is_groupshared else 1)):
+                    if clocks.may_be_unordered(earlier, history.kind, records, access.scope, shadow.floor(clocks)):
                         self._compare(machine, shadow, visit, records, earlier, history.kind, cells)
             if access.kind == "write" and shadow.enter(visit, records, cells, old) is not None:
                 self._compare_writers(machine, shadow, access, records)

@@ -75,9 +75,13 @@ class Shadow:
                 new.rows[...] = old.rows.repeat(self.cell // cell, -1)
         self.cell = cell
 
+    def floor(self, clocks: Clocks) -> Any:
+        """The least record that a later access could conflict with."""
+        return clocks.synced if self.memory.is_groupshared else 1
+
     def matters(self, history: History, clocks: Clocks) -> bool:
         """Whether a later access could conflict with any of it."""
-        is_recent = history.latest >= (clocks.synced if self.memory.is_groupshared else 1)
+        is_recent = history.latest >= self.floor(clocks)
         if is_recent is False or not (is_recent is True or some(is_recent)):
             history.pending, history.pending_size = [], 0
             return False
@@ -127,15 +131,15 @@ class Shadow:
         history = self._note(visit) if visit.access.kind == "write" else self.histories[visit.access.kind]
         if not history.tables:
             history.tables.append(self._new_table())
-        last, floor = history.tables[0].flat, visit.clocks.synced if self.memory.is_groupshared else 1
+        last, clocks = history.tables[0].flat, visit.clocks
         old = last.take(cells) if old is None else old
         records = expand(records, cells.shape)
         last[cells] = records
         winners = last.take(cells)
         is_shared = some(winners != records)
-        rivals = [each for each, matters in ((old, some(old >= floor)), (records, is_shared)) if matters]
-        if rivals:
-            self._keep_farthest(history, visit.clocks, cells, winners, rivals)
+        rivals = [old] * clocks.may_be_unordered(old, history.kind, winners, 0, self.floor(clocks))
+        if rivals := rivals + [records] * is_shared:
+            self._keep_farthest(history, clocks, cells, winners, rivals)
         return winners if is_shared else None
 
     def _keep_farthest(

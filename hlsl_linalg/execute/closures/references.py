@@ -15,7 +15,7 @@ from hlsl_linalg.execute.machine import Closure, Machine
 from hlsl_linalg.execute.refusal import RefusalError
 from hlsl_linalg.execute.values import aggregates
 from hlsl_linalg.execute.values.aggregates import Subscript, component, components, merge, splat
-from hlsl_linalg.execute.values.masks import partition, some
+from hlsl_linalg.execute.values.masks import compact, partition, some
 from hlsl_linalg.execute.values.taint import Value
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.walk import subexpressions
@@ -185,6 +185,17 @@ def read(compiler: Compiler, node: tree.Read | tree.Member | tree.Swizzle | tree
         slot = compiler.slot(node.variable)
         return lambda machine: machine.slots[slot]
     base, (selector, index) = compiler.value(node.base), _selection(compiler, node)
+
+    def coordinate(machine: Machine) -> Value:
+        """Such as `id.y`. The fewer axes an address has, the more work the groups share."""
+        vector, last = base(machine), machine.coordinates.get(node)
+        if last is None or last[0] is not vector:
+            part = selector.get(machine, vector, 0)
+            last = machine.coordinates[node] = vector, compact(part) if type(part) is np.ndarray else part
+        return last[1]
+
+    if isinstance(node, tree.Swizzle) and isinstance(node.type, types.Scalar) and not node.type.is_float:
+        return coordinate
     return lambda machine: selector.get(machine, base(machine), index(machine))
 
 

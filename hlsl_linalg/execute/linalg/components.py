@@ -6,6 +6,7 @@ import ml_dtypes
 import numpy as np
 
 from hlsl_linalg.execute.convention import Array
+from hlsl_linalg.execute.values.halves import FLOAT, as_type
 from hlsl_linalg.execute.values.numbers import DType, saturate
 from hlsl_linalg.spec.components import COMPONENTS
 
@@ -16,8 +17,7 @@ STORED_AS: Final[dict[int, DType]] = {
     each.code: np.dtype(_SPECIAL.get(each.name) or f"{each.name[0].lower()}{each.bits // 8}") for each in COMPONENTS
 }
 """By the component's code."""
-_FLOAT: Final = np.dtype(np.float32)
-_EXACT_BITS: Final = ((24, _FLOAT), (53, np.dtype(np.float64)))
+_EXACT_BITS: Final = ((24, FLOAT), (53, np.dtype(np.float64)))
 
 
 def is_integer(dtype: DType) -> bool:
@@ -25,7 +25,7 @@ def is_integer(dtype: DType) -> bool:
 
 
 def _wide(dtype: DType) -> DType:
-    return dtype if is_integer(dtype) or dtype.itemsize >= 4 else _FLOAT
+    return dtype if is_integer(dtype) or dtype.itemsize >= 4 else FLOAT
 
 
 def held_as(component: int) -> DType:
@@ -34,7 +34,8 @@ def held_as(component: int) -> DType:
 
 
 def widened(values: Array) -> Array:
-    return values.astype(_wide(values.dtype), copy=False)
+    result: Array = as_type(values, _wide(values.dtype))
+    return result
 
 
 def converted(values: Array, dtype: DType) -> Array:
@@ -44,9 +45,9 @@ def converted(values: Array, dtype: DType) -> Array:
     values = widened(values)
     if is_integer(dtype):
         return np.asarray(saturate(values if is_integer(values.dtype) else np.rint(values), dtype))
-    if dtype == _E4M3:
-        values = values.astype(np.float64 if is_integer(values.dtype) else values.dtype).clip(-_E4M3_MAX, _E4M3_MAX)
-    return (values.astype(np.float64) if is_integer(values.dtype) and dtype.itemsize < 4 else values).astype(dtype)
+    if is_integer(values.dtype) and dtype.itemsize < 4:
+        values = values.astype(np.float64)
+    return np.asarray(as_type(values.clip(-_E4M3_MAX, _E4M3_MAX) if dtype == _E4M3 else values, dtype))
 
 
 def product(left: Array, right: Array, result: DType) -> Array:
@@ -71,6 +72,6 @@ def total(products: Array, addend: Array | None, result: DType) -> Array:
         return products.astype(result) if addend is None else products.astype(result) + addend
     if addend is not None:
         products = products + (
-            addend.astype(products.dtype) if addend.itemsize < 4 and products.dtype == _FLOAT else addend
+            addend.astype(products.dtype) if addend.itemsize < 4 and products.dtype == FLOAT else addend
         )
     return converted(products, result)

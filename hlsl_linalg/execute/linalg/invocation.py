@@ -10,6 +10,7 @@ from hlsl_linalg.execute.convention import Array
 from hlsl_linalg.execute.linalg.components import STORED_AS, converted, widened
 from hlsl_linalg.execute.machine import Machine
 from hlsl_linalg.execute.values.fragments import Fragment
+from hlsl_linalg.execute.values.halves import as_type
 from hlsl_linalg.execute.values.masks import Mask, by_scope, first_active, some, with_axes
 from hlsl_linalg.execute.values.numbers import DType
 from hlsl_linalg.execute.values.propagation import Spread, by_component, derive
@@ -83,4 +84,4 @@ class Invocation:
 
 def retyped(value: Value, dtype: DType) -> Value:
     """To a type that holds the same values."""
-    return Tainted(value.data.astype(dtype), value.taint) if type(value) is Tainted else value.astype(dtype, copy=False)
+    return Tainted(as_type(value.data, dtype), value.taint) if type(value) is Tainted else as_type(value, dtype)

@@ -33,6 +33,16 @@ def expand(array: Any, shape: tuple[int, ...]) -> Array:
     return result
 
 
+def compact(array: Array) -> Array:
+    """A scalar without the axes along which it turns out not to vary, as a component of a vector may have."""
+    for axis, length in enumerate(array.shape):
+        before = (slice(None),) * axis
+        if length > 1 and array[0, 0, 0, 0, 0] == array[(*(0,) * axis, 1, *(0,) * (4 - axis))]:
+            first = array[(*before, slice(1))]
+            array = array if some(array != first) else first
+    return array
+
+
 def some(condition: Any) -> bool:
     return bool(np.count_nonzero(condition))
 

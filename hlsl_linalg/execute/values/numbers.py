@@ -6,6 +6,7 @@ from typing import Any, Final
 
 import numpy as np
 
+from hlsl_linalg.execute.values.halves import FLOAT, HALF, as_type
 from hlsl_linalg.execute.values.masks import some
 from hlsl_linalg.spec.types import Enumeration, NumericMatrix, Scalar, Type, Vector
 
@@ -57,7 +58,7 @@ def cast(values: Any, dtype: DType) -> Any:
     """Integers wrap. A float becomes an integer as in Direct3D: towards zero, and saturating."""
     if values.dtype.kind == "f" and dtype.kind in "iu":
         return saturate(values, dtype)
-    return values.astype(dtype)
+    return as_type(values, dtype)
 
 
 def to_bit_field(values: Any, width: int) -> Any:
@@ -68,6 +69,10 @@ def to_bit_field(values: Any, width: int) -> Any:
 
 
 def binary(symbol: str, dtype: DType) -> Operator:
+    if dtype == HALF and symbol in "+-*/":
+        # 32 bits are enough for the second rounding to give what one would.
+        wide = binary(symbol, FLOAT)
+        return lambda left, right: as_type(wide(as_type(left, FLOAT), as_type(right, FLOAT)), HALF)
     if symbol in _PLAIN:
         return _PLAIN[symbol]
     if dtype.kind == "f":
