@@ -1,7 +1,6 @@
 """shader-stage, and the calls that could not be followed: recursion, limit-exceeded and not-checked."""
 
 from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.interpreter.inlining import MOST_CALL_DEPTH
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.spec.types import SCOPES
 
@@ -53,7 +52,7 @@ def check_refusals(reporter: Reporter, facts: EntryFacts) -> None:
                 "recursion", "error", message, extent, cause=call.function, notes=notes, help="write it as a loop"
             )
         else:
-            message = f"calls are nested more than {MOST_CALL_DEPTH:,} deep here, so `{name}` is not checked"
+            message = f"calls are nested more than {len(callers):,} deep here, so `{name}` is not checked"
             reporter.add("limit-exceeded", "error", message, extent, cause=function, notes=notes)
     for reason in facts.analyses.unproved[:1]:
         _out_of_budget(reporter, facts, reason)
