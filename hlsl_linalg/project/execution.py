@@ -25,7 +25,7 @@ from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.paths import relative
 from hlsl_linalg.project.findings import Finding
 from hlsl_linalg.project.library import Flags, Path, opened
-from hlsl_linalg.project.running.checking import FileChecker, _at_levels
+from hlsl_linalg.project.running.checking import FileChecker, at_levels
 from hlsl_linalg.project.running.suppressions import Suppressions
 from hlsl_linalg.project.running.variants import Variant, variant_count, variants_of
 from hlsl_linalg.source.diagnostics import Diagnostic
@@ -110,7 +110,7 @@ class Prepared(NamedTuple):
         """With levels and suppressions applied, in order of place."""
         suppressions = Suppressions()
         suppressions.enter(self.analysis)
-        kept = _at_levels(suppressions.apply(diagnostics), self.settings)
+        kept = at_levels(suppressions.apply(diagnostics), self.settings)
         return [
             Finding.of(each)
             for each in sorted(kept, key=lambda each: (each.span.file.path, each.span.start, each.rule))
@@ -126,7 +126,7 @@ def prepare(checker: FileChecker, file: SourceFile, settings: Settings) -> Prepa
     settings = settings._replace(all_kernels=True, main_only=True)
     revision = checker.revision(file, settings)
     (variant,) = variants_of(settings, revision.api)
-    analysis = revision.first or checker._checker.parse(file, variant.options)
+    analysis = revision.first or checker.parse(file, variant.options)
     if analysis.includes and not analysis.has_contract:
         # Finding the revision may have typed it without the included variables that no code names.
         analysis.program = None

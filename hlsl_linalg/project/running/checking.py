@@ -72,6 +72,7 @@ class FileChecker:
         self._loader = loader
         self._checker = Checker(loader)
         self.frontend = self._checker.frontend
+        self.parse = self._checker.parse
         self._revisions = RevisionFinder(self._checker)
         self._fixes = FixJudge(self._checker, loader)
         self._has_garbage = False
@@ -89,7 +90,7 @@ class FileChecker:
     ) -> Checked:
         checked = Checked(settings.api or DEFAULT_REVISION, is_guess=not settings.api)
         if variant_count(settings) > MAX_VARIANTS:
-            checked.diagnostics = _at_levels([_too_many_variants(file, settings)], settings)
+            checked.diagnostics = at_levels([_too_many_variants(file, settings)], settings)
             return checked
         devices = self._devices(settings, checked)
         if devices:
@@ -122,7 +123,7 @@ class FileChecker:
                 part = share_of(progress, index, len(variants))
                 diagnostics += _tested(analysis, variant, settings, suppressions, checked.tally, part)
             diagnostics = list(suppressions.apply(diagnostics))
-            found.append(_at_levels(diagnostics + _unselected(analysis, diagnostics, settings), settings))
+            found.append(at_levels(diagnostics + _unselected(analysis, diagnostics, settings), settings))
             if visit:
                 visit(analysis, variant)
             self._has_garbage = analysis.unit is not None
@@ -134,7 +135,7 @@ class FileChecker:
         self._add(merge(found), file, settings, variants, checked)
         suppressions.enter_all()
         doubts = revision.doubts if checked.uses_linalg else ()
-        checked.diagnostics += _at_levels(suppressions.apply([*doubts, *suppressions.invalid]), settings)
+        checked.diagnostics += at_levels(suppressions.apply([*doubts, *suppressions.invalid]), settings)
         if not gave_up:
             self._add_unused(suppressions, file, settings, variants, checked)
         checked.needed_suppressions = [suppression.name for suppression in suppressions.needed()]
@@ -198,7 +199,7 @@ class FileChecker:
         unused = [each.unused() for each in idle if (each.scope.path, each.depends_on) not in left_out]
         # The flow rules start from entry points, so a library of functions cannot say what it needs.
         is_whole = checked.has_entries or not (checked.uses_linalg or is_header(file.path))
-        for diagnostic in _at_levels(suppressions.apply(unused), settings):
+        for diagnostic in at_levels(suppressions.apply(unused), settings):
             if diagnostic.span.file is not file:
                 checked.idle_suppressions.append(diagnostic)
             elif is_whole:
@@ -256,7 +257,7 @@ def _too_many_variants(file: SourceFile, settings: Settings) -> Diagnostic:
     return Diagnostic("too-many-variants", "error", message, Span(file, 0, 0), help=way_out)
 
 
-def _at_levels(diagnostics: Iterable[Diagnostic], settings: Settings) -> list[Diagnostic]:
+def at_levels(diagnostics: Iterable[Diagnostic], settings: Settings) -> list[Diagnostic]:
     levels = dict(settings.levels)
     return [
         replace(each, severity=cast(Severity, levels[each.rule])) if each.rule in levels else each
