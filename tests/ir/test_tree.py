@@ -142,6 +142,8 @@ def test_globals_are_listed_whether_or_not_they_are_used():
         ("m + transpose(m);", "error", "does not convert to"),
         ("determinant(m);", "warning", "do not suit"),
         ("InterlockedAdd(Image[u], 1);", "warning", "do not suit"),
+        ("struct S { float x : 2; } s; f = s.x;", "error", "cannot be a bit-field"),
+        ("struct S { uint x : 33; } s; u = s.x;", "error", "cannot be a bit-field"),
         ("Raw.Fetch(0);", "warning", "no method `Fetch`"),
         ("sqrt(f, f);", "warning", "do not suit `sqrt`"),
     ],

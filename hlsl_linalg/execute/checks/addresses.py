@@ -32,7 +32,8 @@ def outside(findings: Findings, machine: Machine, access: Access, beyond: Array,
         place += ", past the end of its array" if has_more else f", which has {counted(memory.size, 'byte')}"
     severity: Severity = "error" if isinstance(node, tree.LinalgCall) else "warning"
     help = "guard the edge, or pad the data: a driver may drop the whole matrix" * (severity == "error")
-    message = f"this {_VERBS[access.kind]} {place}"
+    # A texel's coordinates are checked before it is known what is done with it.
+    message = f"this {'accesses' if extent else _VERBS[access.kind]} {place}"
     findings.add(witness.draft(rule, severity, message, node, help="" if memory.is_groupshared else help))
 
 

@@ -20,7 +20,7 @@ from hlsl_linalg.sema.lookup.scopes import (
     define,
     spell_instance,
 )
-from hlsl_linalg.spec.types import INT, Field, Matrix, Scalar, Value, innermost_element
+from hlsl_linalg.spec.types import INT, Enumeration, Field, Matrix, Scalar, Value, innermost_element
 from hlsl_linalg.syntax import nodes
 
 MAX_NESTED_STRUCTS: Final = 4096
@@ -88,6 +88,12 @@ def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
         elif struct.nested_count > MAX_NESTED_STRUCTS:
             type = context.fail("limit-exceeded", f"`{struct.name}` nests over {MAX_NESTED_STRUCTS:,} structs", node)
     width = _constant(context, node.bit_width, "a bit-field's width") if node.bit_width else 0
+    scalar = type.underlying if isinstance(type, Enumeration) else type
+    bits = scalar.bits if isinstance(scalar, Scalar) and not scalar.is_float else 0
+    if isinstance(width, ErrorType):
+        type = width
+    elif width and not (isinstance(type, ErrorType) or 0 < width <= bits):
+        type, width = context.mistake("syntax", f"a `{type.name}` cannot be a bit-field of {width} bits", node), 0
     context.refer(node.name, "variable", node.name.text, type, None, None)
     row_major = storage.is_row_major(context, node.type, type, node.modifiers)
     return Field(node.name.text, type, node.semantic, width if isinstance(width, int) else 0, row_major)
