@@ -12,16 +12,21 @@ PRELUDE = "#include <dx/linalg.h>\nusing namespace dx::linalg; ByteAddressBuffer
 EXPECTATION = re.compile(r'expect: ([\w-]+)(?: "([^"]*)")?')
 
 
-def analyse(source, *, prelude=PRELUDE, files=None, **options):
+def analyse(source, *, prelude=PRELUDE, files=None, ignored=(), **options):
     loader = MemoryLoader({"main.hlsl": prelude + dedent(source), **(files or {})})
     analysis = Checker(loader).analyse(loader.load("main.hlsl"), Options(**options))
+    analysis.diagnostics = [each for each in analysis.diagnostics if each.rule not in ignored]
     assert analysis.program is None or violations(analysis.program) == []
     return analysis
 
 
-def expect(source, *, prelude=PRELUDE, files=None, **options):
-    """Assert that the shader gives exactly the diagnostics written in it, and return its analysis."""
-    analysis = analyse(source, prelude=prelude, files=files, **options)
+def expect(source, *, prelude=PRELUDE, files=None, ignored=(), **options):
+    """Assert that the shader gives exactly the diagnostics written in it, and return its analysis.
+
+    An `ignored` rule counts only if the shader expects it somewhere.
+    """
+    ignored = [rule for rule in ignored if f"expect: {rule}" not in source]
+    analysis = analyse(source, prelude=prelude, files=files, ignored=ignored, **options)
     wanted = [
         (path, number, rule, words)
         for path, text in {"main.hlsl": prelude + dedent(source), **(files or {})}.items()

@@ -7,7 +7,7 @@ from typing import Literal
 
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Value
-from hlsl_linalg.ir.tree import Call, Entry, Expression, Function, Index, Intrinsic, LinalgCall, Variable
+from hlsl_linalg.ir.tree import Call, Entry, Expression, Function, Index, LinalgCall, Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import Resource
@@ -95,18 +95,11 @@ class MemoryAccess:
     call: CallFacts | None = None
     members: tuple[int, ...] = ()
     """The fields by which it goes into structs, outermost first."""
-    last_sync: ScalarValue = 0
-    last_fence: ScalarValue = 0
-    sealed: tuple[int, int] | None = None
-    old_kind: str = ""
 
     @property
     def variable(self) -> Variable:
         assert isinstance(self.memory, Variable)
         return self.memory
-
-
-SharedAccess = MemoryAccess
 
 
 @struct
@@ -165,12 +158,8 @@ class EntryFacts:
     """Less the constant ones that are in range."""
     start: PathCondition | None = None
     """What the contract lets the entry point take for granted."""
-    shared_accesses: list[SharedAccess] = field(default_factory=list)
-    """In program order."""
-    syncs: list[tuple[int, PathCondition]] = field(default_factory=list)
-    """The barriers that order groupshared memory for the group, each with how many accesses came before it."""
-    weak_barriers: list[tuple[int, Intrinsic]] = field(default_factory=list)
-    """The others, likewise."""
+    asks_about_waves: bool = False
+    """It calls a wave intrinsic, or asks for its lane, its wave or their number."""
     assignments: list[Assignment] = field(default_factory=list)
     functions: set[Function] = field(default_factory=set)
     """Those whose bodies were gone through."""

@@ -3,7 +3,7 @@
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.interpreter.inlining import interpret
+from hlsl_linalg.flow.interpreter.entry import interpret
 from hlsl_linalg.ir.tree import Call, Entry, Program
 from hlsl_linalg.ir.walk import expressions_in
 from hlsl_linalg.rules import alignment
@@ -13,6 +13,8 @@ from hlsl_linalg.rules.divergence import Divergence, check_partial_wave
 from hlsl_linalg.rules.groupshared_size import check_groupshared_size
 from hlsl_linalg.rules.initialization import Initialization
 from hlsl_linalg.rules.legality import check_matrices, check_values
+from hlsl_linalg.rules.memory.kernel import check_kernel
+from hlsl_linalg.rules.memory.wave_sizes import check_other_sizes
 from hlsl_linalg.rules.overlap import check_overlap
 from hlsl_linalg.rules.products.unused import check_unused
 from hlsl_linalg.rules.reach import check_refusals, check_stage
@@ -32,7 +34,15 @@ def judge(
     if options.profile is None:
         entries = entries + _unreached(program, entries, options)
     for facts in entries:
+        earlier = len(reporter.findings)
         _judge_entry(reporter, program, facts)
+        found = [*program.diagnostics, *[*reporter.findings.values()][earlier:]]
+        if (
+            facts.analyses.group.is_assumed
+            and facts.analyses.group.threads
+            and all(each.severity == "note" for each in found)
+        ):
+            check_other_sizes(reporter, facts, lambda trial, again: _judge_entry(trial, program, again, True))
     for function in program.functions:
         check_discarded(reporter, function.body() or ())
     if reporter.findings:
@@ -57,12 +67,12 @@ def _unreached(program: Program, entries: list[EntryFacts], options: Options) ->
     return found[::-1]
 
 
-def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> None:
+def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts, is_repeat: bool = False) -> None:
     analyses, dialect = entry.analyses, dialect_for(reporter.options.api, reporter.options.native_16bit)
     is_stage_right = check_stage(reporter, entry)
     divergence, initialization = Divergence(reporter, entry), Initialization(reporter, entry)
     running = []
-    astray: set[CallFacts] = set()
+    faulty: set[object] = set()
     for facts in entry.calls:
         access = facts.call.match.access
         if not check_matrices(reporter, dialect, program, facts) or not facts.is_trusted:
@@ -73,16 +83,13 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts) -> Non
         running.append(facts)
         has_one_place = not is_stage_right or divergence.check(facts)
         if access is not None and not (is_legal and has_one_place and _judge_access(reporter, analyses, facts, access)):
-            astray.add(facts)
+            faulty.add(facts)
         initialization.check(facts)
     check_shared_unknowns(reporter, analyses, running)
     if is_stage_right:
         check_partial_wave(reporter, entry, running)
-    if any(facts.shared for facts in running):
-        from hlsl_linalg.rules.barriers import check_barriers
-
-        check_barriers(reporter, entry, astray)
     if entry.entry.stage == "compute":
+        check_kernel(reporter, entry, faulty, is_repeat)
         check_groupshared_size(reporter, entry)
         check_unused(reporter, entry)
     check_refusals(reporter, entry)

@@ -49,3 +49,23 @@ def overrun(name: str, size: int, lines: Lines, offset: int, stride: int) -> str
         bar = _bar(start, start + lines.bytes, 0, scale, size, end)
         rows.append((f"{lines.noun} {line}", bar, f"bytes {start}..{start + lines.bytes - 1}"))
     return _table(rows)
+
+
+def shared_bytes(rows: list[tuple[str, list[tuple[int, int]]]], bad: list[tuple[int, int]]) -> str:
+    """The runs of bytes that each of some accesses touches, with X on the bad ones."""
+    every = [span for _, spans in rows for span in spans]
+    origin = min(every)[0]
+    scale = min(_WIDTH / (max([end for _, end in every]) - origin), 1)
+
+    def columns(span: tuple[int, int]) -> range:
+        first = int((span[0] - origin) * scale)
+        return range(first, max(int((span[1] - origin) * scale), first + 1))
+
+    marked, table = {column for span in bad for column in columns(span)}, []
+    for name, spans in rows:
+        own = {column for span in spans for column in columns(span)}
+        is_bad = any(start <= min(bad)[0] < end for start, end in spans)
+        bar = "".join([" " if at not in own else "X" if is_bad and at in marked else "=" for at in range(max(own) + 1)])
+        gaps = f", in {len(spans)} runs" if len(spans) > 1 else ""
+        table.append((name, bar, f"bytes {min(spans)[0]}..{max(spans)[1] - 1}{gaps}"))
+    return _table(table)

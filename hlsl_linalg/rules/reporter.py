@@ -29,6 +29,10 @@ class Reporter:
         self._causes: dict[tuple[str, int], object] = {}
         """By rule and call: the text of a call has one finding of a rule, whoever its callers are."""
 
+    def with_options(self, options: Options) -> "Reporter":
+        """An empty one, for judging the same shader under other options."""
+        return Reporter(self.unit, options, self._is_suppressed)
+
     def _is_wanted(self, found: Diagnostic) -> bool:
         """A suppressed finding must not stand for the other callers and uses, which the user has not excused."""
         return self._is_suppressed is None or not self._is_suppressed(found)

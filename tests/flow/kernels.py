@@ -14,6 +14,15 @@ StructuredBuffer<uint> Table; RWStructuredBuffer<uint> Log;
 groupshared float Tile[256], Tiles[1024];
 #define Sync GroupMemoryBarrierWithGroupSync
 """
+WHOLE_KERNEL = (
+    "data-race",
+    "missing-barrier",
+    "divergent-barrier",
+    "index-bounds",
+    "uninitialized-groupshared",
+    "wave-size-dependent",
+)
+"""The statements in a test of another rule are seldom a whole kernel."""
 
 
 def shader(body, before="", threads="128, 1, 1", wave="32"):
@@ -28,13 +37,17 @@ void main(uint3 gid : SV_GroupID, uint tid : SV_GroupIndex, uint3 gtid : SV_Grou
 """
 
 
-def check(body, before="", threads="128, 1, 1", wave="32", api="2026-08", **options):
+def check(body, before="", threads="128, 1, 1", wave="32", api="2026-08", ignored=WHOLE_KERNEL, **options):
     """Assert the diagnostics that are written in the statements."""
-    return expect(shader(body, before, threads, wave), prelude=PRELUDE + DECLARATIONS, api=api, **options)
+    return expect(
+        shader(body, before, threads, wave), prelude=PRELUDE + DECLARATIONS, api=api, ignored=ignored, **options
+    )
 
 
-def run(body, before="", threads="128, 1, 1", wave="32", api="2026-08", **options):
-    return analyse(shader(body, before, threads, wave), prelude=PRELUDE + DECLARATIONS, api=api, **options)
+def run(body, before="", threads="128, 1, 1", wave="32", api="2026-08", ignored=WHOLE_KERNEL, **options):
+    return analyse(
+        shader(body, before, threads, wave), prelude=PRELUDE + DECLARATIONS, api=api, ignored=ignored, **options
+    )
 
 
 def notes(diagnostic):

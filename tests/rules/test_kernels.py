@@ -1,4 +1,4 @@
-"""The example kernels are clean, and a single mistake in one gives a single diagnostic."""
+"""The example kernels are clean, and a single mistake in one gives one diagnostic for each rule that it breaks."""
 
 from pathlib import Path
 
@@ -24,8 +24,12 @@ MISTAKES = {
     "flash_attention": [
         ("GroupMemoryBarrier(); // scores", "//", "missing-barrier"),
         ("GroupMemoryBarrier(); // weights", "DeviceMemoryBarrier(); //", "missing-barrier"),
-        ("Absorb(wave * kBlock + lane * kKeys", "Absorb(lane * kKeys", "missing-barrier missing-barrier"),
-        ("float Scores[kWaves * kBlock]", "float Scores[kBlock]", "groupshared-bounds"),
+        (
+            "Absorb(wave * kBlock + lane * kKeys",
+            "Absorb(lane * kKeys",
+            "data-race missing-barrier uninitialized-groupshared",
+        ),
+        ("float Scores[kWaves * kBlock]", "float Scores[kBlock]", "groupshared-bounds index-bounds"),
         ("firstKey < firstQuery + kQueries", "firstKey <= firstQuery + lane", "divergent-call"),
         ("if (firstQuery >= Seq", "if (firstQuery + lane >= Seq", "divergent-call"),
         ("Load(Weights, wave * kBlock", "Load(Weights, lane / 8 * kBlock", "divergent-argument"),
@@ -41,12 +45,12 @@ MISTAKES = {
             "SumRow(group.x, strip, sum);",
             "uninitialized-matrix",
         ),
-        ("strip * kWidth * 4,", "strip * kWidth,", "offset-alignment"),
-        ("strip = GetGroupWaveIndex()", "strip = WaveGetLaneIndex()", "divergent-call"),
+        ("strip * kWidth * 4,", "strip * kWidth,", "data-race offset-alignment"),
+        ("strip = GetGroupWaveIndex()", "strip = WaveGetLaneIndex()", "data-race divergent-call"),
         ("numthreads(128", "numthreads(96", "partial-wave"),
     ],
     "persistent_queue": [
-        ("ticket = Ticket;", "ticket = WaveReadLaneFirst(mine);", "divergent-call"),
+        ("ticket = Ticket;", "ticket = WaveReadLaneFirst(mine);", "divergent-barrier divergent-call"),
         ("Items[ticket]", "Items[ticket + thread / 64]", "divergent-call divergent-call"),
         ("cursor += kTileBytes", "cursor += uint2(kTile, kTileBytes)", "offset-alignment"),
         ("product = Product::Splat(0.0f);", "product; product.Splat(0.0f);", "discarded-result uninitialized-matrix"),
@@ -57,16 +61,16 @@ MISTAKES = {
         ("#define STAGES 3", "#define STAGES 1", "missing-barrier"),
         ("Cursor reader = { 0 }", "Cursor reader = { 2 }", "missing-barrier"),
         ("        reader.Advance();\n", "", "missing-barrier"),
-        ("++stage == STAGES", "stage++ == STAGES", "groupshared-bounds"),
+        ("++stage == STAGES", "stage++ == STAGES", "groupshared-bounds index-bounds"),
         ("(COLUMNS + 8)", "(COLUMNS + 2)", "stride-alignment"),
-        ("group.x * COLUMNS) * 4", "group.x * COLUMNS) * 2", "offset-alignment"),
+        ("group.x * COLUMNS) * 4", "group.x * COLUMNS) * 2", "data-race offset-alignment"),
     ],
     "matrix_power": [
         (SYNC + " // the product", "//", "missing-barrier missing-barrier"),
         (SYNC + " // both", "//", "missing-barrier"),
-        ("Slots[3 * kSlot]", "Slots[2 * kSlot]", "groupshared-bounds"),
+        ("Slots[3 * kSlot]", "Slots[2 * kSlot]", "groupshared-bounds index-bounds"),
         ("k < 2; ++k", "k < 1; ++k", "uninitialized-matrix"),
-        ("Exponents[batch]", "Exponents[batch * kThreads + thread]", "divergent-call"),
+        ("Exponents[batch]", "Exponents[batch * kThreads + thread]", "divergent-barrier divergent-call"),
         ("column = GetGroupWaveIndex() % 2", "column = WaveGetLaneIndex() % 2", "divergent-argument"),
     ],
     "neural_brdf_rays": [

@@ -106,7 +106,7 @@ def test_a_callee_that_never_returns():
     body = (
         "for (uint k = 0; k < 4; ++k) { Tile[tid] = 0; if (k == 2) Spin(); Sync(); acc = Acc::Load(Tile, 0, 16, Row); }"
     )
-    assert rules(body, "void Spin() { for (;;) { if (Flag) Sync(); } }") == {"missing-barrier"}
+    check(body + " // expect: missing-barrier", "void Spin() { for (;;) { if (Flag) Sync(); } }")
 
 
 def test_calls_that_cannot_be_followed():

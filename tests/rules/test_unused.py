@@ -41,7 +41,10 @@ def findings(body):
         ("Sum before = sum; sum.MultiplyAccumulate(a, b); before.STORE;", "never stored or read"),
         ("FOR(k, n) { sum.MultiplyAccumulate(a, b); sum.MultiplyAccumulate(a, b); }", "never stored or read"),
         ("a = PRODUCT.Cast<ComponentType::F16, MatrixUse::A>(); sum = PRODUCT;", "never stored or read"),
-        ("sum = PRODUCT; FOR(i, sum.Length()) Out.Store(0, sum.GetCoordinate(0).x / 16);", "never stored or read"),
+        (
+            "sum = PRODUCT; FOR(i, sum.Length()) Out.InterlockedOr(0, sum.GetCoordinate(0).x / 16);",
+            "never stored or read",
+        ),
         ("Pair p = {ZERO, ZERO}; p.left.MultiplyAccumulate(a, b); p.right.STORE;", "never stored or read"),
         ("ByValue(sum, a, b); sum.STORE;", "`inout`"),
         ("Sum all[2] = {ZERO, ZERO}; AllByValue(all, a, b); FOR(i, 2) all[i].STORE;", "`inout`"),

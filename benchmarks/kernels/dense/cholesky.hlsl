@@ -12,7 +12,7 @@ void main(uint3 gid : SV_GroupID, uint3 t : SV_GroupThreadID) {
   GroupMemoryBarrierWithGroupSync();
   for (int k = 0; k < NB; k++) {
     for (uint c = 0; c < 16; c++) {
-      if (tid < 16 && tid >= c) tiles[tri(k, k) + tid * 16 + c] *= rsqrt(tiles[tri(k, k) + c * 17]);
+      if (tid < 16 && tid > c) tiles[tri(k, k) + tid * 16 + c] *= rsqrt(tiles[tri(k, k) + c * 17]);
       GroupMemoryBarrierWithGroupSync();
     }
     int i = k + 1 + t.y;

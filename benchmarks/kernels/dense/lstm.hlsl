@@ -31,7 +31,7 @@ void main(uint3 gid : SV_GroupID, uint tid : SV_GroupIndex) {
       cell[i] = sig(gates[at]) * cell[i] + sig(gates[at + 64]) * tanh(gates[at + 128]);
       h[ping * 2048 + e] = half(sig(gates[at + 192]) * tanh(cell[i]));
     }
-    if (args.saveAll) state.Store(gC, (t + 1) * 4096, 128, ROW);
+    if (args.saveAll) state.Store(gC, (gid.x * (args.steps + 1) + t + 1) * 4096, 128, ROW);
   } while (++s < args.steps);
-  state.Store(gC, 0, 128, ROW);
+  state.Store(gC, gid.x * (args.steps + 1) * 4096, 128, ROW);
 }

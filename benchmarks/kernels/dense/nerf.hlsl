@@ -28,5 +28,5 @@ void main(uint3 id : SV_DispatchThreadID) {
     g.InterlockedAccumulate(gC, 65536 + (ray & 15) * 2176);
     InterlockedAccumulate(gC, 65536 + (ray & 15) * 2176 + 2048, o);
   }
-  gC.Store<float3>(ray * 12, rgb);
+  gC.Store<float3>(102400 + ray * 12, rgb);
 }

@@ -13,26 +13,19 @@ class Effects:
     def __init__(self) -> None:
         self._statements: dict[tree.Statement, Variables] = {}
         self._functions: dict[tree.Function, Variables] = {}
-        self._uses: dict[tree.Function, int] = {}
+        self._reads: dict[tree.Function, bool] = {}
 
     def reads_memory(self, function: tree.Function) -> bool:
-        return self._use(function) > 0
-
-    def writes_memory(self, function: tree.Function) -> bool:
-        return self._use(function) > 1
-
-    def _use(self, function: tree.Function) -> int:
-        if function not in self._uses:
-            self._uses[function] = use = 0
-            for node in expressions_in(function.body() or ()):
-                if isinstance(node, tree.Call):
-                    use = max(use, self._use(node.function))
-                elif isinstance(node.type, Resource):
-                    use = max(use, 1 + node.type.is_writable)
-                elif isinstance(node, tree.Index):
-                    use = max(use, 1)
-            self._uses[function] = use
-        return self._uses[function]
+        """Whether it, or what it calls, has a subscript or uses a resource."""
+        if function not in self._reads:
+            self._reads[function] = False
+            self._reads[function] = any(
+                self.reads_memory(node.function)
+                if isinstance(node, tree.Call)
+                else isinstance(node, tree.Index) or isinstance(node.type, Resource)
+                for node in expressions_in(function.body() or ())
+            )
+        return self._reads[function]
 
     def of_statement(self, statement: tree.Loop | tree.Switch) -> Variables:
         """Those declared inside are left out."""

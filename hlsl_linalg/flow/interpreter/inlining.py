@@ -24,12 +24,6 @@ _STATEMENTS_BEFORE_REUSE: Final = 20_000
 """From here on, a linalg function that is called again with the same arguments is not gone through again."""
 
 
-def interpret(entry: tree.Entry, options: Options, *, is_called: bool = True) -> EntryFacts:
-    from hlsl_linalg.flow.interpreter.entry import interpret
-
-    return interpret(entry, options, is_called=is_called)
-
-
 class Inliner:
     def __init__(self, interpreter: Interpreter) -> None:
         self._facts, self._state, self._lvalues = interpreter.facts, interpreter.state, interpreter.lvalues
@@ -86,9 +80,7 @@ class Inliner:
         """The parameters as the function leaves them, and then its result."""
         function = node.function
         only_computes = function.is_pure and not function.uses_linalg and not aliases
-        effects = self._statements.effects
-        reads_memory = only_computes and effects.reads_memory(function)
-        only_computes = only_computes and not (reads_memory and effects.writes_memory(function))
+        reads_memory = only_computes and self._statements.effects.reads_memory(function)
         has_waves = self._facts.entry.stage in (None, "compute")
         if only_computes and not reads_memory and _is_float_maths(function, values, has_waves):
             return self._summarise(function, values)
@@ -159,3 +151,9 @@ def _is_float_maths(function: Function, values: list[Value], has_waves: bool) ->
     # An index may be divided down to something uniform, and a vector may have a uniform component.
     takes_floats = all(is_only_floats(each.type) for each in parameters_of(function))
     return len(kinds) == 1 and takes_floats and not part_count(function.result)
+
+
+def interpret(entry: tree.Entry, options: Options) -> EntryFacts:
+    from hlsl_linalg.flow.interpreter.entry import interpret
+
+    return interpret(entry, options)

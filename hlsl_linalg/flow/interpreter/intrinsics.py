@@ -181,6 +181,7 @@ def _reduce(interpreter: Interpreter, node: tree.Intrinsic, values: tuple[Value,
 
 def _across_lanes(interpreter: Interpreter, node: tree.Intrinsic, values: tuple[Value, ...]) -> Value:
     name, group = node.name, interpreter.facts.analyses.group
+    interpreter.facts.asks_about_waves = True
     if name == "WaveGetLaneCount":
         return group.size
     if name == "WaveGetLaneIndex":

@@ -58,7 +58,6 @@ def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
     elif match.access is not None and array is not None and array.is_groupshared:
         facts.shared = memory.access(_KINDS[match.access.kind], array.root, array.steps, node)
         facts.shared.call = facts
-        facts.shared.old_kind = match.access.kind
     if match.scope != SCOPE_THREAD:
         memory.converge(node)
     facts.result = _result(state, facts)

@@ -8,7 +8,6 @@ from hlsl_linalg.flow.facts import Assignment, AssignmentKind, Buffer, Subscript
 from hlsl_linalg.flow.graph.terms import Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.memory import Step, is_buffer
-from hlsl_linalg.flow.interpreter.state import LAST_FENCE, LAST_SYNC
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.source.structs import struct
@@ -58,7 +57,7 @@ class Lvalues:
             return self._aggregates.blank(variable, variable.type, True)
         # It ran before the entry point did, so it saw none of the assignments since.
         store, trail, path = state.store, state.trail, state.path
-        state.store = {LAST_SYNC: 0, LAST_FENCE: 0, variable: self._builder.undefined}
+        state.store = {variable: self._builder.undefined}
         state.trail, state.path = [], state.start
         value = self._interpreter.expressions.evaluate(variable.initializer)
         state.store, state.trail, state.path = store, trail, path
@@ -160,7 +159,7 @@ class Lvalues:
         self.log(root, value, target.start, target.end, source, "part" if lvalue.steps else "whole")
         new = self._replace(state.read(root), lvalue.steps, value) if lvalue.steps else value
         if root.storage == "uniform":
-            self._facts.handed_on.append(value)
+            self._facts.handed_on += [value, *[step.index for step in lvalue.steps]]
         else:
             state.write(root, new)
 

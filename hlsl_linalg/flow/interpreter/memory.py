@@ -1,11 +1,9 @@
 """Groupshared memory and resources: what a read of them gives, and the record of every access and barrier."""
 
-from dataclasses import replace
-
 from hlsl_linalg.flow.facts import AccessKind, Barrier, Buffer, EntryFacts, MemoryAccess, Pieces, Subscript
 from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import scalar_of
-from hlsl_linalg.flow.interpreter.state import LAST_FENCE, LAST_SYNC, State
+from hlsl_linalg.flow.interpreter.state import State
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import Layout, layout_of
 from hlsl_linalg.ir.tree import Variable
@@ -40,7 +38,6 @@ class Memory:
         """The count at the last write to each memory, and under None at the last barrier."""
         self._reads: dict[Loop | None, list[tuple[Symbol, object]]] = {}
         self._pieces: dict[Layout, Pieces] = {}
-        self._unsealed: list[MemoryAccess] = []
 
     def read_resource(
         self, handle: ScalarValue, kind: Type, label: str, address: tuple[ScalarValue, ...], type: Type
@@ -75,25 +72,6 @@ class Memory:
         self.change(None)
         is_unseen |= not state.is_trusted
         self._facts.events.append(Barrier(node, state.callers, state.path, groupshared, device, syncs, is_unseen))
-        self._old(node, groupshared, syncs, is_unseen)
-
-    def _old(self, node: tree.Expression, groupshared: bool, syncs: bool, is_unseen: bool) -> None:
-        state, facts = self._state, self._facts
-        if is_unseen:
-            state.write(LAST_SYNC, state.opaque(UINT))
-            state.write(LAST_FENCE, state.opaque(UINT))
-            return
-        if groupshared:
-            token = self._builder.unknown(object(), "", (), UINT, is_volatile=True, loop=state.path.loop)
-            state.write(LAST_FENCE, token)
-            if syncs:
-                state.write(LAST_SYNC, token)
-                facts.syncs.append((len(facts.shared_accesses), state.path))
-                loop = state.path.loop
-                while self._unsealed and self._unsealed[-1].path.continues(state.path):
-                    self._unsealed.pop().sealed = len(facts.shared_accesses), loop.depth if loop else 0
-        if not (groupshared and syncs) and isinstance(node, tree.Intrinsic):
-            facts.weak_barriers.append((len(facts.shared_accesses), node))
 
     def converge(self, node: tree.Expression) -> None:
         """At an operation that the lanes of a wave make together."""
@@ -181,14 +159,6 @@ class Memory:
         access = MemoryAccess(kind, memory, start, size, node, state.callers, state.path, value, pieces, subscripts)
         if state.is_trusted:
             self._facts.events.append(access)
-            if isinstance(memory, Variable):
-                whole = state.aggregates.whole
-                access.last_sync, access.last_fence = whole(state.store[LAST_SYNC]), whole(state.store[LAST_FENCE])
-                access.old_kind = "read" if kind == "read" else "write"
-                if kind == "atomic" and isinstance(node, tree.Intrinsic):
-                    self._facts.shared_accesses.append(replace(access, old_kind="read"))
-                self._facts.shared_accesses.append(access)
-                self._unsealed.append(access)
         return access
 
 

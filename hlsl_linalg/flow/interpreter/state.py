@@ -11,12 +11,8 @@ from hlsl_linalg.flow.interpreter.aggregates import Aggregates, scalar_of
 from hlsl_linalg.flow.interpreter.effects import Variables
 from hlsl_linalg.ir.tree import Call, Expression, Variable
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import UINT, Type
+from hlsl_linalg.spec.types import Type
 
-LAST_SYNC: Final = Variable(0, 0, "", UINT, "local")
-"""Holds a token for the latest barrier that ordered groupshared memory for the whole group, or 0."""
-LAST_FENCE: Final = Variable(0, 0, "", UINT, "local")
-"""Holds the latest that did so at least for the wave."""
 MOST_JOINED_VALUES: Final = 1_500_000
 """Each jump and each join costs as much as there are variables that it may change."""
 
@@ -57,7 +53,7 @@ class State:
         """False within a function that did not parse."""
         self.side_effects = 0
         """Counts what makes a second call of a function differ from the first."""
-        self.store: dict[Variable, Value] = {LAST_SYNC: 0, LAST_FENCE: 0}
+        self.store: dict[Variable, Value] = {}
         self.trail: list[tuple[Variable, Value]] = []
         """What each write replaced."""
         self._births: dict[Variable, int] = {}
@@ -83,7 +79,6 @@ class State:
 
     def snapshot(self, variables: Variables) -> Arrival:
         values = {variable: self.read(variable) for variable in variables}
-        values[LAST_SYNC], values[LAST_FENCE] = self.store[LAST_SYNC], self.store[LAST_FENCE]
         self._count_joined(values)
         return Arrival(self.path, values)
 

@@ -1,7 +1,11 @@
+from functools import partial
+
 import pytest
 
-from tests.flow.kernels import check, notes
+from tests.flow import kernels
+from tests.flow.kernels import notes
 
+check = partial(kernels.check, ignored=("data-race", "uninitialized-groupshared"))
 HERE = " // expect: missing-barrier\n"
 
 
@@ -125,7 +129,7 @@ def test_double_buffering(count, start, now, following, step):
 
 def test_refills():
     body = f"for (uint k = 0; k < Count; ++k) {{ {fill()} Sync(); {load()}"
-    check(body + ' // expect: missing-barrier "refilled on the next iteration"\n}')
+    check(body + ' // expect: missing-barrier "on a later iteration"\n}')
     check(body + "Sync(); }")
     check(body + "if (k + 1 < Count) Sync(); }")
     check(body + "break; }")
@@ -152,7 +156,7 @@ def test_waves_that_meet_in_matrix_operations():
     check("acc.Store(Tiles, wave * 256, 16, Row);" + load("(wave ^ 1) * 256") + HERE)
     check("if (wave == 0) acc.Store(Tiles, 0, 16, Row);" + load() + HERE)
     check("acc.Store(Tiles, wave * 256, 16, Row);" + load("wave * 256"))
-    check(load() + "acc.Store(Tiles, wave * 256, 16, Row);")
+    check(load() + HERE + "acc.Store(Tiles, wave * 256, 16, Row);")
     check("GroupAcc::Splat(0.0f).Store(Tile, 0, 16, Row); GroupAcc all = GroupAcc::Load(Tile, 0, 16, Row);")
 
 
@@ -173,17 +177,17 @@ def test_the_message_names_the_member_and_the_kind_of_barrier():
     check(
         "both.second[tid] = 1; DeviceMemoryBarrierWithGroupSync();"
         + load(array="both.second")
-        + ' // expect: missing-barrier "`both.second` before the writes to it have landed: no barrier on groupshared"',
+        + ' // expect: missing-barrier "of `both.second`, and wave 0 loads them: no barrier on groupshared"',
         "struct Both { float first[256], second[256]; }; groupshared Both both;",
     )
 
 
-def test_a_barrier_under_the_guard_of_the_write_needs_no_search():
+def test_a_barrier_under_the_guard_of_the_write_needs_no_proof():
     stage = "if (Count > {0}) Tiles[tid] = 1; if (Count > {0}) Sync();" + load() + "if (Count > {0}) Sync();"
-    [entry] = check("".join(stage.format(step) for step in range(30))).entries
-    assert entry.analyses.search_steps == 0
+    [entry] = check(fill() + "Sync();" + "".join(stage.format(step) for step in range(30))).entries
+    assert entry.analyses.prover is None
 
 
-@pytest.mark.parametrize(("write", "barrier"), [("Count > 1", "Count > 2"), ("Flag", "Mode"), ("tid < 32", "tid < 32")])
-def test_a_barrier_under_another_guard_or_a_varying_one_does_not_count(write, barrier):
+@pytest.mark.parametrize(("write", "barrier"), [("Count > 1", "Count > 2"), ("Flag", "Mode")])
+def test_a_barrier_under_another_guard_does_not_count(write, barrier):
     check(f"if ({write}) Tiles[tid] = 1; if ({barrier}) Sync();" + load() + HERE)

@@ -1,0 +1,37 @@
+"""The branches on unknowns that choose an address."""
+
+from collections.abc import Iterator
+
+from hlsl_linalg.flow.graph.builder import TermBuilder
+from hlsl_linalg.flow.graph.terms import LoopPhi, Operation, ScalarValue, Select, Term
+from hlsl_linalg.memory.axes import UNKNOWN, Axes
+
+
+def in_sum(axes: Axes, values: list[ScalarValue]) -> Iterator[Term]:
+    """The selects that the values are computed from, and the phis, which may hide more."""
+    pending, seen = values[:], set[Term]()
+    while pending:
+        term = pending.pop()
+        if isinstance(term, (Operation, Select, LoopPhi)) and term not in seen and axes.of(term) & UNKNOWN:
+            seen.add(term)
+            if not isinstance(term, Operation):
+                yield term
+            pending += () if isinstance(term, LoopPhi) else term.inputs()[isinstance(term, Select) :]
+
+
+def along(builder: TermBuilder, value: ScalarValue, test: Term, holds: bool) -> ScalarValue:
+    """A value where a test is known to go one way."""
+    known: dict[Term, ScalarValue] = {test: int(holds)}
+
+    def rebuilt(term: ScalarValue) -> ScalarValue:
+        if not isinstance(term, Term):
+            return term
+        if term not in known and isinstance(term, Operation):
+            known[term] = builder.reapply(term, tuple([rebuilt(each) for each in term.operands]))
+        elif term not in known and isinstance(term, Select):
+            condition, if_true, if_false = parts = [rebuilt(each) for each in term.inputs()]
+            is_same = parts == [*term.inputs()]
+            known[term] = term if is_same else builder.choice(condition, if_true, if_false, term.type, term.branch)
+        return known.get(term, term)
+
+    return rebuilt(value)

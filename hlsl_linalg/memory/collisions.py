@@ -1,0 +1,167 @@
+"""Finds two executions that touch the same bytes, and has the prover confirm that both can happen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import compress, islice
+from operator import ne
+from typing import Final
+
+from hlsl_linalg.flow.facts import Buffer
+from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol
+from hlsl_linalg.ir import tree
+from hlsl_linalg.memory.axes import GROUPS
+from hlsl_linalg.memory.executions import Execution, Executions
+from hlsl_linalg.memory.footprints import BY_GROUP, BY_THREAD, SEVERAL
+from hlsl_linalg.memory.kernel import Model
+from hlsl_linalg.memory.nests import address_terms
+from hlsl_linalg.memory.phases import Stop
+from hlsl_linalg.memory.regions import Region
+from hlsl_linalg.memory.schedule import Visit, opposed
+from hlsl_linalg.memory.view import TooMuch
+from hlsl_linalg.prove.prover import SAME_GROUP, Given, Instance
+from hlsl_linalg.prove.questions import prover_of
+from hlsl_linalg.spec.types import UINT
+
+_TRIES_BEFORE_A_PROOF: Final = 3
+_MOST_TRIES: Final = 256
+Side = tuple[Visit, Region]
+
+
+def group_ids(model: Model, execution: Execution) -> Given:
+    """Those that went into finding it. The prover is free to choose the others."""
+    view = model.view
+    terms = [view.analyses.simplify(each) for each in address_terms(execution.access)]
+    used = view.axes.of_all(terms) | model.schedule.group_axes | view.compared
+    return {view.axes.terms[bit]: execution.group[axis] for axis, bit in enumerate(GROUPS) if bit & used}
+
+
+class Collisions:
+    def __init__(self, model: Model, first: Side, second: Side, level: int, skipped: list[Stop]) -> None:
+        """The two have owners that differ at `level`, and none of the `skipped` barriers runs."""
+        self._model, self._sides, self._level, self._skipped = model, (first, second), level, skipped
+        self._analyses = model.view.analyses
+        self._prover = prover_of(self._analyses)
+        self._unit = model.footprints.unit([first[1], second[1]])
+        self._both_write = all(getattr(side[0].event, "kind", "") == "write" for side in self._sides)
+        self._opposed = opposed(self._analyses.builder, first[0].guards, second[0].guards)
+        self._first = Executions(model, *first, self._unit, self._both_write)
+        is_self = first[0] is second[0]
+        self._second = self._first if is_self else Executions(model, *second, self._unit, self._both_write)
+
+    def find(self, is_one_statement: bool = False) -> tuple[Execution, Execution] | None:
+        """If `is_one_statement`, the two are in the same iterations."""
+        if self._first.is_blameless or self._second.is_blameless:
+            return None
+        candidates = self._candidates(is_one_statement)
+        for tries, (one, other) in enumerate(islice(candidates, _MOST_TRIES)):
+            if tries == _TRIES_BEFORE_A_PROOF and self._is_impossible():
+                return None
+            pair = self._first.execution(one), self._second.execution(other)
+            if self._confirm(*pair):
+                return pair
+        if next(candidates, None) is not None:
+            raise TooMuch(f"more than {_MOST_TRIES} pairs of threads may meet at one access")
+        return None
+
+    def _contested(self) -> list[int]:
+        footprints = self._model.footprints
+        shadow = footprints.shadow(footprints.cells(self._sides[0][1], self._level, self._unit))
+        if self._second is self._first:
+            return sorted([cell for cell, owner in shadow.items() if owner == SEVERAL])
+        cells, owners = footprints.cells(self._sides[1][1], self._level, self._unit)
+        return sorted(set(compress(cells, map(ne, map(shadow.get, cells, owners), owners))))
+
+    def _candidates(self, is_one_statement: bool) -> Iterator[tuple[int, int]]:
+        first, second, level, seen = self._first, self._second, self._level, set[tuple[int, int]]()
+        # Two executions cannot be on opposite sides of a test for which they have the same values.
+        tests = [
+            (first.column(each), second.column(each))
+            for each in self._opposed
+            if first.tells(each) and second.tells(each)
+        ]
+        for cell in self._contested():
+            # The rows that could meet, by what they write: those that write the same never conflict.
+            buckets: dict[object, dict[object, list[int]]] = {}
+            for row in second.touching(cell):
+                value = second.value(row, cell) if self._both_write else None
+                buckets.setdefault(is_one_statement and second.rounds[row], {}).setdefault(value, []).append(row)
+            for one in first.touching(cell):
+                own = first.value(one, cell) if self._both_write else buckets
+                for value, rows in buckets.get(is_one_statement and first.rounds[one], {}).items():
+                    for other in rows if value != own else ():
+                        differ = first.owners[one] >> level != second.owners[other] >> level
+                        differ = differ and all(left[one] != right[other] for left, right in tests)
+                        if differ and (one, other) not in seen and (first is not second or one < other):
+                            seen.add((one, other))
+                            yield one, other
+
+    def _instances(self, givens: tuple[Given, Given]) -> tuple[Instance, Instance]:
+        size = self._model.view.size
+        one = self._prover.instance(self._first.access.path, size, givens[0])
+        shared = {} if self._level == BY_GROUP else one.shared(SAME_GROUP)
+        return one, self._prover.instance(self._second.access.path, size, shared | givens[1], copy=1)
+
+    def _both_run(self, one: Instance, other: Instance) -> ScalarValue:
+        builder, group = self._analyses.builder, self._analyses.group
+        condition = builder.both(one.reaches, other.reaches)
+        for stop in self._skipped:
+            assert stop.visit is not None
+            for thread in (one, other):
+                given: Given = {**thread.shared(SAME_GROUP), group.index: thread.value(group.index)}
+                barrier = self._prover.instance(stop.visit.event.path, one.size, given | stop.visit.given, copy=2)
+                condition = builder.both(condition, builder.negate(barrier.reaches))
+        # No two threads get the same from an atomic, as far as their taking a branch goes.
+        sources = [self._analyses.sources_of([step.condition for step in each.path.steps()]) for each in (one, other)]
+        for term in sources[0]:
+            site = term.site if isinstance(term, Symbol) and term in sources[1] else None
+            if isinstance(site, tree.Intrinsic) and site.builtin.atomic and one.value(term) is not other.value(term):
+                condition = builder.both(condition, builder.binary("!=", one.value(term), other.value(term), term.type))
+        return condition
+
+    def _confirm(self, first: Execution, second: Execution) -> bool:
+        ids = [group_ids(self._model, each) for each in (first, second)]
+        if self._level != BY_GROUP:
+            ids = [ids[0] | ids[1]] * 2
+        givens = first.given | ids[0], second.given | ids[1]
+        if first.thread == second.thread and self._level != BY_GROUP:
+            # Coordinates stand for the threads here. Any other lane will do.
+            index, view = self._analyses.group.index, self._model.view
+            givens[1][index] = second.thread ^ 1 if second.thread ^ 1 < view.threads else second.thread
+            if second.region.scope == 0:
+                givens[0][index], givens[1][index] = givens[1][index], second.thread
+        one, other = self._instances(givens)
+        builder = self._analyses.builder
+        ways = builder.both(first.takes_its_ways(one), second.takes_its_ways(other))
+        witness = self._prover.find(builder.both(self._both_run(one, other), ways)).witness
+        if witness is not None:
+            first.run, second.run = witness.replay(one, []), witness.replay(other, [])
+        return witness is not None
+
+    def _is_impossible(self) -> bool:
+        """Whether no two threads at all can both get there with addresses that are close."""
+        builder, group = self._analyses.builder, self._analyses.group
+        givens: list[Given] = [visit.given for visit, _ in self._sides]
+        one, other = self._instances((givens[0], givens[1]))
+        ids = (
+            [group.group_id(axis) for axis in range(3)]
+            if self._level == BY_GROUP
+            else [group.index if self._level == BY_THREAD else group.wave]
+        )
+        differ: ScalarValue = int(
+            any(region.coordinates or region.scope for _, region in self._sides) and self._level == BY_THREAD
+        )
+        for each in ids:
+            differ = builder.either(differ, builder.binary("!=", one.value(each), other.value(each), UINT))
+        condition = builder.both(self._both_run(one, other), differ)
+        first, second = self._first.access, self._second.access
+        if (
+            first.call is None
+            and second.call is None
+            and all(region.is_exact or isinstance(first.memory, Buffer) for _, region in self._sides)
+        ):
+            gap = builder.binary("-", one.value(first.start), other.value(second.start), UINT)
+            shifted = builder.binary("+", gap, first.size - 1, UINT)
+            if all(region.is_exact for _, region in self._sides):
+                condition = builder.both(condition, builder.binary("<", shifted, first.size + second.size - 1, UINT))
+        return self._prover.is_impossible(condition)

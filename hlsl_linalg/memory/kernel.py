@@ -1,0 +1,186 @@
+"""The memories of a kernel, and the groups in which they are worth a look."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from hlsl_linalg.flow.facts import Barrier, Buffer, CallFacts, EntryFacts, Event, MemoryAccess
+from hlsl_linalg.flow.graph.terms import HAS_GROUP_ID, HAS_PHI, HAS_SYMBOL, Id, PathCondition, ScalarValue, Symbol, Term
+from hlsl_linalg.flow.interpreter.aggregates import leaves_of
+from hlsl_linalg.ir.layout import size_of
+from hlsl_linalg.ir.tree import Expression, Intrinsic, Variable, root_variable
+from hlsl_linalg.memory.agreement import Agreement
+from hlsl_linalg.memory.axes import ANY_GROUP, GROUPS, Axes
+from hlsl_linalg.memory.footprints import Footprints
+from hlsl_linalg.memory.nests import address_terms
+from hlsl_linalg.memory.regions import Regions
+from hlsl_linalg.memory.schedule import Schedule, covers
+from hlsl_linalg.memory.view import View
+
+GroupId = tuple[int, ...]
+_FIRST_GROUP: GroupId = (0, 0, 0)
+
+
+class Model:
+    """All that is worked out about one view."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.schedule = Schedule(view)
+        self.regions = Regions(self.schedule)
+        self.footprints = Footprints(view)
+        self.agreement = Agreement(self.footprints)
+
+
+class Kernel:
+    def __init__(self, facts: EntryFacts, size: int, native_16bit: bool, faulty: set[object], is_repeat: bool) -> None:
+        """`faulty` holds the subscripts and calls that other rules have blamed, so that where they reach is moot.
+
+        If it `is_repeat`, the kernel has been judged at another wave size.
+        """
+        self.facts = facts
+        self.size = size
+        self.native_16bit = native_16bit
+        self._faulty = faulty
+        self._is_repeat = is_repeat
+        self._known: dict[Event, bool] = {}
+        self._axes = Axes(facts)
+        self._models: dict[tuple[GroupId, int], Model] = {}
+        self.memories: dict[object, list[MemoryAccess]] = {}
+        """The accesses to each groupshared variable and writable buffer."""
+        for access in facts.accesses:
+            if not isinstance(access.memory, Buffer):
+                self.memories.setdefault(access.memory, []).append(access)
+            elif access.memory.type.is_writable:
+                self.memories.setdefault(facts.analyses.simplify(access.memory.handle), []).append(access)
+
+    def size_of(self, variable: Variable) -> int:
+        return size_of(variable.type, self.native_16bit)
+
+    def is_faulty(self, access: MemoryAccess) -> bool:
+        return access.call in self._faulty or not self._faulty.isdisjoint(access.subscripts)
+
+    def is_known(self, event: Event) -> bool:
+        """Whether an access has been judged at another wave size, and is the same at this one."""
+        if not self._is_repeat or not isinstance(event, MemoryAccess) or event.call is not None:
+            return False
+        if event not in self._known:
+            analyses, terms = self.facts.analyses, address_terms(event)
+            for step in event.path.steps():
+                terms += step.condition, step.loop.again if step.enters_loop and step.loop else 0
+            terms += leaves_of(event.value) if event.kind == "write" else ()
+            self._known[event] = not any(map(self._is_about_waves, analyses.sources_of(terms)))
+        return self._known[event]
+
+    def _is_about_waves(self, source: Term) -> bool:
+        if isinstance(source, Id):
+            return source.name.endswith("()")
+        return isinstance(source, Symbol) and source.site is not None and not _is_atomic(source.site)
+
+    def leans_on_waves(self, accesses: list[MemoryAccess]) -> bool:
+        """Whether something that orders only the lanes of a wave may stand between two of the accesses."""
+        events = self.facts.events
+        return len(accesses) > 1 and any(
+            isinstance(each, Barrier) and not (each.syncs and covers(each, accesses[0])) for each in events
+        )
+
+    def _model(self, group: GroupId, compared: int) -> Model:
+        if (group, compared) not in self._models:
+            self._models[group, compared] = Model(View(self.facts, self._axes, self.size, group, compared))
+        return self._models[group, compared]
+
+    def across_groups(self, accesses: list[MemoryAccess]) -> Model:
+        """Groups that each look up where their part of a buffer lies are taken to keep apart."""
+        apart = ANY_GROUP
+        for access in accesses:
+            apart &= sum({bit for each in address_terms(access) for bit in self._looked_up(each, False)})
+        return self._model(_FIRST_GROUP, self.compared & ~apart)
+
+    def _looked_up(self, value: ScalarValue, is_index: bool) -> list[int]:
+        """The group ids by which a sum reads one of its terms from memory."""
+        analyses, found = self.facts.analyses, []
+        value = analyses.simplify(value)
+        if not isinstance(value, Term) or not value.flags & HAS_GROUP_ID or not (is_index or value.flags & HAS_SYMBOL):
+            return []
+        for atom in analyses.forms.of(value).atoms:
+            if isinstance(atom, Symbol):
+                found += [bit for each in atom.operands for bit in self._looked_up(each, True)]
+            elif is_index and isinstance(atom, Id) and self._axes.of(atom) in GROUPS:
+                found.append(self._axes.of(atom))
+        return found
+
+    def within_groups(self, accesses: list[MemoryAccess]) -> Iterator[Model]:
+        """The first group; and where group ids decide what happens, another, and one for each access that needs it."""
+        first = self._model(_FIRST_GROUP, 0)
+        yield first
+        deciding = first.schedule.group_axes
+        for access in accesses:
+            if not isinstance(access.memory, Buffer):
+                deciding |= self._axes.of(self.facts.analyses.simplify(access.start)) & ANY_GROUP
+        if not deciding & self.compared:
+            return
+        groups = [_FIRST_GROUP, tuple([int(bool(bit & self.compared & deciding)) for bit in GROUPS])]
+        yield self._model(groups[-1], 0)
+        for access in accesses:
+            if not any(self._model(group, 0).schedule.in_all_iterations(access) for group in groups):
+                group = self._group_that_takes(access.path)
+                if group is not None and group not in groups:
+                    groups.append(group)
+                    yield self._model(group, 0)
+
+    def _group_that_takes(self, path: PathCondition) -> GroupId | None:
+        from hlsl_linalg.prove.questions import prover_of
+
+        prover = prover_of(self.facts.analyses)
+        instance = prover.instance(path, self.size)
+        witness = prover.find(instance.reaches).witness
+        if witness is None:
+            return None
+        run = witness.replay(instance, [])
+        return tuple([run.number(self.facts.analyses.group.group_id(axis)) for axis in range(3)])
+
+    @cached_property
+    def compared(self) -> int:
+        """The group ids that the kernel reads, and of which the dispatch may have more than one."""
+        facts, group = self.facts, self.facts.analyses.group
+        pending: list[ScalarValue] = list(leaves_of(tuple(facts.handed_on)))
+        points: list[MemoryAccess | CallFacts] = [*facts.accesses, *facts.calls]
+        for access in facts.accesses:
+            handle = access.memory.handle if isinstance(access.memory, Buffer) else 0
+            pending += access.start, handle, *leaves_of(access.value)
+        for call in facts.calls:
+            pending += *call.arguments.values(), *call.bias, *leaves_of(call.data)
+        paths = {facts.start}
+        for point in points:
+            step: PathCondition | None = point.path
+            while step is not None and step not in paths:
+                paths.add(step)
+                pending += step.condition, step.loop.again if step.enters_loop and step.loop else 0
+                step = step.parent
+        read, seen = 0, set[Term]()
+        while pending:
+            term = pending.pop()
+            if isinstance(term, Term) and term.flags & (HAS_GROUP_ID | HAS_PHI) and term not in seen:
+                seen.add(term)
+                pending += term.inputs()
+                read |= self._axes.of(term) & ANY_GROUP if isinstance(term, Id) else 0
+        ranges = facts.analyses.ranges_at(facts.start)
+        return sum([bit for axis, bit in enumerate(GROUPS) if bit & read and ranges.of(group.group_id(axis)).high])
+
+
+def _is_atomic(node: Expression) -> bool:
+    return isinstance(node, Intrinsic) and bool(node.builtin.atomic)
+
+
+def declaration_of(buffer: Buffer) -> Variable | None:
+    """The global that a buffer is, or is an element of; else the variable by which it is named."""
+    handle = buffer.handle
+    while isinstance(handle, Symbol) and handle.operands:
+        handle = handle.operands[0]
+    is_global = isinstance(handle, Symbol) and isinstance(handle.key, Variable) and "Heap" not in handle.key.name
+    return (
+        handle.key
+        if isinstance(handle, Symbol) and isinstance(handle.key, Variable) and is_global
+        else root_variable(buffer.node)
+    )

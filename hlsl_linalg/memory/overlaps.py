@@ -1,0 +1,82 @@
+"""Tells which regions may have a byte in common that different owners touch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+from math import inf
+from typing import Final
+
+from hlsl_linalg.memory.agreement import SAME_WAVE
+from hlsl_linalg.memory.axes import THREADS
+from hlsl_linalg.memory.footprints import BY_GROUP, BY_THREAD, BY_WAVE, SEVERAL
+from hlsl_linalg.memory.kernel import Model
+from hlsl_linalg.memory.regions import Region
+
+_MOST_PAIRED: Final = 4
+"""More regions than this are first tested all at once, which takes linear time."""
+_AGREED: Final = {BY_THREAD: THREADS, BY_WAVE: SAME_WAVE, BY_GROUP: 0}
+
+
+class Overlaps:
+    def __init__(self, model: Model, is_groupshared: bool) -> None:
+        self._model = model
+        self._footprints = model.footprints
+        self._is_groupshared = is_groupshared
+        self._known: dict[tuple[Region, Region, int], bool] = {}
+
+    def pairs(self, regions: list[Region], level: int) -> Iterator[tuple[Region, Region]]:
+        """Those that lie close enough, and of which one writes. A region is paired with itself too."""
+        cluster: list[Region] = []
+        end = -inf
+        for region in sorted(regions, key=lambda each: each.low):
+            if region.low >= end and cluster:
+                yield from self._pairs_in(cluster, level)
+                cluster = []
+            cluster.append(region)
+            end = max(end, region.high)
+        yield from self._pairs_in(cluster, level)
+
+    def _pairs_in(self, cluster: list[Region], level: int) -> Iterator[tuple[Region, Region]]:
+        writes, reads = [each for each in cluster if not each.is_read], [each for each in cluster if each.is_read]
+        if not writes or (len(cluster) > _MOST_PAIRED and self._is_exclusive(writes, reads, level)):
+            return
+        for one, other in [
+            *combinations_with_replacement(writes, 2),
+            *[(one, other) for one in writes for other in reads],
+        ]:
+            if one.low < other.high and other.low < one.high:
+                yield one, other
+
+    def _is_exclusive(self, writes: list[Region], reads: list[Region], level: int) -> bool:
+        """Whether each byte that is written has one owner."""
+        footprints, shadow = self._footprints, dict[int, int]()
+        unit = footprints.unit(writes + reads)
+        for region in writes + reads:
+            cells, owners = footprints.cells(region, level, unit)
+            if list(map(shadow.setdefault if not region.is_read else shadow.get, cells, owners)) != owners:
+                return False
+        return True
+
+    def is_one_owners(self, one: Region, other: Region, level: int) -> bool:
+        """Whether the form of their addresses proves it."""
+        needed = self._model.view.compared | _AGREED[level]
+        return not needed & ~self._model.agreement.of(one, other)
+
+    def meet(self, one: Region, other: Region, level: int) -> bool:
+        if (one, other, level) not in self._known:
+            self._known[one, other, level] = not self.is_one_owners(one, other, level) and self._meet(one, other, level)
+        return self._known[one, other, level]
+
+    def _meet(self, one: Region, other: Region, level: int) -> bool:
+        footprints = self._footprints
+        if self._is_groupshared and one is not other and one.is_exact and other.is_exact:
+            (start, bits), (other_start, other_bits) = sorted([footprints.bits(one), footprints.bits(other)])
+            if not bits >> other_start - start & other_bits:
+                return False
+        unit = footprints.unit([one, other])
+        shadow = footprints.shadow(footprints.cells(one, level, unit))
+        if one is other:
+            return SEVERAL in shadow.values()
+        cells, owners = footprints.cells(other, level, unit)
+        return list(map(shadow.get, cells, owners)) != owners

@@ -1,0 +1,200 @@
+"""The one form of an access, ordinary or matrix: a sum over its axes, the conditions on them, and a shape."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import gcd, inf
+from typing import Final
+
+from hlsl_linalg.flow.facts import Buffer, CallFacts, MemoryAccess, Pieces
+from hlsl_linalg.flow.footprint import lines_of
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, HAS_OPAQUE, THREAD, Operation, ScalarValue, Term, loops_around
+from hlsl_linalg.ir.layout import leaf_count
+from hlsl_linalg.memory.axes import NO_AXES, OWN_DATA, THREADS, UNKNOWN, bits_of
+from hlsl_linalg.memory.numbers import UNKNOWN_UNIT, known_part
+from hlsl_linalg.memory.schedule import Schedule, Visit
+from hlsl_linalg.source.structs import struct
+from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE, Vector
+
+_OTHER_BUFFER: Final = 1 << 2048
+"""How far apart the elements of an array of buffers are."""
+
+
+@struct
+class Region:
+    """An execution touches `pieces` in each of `lines` lines, the first at `constant` plus the multiples of `atoms`."""
+
+    constant: int
+    atoms: dict[Term, int]
+    guards: tuple[Term, ...]
+    pieces: Pieces
+    pitch: int
+    lines: int
+    scope: int
+    """Who makes one execution: a thread, a wave or the group."""
+    coordinates: int
+    """The axes of a matrix's row and column, if these tell the threads of the scope apart."""
+    is_read: bool
+    low: float = -inf
+    high: float = inf
+    """Past the last byte."""
+    is_exact: bool = True
+    """No unknown is in its addresses."""
+
+    @property
+    def width(self) -> int:
+        return sum(self.pieces[-1])
+
+
+class Regions:
+    def __init__(self, schedule: Schedule) -> None:
+        self.view = schedule.view
+        self._schedule = schedule
+        self._known: dict[tuple[object, ...], Region | None] = {}
+        self._equal: dict[tuple[object, ...], Region] = {}
+
+    def of(self, visit: Visit) -> Region | None:
+        """None if there is no telling where it lies."""
+        key = visit.event, self._schedule.terms(visit), visit.guards.computed
+        if key not in self._known:
+            assert isinstance(visit.event, MemoryAccess)
+            self._known[key] = self._make(visit.event, key[1], key[2], visit.stepped)
+        return self._known[key]
+
+    def _make(
+        self, access: MemoryAccess, terms: tuple[ScalarValue, ...], guards: tuple[Term, ...], stepped: int
+    ) -> Region | None:
+        view = self.view
+        if any(isinstance(each, Term) and each.flags & HAS_OPAQUE for each in terms):
+            return None
+        start, handle, offset, stride = terms
+        region = Region(
+            0, {}, guards, access.pieces or ((0, access.size),), 0, 1, SCOPE_THREAD, 0, access.kind == "read"
+        )
+        self._add(region, start, 1)
+        if isinstance(handle, Term) and view.axes_of(handle) & ~NO_AXES:
+            region.atoms[handle] = _OTHER_BUFFER
+        elif isinstance(access.memory, Buffer) and view.axes.of(view.analyses.simplify(access.memory.handle)) & stepped:
+            region.constant += _OTHER_BUFFER * int(view.scalars.rows(handle)[0])
+        if access.call is not None and access.call.call.match.access is not None:
+            unit = access.call.call.match.access.unit_bytes
+            self._add(region, offset, unit)
+            self._shape(region, access.call, stride, unit)
+        own = view.axes.of_all([loop.counter for loop in loops_around(access.path.loop)]) & ~stepped
+        axes = view.axes.of_all([*region.atoms, *guards])
+        if not region.width or axes & ~(own | view.axes.coordinate_axes) >= UNKNOWN << 3:
+            return None
+        if axes & view.axes.coordinate_axes and not self._by_coordinates(region, axes):
+            return None
+        return self.intern(region)
+
+    def intern(self, region: Region) -> Region:
+        key = (region.constant, *region.atoms.items(), region.guards, region.pieces, region.pitch, region.lines)
+        key += (region.scope, region.coordinates, region.is_read)
+        if key not in self._equal:
+            self._equal[key] = region
+            self._bound(region)
+        return self._equal[key]
+
+    def _add(self, region: Region, value: ScalarValue, scale: int) -> None:
+        """Multiply the unknown factors out, so that `(row + 1) * Pitch` is linear in `row`."""
+        view = self.view
+        form = view.forms.of(value)
+        region.constant += form.constant * scale
+        for atom, factor in form.atoms.items():
+            if not view.axes_of(atom) & ~NO_AXES:
+                region.constant += int(view.scalars.rows(atom)[0]) * factor * scale
+                continue
+            sides = atom.operands if isinstance(atom, Operation) and atom.operator == "*" else ()
+            fixed = [at for at, side in enumerate(sides) if not view.axes_of(side) & ~NO_AXES]
+            if fixed:
+                self._add(region, sides[1 - fixed[0]], int(view.scalars.rows(sides[fixed[0]])[0]) * factor * scale)
+            elif total := region.atoms.pop(atom, 0) + factor * scale:
+                region.atoms[atom] = total
+
+    def _shape(self, region: Region, call: CallFacts, stride: ScalarValue, unit: int) -> None:
+        match, view = call.call.match, self.view
+        access = match.access
+        assert access is not None
+        region.scope = SCOPE_WAVE if view.waves == 1 and match.scope != SCOPE_THREAD else match.scope
+        layouts = lines_of(access, view.analyses.simplify(call.arguments.get("layout", -1)))
+        if not layouts:
+            vectors = [leaf_count(each) for each in match.parameters if isinstance(each, Vector)]
+            count = access.matrix.rows * access.matrix.columns if access.matrix else sum(vectors)
+            region.pieces = ((0, count * access.element_bytes),)
+            return
+        # Where the layout or the stride is not settled, this is the part that it touches in any case.
+        width, lines = min([each.bytes for each in layouts]), min([each.count for each in layouts])
+        pitch = 0 if view.axes_of(stride) & ~NO_AXES else int(view.scalars.rows(stride)[0]) * unit
+        if 0 <= pitch <= width:
+            region.pieces = ((0, pitch * (lines - 1) + width),)
+        else:
+            region.pieces, region.pitch, region.lines = ((0, width),), pitch, lines
+
+    def _by_coordinates(self, region: Region, axes: int) -> bool:
+        """Let coordinates stand for the threads; False if the access tells lanes apart in some other way as well."""
+        view = self.view
+        call, both = view.axes.coordinates[bits_of(axes & view.axes.coordinate_axes)[0]]
+        counter = view.axes.of(view.analyses.simplify(call.arguments["index"])) & ~(NO_AXES | THREADS)
+        if axes & (view.axes.coordinate_axes & ~both) or region.scope != SCOPE_THREAD:
+            return False
+        pending: list[ScalarValue] = [*region.atoms, *region.guards]
+        while pending:
+            term = pending.pop()
+            own = view.axes.of(term)
+            if isinstance(term, Term) and own & both:
+                pending += () if term in (view.axes.terms[bit] for bit in bits_of(both)) else term.inputs()
+            elif (own & counter and not own & UNKNOWN) or (
+                own & THREADS and view.analyses.level(term, None, BY_IDIOM) == THREAD
+            ):
+                return False
+        owner = call.call.match.owner
+        region.scope = owner.scope if owner and view.waves > 1 else SCOPE_WAVE
+        region.coordinates = both
+        return True
+
+    def _bound(self, region: Region) -> None:
+        view = self.view
+        numbers = (region.constant, region.pitch, *region.atoms.values())
+        has_unknown_atom = bool(view.axes.of_all([*region.atoms]) & NO_AXES)
+        region.is_exact = not has_unknown_atom and max(map(abs, numbers)) < UNKNOWN_UNIT // 2
+        if has_unknown_atom:
+            return
+        reach = region.pitch * (region.lines - 1)
+        low, high = region.constant + min(reach, 0), region.constant + max(reach, 0) + region.width
+        for atom, factor in region.atoms.items():
+            values = view.ranges.of(atom)
+            if values.high >= 1 << 31:
+                return
+            low += factor * (values.low if factor > 0 else values.high)
+            high += factor * (values.high if factor > 0 else values.low)
+        region.low, region.high = low, high
+
+    def is_scattered(self, region: Region) -> bool:
+        """Whether each thread reads its index from memory."""
+        return bool(self.view.axes.of_all([*region.atoms]) & OWN_DATA)
+
+    def without_unknowns(self, region: Region, size: int) -> Region | None:
+        """In an array of some size: with 0 for what the threads share, and any value for the index that each reads.
+
+        None if an unknown decides how the threads' addresses lie to each other.
+        """
+        view, atoms, step, reach = self.view, {}, 0, 0
+        constant = known_part(region.constant)
+        for atom, factor in region.atoms.items():
+            axes = view.axes_of(atom)
+            if axes & OWN_DATA and factor == known_part(factor) and factor > 0:
+                values = view.analyses.ranges.of(atom)
+                constant += factor * max(values.low, 0)
+                step, reach = gcd(step, factor * values.step), reach + factor * (values.high - max(values.low, 0))
+            elif axes & THREADS and (axes & NO_AXES or factor != known_part(factor)):
+                return None
+            elif not axes & NO_AXES and known_part(factor):
+                atoms[atom] = known_part(factor)
+        pitch, lines = (region.pitch, region.lines) if region.pitch == known_part(region.pitch) else (0, 1)
+        plain = self.intern(
+            replace(region, constant=constant, atoms=atoms, pitch=pitch, lines=lines, low=-inf, high=inf)
+        )
+        if not step or lines > 1 or plain.high >= size:
+            return plain
+        return self.intern(replace(plain, pitch=step, lines=min(reach, size - int(plain.high)) // step + 1))

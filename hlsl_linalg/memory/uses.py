@@ -1,0 +1,120 @@
+"""Under which conditions a value that a thread has read comes to matter."""
+
+from __future__ import annotations
+
+from hlsl_linalg.flow.facts import Buffer, EntryFacts, MemoryAccess
+from hlsl_linalg.flow.graph.terms import (
+    ExitValue,
+    LoopPhi,
+    PathCondition,
+    ScalarValue,
+    Select,
+    Symbol,
+    Term,
+    loops_around,
+)
+from hlsl_linalg.flow.interpreter.aggregates import leaves_of
+from hlsl_linalg.ir.intrinsics import FUNCTIONS
+from hlsl_linalg.memory.axes import is_call_of
+from hlsl_linalg.spec.types import UINT, Type
+
+Part = tuple[str | int, ...]
+"""The way to a scalar in a struct, array or vector: `.name`, or an index."""
+Ends = dict[MemoryAccess | None, ScalarValue]
+"""For each write to groupshared memory, and under None for all else that matters, when the value gets there."""
+
+
+class Uses:
+    """Of the values read at one point. What matters is a write, an address, a branch or a linalg operand."""
+
+    def __init__(self, facts: EntryFacts, path: PathCondition) -> None:
+        self._analyses, self._builder = facts.analyses, facts.analyses.builder
+        self._path, self._loops = path, (None, *loops_around(path.loop))
+        self._sinks: dict[ScalarValue, list[tuple[MemoryAccess | None, PathCondition | None]]] = {}
+        self._known: dict[tuple[Term, Part], Ends] = {}
+        points: list[tuple[PathCondition | None, list[ScalarValue]]] = [(None, [*leaves_of(tuple(facts.handed_on))])]
+        for event in facts.events:
+            points.append((event.path, [event.start] if isinstance(event, MemoryAccess) else []))
+            if isinstance(event, MemoryAccess) and event.kind != "read":
+                for value in leaves_of(event.value):
+                    self._sinks.setdefault(value, []).append(
+                        (None if isinstance(event.memory, Buffer) else event, event.path)
+                    )
+        points += [(call.path, [*call.arguments.values(), *leaves_of(call.data), *call.bias]) for call in facts.calls]
+        seen = set[PathCondition]()
+        for point, values in points:
+            while point is not None and point not in seen:
+                seen.add(point)
+                points.append(
+                    (point.parent, [point.condition, point.loop.again if point.enters_loop and point.loop else 0])
+                )
+                break
+            for value in values:
+                self._sinks.setdefault(value, []).append((None, point))
+        self._users: dict[Term, list[Term]] = {each: [] for each in self._sinks if isinstance(each, Term)}
+        pending = [*self._users]
+        for term in pending:
+            for each in term.inputs():
+                if isinstance(each, Term):
+                    if each not in self._users:
+                        pending.append(each)
+                    self._users.setdefault(each, []).append(term)
+
+    def ends(self, term: Term, part: Part = ()) -> Ends:
+        if (term, part) not in self._known:
+            # A loop that leads back here adds no end of its own.
+            ends = self._known[term, part] = {}
+            for sink, path in self._sinks.get(term, ()):
+                self._add(ends, {sink: 1}, self._condition_of(path))
+            for user in self._users.get(term, ()):
+                self._through(ends, term, part, user)
+        return self._known[term, part]
+
+    def _add(self, ends: Ends, more: Ends, condition: ScalarValue) -> None:
+        for sink, when in list(more.items()):
+            ends[sink] = self._builder.either(ends.get(sink, 0), self._builder.both(condition, when))
+
+    def _condition_of(self, path: PathCondition | None) -> ScalarValue:
+        """As far as it can be told at the read."""
+        condition: ScalarValue = 1
+        while path is not None and not self._path.continues(path):
+            condition, path = self._builder.both(self._here(path.condition), condition), path.parent
+        return condition
+
+    def _here(self, condition: ScalarValue) -> ScalarValue:
+        return condition if not isinstance(condition, Term) or condition.loop in self._loops else 1
+
+    def _through(self, ends: Ends, term: Term, part: Part, user: Term) -> None:
+        builder = self._builder
+        if isinstance(user, Select) and user.condition is not term:
+            way = user.condition if user.if_true is term else builder.negate(user.condition)
+            self._add(ends, self.ends(user, part), self._here(way))
+        elif isinstance(user, (LoopPhi, ExitValue)):
+            # In another iteration, the conditions on the counter are not those of the read.
+            is_later = isinstance(user, ExitValue) or user.next is term
+            found = self.ends(user, part)
+            self._add(ends, dict.fromkeys(found, 1) if is_later and user.owner in self._loops else found, 1)
+        elif not isinstance(user, Symbol):
+            self._add(ends, self.ends(user, part), 1)
+        elif user.reduced:
+            self._add(ends, {None: 1} if self.ends(user) else {}, self._is_gathered(user))
+        elif part and user.operands[0] is term and (user.label == "[]" or user.label.startswith(".")):
+            name = user.operands[1] if user.label == "[]" else user.label
+            if name == part[0]:
+                self._add(ends, self.ends(user, part[1:]), 1)
+        else:
+            self._add(ends, self.ends(user, part if _is_by_component(user) else ()), 1)
+
+    def _is_gathered(self, call: Symbol) -> ScalarValue:
+        """Whether a wave intrinsic takes this lane's value."""
+        if not is_call_of(call, "WaveReadLaneFirst") and not is_call_of(call, "WaveReadLaneAt"):
+            return 1
+        lane = call.operands[1] if len(call.operands) > 1 else 0
+        is_settled = not isinstance(lane, Term)
+        return self._builder.binary("==", self._analyses.group.lane, lane, UINT) if is_settled else 0
+
+
+def _is_by_component(term: Symbol) -> bool:
+    if not isinstance(term.key, str):
+        return isinstance(term.key, Type)
+    return (term.key in FUNCTIONS and FUNCTIONS[term.key].by_component) or not term.key[0].isalpha()

@@ -1,0 +1,1 @@
+"""The rules on the whole kernel: races, barriers, subscripts and unwritten memory."""

@@ -1,0 +1,44 @@
+"""Runs the rules on the whole kernel over one compute entry point."""
+
+from hlsl_linalg.flow.facts import EntryFacts, Event
+from hlsl_linalg.ir.tree import Variable
+from hlsl_linalg.memory.coverage import Coverage, Gap
+from hlsl_linalg.memory.kernel import Kernel
+from hlsl_linalg.memory.races import Conflict, Races
+from hlsl_linalg.memory.view import TooMuch
+from hlsl_linalg.rules.memory.barriers import check_barriers
+from hlsl_linalg.rules.memory.subscripts import check_subscripts
+from hlsl_linalg.rules.reporter import Reporter
+
+
+def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_repeat: bool) -> None:
+    """`faulty` holds the linalg calls that have been blamed for where they reach.
+
+    If it `is_repeat`, the kernel has been found right at another wave size.
+    """
+    faulty |= check_subscripts(reporter, facts)
+    group = facts.analyses.group
+    if not group.threads:
+        return
+    is_in_step = check_barriers(reporter, facts)
+    conflicts, gaps = list[Conflict](), list[Gap]()
+    for size in group.wave_sizes:
+        kernel = Kernel(facts, size, reporter.options.native_16bit, faulty, is_repeat or size != group.wave_sizes[0])
+        for memory, accesses in kernel.memories.items():
+            try:
+                found = Races(kernel, accesses).find()
+                conflicts += found
+                if isinstance(memory, Variable) and is_in_step:
+                    racing = {each.access for conflict in found for each in (conflict.first, conflict.second)}
+                    gaps += Coverage(kernel, accesses, kernel.size_of(memory), set[Event](racing)).find()
+            except TooMuch as excess:
+                facts.analyses.unproved.append(str(excess))
+    # Imported here, as most kernels have nothing to report.
+    if conflicts:
+        from hlsl_linalg.rules.memory.conflicts import report_conflicts
+
+        report_conflicts(reporter, facts, conflicts)
+    if gaps:
+        from hlsl_linalg.rules.memory.unwritten import report_gaps
+
+        report_gaps(reporter, facts, gaps)

@@ -1,0 +1,64 @@
+"""index-bounds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from hlsl_linalg.flow.facts import EntryFacts, Subscript
+from hlsl_linalg.ir import tree
+from hlsl_linalg.prove.questions import exceeds
+from hlsl_linalg.rules.reporter import Reporter
+from hlsl_linalg.source.wording import counted
+from hlsl_linalg.spec.types import Array, Vector
+
+if TYPE_CHECKING:
+    from hlsl_linalg.prove.runs import Run
+
+RULE: Final = "index-bounds"
+
+
+def check_subscripts(reporter: Reporter, facts: EntryFacts) -> set[object]:
+    """Gives those that leave their arrays."""
+    analyses, faulty = facts.analyses, set[object]()
+    known: dict[tuple[object, ...], Run | None] = {}
+    for subscript in facts.subscripts:
+        values = analyses.ranges.of_raw(subscript.index)
+        if values.low >= 0 and values.high < subscript.length:
+            continue
+        key = subscript.index, subscript.length, subscript.path
+        if key not in known:
+            known[key] = exceeds(analyses, subscript.path, subscript.index, subscript.length - 1)
+        run = known[key]
+        if run is not None:
+            faulty.add(subscript)
+            _report(reporter, subscript, run)
+    return faulty
+
+
+def _report(reporter: Reporter, subscript: Subscript, run: Run) -> None:
+    from hlsl_linalg.prove.words import described
+    from hlsl_linalg.rules.witnesses import path_notes
+
+    node, variable = subscript.node, tree.root_variable(subscript.node)
+    name, index = reporter.quote(node.base, "the array"), run.number(subscript.index)
+    # One array that is too short is one mistake, however many subscripts run over it.
+    cause = (variable.start, node.base.type) if variable else node.start
+    if reporter.has(RULE, cause):
+        reporter.also(RULE, cause, f"this index reaches {_signed(index)}", node.index.start, node.index.end)
+        return
+    noun = (
+        "element" if isinstance(node.base.type, Array) else "component" if isinstance(node.base.type, Vector) else "row"
+    )
+    wraps = ", which wraps around" if _signed(index) != index else ""
+    clause = f"the index is {_signed(index)}{wraps}, but {name} has only {counted(subscript.length, noun)}"
+    notes = path_notes(reporter, run) + reporter.caller_notes(subscript.callers)
+    if variable is not None:
+        message = f"`{variable.name}` is declared here as `{variable.type.name}`"
+        notes.insert(0, reporter.note(message, variable.start, variable.end))
+    help = f"keep the index within 0..{subscript.length - 1}" + ("" if _signed(index) < 0 else f", or enlarge {name}")
+    extent = node.index.start, node.index.end
+    reporter.add(RULE, "error", described(run, clause), extent, cause=cause, notes=notes, help=help)
+
+
+def _signed(index: int) -> int:
+    return index - (1 << 32) if 1 << 31 <= index < 1 << 32 else index

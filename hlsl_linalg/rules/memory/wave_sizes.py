@@ -1,0 +1,46 @@
+"""wave-size-dependent."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Final
+
+from hlsl_linalg.flow.facts import Barrier, EntryFacts
+from hlsl_linalg.flow.interpreter.entry import interpret
+from hlsl_linalg.rules.reporter import Reporter
+from hlsl_linalg.source.diagnostics import Note
+
+RULE: Final = "wave-size-dependent"
+_OTHER_SIZES: Final = (16, 64)
+
+
+def check_other_sizes(reporter: Reporter, facts: EntryFacts, judge: Callable[[Reporter, EntryFacts], None]) -> None:
+    """For a kernel that is right at the wave size that was assumed."""
+    if not _tells_waves_apart(facts):
+        return
+    entry = facts.entry
+    for size in _OTHER_SIZES:
+        trial = reporter.with_options(replace(reporter.options, wave_sizes=(size,)))
+        judge(trial, interpret(entry, trial.options))
+        found = [each for each in trial.findings.values() if each.severity != "note" and each.rule != "partial-wave"]
+        fault = next((each for each in found if each.rule != "not-checked"), None)
+        if fault is not None:
+            reporter.add(
+                RULE,
+                "warning",
+                f"`{entry.function.name}` is right at 32 lanes, but breaks `{fault.rule}` at a wave size of {size}",
+                entry.numthreads_extent,
+                cause=entry.numthreads_extent,
+                notes=[Note(fault.message, fault.span), *fault.notes],
+                help="add `[WaveSize(32)]`, or make it right for every wave size",
+                picture=fault.picture,
+            )
+            return
+        for key, each in trial.findings.items():
+            if each.rule == "not-checked":
+                reporter.findings.setdefault(key, each)
+
+
+def _tells_waves_apart(facts: EntryFacts) -> bool:
+    """Whether it asks about waves, works by waves, or leans on the order within one."""
+    meets = any(isinstance(event, Barrier) and not event.syncs for event in facts.events)
+    return meets or facts.asks_about_waves
