@@ -106,7 +106,7 @@ def add_findings(analysis: Analysis, is_suppressed: Filter | None = None) -> Non
 
 
 def _run_passes(analysis: Analysis, unit: Unit, program: Program, is_suppressed: Filter | None) -> None:
-    from hlsl_linalg.flow.interpreter.inlining import interpret
+    from hlsl_linalg.flow.interpreter.entry import interpret
     from hlsl_linalg.rules.judge import judge
 
     options, findings = analysis.options, []

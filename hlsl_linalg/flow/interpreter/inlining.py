@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.flow.facts import EntryFacts, Refusal
+from hlsl_linalg.flow.facts import Refusal
 from hlsl_linalg.flow.graph.terms import HAS_LANE, HAS_POSITION, ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, leaves_of, part_count, scalar_of
 from hlsl_linalg.flow.interpreter.lvalues import Lvalue
 from hlsl_linalg.flow.interpreter.statements import parameters_of
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Function, Variable
-from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.types import VOID, Record, Type
 
 if TYPE_CHECKING:
@@ -151,9 +150,3 @@ def _is_float_maths(function: Function, values: list[Value], has_waves: bool) ->
     # An index may be divided down to something uniform, and a vector may have a uniform component.
     takes_floats = all(is_only_floats(each.type) for each in parameters_of(function))
     return len(kinds) == 1 and takes_floats and not part_count(function.result)
-
-
-def interpret(entry: tree.Entry, options: Options) -> EntryFacts:
-    from hlsl_linalg.flow.interpreter.entry import interpret
-
-    return interpret(entry, options)
