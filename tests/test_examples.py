@@ -1,4 +1,5 @@
 import json
+import runpy
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,20 @@ def test_each_typical_mistake_is_found(capsys):
         "divergent-call",
         "stride-too-small",
     ]
+
+
+def test_the_examples_keep_their_contracts_but_for_the_edge_bug(capsys):
+    paths = [EXAMPLES / "edge_bug.hlsl", EXAMPLES / "kernels"]
+    hlsl_linalg.cli.run_command(["test", "--no-cache", "--jobs", "1", "--format", "json", *map(str, paths)])
+    out, err = capsys.readouterr()
+    assert [each["message"] for each in json.loads(out)] == ["with M=17, row 16 of `C` is never written"]
+    assert err.startswith("Tested 5 entry points")
+
+
+def test_the_pytest_example_passes():
+    tests = runpy.run_path(str(EXAMPLES / "test_gemm.py"))
+    tests["test_gemm_matches_numpy"]()
+    tests["test_gemm_keeps_its_contract_at_many_sizes"]()
 
 
 def test_the_benchmark_kernels_raise_no_alarm():

@@ -68,14 +68,16 @@ def run(
         outcome, diagnostics = dispatch.run(lanes, progress.show)
     if outcome.is_complete:
         diagnostics += [found for each in expected for found in each.differences(outcome)]
-    report = Run([(job, Report(tuple(prepared.findings(prepared.size_findings(kernel) + diagnostics))))], shaders.name)
+    findings = tuple(prepared.findings(prepared.size_findings(kernel) + diagnostics))
+    api, uses_linalg = prepared.variant.options.api, kernel.entry.function.uses_linalg
+    report = Run([(job, Report(findings, api, is_guess=prepared.is_guess, uses_linalg=uses_linalg))], shaders.name)
     lines = [line for name, like in dispatch.results().items() for line in describe(name, outcome, like)]
     # Half a result must not take the place of a file that may hold a whole one.
     for name, path in files.items() if outcome.is_complete else ():
         arrays.save(path, Result.of(name, outcome, dispatch.results()[name]).values)
     lines += ["Nothing is saved, since the run did not finish."] * bool(files and not outcome.is_complete)
     scope = f"`{kernel.entry.function.name}` in {counted(prod(dispatch.groups), 'group')}"
-    against = ", against its contract" * dispatch.has_expectations
+    against = report.against + ", and held it to its contract" * dispatch.has_expectations
     lines.append(
         f"Ran {scope} of {counted(prod(kernel.group_size), 'thread')}{against}: {report.counts or 'no problems'}."
     )

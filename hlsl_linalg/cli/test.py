@@ -62,9 +62,10 @@ def test(
 def _summary(run: Run) -> str:
     reports = [report for _, report in run.results if report.api]
     tested, untested = sum(each.tested_entries for each in reports), sum(each.untested_entries for each in reports)
-    scope = f"{counted(tested, 'entry point')} in {counted(len(reports), 'file')}"
+    scope = f"{counted(tested, 'entry point')} in {counted(len(reports), 'file')}{run.against}"
     runs = f", with {counted(sum(each.runs for each in reports), 'run')}" * bool(tested)
-    return f"Tested {scope}{runs}{f' ({untested} untested)' * bool(untested)}: {run.counts or 'no problems'}."
+    outcome = run.counts or ("no problems" if tested else "nothing was run")
+    return f"Tested {scope}{runs}{f' ({untested} untested)' * bool(untested)}: {outcome}."
 
 
 def _print_drafts(shaders: Shaders) -> None:

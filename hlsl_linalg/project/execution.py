@@ -66,6 +66,8 @@ class Prepared(NamedTuple):
     analysis: Analysis
     variant: Variant
     settings: Settings
+    is_guess: bool
+    """Whether the revision is."""
 
     def kernel(self, entry: Entry | None = None) -> Kernel:
         """By default, of the one compute entry point."""
@@ -133,7 +135,7 @@ def prepare(checker: FileChecker, file: SourceFile, settings: Settings) -> Prepa
     add_types(analysis, whole=True)
     if analysis.unit is None and not analysis.diagnostics:
         raise UserError(f"{relative(file.path)}: there is no compute entry point; only those can be run")
-    return Prepared(analysis, variant, settings)
+    return Prepared(analysis, variant, settings, revision.is_guess)
 
 
 class Dispatch:

@@ -10,6 +10,7 @@ from hlsl_linalg.contracts.arrays.comparison import default_tolerance, wrong_ele
 from hlsl_linalg.contracts.arrays.diagnosis import Result, number, wrong_result
 from hlsl_linalg.contracts.arrays.elements import DTYPES, Array, is_narrow, widened
 from hlsl_linalg.contracts.testing.survey import has_narrow_floats
+from hlsl_linalg.execute.host.inputs import COUNTER
 from hlsl_linalg.execute.kernel import Outcome
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.execution import Dispatch
@@ -78,6 +79,8 @@ def describe(name: str, outcome: Outcome, like: Array) -> Iterator[str]:
     """A line on a buffer, if the run wrote it."""
     result = Result.of(name, outcome, like)
     written = result.values[result.writers >= 0]
+    if name.endswith(COUNTER) and (result.values != like).any():
+        yield f"{name}: {result.values[0]}"
     if not written.size:
         return
     count = "all" if written.size == like.size else f"{written.size:,} of {like.size:,} elements"

@@ -8,6 +8,7 @@ import numpy as np
 from hlsl_linalg.contracts.arrays.comparison import differs, magnitude
 from hlsl_linalg.contracts.arrays.elements import Array, is_integer, widened
 from hlsl_linalg.contracts.arrays.regions import element_name, first_of, picture, region
+from hlsl_linalg.execute.host.inputs import COUNTER
 from hlsl_linalg.execute.kernel import Outcome
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import Span
@@ -30,8 +31,8 @@ class Result(NamedTuple):
     def of(cls, name: str, outcome: Outcome, like: Array) -> "Result":
         """With the type and shape of `like`."""
         whole, _, index = name.rstrip("]").partition("[")
-        after = outcome.buffers[whole][int(index)] if index else outcome.buffers[name]
-        if isinstance(after, int):
+        after = outcome.buffers[whole][int(index)] if index else outcome.buffers.get(name, 0)
+        if name.endswith(COUNTER):
             return cls(name, np.full(like.shape, after, like.dtype), np.full(like.shape, -1), ())
         values = np.ascontiguousarray(after).reshape(-1).view(np.uint8).view(like.dtype)
         found = outcome.writers(name)

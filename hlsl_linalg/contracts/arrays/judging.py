@@ -23,6 +23,7 @@ Reference = Callable[[dict[str, Array]], Mapping[str, Array]]
 
 _OTHER_DRAWS: Final = 7
 _NUDGES: Final = 6
+_NUDGE_SIZES: Final = np.linspace(0.5, 1, 64) * np.tile((1, -1), 32)
 _NUDGE_SHARE: Final = 1 / 8
 """Of the tolerance. For 16-bit floats, that is about their precision."""
 
@@ -46,7 +47,10 @@ class Judge:
         self._before = instance.elements(data)
         self._memories = {name: Result.of(name, outcome, data[name]) for name in data if name in outcome.buffers}
         self._after = instance.elements({name: each.values for name, each in self._memories.items()})
-        self._evaluator = instance.evaluator(self._before, self._after)
+        self._results = {
+            name: self._after[name] for name in self._after if self._contract.buffers[name].direction != "in"
+        }
+        self._evaluator = instance.evaluator(self._before, self._results)
         self._referred = reference(self._before) if reference else {}
 
     def differences(self) -> Iterator[Diagnostic]:
@@ -119,7 +123,7 @@ class Judge:
                 # Other data may well lead an index out of its array.
                 with suppress(ContractError):
                     yield fitted(
-                        self._instance.evaluator(before, self._after).array(line.value), actual.shape, line.value
+                        self._instance.evaluator(before, self._results).array(line.value), actual.shape, line.value
                     )
 
         expected = fitted(self._evaluator.array(line.value), actual.shape, line.value)
@@ -168,7 +172,7 @@ class Judge:
         ]
         generator = np.random.default_rng(0)
         for _ in range(_NUDGES if floats and share else 0):
-            steps = {name: generator.uniform(-share, share, self._before[name].shape) for name in floats}
+            steps = {name: generator.choice(_NUDGE_SIZES, self._before[name].shape) * share for name in floats}
             for sign in (1, -1):
                 moved = {name: widened(self._before[name]) * (1 + sign * steps[name]) for name in floats}
                 yield self._before | moved

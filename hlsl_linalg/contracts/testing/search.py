@@ -21,7 +21,7 @@ _STEPS: Final = 1500
 _ELEMENTS: Final = 30_000_000
 """For each unit of effort. Between the least and the most trials, the search ends once it has done so much work, in
 loop iterations and in the elements that the contract makes. Unlike time, that is the same on every machine."""
-_REPEATS: Final = 3
+_REPEATS: Final = 6
 _USUAL_WAVE_SIZES: Final = (32, 16, 64)
 _OTHER_MAPPINGS: Final = 4
 
@@ -76,12 +76,13 @@ class Search:
 
     def _verdicts(self, random: Random, effort: int) -> Iterator[Verdict]:
         tried: Counter[object] = Counter()
+        first_seed = random.randrange(900)
         for number, values in enumerate(Aims(self._bench, self._space, random, effort)):
             work = self._steps / _STEPS + self._elements / _ELEMENTS
             self._share = max(min(number / _LEAST_TRIALS, work), number / _MOST_TRIALS) / effort
             if self._share >= 1 or not self._has_time():
                 return
-            trial = Trial(values, random.randrange(1000), self._wave_sizes[number % len(self._wave_sizes)])
+            trial = Trial(values, first_seed + number, self._wave_sizes[number % len(self._wave_sizes)])
             tried[key := tuple(values.values())] += 1
             if tried[key] > _REPEATS * effort:
                 continue

@@ -1,6 +1,6 @@
 """Asks z3 for integers that meet a contract's conditions, or for the conditions that conflict.
 
-It is told only the conditions that it can reason about well, so its answer is a hint that the caller confirms.
+It is told only the linear conditions, on which it keeps to its limit. So the caller confirms its solution.
 """
 
 from collections.abc import Callable, Mapping
@@ -65,6 +65,8 @@ class _Problem:
             return None
         if node.op in _TESTS:
             return z3.If(_TESTS[node.op](*operands), 1, 0)
+        if node.op in ("*", "//", "%", "cdiv") and node.args[1].unknowns and (node.op != "*" or node.args[0].unknowns):
+            return None
         count = node.args[-1].value if node.args else None
         if node.op in ("<<", ">>") and isinstance(count, int) and 0 <= count < 64:
             return operands[0] * (1 << count) if node.op == "<<" else operands[0] / (1 << count)

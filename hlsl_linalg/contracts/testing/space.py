@@ -1,12 +1,13 @@
 """The values that a contract's unknowns may take, and those nearest to where the search aims.
 
 The unknowns are fixed one by one. For each, NumPy tries thousands of candidates at once against the conditions that
-can be decided by then. That is quick, and knows every operator. Where it runs into a dead end, z3 shows the way.
+can be decided by then. That is quick, and knows every operator. At a dead end it goes back, and if that does not
+help, z3 shows the way.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any, Final
 
 import numpy as np
@@ -25,7 +26,12 @@ _NEAR: Final = np.arange(-64, 1024)
 _MULTIPLES: Final = np.arange(2, 9)
 _FRACTIONS: Final = np.arange(-32, 33) / 16
 _CONFIRMATIONS: Final = 64
-_MEMORY: Final = 64 << 20
+_REORDERINGS: Final = 2
+_FIRST_RETRIES: Final = 16
+_RETRIES: Final = 300
+_PATIENCE: Final = 3000
+"""How often it goes back: before it tries other orders, after that, and for all aims together."""
+_MEMORY: Final = 16 << 20
 
 
 class Space:
@@ -49,6 +55,7 @@ class Space:
         self.conditions = [each for each in conditions if each.unknowns]
         self._about = {name: [each for each in self.conditions if name in each.unknowns] for name in self.types}
         self.order = _dependence_order(list(self.types), contract.assumptions)
+        self._patience = _PATIENCE
         self.smallest = self._find_smallest()
 
     def is_size(self, name: str) -> bool:
@@ -56,14 +63,7 @@ class Space:
         return any([name in each.unknowns for each in (*shapes, *self._contract.groups)])
 
     def _find_smallest(self) -> Values:
-        aims: Values = {name: 0.5 if type.is_float else 0 for name, type in self.types.items()}
-        found = self.nearest(aims)
-        if found is None:
-            # Perhaps the assumptions say in some other way that an integer is below 1.
-            assumed = {name for each in self._contract.assumptions for name in each.unknowns}
-            floors, self.floors = self.floors, self.floors | {name: self.types[name].least for name in assumed}
-            found = self.nearest(aims)
-            self.floors = {name: min(floor, int((found or floors)[name])) for name, floor in floors.items()}
+        found = self.nearest({name: 0.5 if type.is_float else 0 for name, type in self.types.items()})
         if found is None:
             from hlsl_linalg.contracts.testing.solver import conflict
 
@@ -72,46 +72,60 @@ class Space:
 
     def nearest(self, aims: Values, *, spread: bool = False) -> Values | None:
         """With `spread`, the integers differ from each other, and a pitch leaves a gap after a row."""
-        found = self._in_some_order(aims, spread)
-        if found is None:
+        found = self._search(aims, spread, self.order, min(self._patience, _FIRST_RETRIES))
+        for _ in range(_REORDERINGS):
+            if isinstance(found, str):
+                found = self._search(aims, spread, [found, *[each for each in self.order if each != found]], 0)
+        if isinstance(found, str):
+            found = self._search(aims, spread, self.order, min(self._patience, _RETRIES))
+        if isinstance(found, str) and self._patience > 0:
             from hlsl_linalg.contracts.testing.solver import solve
 
             solution = solve(self.conditions, self.types, self.floors, aims, self.order)
-            found = None if solution is None else self._in_some_order(aims | solution, False)
-        return None if found is None else {name: found[name] for name in self.types}
+            found = found if solution is None else self._search(aims | solution, False, self.order, _RETRIES)
+        return None if isinstance(found, str) else {name: found[name] for name in self.types}
 
-    def _in_some_order(self, aims: Values, spread: bool) -> Values | None:
-        order = self.order
-        for _ in range(3):
-            values: Values = {}
-            for name in order:
-                value = self._pick(name, aims[name], values, spread)
-                if value is None:
-                    order = [name, *[each for each in order if each != name]]
-                    break
+    def _search(self, aims: Values, spread: bool, order: list[str], retries: int) -> Values | str:
+        """Values, or the unknown for which none was left. It may go back so many times, to one that confines that."""
+        values: Values = {}
+        choices: list[Iterator[int | float]] = []
+        while len(values) < len(order):
+            name = order[len(values)]
+            if len(choices) == len(values):
+                choices.append(self._choices(name, aims[name], dict(values), spread))
+            value = next(choices[-1], None)
+            if value is not None:
                 values[name] = value
-            else:
-                return values
-        return None
+                continue
+            related = {other for each in self._about[name] for other in each.unknowns}
+            culprit = max([at for at, other in enumerate(values) if other in related], default=None)
+            if culprit is None or retries <= 0:
+                return name
+            retries, self._patience = retries - 1, self._patience - 1
+            values, choices = dict(islice(values.items(), culprit)), choices[: culprit + 1]
+        return values
 
-    def _pick(self, name: str, aim: float, values: Values, spread: bool) -> int | float | None:
-        conditions = self._decidable(name, values)
-        is_float = self.types[name].is_float
-        if is_float and not conditions:
-            return aim
+    def _choices(self, name: str, aim: float, values: Values, spread: bool) -> Iterator[int | float]:
+        """The first that is not below the aim, and then the others by their distance from it."""
+        conditions, is_float = self._decidable(name, values), self.types[name].is_float
         allowed = self.allowed(name, values, aim)
         if spread and not is_float and len(allowed):
             aim += allowed[0] if 1 < aim < allowed[0] else 0
             fresh = allowed[~np.isin(allowed, list(values.values()))]
             allowed = fresh if 1 < aim <= fresh.max(initial=0) and not is_mode(allowed) else allowed
-        start = int(np.searchsorted(allowed, aim))
-        for value in np.concatenate((allowed[start:], allowed[:start][::-1]))[:_CONFIRMATIONS].tolist():
+        distances = np.abs(allowed - aim)
+        distances[np.flatnonzero(allowed >= aim)[:1]] = -1
+        refuted = 0
+        for value in allowed[distances.argsort(kind="stable")].tolist():
             # Arrays wrap and divide by zero in silence; numbers do not.
             with suppress(ContractError):
                 evaluator = Evaluator(values | {name: value}, Allowance(_MEMORY))
                 if all([evaluator.number(each) for each in conditions]):
-                    return float(value) if is_float else int(value)
-        return None
+                    yield value
+                    continue
+            refuted += 1
+            if refuted > _CONFIRMATIONS:
+                return
 
     def _decidable(self, name: str, values: Values) -> list[Node]:
         return [each for each in self._about[name] if each.unknowns <= {name, *values}]

@@ -19,7 +19,7 @@ from hlsl_linalg.ir.walk import (
     statements_in,
     subexpressions,
 )
-from hlsl_linalg.spec.types import COMPONENT_NAMES, SCOPE_WAVE, Matrix, Scalar, Vector
+from hlsl_linalg.spec.types import COMPONENT_NAMES, SCOPE_WAVE, Matrix, Scalar, Type, Vector
 
 Growth = dict[str, tuple[float, int]]
 """For each uniform in a value, the `factor * uniform ** power` that the value roughly is if all uniforms are alike."""
@@ -95,7 +95,13 @@ class Survey:
     def _read(self, expressions: list[tree.Expression]) -> dict[str, Scalar]:
         paths = {node: path for node in expressions if (path := self._path(node))}
         bases = {operands_of(node)[0] for node in paths if not isinstance(node, tree.Read)}
-        wholes = {path: node.type for node, path in paths.items() if node not in bases}
+        wholes: dict[str, Type] = {}
+        for node in expressions:
+            if isinstance(node, tree.Swizzle) and node.base in paths and isinstance(node.base.type, Vector):
+                bases.add(node.base)
+                parts = parts_of(node.base.type)
+                wholes |= {paths[node.base] + parts[lane][0]: parts[lane][1] for lane in node.lanes}
+        wholes |= {path: node.type for node, path in paths.items() if node not in bases}
         found = [scalars_in(path, type) for path, type in wholes.items() if leaf_count(type) <= MOST_SCALARS]
         return {name: type for scalars in found for name, type in scalars.items()}
 

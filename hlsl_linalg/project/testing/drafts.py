@@ -1,10 +1,12 @@
 """A first contract for an entry point, from what the analysis knows. Its shapes are for the author to put right."""
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
+from hlsl_linalg.contracts.nodes import ELEMENT_TYPES
 from hlsl_linalg.contracts.testing.survey import Survey
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts, MemoryAccess
 from hlsl_linalg.ir import tree
@@ -15,7 +17,6 @@ from hlsl_linalg.requirements.host.demands import demands_of
 from hlsl_linalg.spec.types import COMPONENT_NAMES, Resource, Scalar, Type, VectorRef, innermost_element
 
 _COMPONENTS: Final = {"BFloat16": "bf16", "F8_E4M3FN": "e4m3", "F8_E5M2": "e5m2"}
-_BYTES: Final = {"e4m3": 1, "e5m2": 1}
 
 
 def draft_contract(facts: EntryFacts, program: tree.Program) -> list[str]:
@@ -27,8 +28,9 @@ def draft_contract(facts: EntryFacts, program: tree.Program) -> list[str]:
         type = innermost_element(variable.type)
         if variable in used and isinstance(type, Resource) and type.family not in ("sampler", "other"):
             direction, element = _direction(type, known.get(name)), _element(type, known.get(name))
-            shape = _shape(name, type, element, known.get(name))
-            sizes += [f"let {each}" for each in shape if each.isidentifier()]
+            shape = _shape(name, type, element, known.get(name), survey)
+            least = f"  # {_least(known[name])}" if name in known and known[name].size_formulas else ""
+            sizes += [f"let {each}{least}" for each in shape if each.startswith(f"{name}_") and each not in survey.read]
             buffers.append(f"{direction} {name}: {element}[{', '.join(shape)}]")
             results += [name] * (direction != "in")
     counts = _groups(survey)
@@ -37,7 +39,7 @@ def draft_contract(facts: EntryFacts, program: tree.Program) -> list[str]:
     return [
         *["// Each bare `let` stands for sizes that only you know: put the real ones in its place."] * bool(sizes),
         *[f"// hlsl-linalg: {line}" for line in lines],
-        *[f"// Then say what it computes, in a line like these: expect {name} == ..." for name in results[:1]],
+        *[f"// Then say what it computes, in one more such line: expect {name} == ..." for name in results[:1]],
     ]
 
 
@@ -81,14 +83,45 @@ def _scalar(type: Type) -> str:
     return kinds.pop() if len(kinds) == 1 else "u32"
 
 
-def _shape(name: str, type: Resource, element: str, buffer: Buffer | None) -> list[str]:
-    bytes = _BYTES.get(element) or int(re.sub(r"\D", "", element)) // 8
-    width = max(size_of(type.element) // bytes, 1) if type.element else 1
+def _shape(name: str, type: Resource, element: str, buffer: Buffer | None, survey: Survey) -> list[str]:
+    width = max(size_of(type.element) // _bytes(element), 1) if type.element else 1
     axes = ["size"] if type.family != "typed" or type.rank == 1 else ["slices", "height", "width"][-type.rank :]
     outer = [f"{name}_{axis}" for axis in axes]
-    if buffer and buffer.least_size and len(axes) == 1:
-        outer = [str(buffer.least_size // (bytes * width) if buffer.unit == "bytes" else buffer.least_size)]
+    if buffer and len(axes) == 1:
+        unit = _bytes(element) * width if buffer.unit == "bytes" else 1
+        whole = _over_all_groups(buffer.size_formulas[0], survey) if len(buffer.size_formulas) == 1 else ""
+        if buffer.least_size:
+            outer = [str(buffer.least_size // unit)]
+        elif whole:
+            is_product = re.fullmatch(rf"[\w. *]+ \* {unit}", whole)
+            outer = [whole if unit == 1 else whole.rpartition(" * ")[0] if is_product else f"({whole}) // {unit}"]
     return outer + [str(width)] * (width > 1)
+
+
+def _least(buffer: Buffer) -> str:
+    return f"at least {' and '.join(buffer.size_formulas)} {buffer.unit}"
+
+
+def _bytes(element: str) -> int:
+    return int(re.sub(r"\D", "", ELEMENT_TYPES[element].partition("_")[0])) // 8
+
+
+class _Unclamped(ast.NodeTransformer):
+    """In the last group, a guard against a size is what limits a position."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        sizes = [each for each in node.args if "SV_" not in ast.unparse(each)]
+        return sizes[0] if ast.unparse(node.func) == "min" and len(sizes) == 1 else node
+
+
+def _over_all_groups(formula: str, survey: Survey) -> str:
+    """A size in terms of uniforms alone, or nothing."""
+    try:
+        text = ast.unparse(_Unclamped().visit(ast.parse(formula.replace("/", "//"), mode="eval")))
+    except SyntaxError:
+        return ""
+    return text if set(re.findall(r"[^\W\d][\w.]*", text)) <= {*survey.read, "min", "max"} else ""
 
 
 def _assumptions(facts: EntryFacts, survey: Survey) -> Iterator[str]:
