@@ -48,7 +48,7 @@ class Iteration(Id):
 class Deferred(Symbol):
     """A value that can be worked out only once its operand, an iteration, is a number."""
 
-    __slots__ = ("expand",)
+    __slots__ = ("expand", "step")
 
     def __init__(
         self, like: Term | None, iteration: ScalarValue, type: Scalar, expand: Callable[[int], ScalarValue]
@@ -57,6 +57,8 @@ class Deferred(Symbol):
         self.flags |= HAS_COUNTER
         self.lane_value = like
         self.expand = expand
+        self.step: Callable[[], tuple[ScalarValue, ScalarValue]] | None = None
+        """If a loop carries it: what it is in the next iteration, and whether there is one."""
 
 
 class Formulas:

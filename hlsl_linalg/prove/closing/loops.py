@@ -230,7 +230,12 @@ class LoopEvaluator(ClosedEvaluator):
             value = self._within(_STEPS_BEFORE_DEFERRING, term, outside, frame.iteration)
             if value is not None:
                 return value
-        return Deferred(term, iteration, term.type, partial(self._expand, term, outside))
+        deferred = Deferred(term, iteration, term.type, partial(self._expand, term, outside))
+        deferred.step = lambda: (
+            self.value(self.simplify(term.next), frame),
+            self.formulas.all(self.closed_tests(frame)),
+        )
+        return deferred
 
     def _unrolled(self, term: LoopPhi, outside: Frame, iteration: int) -> ScalarValue:
         loop = term.owner

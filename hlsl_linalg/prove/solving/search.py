@@ -6,12 +6,20 @@ from typing import Final
 
 from hlsl_linalg.flow.domains.intervals import exactly
 from hlsl_linalg.flow.graph.tables import rows_of
-from hlsl_linalg.flow.graph.terms import Operation, ScalarValue, Symbol, Term, conjuncts, without_negation
+from hlsl_linalg.flow.graph.terms import (
+    IndexedSelect,
+    Operation,
+    ScalarValue,
+    Symbol,
+    Term,
+    conjuncts,
+    without_negation,
+)
 from hlsl_linalg.ir.arithmetic import Number
 from hlsl_linalg.prove.closing.formulas import Formulas
 from hlsl_linalg.prove.solving.enumeration import rows_where
 from hlsl_linalg.prove.solving.leaves import Leaves, Model
-from hlsl_linalg.prove.solving.narrowing import Box, count, halves, narrow, simplest
+from hlsl_linalg.prove.solving.narrowing import Box, count, halves, members, narrow, simplest
 from hlsl_linalg.prove.solving.representatives import Representatives
 
 _MOST_CELLS: Final = 1 << 20
@@ -114,7 +122,6 @@ class Search:
         return dict(zip(values, row[1:], strict=True))
 
     def _by_cases(self, parts: list[Term], box: Box) -> Model | None:
-        builder = self._formulas.builder
         settled = [part for part in parts if not any(isinstance(each, Symbol) for each in self.leaves.of([part]))]
         if 0 < len(settled) < len(parts):
             # What depends only on ids and iterations is often enough to fail, and if not, unknowns tend to allow it.
@@ -124,21 +131,26 @@ class Search:
             found = self._within(parts, box | {leaf: exactly(int(value)) for leaf, value in found.items()})
             if found is not None:
                 return found
-        for test, holds in map(without_negation, reversed(parts)):
-            if not holds and isinstance(test, Operation) and test.operator == "&&":
-                ways = builder.negate(test.operands[0]), test.operands[0]
-                cases = [([*parts, way], box) for way in ways if isinstance(way, Term)]
-                break
-        else:
-            widest = max(box, key=lambda leaf: 0 if leaf.type.is_float else count(box[leaf]))
-            if widest.type.is_float or not box[widest].step:
-                raise _TooManyCases
-            cases = [(parts, box | {widest: half}) for half in halves(box[widest])]
-        for case in cases:
+        for case in self._cases(parts, box):
             found = self._within(*case)
             if found is not None:
                 return found
         return None
+
+    def _cases(self, parts: list[Term], box: Box) -> list[tuple[list[Term], Box]]:
+        """By an array's index, or else by the sides of an `||`, or else by the leaf with the most values."""
+        indices = [term.index for term in self._formulas.parts(parts) if isinstance(term, IndexedSelect)]
+        few = [leaf for leaf in self.leaves.of(indices) if leaf in box and 1 < count(box[leaf]) <= _FIRST_ROWS]
+        if few:
+            return [(parts, box | {few[0]: exactly(value)}) for value in members(box[few[0]])]
+        for test, holds in map(without_negation, reversed(parts)):
+            if not holds and isinstance(test, Operation) and test.operator == "&&":
+                ways = self._formulas.builder.negate(test.operands[0]), test.operands[0]
+                return [([*parts, way], box) for way in ways if isinstance(way, Term)]
+        widest = max(box, key=lambda leaf: 0 if leaf.type.is_float else count(box[leaf]))
+        if widest.type.is_float or not box[widest].step:
+            raise _TooManyCases
+        return [(parts, box | {widest: half}) for half in halves(box[widest])]
 
 
 def _length(values: Sequence[Number]) -> int:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Final
 
+from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, Operation, ScalarValue, Term, conjuncts
 from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration, Substitution, comparison_in
 from hlsl_linalg.prove.closing.overflow import Overflows
+from hlsl_linalg.prove.solving.induction import lemmas
 from hlsl_linalg.prove.solving.leaves import Model
 from hlsl_linalg.prove.solving.narrowing import members, narrow
 from hlsl_linalg.prove.solving.search import Search
@@ -24,10 +26,11 @@ class Solver:
         self.search = Search(formulas, uses_z3)
         self._overflows = Overflows(formulas)
         self._open_cases = 0
+        self._inducted: set[Iteration] = set()
 
     def solve(self, condition: ScalarValue) -> Witness | None:
         """Afterwards, `search.is_exact` says whether a failure is a proof."""
-        self.search.is_exact, self._open_cases = True, 0
+        self.search.is_exact, self._open_cases, self._inducted = True, 0, set()
         return self._unroll(self.completed(condition), {})
 
     def completed(self, condition: ScalarValue, *others: ScalarValue) -> ScalarValue:
@@ -54,8 +57,22 @@ class Solver:
         if any(not isinstance(each.operands[0], Term) for each in deferred):
             return self._unroll(self.expanded(condition, iterations), iterations)
         waited_for = formulas.parts([each.operands[0] for each in deferred])
-        variable = min([each for each in waited_for if isinstance(each, Iteration)], key=lambda each: each.owner.depth)
-        for iteration in self._iterations(condition, variable, int(model.get(variable, 0))):
+        variables = sorted(
+            [each for each in waited_for if isinstance(each, Iteration)], key=lambda each: each.owner.depth
+        )
+        narrowed = narrow(formulas, [each for each in conjuncts(condition) if isinstance(each, Term)], {})
+        if narrowed is None:
+            return None
+        for variable in [each for each in reversed(variables) if each not in self._inducted]:
+            self._inducted.add(variable)
+            known = lemmas(formulas, variable, *narrowed)
+            if known != 1:
+                return self._unroll(
+                    formulas.builder.both(self.expanded(self.completed(known), iterations), condition), iterations
+                )
+        variable = variables[0]
+        values = narrowed[1].get(variable) or formulas.analyses.ranges.of(variable)
+        for iteration in self._iterations(condition, variable, values, int(model.get(variable, 0))):
             chosen = iterations | {variable: iteration}
             instance = self.expanded(condition, chosen)
             self._open_cases += variable.is_open and instance != 0
@@ -87,18 +104,18 @@ class Solver:
                 self.completed(1, *ready.values()), Substitution(formulas, ready).of(condition)
             )
 
-    def _iterations(self, condition: ScalarValue, variable: Iteration, likeliest: int) -> Iterator[int]:
+    def _iterations(self, condition: ScalarValue, variable: Iteration, values: Range, likeliest: int) -> Iterator[int]:
         yield likeliest
-        ranges = self.formulas.analyses.ranges
-        narrowed = narrow(self.formulas, [each for each in conjuncts(condition) if isinstance(each, Term)], {})
-        for tried, iteration in enumerate(
-            members(narrowed[1].get(variable) or ranges.of(variable)) if narrowed else ()
-        ):
+        formulas = self.formulas
+        others = formulas.all([each for each in conjuncts(condition) if variable not in formulas.parts([each])])
+        for tried, iteration in enumerate(members(values)):
             if variable.is_open and (tried >= OPEN_ITERATIONS or self._open_cases > OPEN_CASES):
                 self.search.is_exact = False
                 return
-            reached = variable.reached(iteration)
-            if not ranges.of(reached).high:
+            # A loop that does not get this far gets no further. Asking ever more rarely keeps that cheap.
+            if tried.bit_count() == 1 and formulas.is_impossible(
+                formulas.builder.both(others, variable.reached(iteration))
+            ):
                 return
             if iteration != likeliest:
                 yield iteration
