@@ -54,11 +54,11 @@ def is_run_time(facts: EntryFacts, call: CallFacts, role: Role) -> bool:
         return False
     if value.flags & ~(HAS_COUNTER | HAS_PHI):
         return True
-    symbols = facts.analyses.symbols_in([value])
+    changing = {each.loop for each in facts.analyses.sources_of([value])}
     return any(
         loop.node.stays_rolled or (trip_count(facts, loop) is None and not loop.node.unrolled)
         for loop in loops_around(value.loop)
-        if loop.counter in symbols
+        if loop in changing
     )
 
 

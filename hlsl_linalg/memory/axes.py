@@ -23,9 +23,9 @@ from hlsl_linalg.flow.graph.terms import (
     ScalarValue,
     Symbol,
     Term,
+    leaves_of,
     loops_around,
 )
-from hlsl_linalg.flow.interpreter.aggregates import leaves_of
 from hlsl_linalg.ir import tree
 
 THREADS: Final = 1

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import MemoryAccess
 from hlsl_linalg.flow.graph.tables import Cells, Column
-from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, Origin, ScalarValue, Term, loops_around
-from hlsl_linalg.flow.interpreter.aggregates import leaves_of
+from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, Origin, ScalarValue, Term, leaves_of, loops_around
 from hlsl_linalg.memory.axes import GROUPS, NO_AXES, bits_of
 from hlsl_linalg.memory.kernel import Model
 from hlsl_linalg.memory.regions import Region

@@ -6,8 +6,17 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from hlsl_linalg.flow.facts import Barrier, Buffer, CallFacts, EntryFacts, Event, MemoryAccess
-from hlsl_linalg.flow.graph.terms import HAS_GROUP_ID, HAS_PHI, HAS_SYMBOL, Id, PathCondition, ScalarValue, Symbol, Term
-from hlsl_linalg.flow.interpreter.aggregates import leaves_of
+from hlsl_linalg.flow.graph.terms import (
+    HAS_GROUP_ID,
+    HAS_PHI,
+    HAS_SYMBOL,
+    Id,
+    PathCondition,
+    ScalarValue,
+    Symbol,
+    Term,
+    leaves_of,
+)
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.ir.tree import Expression, Intrinsic, Variable, root_variable
 from hlsl_linalg.memory.agreement import Agreement

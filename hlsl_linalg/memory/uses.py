@@ -11,9 +11,9 @@ from hlsl_linalg.flow.graph.terms import (
     Select,
     Symbol,
     Term,
+    leaves_of,
     loops_around,
 )
-from hlsl_linalg.flow.interpreter.aggregates import leaves_of
 from hlsl_linalg.ir.intrinsics import FUNCTIONS
 from hlsl_linalg.memory.axes import is_call_of
 from hlsl_linalg.spec.types import UINT, Type

@@ -1,25 +1,25 @@
 """Takes the facts about each entry point, and gives the diagnostics of every rule that needs them."""
 
-from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.interpreter.entry import interpret
+from hlsl_linalg.flow.values import Analyses
 from hlsl_linalg.ir.tree import Call, Entry, Program
 from hlsl_linalg.ir.walk import expressions_in
-from hlsl_linalg.rules import alignment
-from hlsl_linalg.rules.bounds import check_bounds
+from hlsl_linalg.rules.addresses import alignment
+from hlsl_linalg.rules.addresses.bounds import check_bounds
+from hlsl_linalg.rules.addresses.legality import check_matrices, check_values
+from hlsl_linalg.rules.addresses.overlap import check_overlap
+from hlsl_linalg.rules.addresses.shared_unknowns import check_shared_unknowns
 from hlsl_linalg.rules.discarded import check_discarded
-from hlsl_linalg.rules.divergence import Divergence, check_partial_wave
 from hlsl_linalg.rules.groupshared_size import check_groupshared_size
-from hlsl_linalg.rules.initialization import Initialization
-from hlsl_linalg.rules.legality import check_matrices, check_values
+from hlsl_linalg.rules.initialization.reads import Initialization
 from hlsl_linalg.rules.memory.kernel import check_kernel
 from hlsl_linalg.rules.memory.wave_sizes import check_other_sizes
-from hlsl_linalg.rules.overlap import check_overlap
 from hlsl_linalg.rules.products.unused import check_unused
 from hlsl_linalg.rules.reach import check_refusals, check_stage
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.rules.shared_unknowns import check_shared_unknowns
+from hlsl_linalg.rules.uniformity.divergence import Divergence, check_partial_wave
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import dialect_for
@@ -47,7 +47,7 @@ def judge(
         check_discarded(reporter, function.body() or ())
     if reporter.findings:
         # Imported here, as are the other parts that most shaders never need.
-        from hlsl_linalg.rules.fixes import add_fixes
+        from hlsl_linalg.rules.addresses.fixes import add_fixes
 
         add_fixes(reporter, entries)
     return list(reporter.findings.values())

@@ -4,7 +4,7 @@ from random import Random
 
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, WAVE
 from hlsl_linalg.flow.queries import range_at
-from hlsl_linalg.rules.remainders import find_remainder
+from hlsl_linalg.rules.addresses.remainders import find_remainder
 from tests.flow.kernels import run
 from tests.flow.programs import HELPER, NUMBERS, THREADS, WAVE_SIZE, random_program
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.domains.lanes import Lanes
 from hlsl_linalg.flow.domains.origins import Origins
@@ -17,7 +15,6 @@ from hlsl_linalg.flow.graph.group import Group
 from hlsl_linalg.flow.graph.simplifier import Simplifier
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
-    HAS_COUNTER,
     THREAD,
     Counter,
     Id,
@@ -30,12 +27,6 @@ from hlsl_linalg.flow.graph.terms import (
     conjuncts,
     loops_around,
 )
-
-if TYPE_CHECKING:
-    from hlsl_linalg.flow.witness import Search
-
-MOST_STEPS_FOR_AN_ENTRY: Final = 3_000_000
-"""Of all its searches for witnesses."""
 
 
 class Analyses:
@@ -55,36 +46,8 @@ class Analyses:
         """Kept here for the layer above, which makes one when the ranges leave a question open."""
         self.unproved: list[str] = []
         """Why it gave up, each time that it did."""
-        self.search_steps = 0
-        """The work that the searches for witnesses have done."""
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
-        self._counter_guards: dict[PathCondition, tuple[Term, ...]] = {}
         self._offenders: dict[tuple[PathCondition, int], tuple[tuple[int, PathCondition], ...]] = {}
-
-    def search(
-        self,
-        subjects: list[ScalarValue],
-        paths: list[PathCondition],
-        is_suspect: Callable[[ScalarValue], bool] | None = None,
-    ) -> Search:
-        # Imported here, as most shaders are proved right without one.
-        from hlsl_linalg.flow.witness import Search
-
-        return Search(self, subjects, paths, is_suspect)
-
-    def symbols_in(self, values: list[ScalarValue]) -> set[Term]:
-        """The ids and loop counters that some values may depend on."""
-        pending, seen = values[:], set[Term]()
-        while pending:
-            term = self.simplify(pending.pop())
-            if isinstance(term, Term) and term not in seen:
-                seen.add(term)
-                pending += term.inputs()
-                if isinstance(term, Id) and term.definition is not None:
-                    pending.append(term.definition)
-                elif isinstance(term, LoopPhi):
-                    pending.append(term.owner.counter)
-        return {term for term in seen if isinstance(term, (Id, Counter))}
 
     def sources_of(self, values: list[ScalarValue], within: Loop | None = None) -> list[Term]:
         """The ids, counters, unknowns and loop phis that some values are made of, as the shader names them.
@@ -102,16 +65,6 @@ class Analyses:
     def ranges_at(self, path: PathCondition | None) -> Ranges:
         """Like `ranges_on`, but the general ones for a path that no thread can take."""
         return self.ranges_on(path) or self.ranges
-
-    def counter_guards(self, path: PathCondition | None) -> tuple[Term, ...]:
-        """The conditions on a path that follow from loop counters alone."""
-        if path is None or path.loop is None:
-            return ()
-        if path not in self._counter_guards:
-            parts = conjuncts(self.simplify(path.condition))
-            own = [part for part in parts if isinstance(part, Term) and part.flags == HAS_COUNTER]
-            self._counter_guards[path] = (*self.counter_guards(path.parent), *own)
-        return self._counter_guards[path]
 
     def uniformity(self, path: PathCondition | None, tolerated: int) -> Uniformity:
         return self._uniformity(self.ranges_at(path), tolerated)

@@ -1,11 +1,11 @@
-"""The domain of sources: which matrices, or which barriers, a value can be."""
+"""The domain of sources: which matrices a value can be."""
 
 from functools import reduce
 from operator import or_
 
 from hlsl_linalg.flow.domains.fixpoint import Domain
 from hlsl_linalg.flow.graph.simplifier import Simplifier
-from hlsl_linalg.flow.graph.terms import ExitValue, IndexedSelect, LoopPhi, Origin, ScalarValue, Select, Term
+from hlsl_linalg.flow.graph.terms import ExitValue, IndexedSelect, Origin, ScalarValue, Select, Term
 
 
 class Origins(Domain[int]):
@@ -15,7 +15,7 @@ class Origins(Domain[int]):
         Domain.__init__(self, simplifier)
         self._positions: dict[ScalarValue, int] = {}
         self._sources: list[ScalarValue] = []
-        self._blanks = self._made = 0
+        self._blanks = 0
 
     def sources(self, value: ScalarValue) -> list[ScalarValue]:
         return self._members(self.of_raw(value))
@@ -26,10 +26,6 @@ class Origins(Domain[int]):
 
     def may_be_blank(self, value: ScalarValue) -> bool:
         return bool(self.of_raw(value) & self._blanks)
-
-    def is_made(self, value: ScalarValue) -> bool:
-        """Whether it is a matrix that some call has made."""
-        return not self.of_raw(value) & ~self._made
 
     def _members(self, bits: int) -> list[ScalarValue]:
         found = []
@@ -44,9 +40,7 @@ class Origins(Domain[int]):
             self._positions[source] = len(self._sources)
             self._sources.append(source)
         bit = 1 << self._positions[source]
-        if isinstance(source, Origin) and source.unassigned is None:
-            self._made |= bit
-        elif isinstance(source, Origin):
+        if isinstance(source, Origin) and source.unassigned is not None:
             self._blanks |= bit
         return bit
 
@@ -58,21 +52,6 @@ class Origins(Domain[int]):
 
     def covers(self, wider: int, narrower: int) -> bool:
         return not narrower & ~wider
-
-    def trail(self, value: ScalarValue) -> set[ScalarValue]:
-        """Its sources, and all the terms by way of which they become it."""
-        pending, seen = [value], set[ScalarValue]()
-        while pending:
-            term = self.simplifier.simplify(pending.pop())
-            if term not in seen:
-                seen.add(term)
-                if isinstance(term, (Select, IndexedSelect)):
-                    pending += term.inputs()[1:]
-                elif isinstance(term, LoopPhi):
-                    pending += term.inputs()
-                elif isinstance(term, ExitValue):
-                    pending.append(term.value)
-        return seen
 
     def transfer(self, term: Term) -> int:
         if isinstance(term, Select):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import (
     Counter,
@@ -19,11 +17,6 @@ from hlsl_linalg.flow.graph.terms import (
     Term,
 )
 from hlsl_linalg.flow.graph.trips import Test
-
-# How far apart two threads of one witness are.
-SAME_THREAD: Final = 0
-SAME_GROUP: Final = 1
-ANY_GROUP: Final = 2
 
 
 class Undecided(Exception):

@@ -293,6 +293,12 @@ def same(left: ScalarValue, right: ScalarValue) -> bool:
     return left is right or (not isinstance(left, Term) and left == right)
 
 
+def leaves_of(value: Value) -> tuple[ScalarValue, ...]:
+    if not isinstance(value, tuple):
+        return (value,)
+    return tuple([leaf for part in value for leaf in leaves_of(part)])
+
+
 def conjuncts(condition: ScalarValue) -> list[ScalarValue]:
     """The parts of `a && b && c`, in order."""
     found: list[ScalarValue] = []

@@ -6,7 +6,7 @@ A number in the place of a vector fills it.
 from typing import Final
 
 from hlsl_linalg.flow.graph.builder import TermBuilder
-from hlsl_linalg.flow.graph.terms import Origin, PathCondition, ScalarValue, Term, Value
+from hlsl_linalg.flow.graph.terms import Origin, PathCondition, ScalarValue, Term, Value, leaves_of
 from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.spec.types import (
@@ -72,12 +72,6 @@ def is_followed(type: Type) -> bool:
         return False
     most = _MOST_FLOATS if is_only_floats(type) else MOST_PARTS if isinstance(type, Array) else _MOST_COMPONENTS
     return leaf_count(type) <= most
-
-
-def leaves_of(value: Value) -> tuple[ScalarValue, ...]:
-    if not isinstance(value, tuple):
-        return (value,)
-    return tuple([leaf for part in value for leaf in leaves_of(part)])
 
 
 class Aggregates:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import Refusal
-from hlsl_linalg.flow.graph.terms import HAS_LANE, HAS_POSITION, ScalarValue, Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, leaves_of, part_count, scalar_of
+from hlsl_linalg.flow.graph.terms import HAS_LANE, HAS_POSITION, ScalarValue, Term, Value, leaves_of
+from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, part_count, scalar_of
 from hlsl_linalg.flow.interpreter.lvalues import Lvalue
 from hlsl_linalg.flow.interpreter.statements import parameters_of
 from hlsl_linalg.ir import tree

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import AccessKind, Buffer, CallFacts, MatrixOperand
-from hlsl_linalg.flow.graph.terms import THREAD, Origin, ScalarValue, Value
-from hlsl_linalg.flow.interpreter.aggregates import leaves_of, scalar_of
+from hlsl_linalg.flow.graph.terms import THREAD, Origin, ScalarValue, Value, leaves_of
+from hlsl_linalg.flow.interpreter.aggregates import scalar_of
 from hlsl_linalg.flow.interpreter.folding import CONTROL_ROLES
 from hlsl_linalg.flow.interpreter.state import State
 from hlsl_linalg.ir import tree

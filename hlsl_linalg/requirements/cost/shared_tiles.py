@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
@@ -16,6 +15,7 @@ from hlsl_linalg.flow.graph.terms import (
     Term,
     conjuncts,
 )
+from hlsl_linalg.flow.values import Analyses
 from hlsl_linalg.requirements.cost.traffic import loaded_by
 from hlsl_linalg.requirements.sizes import matrix_bytes
 from hlsl_linalg.spec.types import SCOPE_WAVE, USE_ACCUMULATOR, Matrix

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Final, NamedTuple
 
-from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import Loop, PathCondition, ScalarValue, loops_around
 from hlsl_linalg.flow.queries import trip_count
+from hlsl_linalg.flow.values import Analyses
 from hlsl_linalg.ir import tree
 from hlsl_linalg.requirements.sizes import matrix_bytes
 from hlsl_linalg.spec.types import Matrix

@@ -9,7 +9,7 @@ from typing import Final, Literal, NamedTuple
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts, MemoryAccess
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.graph.terms import ScalarValue
-from hlsl_linalg.flow.spelling import UNSPELLED
+from hlsl_linalg.flow.values import UNSPELLED
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.requirements.host.demands import alignments

@@ -4,11 +4,8 @@ from dataclasses import field
 from math import gcd, lcm
 from typing import Final
 
-from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.graph.affine import Affine
 from hlsl_linalg.flow.graph.terms import (
     HAS_SYMBOL,
     ExitValue,
@@ -20,9 +17,9 @@ from hlsl_linalg.flow.graph.terms import (
     Symbol,
     Term,
 )
-from hlsl_linalg.flow.spelling import UNSPELLED
+from hlsl_linalg.flow.values import UNSPELLED, Affine, Analyses, Range
 from hlsl_linalg.requirements.host.names import Names
-from hlsl_linalg.rules.alignment import in_units, promised_align
+from hlsl_linalg.rules.addresses.alignment import in_units, promised_align
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access, Role
 

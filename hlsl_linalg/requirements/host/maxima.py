@@ -10,7 +10,6 @@ from functools import reduce
 from math import gcd
 from typing import Final
 
-from hlsl_linalg.flow.graph.affine import Affine
 from hlsl_linalg.flow.graph.terms import (
     HAS_GROUP_ID,
     HAS_SYMBOL,
@@ -26,6 +25,7 @@ from hlsl_linalg.flow.graph.terms import (
     Term,
 )
 from hlsl_linalg.flow.queries import trip_count
+from hlsl_linalg.flow.values import Affine
 from hlsl_linalg.requirements.host.expansion import (
     IN_GROUP,
     LARGEST_FORMULA,

@@ -4,7 +4,7 @@ from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol
-from hlsl_linalg.flow.spelling import spell
+from hlsl_linalg.flow.values import spell
 from hlsl_linalg.spec.types import Record
 
 _LONGEST_PLAIN: Final = 40

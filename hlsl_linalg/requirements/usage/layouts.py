@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import (
     Counter,
@@ -15,9 +14,10 @@ from hlsl_linalg.flow.graph.terms import (
     ScalarValue,
     Select,
     Term,
+    leaves_of,
 )
-from hlsl_linalg.flow.interpreter.aggregates import leaves_of
 from hlsl_linalg.flow.queries import trip_count
+from hlsl_linalg.flow.values import Range
 from hlsl_linalg.ir.tree import Function, Variable
 from hlsl_linalg.requirements.usage.records import Load
 from hlsl_linalg.spec.types import LAYOUTS, Array, Matrix, Type

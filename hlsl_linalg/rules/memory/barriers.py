@@ -23,7 +23,7 @@ def check_barriers(reporter: Reporter, facts: EntryFacts) -> bool:
 
 
 def _report(reporter: Reporter, facts: EntryFacts, barrier: Barrier, step: PathCondition, level: int) -> None:
-    from hlsl_linalg.rules.chains import Chains
+    from hlsl_linalg.rules.uniformity.chains import Chains
 
     node, site = barrier.node, step.site
     cause = node.start if site is None else (site.start, site.end)

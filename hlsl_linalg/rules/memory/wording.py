@@ -1,7 +1,7 @@
 """Names the threads, the memory and the bytes of a finding."""
 
 from hlsl_linalg.flow.facts import Buffer, EntryFacts, MemoryAccess
-from hlsl_linalg.flow.spelling import UNSPELLED, spell
+from hlsl_linalg.flow.values import UNSPELLED, spell
 from hlsl_linalg.memory.executions import Execution
 from hlsl_linalg.prove.words import describe
 from hlsl_linalg.rules.reporter import Reporter

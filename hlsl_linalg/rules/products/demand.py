@@ -2,8 +2,6 @@
 
 from typing import Final
 
-from hlsl_linalg.flow.domains.intervals import Range
-from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import (
     ExitValue,
@@ -18,6 +16,7 @@ from hlsl_linalg.flow.graph.terms import (
     loops_around,
 )
 from hlsl_linalg.flow.queries import trip_count
+from hlsl_linalg.flow.values import Range, Ranges
 
 Element = tuple[tuple[Term, int], ...]
 """The values of the indices at which a matrix was put into an array; empty if it is needed wherever it went."""

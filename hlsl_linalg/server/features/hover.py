@@ -9,7 +9,7 @@ from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.queries import Quantity, memory_of, quantity
 from hlsl_linalg.ir.tree import LinalgCall, Reference
 from hlsl_linalg.requirements.host.demands import demands_of_call
-from hlsl_linalg.rules.alignment import in_units
+from hlsl_linalg.rules.addresses.alignment import in_units
 from hlsl_linalg.server.features.enumerators import enumerator_text, holder_before, holder_named
 from hlsl_linalg.server.features.signatures import documentation, label
 from hlsl_linalg.server.protocol.markdown import block, code, paragraphs, section

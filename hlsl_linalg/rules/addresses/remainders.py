@@ -7,9 +7,6 @@ from functools import partial
 from math import gcd
 from typing import TYPE_CHECKING
 
-from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.domains.intervals import Range
-from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.graph.terms import (
     HAS_SYMBOL,
@@ -23,6 +20,7 @@ from hlsl_linalg.flow.graph.terms import (
     conjuncts,
     loops_around,
 )
+from hlsl_linalg.flow.values import Analyses, Range, Ranges
 from hlsl_linalg.prove.questions import counterexample, may_reach, prover_of
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT

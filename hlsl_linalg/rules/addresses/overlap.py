@@ -5,17 +5,16 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.domains.intervals import Range, exactly
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR, Lines, lines_of
 from hlsl_linalg.flow.graph.terms import ScalarValue, Select
+from hlsl_linalg.flow.values import Analyses, Range, exactly
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.prove.questions import counterexample, may_reach
 from hlsl_linalg.prove.words import described
 from hlsl_linalg.rules import pictures
-from hlsl_linalg.rules.alignment import amount
-from hlsl_linalg.rules.remainders import is_free
+from hlsl_linalg.rules.addresses.alignment import amount
+from hlsl_linalg.rules.addresses.remainders import is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.spec.resolution import Access

@@ -2,13 +2,12 @@
 
 from math import gcd
 
-from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines
 from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_SYMBOL, Term
-from hlsl_linalg.flow.spelling import UNSPELLED, spell
+from hlsl_linalg.flow.values import UNSPELLED, Analyses, spell
 from hlsl_linalg.prove.words import describe, described
-from hlsl_linalg.rules.remainders import Remainder, find_remainder, is_free
+from hlsl_linalg.rules.addresses.remainders import Remainder, find_remainder, is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.source.diagnostics import Severity

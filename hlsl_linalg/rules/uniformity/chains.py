@@ -13,8 +13,8 @@ from hlsl_linalg.flow.graph.terms import (
     Select,
     Symbol,
     Term,
+    leaves_of,
 )
-from hlsl_linalg.flow.interpreter.aggregates import leaves_of
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.walk import operands_of
 from hlsl_linalg.rules.reporter import Reporter

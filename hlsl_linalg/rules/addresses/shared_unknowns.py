@@ -1,14 +1,13 @@
 """offset-alignment and stride-alignment, where each of two values could be right, but not with the same unknowns."""
 
-from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.graph.terms import HAS_PHI, HAS_SYMBOL, PathCondition, Term
-from hlsl_linalg.flow.spelling import UNSPELLED, spell
+from hlsl_linalg.flow.values import UNSPELLED, Analyses, spell
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.prove.words import described
-from hlsl_linalg.rules.alignment import in_units, minimum_of
-from hlsl_linalg.rules.remainders import is_no_multiple, unknowns_of
+from hlsl_linalg.rules.addresses.alignment import in_units, minimum_of
+from hlsl_linalg.rules.addresses.remainders import is_no_multiple, unknowns_of
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Role

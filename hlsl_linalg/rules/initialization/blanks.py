@@ -2,8 +2,6 @@
 
 from functools import reduce
 
-from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.graph.terms import (
     HAS_SYMBOL,
     ExitValue,
@@ -16,6 +14,7 @@ from hlsl_linalg.flow.graph.terms import (
     Select,
     Term,
 )
+from hlsl_linalg.flow.values import Analyses, Ranges
 from hlsl_linalg.spec.types import BOOL
 
 

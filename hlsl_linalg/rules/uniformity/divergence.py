@@ -6,8 +6,8 @@ from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, GROUP, THREAD, WAVE, Origin, PathCondition, ScalarValue, Term
 from hlsl_linalg.ir.tree import Expression, LinalgCall
 from hlsl_linalg.prove.questions import divergent_step, may_differ
-from hlsl_linalg.rules.chains import Chain, Chains
 from hlsl_linalg.rules.reporter import Reporter, argument_of
+from hlsl_linalg.rules.uniformity.chains import Chain, Chains
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE

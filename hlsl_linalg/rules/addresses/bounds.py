@@ -5,8 +5,6 @@ from __future__ import annotations
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
 from hlsl_linalg.flow.footprint import COLUMN_MAJOR, ROW_MAJOR, Lines, lines_of
 from hlsl_linalg.flow.graph.terms import (
@@ -16,6 +14,7 @@ from hlsl_linalg.flow.graph.terms import (
     Symbol,
     Term,
 )
+from hlsl_linalg.flow.values import Analyses, Ranges
 from hlsl_linalg.prove.questions import counterexample
 from hlsl_linalg.prove.words import described
 from hlsl_linalg.rules import pictures

@@ -16,7 +16,7 @@ from hlsl_linalg.spec.types import Matrix
 
 if TYPE_CHECKING:
     from hlsl_linalg.prove.runs import Run
-    from hlsl_linalg.rules.blanks import Blanks
+    from hlsl_linalg.rules.initialization.blanks import Blanks
 
 RULE: Final = "uninitialized-matrix"
 _MOST_READS: Final = 4
@@ -42,7 +42,7 @@ class Initialization:
 
     @cached_property
     def _blanks(self) -> Blanks:
-        from hlsl_linalg.rules.blanks import Blanks
+        from hlsl_linalg.rules.initialization.blanks import Blanks
 
         return Blanks(self._analyses)
 
@@ -67,7 +67,7 @@ class Initialization:
         if not _sets_element(facts):
             return False
         if operand.value not in self._filling:
-            from hlsl_linalg.rules.fills import fill_condition
+            from hlsl_linalg.rules.initialization.fills import fill_condition
 
             later = self._entry.calls[self._entry.calls.index(facts) :]
             sets = [each for each in later if _sets_element(each) and each.matrices[0].value is operand.value]

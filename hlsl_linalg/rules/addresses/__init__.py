@@ -1,0 +1,1 @@
+"""The rules on the offset, stride and layout of a linalg call."""

@@ -1,0 +1,1 @@
+"""The rule that a matrix is assigned before it is read."""
