@@ -5,7 +5,7 @@ from operator import or_
 
 from hlsl_linalg.flow.domains.fixpoint import Domain
 from hlsl_linalg.flow.graph.simplifier import Simplifier
-from hlsl_linalg.flow.graph.terms import ExitValue, IndexedSelect, Origin, ScalarValue, Select, Term
+from hlsl_linalg.flow.graph.terms import ExitValue, IndexedSelect, LoopPhi, Origin, ScalarValue, Select, Term
 
 
 class Origins(Domain[int]):
@@ -52,6 +52,21 @@ class Origins(Domain[int]):
 
     def covers(self, wider: int, narrower: int) -> bool:
         return not narrower & ~wider
+
+    def trail(self, value: ScalarValue) -> set[ScalarValue]:
+        """Its sources, and all the terms by way of which they become it."""
+        pending, seen = [value], set[ScalarValue]()
+        while pending:
+            term = self.simplifier.simplify(pending.pop())
+            if term not in seen:
+                seen.add(term)
+                if isinstance(term, (Select, IndexedSelect)):
+                    pending += term.inputs()[1:]
+                elif isinstance(term, LoopPhi):
+                    pending += term.inputs()
+                elif isinstance(term, ExitValue):
+                    pending.append(term.value)
+        return seen
 
     def transfer(self, term: Term) -> int:
         if isinstance(term, Select):
