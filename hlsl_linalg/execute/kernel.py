@@ -17,9 +17,9 @@ from hlsl_linalg.execute.host.bindings import Bindings
 from hlsl_linalg.execute.host.constants import wrong
 from hlsl_linalg.execute.host.inputs import inputs_of, uniforms_of
 from hlsl_linalg.execute.limits import Limits, Progress
-from hlsl_linalg.execute.machine import Box, Launch, Triple
+from hlsl_linalg.execute.machine import Box, Launch, Machine, Triple
 from hlsl_linalg.execute.refusal import RefusalError
-from hlsl_linalg.execute.scheduling import Schedule, StepLimitError, Turns, WaitingError
+from hlsl_linalg.execute.scheduling import Schedule, StepLimitError, Turns, WaitingError, is_on_a_resource
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.ir.walk import reachable_expressions
@@ -30,7 +30,6 @@ from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Matrix, Record, Type
 from hlsl_linalg.syntax.unit import Unit
 
-_USUAL_WAVE_SIZE: Final = 32
 _BOX_THREADS: Final = 1 << 16
 """Enough to hide the interpreter's overhead. More would only leave the processor's caches."""
 _BOX_BYTES: Final = 1 << 28
@@ -121,9 +120,10 @@ class Kernel:
             return Schedule(launch, self._code, len(self._variables), limits, progress)
 
         def try_alone(box: Box) -> None:
-            def on_pause(_: object, waits_for: object) -> None:
+            def on_pause(machine: Machine, _: object) -> None:
                 schedule.report()
-                if waits_for:
+                # Alone, it might wait in vain, or take all the work from a queue.
+                if is_on_a_resource(machine.poll):
                     raise WaitingError
 
             with suppress(WaitingError):
@@ -149,7 +149,7 @@ class Kernel:
     def _wave_size(self, wanted: int | None) -> int:
         allowed = self.wave_sizes or most.WAVE_SIZES
         if wanted is None:
-            return min(allowed, key=lambda size: abs(size.bit_length() - _USUAL_WAVE_SIZE.bit_length()))
+            return min(allowed, key=lambda size: abs(size.bit_length() - most.USUAL_WAVE_SIZE.bit_length()))
         if not isinstance(wanted, Integral) or wanted not in allowed:
             owner = "`[WaveSize]` allows" if self.wave_sizes else "a wave has"
             raise RefusalError(f"the wave size is {wanted}, but {owner} {either(map(str, allowed))} lanes")

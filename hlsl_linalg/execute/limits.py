@@ -7,6 +7,7 @@ MAX_GROUPS_ALONG: Final = 65535
 """Direct3D's limit on each dimension of a dispatch."""
 MAX_GROUPS: Final = 1 << 24
 MAX_GROUP_SIZE: Final = 1024
+USUAL_WAVE_SIZE: Final = 32
 WAVE_SIZES: Final = (4, 8, 16, 32, 64, 128)
 
 Progress = Callable[[int, int], object]

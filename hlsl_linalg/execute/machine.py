@@ -29,6 +29,8 @@ Box = tuple[range, range, range]
 @struct
 class RunningLoop:
     node: tree.Loop
+    is_counted: bool
+    """Nothing that it reads from memory decides when it ends."""
     iteration: int = 0
 
 
@@ -37,7 +39,7 @@ class Poll(NamedTuple):
 
     loop: RunningLoop
     node: tree.Expression
-    name: str
+    memory: Memory
     offsets: Array
     seen: Array
 

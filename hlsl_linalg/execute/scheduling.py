@@ -30,7 +30,7 @@ class StepLimitError(Exception):
         loop = waits_for.loop if waits_for else max(machine.loops, key=lambda each: each.iteration)
         message, remarks = f"this loop is still running after {limit:,} steps", []
         if waits_for:
-            message += f": it waits for byte {witness.value(waits_for.offsets)} of `{waits_for.name}` to change"
+            message += f": it waits for byte {witness.value(waits_for.offsets)} of `{waits_for.memory.name}` to change"
             remarks, help = (
                 [("it reads that here", waits_for.node)],
                 "Direct3D does not promise that other threads go on",
@@ -49,6 +49,11 @@ def boxes(groups: Triple, most: int) -> Iterator[Box]:
         [range(at, min(at + side, end)) for at in range(0, end, side)] for side, end in zip(sides, groups, strict=True)
     ]
     return ((x, y, z) for z, y, x in product(*reversed(pieces)))
+
+
+def is_on_a_resource(poll: Poll | None) -> bool:
+    """Whether other groups could change what it reads."""
+    return poll is not None and not poll.memory.is_groupshared
 
 
 def _is_same(poll: Poll | None, earlier: Poll | None) -> bool:
@@ -99,7 +104,7 @@ class Schedule:
 
         def on_pause(machine: Machine, waits_for: Poll | None) -> None:
             nonlocal is_tried
-            if waits_for and prod(self.launch.groups) > 1:
+            if is_on_a_resource(waits_for) and prod(self.launch.groups) > 1:
                 raise WaitingError
             is_long = any([loop.iteration >= _LONG_LOOP for loop in machine.loops])
             if is_long and not is_tried and prod(map(len, machine.box)) > 1:
@@ -151,7 +156,7 @@ class Turns:
         self._has_stopped.release()
 
     def _on_pause(self, machine: Machine, waits_for: Poll | None) -> None:
-        if waits_for and self._failure is None:
+        if is_on_a_resource(waits_for) and self._failure is None:
             self._idle_steps += _STEPS_BETWEEN_PAUSES
             if self._idle_steps > self._schedule.limit:
                 raise StepLimitError(machine, self._schedule.limit, waits_for)

@@ -168,3 +168,15 @@ def test_many_halves_round_as_a_few_do():
         for values in floats, np.append(floats, np.float32([np.nan, -1e9])):
             assert as_type(values, HALF).tobytes() == values.astype(HALF).tobytes()
     assert as_type(halves.astype(HALF), FLOAT).tobytes() == halves.tobytes()
+
+
+def test_a_counter_that_outlives_its_loop_keeps_each_threads_value():
+    text = "RWStructuredBuffer<uint> Out; [numthreads(3, 1, 1)] void main(uint t : SV_GroupIndex) {"
+    text += "for (uint i = 0; i < t; ++i) {} Out[t] = i; }"
+    assert expect(text, {"Out": zeros(3)}, flags="-HV 2018")["Out"].tolist() == [0, 1, 2]
+
+
+def test_a_base_struct_is_an_lvalue():
+    declarations = "struct Base { int n; }; struct Derived : Base { int more; }; void Bump(inout Base b) { ++b.n; }"
+    body = "Derived d = {1, 20}; if (t) Bump(d); Bump((Base)d); ((Base)d).n += 100; Out[t] = d.n + d.more;"
+    assert computed(body, declarations, threads=2, count=2) == [122, 123]

@@ -129,6 +129,7 @@ def test_one_cause_gives_one_finding():
         'S[t] = t; if (t < 40) GroupMemoryBarrierWithGroupSync(); // expect: divergent-barrier "thread 40"\nS[63 - t];'
     )
     race("S[256 + t % 2] = t; // expect: index-bounds")
+    race("if (t == 0) Out[0] = S[0];\nif (t == 40) S[0] = 1; // expect: missing-barrier")
     race("""
         W::Splat(t).Store(S, 0, 8, ROWS); // expect: data-race
         GroupMemoryBarrier();

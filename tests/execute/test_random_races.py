@@ -36,7 +36,7 @@ class Touch(NamedTuple):
     word: int
 
 
-def statement(rng, line, memory, apart, groups):
+def statement(rng, line, memory, apart, chosen):
     """The text, the words that it touches, and the waves whose lanes meet in it. No two writes have the same value."""
     kind, scope = rng.choice(["read", "read", "write", "atomic"]), rng.choice(["", "", "", "W", "G"])
     if not scope:
@@ -66,10 +66,10 @@ def statement(rng, line, memory, apart, groups):
     }
     touches = [
         Touch(line, kind, scope, memory, group, frozenset(threads), word + group * apart * (memory == "B"))
-        for group, (threads, words) in product(range(groups), actors)
+        for group, (threads, words) in product(chosen, actors)
         for word in words
     ]
-    meeting = {thread // LANES for thread in GUARDS[guard]} if scope else set()
+    meeting = {(group, thread // LANES) for group in chosen for thread in GUARDS[guard] if scope}
     return f"if ({guard}) {forms[kind][2 if scope else memory == 'B']};", touches, meeting
 
 
@@ -79,9 +79,11 @@ def conflicts(first, second, barriers, meetings):
         return False
     if first.group != second.group:
         return first.memory == "B"
-    between = [each for line, each in barriers.items() if first.line < line < second.line]
+    between = [
+        each for (group, line), each in barriers.items() if group == first.group and first.line < line < second.line
+    ]
     covering = [syncs for memories, syncs in between if first.memory in memories]
-    waves = {thread // LANES for thread in first.threads | second.threads}
+    waves = {(first.group, thread // LANES) for thread in first.threads | second.threads}
     if len(waves) > 1:
         return not any(covering) and not (first.scope == second.scope == "G" and first.kind != "read")
     if (first.scope and second.scope) or len(first.threads | second.threads) == 1:
@@ -101,18 +103,20 @@ def test_the_first_conflict_is_found_and_nothing_before_it(seed, monkeypatch):
     # Statements that would conflict are mostly drawn again, so that kernels get long before one does.
     while len(lines) < 10 and wanted is None:
         line = len(lines)
+        chosen = rng.choice([range(groups), range(groups), [rng.randrange(groups)]])
+        guard = f"if (g.x == {chosen[0]}) " * (len(chosen) < groups)
         if rng.random() < 0.25:
             text = rng.choice(list(BARRIERS))
-            barriers[line] = BARRIERS[text]
-            lines.append(f"{text};")
+            barriers |= {(group, line): BARRIERS[text] for group in chosen}
+            lines.append(f"{guard}{text};")
             continue
-        text, new, meeting = statement(rng, line, memory, apart, groups)
+        text, new, meeting = statement(rng, line, memory, apart, chosen)
         pairs = [*product(touches, new), *combinations(new, 2)]
         if any(conflicts(*pair, barriers, meetings) for pair in pairs):
             if rng.random() < 0.93:
                 continue
             wanted = line
-        lines.append(text)
+        lines.append(guard + text)
         touches += new
         meetings[line] = meeting
     text = kernel("\n".join(lines), DECLARATIONS, THREADS)

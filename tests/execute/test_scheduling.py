@@ -92,3 +92,14 @@ def test_progress_is_told_and_may_cancel(monkeypatch):
 
 def test_a_dispatch_of_no_groups_does_nothing():
     assert expect(kernel("Out[0] = 1;"), {"Out": zeros(1)}, (0, 3))["Out"].tolist() == [0]
+
+
+def test_a_loop_that_rereads_a_buffer_is_not_waiting():
+    body = "uint sum = 0; for (uint i = 0; i < 2000; ++i) sum += Out[0] + 1; Out[1 + g.x] = sum;"
+    assert expect(kernel(body, threads=1), {"Out": zeros(9)}, 8, limits=FEW)["Out"].tolist() == [0] + [2000] * 8
+
+
+def test_groups_that_share_a_long_queue_are_not_tried_alone(monkeypatch):
+    monkeypatch.setattr(scheduling, "_LONG_LOOP", 256)
+    body = "uint job; do InterlockedAdd(Out[0], 1, job); while (job < 4000);"
+    assert expect(kernel(body, threads=1), {"Out": zeros(1)}, 8, limits=FEW)["Out"].tolist() == [4008]

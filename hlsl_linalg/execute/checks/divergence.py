@@ -1,20 +1,19 @@
 """divergent-call, divergent-argument, divergent-barrier, partial-wave and uninitialized-matrix."""
 
 from collections.abc import Sequence
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
 from hlsl_linalg.execute.checks.findings import Draft, Findings, Witness
+from hlsl_linalg.execute.checks.ordering import SCOPE_GROUP
 from hlsl_linalg.execute.convention import Array
+from hlsl_linalg.execute.limits import USUAL_WAVE_SIZE
 from hlsl_linalg.execute.machine import Machine
 from hlsl_linalg.execute.refusal import Node
 from hlsl_linalg.execute.values.masks import SCOPE_AXES, first_active, some
 from hlsl_linalg.ir import tree
-from hlsl_linalg.spec.types import SCOPE_WAVE, SCOPES
-
-_GROUP: Final = SCOPES.index("ThreadGroup")
-_USUAL_WAVE_SIZE: Final = 32
+from hlsl_linalg.spec.types import SCOPE_WAVE
 
 
 def _absent(machine: Machine, scope: int) -> Any:
@@ -26,8 +25,8 @@ def _absent(machine: Machine, scope: int) -> Any:
 
 
 def barrier(findings: Findings, machine: Machine, node: tree.Intrinsic) -> None:
-    if some(absent := _absent(machine, _GROUP)) and not findings.has("divergent-barrier", node):
-        witness = Witness(machine, absent, _GROUP)
+    if some(absent := _absent(machine, SCOPE_GROUP)) and not findings.has("divergent-barrier", node):
+        witness = Witness(machine, absent, SCOPE_GROUP)
         message = f"some threads of the group reach this barrier, but thread {witness.thread} does not"
         help = "move the barrier out of the branch, or use one without the group sync"
         findings.add(witness.draft("divergent-barrier", "warning", message, node, help=help))
@@ -58,7 +57,7 @@ def matrix_operation(
 
 def partial_wave(findings: Findings, machine: Machine, entry: tree.Entry) -> None:
     threads, wave_size = machine.launch.threads, machine.launch.wave_size
-    if threads % wave_size and (entry.wave_sizes or wave_size == _USUAL_WAVE_SIZE):
+    if threads % wave_size and (entry.wave_sizes or wave_size == USUAL_WAVE_SIZE):
         message = f"a group of {threads} threads leaves a wave of {wave_size} partly empty, but it uses Wave matrices"
         help = f"make the group's size a multiple of {wave_size}"
         findings.add(Draft("partial-wave", "warning", message, entry.numthreads_extent, help=help))

@@ -46,6 +46,8 @@ class Races:
         self._sites: dict[tree.Expression, int] = {}
         self._site_at = array("i", [-1])
         """By time."""
+        self._early_reads: list[tree.Expression] = []
+        """Those that came before a write that they conflict with."""
         self._pairs: list[tuple[tree.Expression, tree.Expression]] = []
         """The two accesses of each `missing-barrier`."""
 
@@ -66,10 +68,11 @@ class Races:
     def access(self, machine: Machine, access: Access) -> None:
         memory, box = access.memory, machine.observed
         shadows, clocks = (box.shadows, box.groupshared) if memory.is_groupshared else (self._shadows, box.device)
-        shadow = shadows.get(memory) or shadows.setdefault(memory, Shadow(memory))
-        if access.alignment < shadow.cell:
-            shadow.refine(access.alignment)
+        shadow = shadows.get(memory)
+        if shadow is None or access.alignment < shadow.cell:
+            shadow = shadows.setdefault(memory, Shadow(memory))
             self._check_room(access)
+            shadow.refine(access.alignment)
         if len(self._site_at) > ordering.MAX_TIME:
             raise RefusalError("the run makes more memory accesses than can be watched", access.node)
         visit = Visit(access, len(self._site_at) << TIME_SHIFT, clocks)
@@ -93,7 +96,8 @@ class Races:
 
     def _check_room(self, access: Access) -> None:
         """Two records of 8 bytes for each cell are the usual need."""
-        needed = sum([16 * memory.size // shadow.cell for memory, shadow in self._shadows.items()])
+        cells = {memory: shadow.cell for memory, shadow in self._shadows.items()} | {access.memory: access.alignment}
+        needed = sum([16 * memory.size // cell for memory, cell in cells.items()])
         if needed > self._memory_limit:
             message = f"watching `{access.memory.name}` needs about {needed:,} bytes, but the memory limit is "
             raise RefusalError(f"{message}{self._memory_limit:,}", access.node)
@@ -174,12 +178,15 @@ class Races:
             rule, help = "missing-barrier", f"put `{name}()` between them"
             help += ", where every thread of the group reaches it" * int(level != LANES)
             self._pairs.append((access.node, other))
+        self._early_reads += [other] * (kind == "read")
         message += f" (in {witness.scene(names_actor=False)})"
         self._findings.add(Draft(rule, "warning", message, access.node, (*remarks, *callers(machine)), help))
 
     def finish(self) -> None:
-        """One cause gives one finding: no barrier would help an access that races."""
+        """One cause gives one finding: no barrier helps an access that races, and a racing write initialises."""
         findings = self._findings
+        for node in self._early_reads:
+            findings.remove("uninitialized-groupshared", node)
         for later, earlier in self._pairs:
             if findings.has("data-race", later) or findings.has("data-race", earlier):
                 findings.remove("missing-barrier", later)

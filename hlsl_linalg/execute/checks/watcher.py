@@ -12,15 +12,16 @@ from hlsl_linalg.execute.events import Access, Placement
 from hlsl_linalg.execute.limits import Limits
 from hlsl_linalg.execute.machine import Machine
 from hlsl_linalg.execute.refusal import Node
+from hlsl_linalg.execute.values.masks import Mask
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.builtin import Barrier
 from hlsl_linalg.spec.types import SCOPE_WAVE
 
 
-class Watcher(Origins):
+class Watcher:
     def __init__(self, entry: tree.Entry, limits: Limits) -> None:
         self.findings = Findings()
-        super().__init__(self.findings)
+        self._origins = Origins(self.findings)
         self.races = Races(self.findings, limits.memory)
         self._entry = entry
 
@@ -58,3 +59,17 @@ class Watcher(Origins):
 
     def unassigned_matrix(self, machine: Machine, node: tree.LinalgCall, operand: Node, threads: Array) -> None:
         divergence.unassigned_matrix(self.findings, machine, node, operand, threads)
+
+    def unassigned_variable(self, variable: tree.Variable | tree.Function) -> int:
+        return self._origins.unassigned_variable(variable)
+
+    def unwritten(self, machine: Machine, access: Access, mark: int, runs: Array) -> int:
+        return self._origins.unwritten(machine, access, mark, runs)
+
+    def non_finite(
+        self, machine: Machine, node: Node, what: str, where: Array, result: Array, inputs: list[Array], is_matrix: bool
+    ) -> int:
+        return self._origins.non_finite(machine, node, what, where, result, inputs, is_matrix)
+
+    def reaches(self, machine: Machine, node: Node, taint: Array, mask: Mask, use: str) -> None:
+        self._origins.reaches(machine, node, taint, mask, use)

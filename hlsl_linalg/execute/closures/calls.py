@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.execute.closures.addresses import address, is_in_memory
 from hlsl_linalg.execute.closures.conversions import conversion, initial
+from hlsl_linalg.execute.closures.references import require_lvalue
 from hlsl_linalg.execute.closures.statements import block
 from hlsl_linalg.execute.machine import Closure, Machine
 from hlsl_linalg.execute.refusal import unsupported
 from hlsl_linalg.execute.values.aggregates import merge
 from hlsl_linalg.execute.values.taint import Value
 from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.walk import expressions_in
 from hlsl_linalg.spec import types
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ def body_of(compiler: Compiler, function: tree.Function, node: tree.Expression |
         if statements is None:
             raise unsupported(f"`{function.name}`, which has no body", node or function)
         compiler.bodies[key] = None
+        reads = [each for each in expressions_in(statements) if isinstance(each, tree.Read)]
+        compiler.last_uses |= {each.variable: each.start for each in sorted(reads, key=lambda each: each.start)}
         outer, compiler.pointers = compiler.pointers, {function.this} if is_in_memory and function.this else set()
         compiler.bodies[key] = _with_result(compiler, function, block(compiler, statements))
         compiler.pointers = outer
@@ -61,6 +65,9 @@ def _argument(compiler: Compiler, parameter: tree.Variable, node: tree.Expressio
             raise unsupported("a `groupshared` argument that is not groupshared", node)
         value = compiler.value(node) if parameter.storage == "in" else address(compiler, node).targets
         return lambda machine: (value(machine), None)
+    if isinstance(parameter.type, types.Record) and node.type is not parameter.type:
+        node = tree.Convert(node.start, node.end, parameter.type, node)
+    require_lvalue(node)
     reference, unassigned = compiler.reference(node), initial(compiler, parameter)
     inwards = conversion(compiler, node, node.type, parameter.type) if parameter.storage == "inout" else None
     outwards = conversion(compiler, node, parameter.type, node.type)

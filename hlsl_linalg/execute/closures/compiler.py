@@ -45,6 +45,8 @@ class Compiler:
         """The variables that live for the whole thread, with their initialisers. Each follows those that it reads."""
         self.pointers: set[tree.Variable] = set()
         """Each `this` that, in the function being compiled, lies in memory."""
+        self.last_uses: dict[tree.Variable, int] = {}
+        """Where the text of a function last names each of its variables."""
         self.bodies: dict[tuple[tree.Function, bool], Closure | None] = {}
         """By whether `this` lies in memory. None while it is being compiled."""
 

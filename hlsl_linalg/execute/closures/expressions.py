@@ -9,6 +9,7 @@ import numpy as np
 
 from hlsl_linalg.execute.closures.addresses import is_in_memory
 from hlsl_linalg.execute.closures.conversions import conversion, in_bit_field
+from hlsl_linalg.execute.closures.references import require_lvalue
 from hlsl_linalg.execute.machine import Closure, Machine
 from hlsl_linalg.execute.refusal import unsupported
 from hlsl_linalg.execute.values import numbers
@@ -161,6 +162,7 @@ def comma(compiler: Compiler, node: tree.Comma) -> Closure:
 def assign(compiler: Compiler, node: tree.Assign) -> Closure:
     """As in DXC, the right side is evaluated first."""
     target, type = node.target, node.value.type
+    require_lvalue(target)
     value, reference, width = compiler.value(node.value), compiler.reference(target), 0
     if isinstance(target, tree.Member) and isinstance(target.base.type, Record):
         width = target.base.type.fields[target.index].bit_width

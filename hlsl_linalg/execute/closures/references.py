@@ -12,7 +12,7 @@ from hlsl_linalg.execute.host.bindings import Descriptors
 from hlsl_linalg.execute.host.constants import Absent
 from hlsl_linalg.execute.host.inputs import is_heap
 from hlsl_linalg.execute.machine import Closure, Machine
-from hlsl_linalg.execute.refusal import RefusalError
+from hlsl_linalg.execute.refusal import RefusalError, unsupported
 from hlsl_linalg.execute.values import aggregates
 from hlsl_linalg.execute.values.aggregates import Subscript, component, components, merge, splat
 from hlsl_linalg.execute.values.masks import compact, partition, some
@@ -86,6 +86,16 @@ class Selector:
         return aggregates.with_element(whole, index, in_bit_field(part, self._bit_width), machine.active)
 
 
+class BaseStruct(Selector):
+    """The first fields of a struct. The index is their number."""
+
+    def get(self, machine: Machine, whole: Value, index: Subscript) -> Value:
+        return whole[:index]
+
+    def replace(self, machine: Machine, whole: Value, index: Subscript, part: Value) -> Value:
+        return part + whole[index:]
+
+
 class Components(Selector):
     """Those of a scalar, vector or numeric matrix that lie at some distances from `index` times a step."""
 
@@ -156,6 +166,9 @@ def _selection(compiler: Compiler, node: tree.Member | tree.Swizzle | tree.Index
 
 
 def reference(compiler: Compiler, node: tree.Expression) -> Closure:
+    if isinstance(node, tree.Convert) and isinstance(node.type, Record) and _is_cast_to_base(node):
+        derived, count = compiler.reference(node.operand), len(node.type.fields)
+        return lambda machine: Part(derived(machine), BaseStruct(), count)
     root = tree.root_variable(node)
     if not isinstance(node, (tree.Read, tree.Member, tree.Swizzle, tree.Index)) or (root and _is_given(root, node)):
         value = compiler.value(node)
@@ -167,13 +180,36 @@ def reference(compiler: Compiler, node: tree.Expression) -> Closure:
     return lambda machine: Part(base(machine), selector, index(machine))
 
 
+def _is_cast_to_base(node: tree.Convert) -> bool:
+    source, target = node.operand.type, node.type
+    if not isinstance(source, Record) or not isinstance(target, Record):
+        return False
+    return [each.type for each in source.fields[: len(target.fields)]] == [each.type for each in target.fields]
+
+
+def require_lvalue(node: tree.Expression) -> None:
+    root = node
+    while isinstance(root, (tree.Member, tree.Swizzle, tree.Index)) or (
+        isinstance(root, tree.Convert) and _is_cast_to_base(root)
+    ):
+        root = root.operand if isinstance(root, tree.Convert) else root.base
+        if isinstance(root.type, types.Resource):
+            return
+    if not isinstance(root, tree.Read):
+        raise unsupported("an assignment to anything but a variable, a resource or a part of one", node)
+
+
 def _is_given(root: tree.Variable, node: tree.Expression) -> bool:
     """Whether a part of a variable is the host's constant, as opposed to an element of a resource."""
     while isinstance(node, (tree.Member, tree.Swizzle, tree.Index)):
         node = node.base
         if isinstance(node.type, types.Resource) and not is_heap(node.type):
             return False
-    return root.storage == "uniform"
+    return root.storage == "uniform" or _is_unbounded(root.type)
+
+
+def _is_unbounded(type: Type) -> bool:
+    return is_heap(type) or (isinstance(type, types.Array) and not type.length)
 
 
 def read(compiler: Compiler, node: tree.Read | tree.Member | tree.Swizzle | tree.Index) -> Closure:
@@ -210,8 +246,8 @@ def _given(compiler: Compiler, node: Any) -> Closure:
     if isinstance(node, tree.Read):
         slot = compiler.slot(node.variable)
         return lambda machine: machine.slots[slot]
-    base, whole = _given(compiler, node.base), node.base.type
-    if is_heap(whole) or (isinstance(whole, types.Array) and not whole.length):
+    base = _given(compiler, node.base)
+    if _is_unbounded(node.base.type):
         number = compiler.decisive(node.index, "an address")
         return lambda machine: _descriptor(machine, node, base(machine), number(machine))
     selector, index = _selection(compiler, node)

@@ -16,6 +16,7 @@ from hlsl_linalg.execute.refusal import unsupported
 from hlsl_linalg.execute.values.aggregates import merge
 from hlsl_linalg.execute.values.masks import Mask, narrow, union, without
 from hlsl_linalg.ir import tree
+from hlsl_linalg.ir.walk import assigned_by, expressions_in, statements_in, subexpressions
 from hlsl_linalg.spec.types import Resource
 
 if TYPE_CHECKING:
@@ -32,8 +33,9 @@ def block(compiler: Compiler, statements: tree.Block) -> Closure:
     closures, own = [], _declared_in(statements)
     for node in statements:
         if isinstance(node, tree.Loop):
-            counters = [compiler.declare(each) for each in own if node.start <= each.start < node.end]
-            closures.append(_loop(compiler, node, counters))
+            # Before HLSL 2021, the variables of a `for` outlive it.
+            counters = [each for each in own if node.start <= each.start <= compiler.last_uses.get(each, 0) < node.end]
+            closures.append(_loop(compiler, node, [compiler.declare(each) for each in counters]))
         elif not isinstance(node, tree.Declare) or node.variable.storage != "static":
             closures.append(_statement(compiler, node))
     slots = [compiler.declare(each) for each in own]
@@ -108,9 +110,23 @@ def _branch(compiler: Compiler, node: tree.If) -> Closure:
     return run
 
 
+def _is_counted(node: tree.Loop) -> bool:
+    """Whether it is a `for` loop that only its own head controls, without a look at memory."""
+    if node.condition is None or node.step is None:
+        return False
+    head = subexpressions(node.condition, node.step)
+    if any([isinstance(each, (tree.Call, tree.Index, tree.Intrinsic)) for each in head]):
+        return False
+    if any([isinstance(each, tree.Jump) and each.keyword != "continue" for each in statements_in(node.body)]):
+        return False
+    assigned = {tree.root_variable(place) for each in expressions_in(node.body) for place in assigned_by(each)}
+    read = {each.variable for each in head if isinstance(each, tree.Read)}
+    return not any([each in assigned or (each.storage == "static" and not each.is_const) for each in read])
+
+
 def _loop(compiler: Compiler, node: tree.Loop, counters: list[int]) -> Closure:
     """`counters` are the slots of the variables that end with the loop."""
-    condition = node.condition and compiler.decisive(node.condition, "a branch")
+    condition, is_counted = node.condition and compiler.decisive(node.condition, "a branch"), _is_counted(node)
     body, step = block(compiler, node.body), node.step and compiler.value(node.step)
 
     def iterate(machine: Machine) -> None:
@@ -123,7 +139,7 @@ def _loop(compiler: Compiler, node: tree.Loop, counters: list[int]) -> Closure:
 
     def run(machine: Machine) -> None:
         before, returned, outer = machine.active, machine.returned, (machine.broken, machine.continued)
-        machine.loops.append(loop := RunningLoop(node))
+        machine.loops.append(loop := RunningLoop(node, is_counted))
         while True:
             if condition and (node.tests_first or loop.iteration):
                 machine.active = narrow(machine.active, condition(machine))

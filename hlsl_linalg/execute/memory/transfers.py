@@ -60,8 +60,8 @@ def read(machine: Machine, access: Access, dtype: DType, end: Any = None) -> Val
 def fetch(machine: Machine, access: Access, dtype: DType) -> Value:
     memory, offsets = access.memory, access.offsets
     data = memory.bytes.gather(offsets, access.size, access.alignment, dtype)
-    if machine.loops and memory.is_writable:
-        machine.poll = Poll(machine.loops[-1], access.node, memory.name, offsets, data)
+    if memory.is_writable and machine.loops and not machine.loops[-1].is_counted:
+        machine.poll = Poll(machine.loops[-1], access.node, memory, offsets, data)
     if memory.marks is None:
         return data
     marks = memory.marks.gather(2 * offsets, 2 * access.size, min(2 * access.alignment, 8), TAINT)
