@@ -84,7 +84,7 @@ function offerSetUp(setting) {
   }
   const message =
     `${TITLE} needs its checker. Set it up in the extension's own storage? ` +
-    "That takes Python 3.11 or later, and pip downloads about 100 MB.";
+    "That takes Python 3.11 or later, and pip downloads about 70 MB.";
   return ask(vscode.window.showInformationMessage, message, { "Set Up": setUp, "Use My Own": openSetting("path") });
 }
 

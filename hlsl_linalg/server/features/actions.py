@@ -13,6 +13,7 @@ from hlsl_linalg.project.rule_pages import rule_names
 from hlsl_linalg.project.running.reports import Result
 from hlsl_linalg.project.running.suppressions import MARK
 from hlsl_linalg.server.features.diagnostics import Shown, shown_in
+from hlsl_linalg.server.features.unfinished import without_unfinished
 from hlsl_linalg.server.protocol.methods import APPLY_EDIT, FIX_ALL, NAME, QUICK_FIX, SHOW_DXIL
 from hlsl_linalg.server.protocol.translation import Translator
 from hlsl_linalg.server.state.documents import Document
@@ -52,7 +53,8 @@ class _Actions:
         self._document = document
         self._translator = translator
         self._known = known
-        self._shown = shown_in(document.file, workspace.shaders_of(document))
+        shown = shown_in(document.file, workspace.shaders_of(document))
+        self._shown = without_unfinished(document, shown, shown)
 
     def quick_fixes(self, selection: Span) -> list[lsp.CodeAction]:
         """For the findings on the lines of the selection."""

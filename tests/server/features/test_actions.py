@@ -87,6 +87,15 @@ def test_suppressing(editor, text, where):
     assert edited.count("\r\n") in (0, edited.count("\n"))
 
 
+def test_nothing_is_offered_for_an_error_that_is_held_back(editor):
+    editor.open(f"uint x = 1;\n{kernel()}")
+    editor.replace("= 1", "= ")
+    assert not editor.actions(only=["quickfix"])
+    editor.save()
+    editor.await_rules(["syntax"])
+    assert editor.actions(only=["quickfix"])
+
+
 def test_a_move_of_the_cursor_gets_quick_fixes_only(editor):
     editor.write(STATED)
     editor.open(kernel(OLD))
