@@ -242,6 +242,6 @@ class Editor:
 
 def _removes(path):
     """Windows refuses for the moment in which the server is reading the file."""
-    with suppress(PermissionError):
+    with suppress(PermissionError, FileNotFoundError):
         path.unlink()
     return not path.exists()
