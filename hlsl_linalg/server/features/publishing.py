@@ -55,7 +55,7 @@ class Publisher:
         return next(reversed(self._workspace.documents.values()), None)
 
     def invalidate(self) -> None:
-        self._pending, self.is_urgent = None, True
+        self._pending, self.is_urgent = None, bool(self._workspace.documents)
 
     def release(self) -> None:
         """Show what was held back on the line being typed."""

@@ -1,7 +1,10 @@
 """The order of work. Each test looks at the order of the server's messages, and none at a clock."""
 
+import sys
+import time
+
 from tests.server.editor import kernel, store
-from tests.server.wire import change, notification, opening, question
+from tests.server.wire import Wire, change, notification, opening, question
 
 QUICK = "untitled:quick"
 WHOLE = {"range": {"start": {"line": 0, "character": 0}, "end": {"line": 1000, "character": 0}}}
@@ -101,3 +104,18 @@ def test_of_a_burst_only_the_end_is_analysed(wire):
     codes = [each.get("error", {}).get("code") for each in wire.received if each.get("id", 0) < 0]
     assert len(codes) == edits and min(map(codes.count, (-32800, -32801))) > edits / 3
     assert len(wire.published()) < edits / 10
+
+
+def test_a_server_with_nothing_to_do_waits(tmp_path):
+    """It runs under a script that logs each look into its inbox."""
+    script = (
+        "import sys; from hlsl_linalg.cli import main; from hlsl_linalg.server.protocol.inbox import Inbox;"
+        "take = Inbox.take; Inbox.take = lambda inbox: print(file=sys.stderr) or take(inbox); main()"
+    )
+    wire = Wire(tmp_path, [sys.executable, "-c", script, "server"])
+    wire.initialize()
+    for message in opening(QUICK, ""), notification("didClose", QUICK):
+        wire.send(message)
+        wire.wait_for(lambda each: "method" in each)
+        time.sleep(0.2)
+    assert wire.stop().count("\n") < 100
