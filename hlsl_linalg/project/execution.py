@@ -188,7 +188,7 @@ class Dispatch:
             outcome = self.kernel.dispatch(
                 self.groups, self.bindings, wave_size=wave_size, seed=self.seed, limits=self.limits, progress=progress
             )
-            differences = [each for each in self._judge(outcome) if self._prepared.findings([each])]
+        differences = [each for each in self._judge(outcome) if self._prepared.findings([each])]
         return outcome, outcome.diagnostics + differences[:1]
 
 

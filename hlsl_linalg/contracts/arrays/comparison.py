@@ -1,6 +1,6 @@
 """Decides which elements of a result are wrong, allowing for rounding but for nothing else."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Final
 
 import numpy as np
@@ -41,24 +41,24 @@ def wrong_elements(
     actual: Array,
     expected: Array,
     tolerance: float,
-    other_draws: Callable[[], Iterable[Array]] = tuple,
-    nudged: Callable[[], Iterable[Array]] = tuple,
+    other_draws: Iterable[Array] = (),
+    nudged: Iterable[Array] = (),
 ) -> Array:
     """`other_draws` gives the expected results for other data, and `nudged` those for nearly the same data.
 
-    Both can only excuse a difference, so they are asked only when there is one.
+    Both can only excuse a difference, so they are gone through only when there is one.
     """
     scale = magnitude(expected)
     wrong = differs(actual, expected, tolerance * scale)
     if wrong.any() and tolerance:
-        scale = max([scale, *map(magnitude, other_draws())])
+        scale = max([scale, *map(magnitude, other_draws)])
         wrong = differs(actual, expected, tolerance * scale)
     if not wrong.any():
         return wrong
     # Where a rounding error in the inputs would tip the result over a step, the kernel's own may have done so.
     shifts = np.zeros(expected.shape)
     with np.errstate(all="ignore"):
-        for each in nudged():
+        for each in nudged:
             shifts = (
                 np.fmax(shifts, np.abs(each.astype(np.float64) - expected)) if each.shape == shifts.shape else shifts
             )

@@ -127,16 +127,11 @@ class Judge:
                     )
 
         expected = fitted(self._evaluator.array(line.value), actual.shape, line.value)
-        others, nudged = (
-            lambda: expected_by(self._other_data()),
-            lambda: expected_by(self._nudged(precision * _NUDGE_SHARE)),
-        )
+        others, nudged = expected_by(self._other_data()), expected_by(self._nudged(precision * _NUDGE_SHARE))
         wrong = wrong_elements(np.asarray(actual), expected, tolerance, others, nudged)
         if wrong.any():
-            whole_wrong, whole_expected = (
-                np.zeros(result.values.shape, bool),
-                np.zeros(result.values.shape, expected.dtype),
-            )
+            whole_wrong = np.zeros(result.values.shape, bool)
+            whole_expected = np.zeros(result.values.shape, expected.dtype)
             whole_wrong.reshape(-1)[positions], whole_expected.reshape(-1)[positions] = wrong, expected
             claim = Note("this is what is expected", line.value.span)
             yield from self._wrong(result, whole_expected, whole_wrong, tolerance, claim)
@@ -145,9 +140,8 @@ class Judge:
         result, reference = self._result(name), self._reference
         assert reference
         expected, tolerance = widened(self._referred[name]), default_tolerance(result.values, self._is_narrow)
-        wrong = wrong_elements(
-            result.values, expected, tolerance, lambda: [reference(each)[name] for each in self._other_data()]
-        )
+        others = (reference(each)[name] for each in self._other_data())
+        wrong = wrong_elements(result.values, expected, tolerance, others)
         claim = Note("the expected values are those of `reference`", self._contract.buffers[name].span)
         yield from self._wrong(result, expected, wrong, tolerance, claim)
 

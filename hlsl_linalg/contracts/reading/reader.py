@@ -132,6 +132,8 @@ class _Reader:
         if name.text not in resources:
             raise ContractError(f"the shader has no buffer `{name.text}`{suggestion(name.text, resources)}", name)
         type = resources[name.text]
+        if type is not variables[name.text].type:
+            raise ContractError(f"`{name.text}` is an array of resources, which a contract cannot declare", name)
         if type.family in ("sampler", "other"):
             raise ContractError(f"`{name.text}` is a `{type.name}`, which holds no array", name)
         if direction != "in" and not type.is_writable:

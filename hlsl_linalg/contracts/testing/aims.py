@@ -32,7 +32,7 @@ class Aims:
         self._random = random
         self._effort = effort
         self._tiles = {name: sorted(bench.survey.tiles.get(name) or [1]) for name in space.order}
-        allowed = {name: space.allowed(name, {}) for name in space.order}
+        allowed = {name: space.allowed(name, {}) for name in space.order if not space.is_free(name)}
         self._allowed = {name: each.tolist() for name, each in allowed.items()}
         self._modes = {name for name, each in allowed.items() if is_mode(each)}
         self._turns: dict[str, list[int]] = {}
@@ -48,7 +48,7 @@ class Aims:
         yield self._near(self._aim(lambda tile, _: tile - 1), False)
         # A long size shows what only a late group or iteration gets wrong. The others stay short, to save time.
         integers = [name for name in space.order if not space.types[name].is_float and name not in self._modes]
-        integers.sort(key=lambda name: (not space.is_size(name), self._tiles[name] == [1]))
+        integers.sort(key=lambda name: (name not in space.sizes, self._tiles[name] == [1]))
         for turn in count():
             aim = self._aim(None)
             if integers and (turn < len(integers) or turn % 2):
@@ -66,7 +66,7 @@ class Aims:
         values: Values = {}
         places = [count(), count()]
         for name in self._space.order:
-            allowed, tile = self._allowed[name], self._tiles[name][-1]
+            allowed, tile = self._allowed.get(name, []), self._tiles[name][-1]
             if self._space.types[name].is_float:
                 # Otherwise below 1, which would hide a factor that is missing, and above 0, as most must be.
                 is_steered = allowed and (name in self._bench.contract.ranges or self._space.floors[name] < 0)
@@ -79,7 +79,7 @@ class Aims:
         return values
 
     def _anywhere(self, name: str) -> int:
-        random, allowed = self._random, self._allowed[name]
+        random, allowed = self._random, self._allowed.get(name, [])
         tile = random.choice([*self._tiles[name], self._tiles[name][-1]])
         if allowed and random.random() < 0.3:
             if name in self._bench.contract.ranges:
@@ -97,7 +97,7 @@ class Aims:
             with suppress(TooLargeError):
                 if self._cost(values) <= self._most_cost:
                     return values
-            sizes = [name for name in aim if self._space.is_size(name) and aim[name] > max(smallest[name], 1)]
+            sizes = [name for name in aim if name in self._space.sizes and aim[name] > max(smallest[name], 1)]
             if not sizes:
                 break
             # Reckoned in tiles, so that each size keeps more than one for as long as it can.

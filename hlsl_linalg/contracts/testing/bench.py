@@ -77,9 +77,8 @@ class Bench:
         self, instance: Instance, trial: Trial, data: Data, progress: Callable[[int, int], object] | None
     ) -> Outcome:
         constants = self.constants(trial.values)
-        bindings = {name: constants[name] for name in constants if self.unknowns.get(name, True)} | self.buffers(
-            instance, data
-        )
+        bindings = {name: constants[name] for name in constants if self.unknowns.get(name, True)}
+        bindings |= self.buffers(instance, data)
         return self.kernel.dispatch(
             instance.groups, bindings, wave_size=trial.wave_size, seed=trial.seed, limits=self.limits, progress=progress
         )

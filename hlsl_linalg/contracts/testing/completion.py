@@ -7,7 +7,7 @@ import numpy as np
 
 from hlsl_linalg.contracts.arrays.elements import Array
 from hlsl_linalg.contracts.arrays.instance import Placement
-from hlsl_linalg.contracts.nodes import Values
+from hlsl_linalg.contracts.nodes import ContractError, Values
 from hlsl_linalg.contracts.testing.bench import Bench
 from hlsl_linalg.contracts.uniforms import flattened
 from hlsl_linalg.execute.kernel import Outcome
@@ -37,7 +37,11 @@ def completed(bench: Bench, bindings: Mapping[str, Any], seed: int) -> Completed
     constants = {name: binding for name, binding in bindings.items() if contract.unknowns.get(name, True)}
 
     def judge(outcome: Outcome) -> list[Diagnostic]:
-        return list(bench.differences(instance, data, seed, outcome))
+        try:
+            return list(bench.differences(instance, data, seed, outcome))
+        except ContractError as error:
+            # The buffers of a long run are not to be lost over this.
+            return [error.diagnostic]
 
     return Completed(instance.groups, constants | buffers, judge)
 

@@ -1,6 +1,7 @@
 """Makes the integers of a failing run as small as they can be, one at a time."""
 
 from collections.abc import Callable, Mapping
+from itertools import takewhile
 from typing import Final
 
 from hlsl_linalg.contracts.nodes import Values
@@ -32,7 +33,9 @@ def shrink(
     before = None
     while before != values:
         before = values
-        for name in integers:
+        for name in takewhile(lambda _: len(tried) <= most_runs, integers):
+            if values[name] == space.smallest[name]:
+                continue
             # Edges come and go as a size grows, so the first few are tried in order before bisecting.
             edges = {n * tile + extra for tile in tiles.get(name, ()) for n in (1, 2) for extra in (0, 1)}
             passing = -1

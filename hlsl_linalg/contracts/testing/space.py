@@ -53,14 +53,20 @@ class Space:
             conditions += _without_overlap(buffer) if buffer.direction != "in" else []
             conditions += [applied("<=", buffer.bounds[0].span, *buffer.bounds)] if buffer.bounds else []
         self.conditions = [each for each in conditions if each.unknowns]
-        self._about = {name: [each for each in self.conditions if name in each.unknowns] for name in self.types}
+        self._about: dict[str, list[Node]] = {name: [] for name in self.types}
+        for condition in self.conditions:
+            for name in condition.unknowns:
+                self._about[name].append(condition)
         self.order = _dependence_order(list(self.types), contract.assumptions)
+        self._tied = [name for name in self.order if self._about[name]]
+        shapes = [size for buffer in contract.buffers.values() for size in buffer.shape]
+        self.sizes = {name for each in (*shapes, *contract.groups) for name in each.unknowns}
         self._patience = _PATIENCE
         self.smallest = self._find_smallest()
 
-    def is_size(self, name: str) -> bool:
-        shapes = [size for buffer in self._contract.buffers.values() for size in buffer.shape]
-        return any([name in each.unknowns for each in (*shapes, *self._contract.groups)])
+    def is_free(self, name: str) -> bool:
+        """Whether it may be anything from 1 up."""
+        return not self._about[name] and self.floors[name] == 1 and self.types[name].greatest > _FEW
 
     def _find_smallest(self) -> Values:
         found = self.nearest({name: 0.5 if type.is_float else 0 for name, type in self.types.items()})
@@ -72,18 +78,26 @@ class Space:
 
     def nearest(self, aims: Values, *, spread: bool = False) -> Values | None:
         """With `spread`, the integers differ from each other, and a pitch leaves a gap after a row."""
-        found = self._search(aims, spread, self.order, min(self._patience, _FIRST_RETRIES))
+        found = self._search(aims, spread, self._tied, min(self._patience, _FIRST_RETRIES))
         for _ in range(_REORDERINGS):
             if isinstance(found, str):
-                found = self._search(aims, spread, [found, *[each for each in self.order if each != found]], 0)
+                found = self._search(aims, spread, [found, *[each for each in self._tied if each != found]], 0)
         if isinstance(found, str):
-            found = self._search(aims, spread, self.order, min(self._patience, _RETRIES))
+            found = self._search(aims, spread, self._tied, min(self._patience, _RETRIES))
         if isinstance(found, str) and self._patience > 0:
             from hlsl_linalg.contracts.testing.solver import solve
 
-            solution = solve(self.conditions, self.types, self.floors, aims, self.order)
-            found = found if solution is None else self._search(aims | solution, False, self.order, _RETRIES)
-        return None if isinstance(found, str) else {name: found[name] for name in self.types}
+            solution = solve(self.conditions, self.types, self.floors, aims, self._tied)
+            found = found if solution is None else self._search(aims | solution, False, self._tied, _RETRIES)
+        return (
+            None
+            if isinstance(found, str)
+            else {name: found.get(name, self._clipped(name, aims[name])) for name in self.types}
+        )
+
+    def _clipped(self, name: str, aim: float) -> float:
+        type = self.types[name]
+        return aim if type.is_float else min(max(aim, self.floors[name]), type.greatest)
 
     def _search(self, aims: Values, spread: bool, order: list[str], retries: int) -> Values | str:
         """Values, or the unknown for which none was left. It may go back so many times, to one that confines that."""

@@ -230,10 +230,12 @@ def _tested(
     tally: Tally,
     progress: Progress,
 ) -> list[Diagnostic]:
-    from hlsl_linalg.project.testing.variants import VariantTester
+    from hlsl_linalg.project.testing.variants import ABOUT_RESULTS, VariantTester
 
     def is_hidden(diagnostic: Diagnostic) -> bool:
-        return suppressions.cover(diagnostic) or not settings.reports(diagnostic.rule)
+        # What is only a note must not end the search.
+        is_advice = (diagnostic.rule, "note") in settings.levels and diagnostic.rule not in ABOUT_RESULTS
+        return is_advice or suppressions.cover(diagnostic) or not settings.reports(diagnostic.rule)
 
     assert settings.testing
     return VariantTester(analysis, variant, settings.testing, tally, is_hidden).findings(progress)

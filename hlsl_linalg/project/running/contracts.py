@@ -41,7 +41,9 @@ class Tally:
     runs: int = 0
 
     def note(self, analysis: Analysis) -> None:
-        self.has_contract |= analysis.has_contract
+        # An error may have kept a contract from being read.
+        has_error = any(each.severity == "error" for each in analysis.diagnostics)
+        self.has_contract |= bool(analysis.contracts) or (has_error and analysis.has_contract)
         self.testable |= {each.entry.function.name for each in analysis.contracts if each.buffers}
 
     def may_report(self, rule: str) -> bool:

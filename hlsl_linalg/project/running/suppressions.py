@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from hlsl_linalg.contracts.marks import KEYWORDS
 from hlsl_linalg.project.rule_pages import rule_names
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import SourceFile, Span
@@ -158,6 +159,8 @@ class _Statements:
 
 def _is_suppression_word(word: str) -> bool:
     """Whether a directive that begins so is meant as a suppression, however misspelt."""
+    if word in KEYWORDS:
+        return False
     return word in _KINDS or bool(suggestion(word, (*_KINDS, "disable", "suppress", "allow", "noqa"), likeness=0.7))
 
 

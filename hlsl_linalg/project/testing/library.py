@@ -9,7 +9,7 @@ from hlsl_linalg.project.configuration.settings import Testing, dxc_settings
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.disk import DiskLoader
 from hlsl_linalg.project.files.paths import relative
-from hlsl_linalg.project.findings import Finding
+from hlsl_linalg.project.findings import Finding, failure
 from hlsl_linalg.project.library import Flags, Path, opened
 from hlsl_linalg.project.running.reports import Reporter
 from hlsl_linalg.project.testing.commands import for_testing
@@ -33,9 +33,16 @@ def test_file(
         testing = for_testing(given, Testing(seed, effort, reference=reference)).testing
     # With a checker of its own, it holds no lock while it runs, and `reference` may use the library.
     report = Reporter(DiskLoader()).check(job._replace(settings=job.settings._replace(testing=testing)), file)
-    if not report.tested_entries and all(finding.severity == "note" for finding in report.findings):
-        raise UserError(f"{relative(job.path)}: nothing was tested, since no contract declares a buffer")
-    return list(report.findings)
+    if not report.has_contract:
+        raise UserError(f"{relative(job.path)}: no contract was found, so nothing was tested")
+    findings = list(report.findings)
+    if not report.tested_entries and all(finding.severity == "note" for finding in findings):
+        findings.append(
+            failure(job.path, "not-checked", "nothing was run, since no contract declares a buffer")._replace(
+                severity="warning"
+            )
+        )
+    return findings
 
 
 # A test module that imports it by name must not have it collected as a test.

@@ -22,7 +22,7 @@ from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.wording import either
 
 _SAME_CAUSE: Final = {"implementation-dependent": "wave-size-dependent"}
-_ABOUT_RESULTS: Final = ("wrong-result", "unwritten-output")
+ABOUT_RESULTS: Final = ("wrong-result", "unwritten-output")
 
 
 class VariantTester:
@@ -62,17 +62,12 @@ class VariantTester:
         kernel = Kernel(analysis.unit, analysis.program, contract.entry)
         _require_every_buffer(contract, kernel)
         bench = Bench(kernel, contract, analysis.program, Limits(**dict(testing.limits)), testing.reference)
+        needs_name = name != "main" or len(analysis.program.entries) > 1 or bool(analysis.options.entry)
 
         def command(trial: Trial) -> str:
             options = [word for each in self._variant.choices if not each.startswith("-E ") for word in ("-D", each)]
-            options += ["-E", name] * (
-                name != "main"
-                or len(analysis.program.entries if analysis.program else ()) > 1
-                or bool(analysis.options.entry)
-            )
-            options += ["--seed", str(trial.seed)] + ["--wave-size", str(trial.wave_size)] * (
-                len(kernel.wave_sizes) != 1
-            )
+            options += ["-E", name] * needs_name + ["--seed", str(trial.seed)]
+            options += ["--wave-size", str(trial.wave_size)] * (len(kernel.wave_sizes) != 1)
             return run_command(analysis.file.path, testing, options, bench.constants(trial.values))
 
         search = Search(bench, analysis.options.wave_sizes, self._is_hidden, self._is_known, command, progress)
@@ -87,7 +82,7 @@ class VariantTester:
         """Whether `check` has reported the same rule, or on the same line, which is most likely the same mistake."""
         rule = _SAME_CAUSE.get(finding.rule, finding.rule)
         return any(
-            [each.rule == rule or (rule not in _ABOUT_RESULTS and _share_line(each, finding)) for each in self._static]
+            [each.rule == rule or (rule not in ABOUT_RESULTS and _share_line(each, finding)) for each in self._static]
         )
 
 
@@ -97,7 +92,7 @@ def _share_line(first: Diagnostic, second: Diagnostic) -> bool:
 
 def _require_every_buffer(contract: Contract, kernel: Kernel) -> None:
     used = [each for each in kernel.inputs.values() if each.is_used and each.name not in contract.buffers]
-    missing = [each for each in used if each.kind in ("buffer", "texture", "resources")]
+    missing = [each for each in used if each.kind in ("buffer", "texture")]
     if missing:
         names = either([f"`{each.name}`" for each in missing], "and")
         help = f"add a line such as `{'out' if missing[0].is_writable else 'in'} {missing[0].name}: f32[N]`"

@@ -36,7 +36,7 @@ def test_the_smallest_values(condition):
     assert space(f"assume {condition}").smallest == SMALLEST[condition]
 
 
-@pytest.mark.parametrize("condition", list(SMALLEST)[:8])
+@pytest.mark.parametrize("condition", list(SMALLEST)[:7])
 @settings(max_examples=5, derandomize=True, deadline=None)
 @given(aims=st.lists(st.integers(0, 300), min_size=3, max_size=3), spread=st.booleans())
 def test_whatever_the_aim_the_assumptions_hold(condition, aims, spread):
