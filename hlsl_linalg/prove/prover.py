@@ -92,9 +92,9 @@ class Prover:
         with self.optional():
             return self.find(condition).is_proved
 
-    def _is_plainly_impossible(self, condition: ScalarValue) -> bool:
+    def _is_plainly_impossible(self, condition: ScalarValue, uses_z3: bool) -> bool:
         """A step of an induction, which may be wanted in the middle of another question."""
-        solver = Solver(self.formulas, uses_z3=False)
+        solver = Solver(self.formulas, is_brief=True, uses_z3=uses_z3)
         try:
             return solver.solve(condition) is None and solver.search.is_exact
         except BudgetSpent:

@@ -33,7 +33,7 @@ class _Replay(Thread):
         given |= {each: witness.value(value) for each, value in own.coordinates.items()}
         Thread.__init__(self, own.formulas, own.size, own.given | given, own.reads_anew)
         self._run, self._witness = run, witness
-        self.notes = True
+        self.notes, self.inducts = True, False
 
     def goes_on(self, condition: Term, iteration: int) -> bool:
         return self._decide(condition)

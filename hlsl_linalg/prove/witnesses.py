@@ -79,9 +79,9 @@ class Witness:
                     self.clash = owner, leaf
 
     def number_of(self, variable: Id) -> ScalarValue:
-        """One that the search left open is 0, unless it is a loop's last iteration, which running the loop gives."""
+        """One that the search left open is least, unless it is a loop's last iteration, which running the loop gives."""
         if variable not in self.variables:
-            at = 0
+            at = variable.low
             if isinstance(variable, Iteration) and variable.goes_on is not None:
                 while at < min(variable.high, _LONGEST_RUN) and self.value(variable.goes_on(at)) == 1:
                     at += 1

@@ -34,8 +34,8 @@ class Iteration(Id):
 
     __slots__ = ("goes_on", "is_open", "owner", "reached")
 
-    def __init__(self, owner: Loop, high: int) -> None:
-        Id.__init__(self, "iteration", HAS_COUNTER, GROUP, 0, high)
+    def __init__(self, owner: Loop, high: int, low: int = 0) -> None:
+        Id.__init__(self, "iteration", HAS_COUNTER, GROUP, low, high)
         self.owner = owner
         self.is_open = False
         """Whether the loop's length is up to the host."""
@@ -73,7 +73,10 @@ class Formulas:
         self.loop_tests: set[Term] = set()
         self.written_tests: set[Term] = set()
         """The comparisons that stand in the shader, as opposed to those that a rule asks about."""
-        self.is_impossible: Callable[[ScalarValue], bool] = lambda condition: condition == 0
+        self.hypotheses: set[Iteration] = set()
+        """The iterations on which an induction is under way."""
+        self.is_impossible: Callable[[ScalarValue, bool], bool] = lambda condition, _: condition == 0
+        """The solver, for the steps of inductions. It is told whether z3 is worth its while."""
         self._selects: dict[tuple[object, ...], ScalarValue] = {}
 
     def all(self, conditions: Iterable[ScalarValue]) -> ScalarValue:

@@ -8,6 +8,7 @@ from typing import Final
 from hlsl_linalg.flow.graph.evaluation import Evaluator, Frame, Undecided
 from hlsl_linalg.flow.graph.terms import (
     HAS_GROUP_ID,
+    HAS_PHI,
     ExitValue,
     Loop,
     LoopPhi,
@@ -47,7 +48,9 @@ class LoopEvaluator(ClosedEvaluator):
         self._reached: dict[Frame, ScalarValue] = {}
         self._lasts: dict[tuple[Frame, Loop], ScalarValue] = {}
         self._cycles: dict[tuple[Frame, LoopPhi], tuple[list[ScalarValue], int] | None] = {}
+        self._pinned: dict[tuple[Frame, Loop], Iteration] = {}
         self._is_unrolling = False
+        self.inducts = True
 
     def simplify(self, value: ScalarValue) -> ScalarValue:
         return self.analyses.simplify(value)
@@ -194,7 +197,15 @@ class LoopEvaluator(ClosedEvaluator):
 
     def exit(self, term: ExitValue, frame: Frame) -> ScalarValue:
         loop = term.owner
-        return self.value(self.simplify(term.value), self.enter(frame, loop, self.last(loop, frame)))
+        inner, last = self.simplify(term.value), self.last(loop, frame)
+        value = self.value(inner, self.enter(frame, loop, last))
+        is_carried = isinstance(inner, Term) and inner.flags & HAS_PHI and isinstance(value, Term)
+        if is_carried and self.inducts and isinstance(last, int) and last > _LONGEST_CYCLE:
+            # Induction is cheaper than so long a term, and needs a variable.
+            return self.value(
+                inner, self.enter(frame, loop, self._pinned.setdefault((frame, loop), Iteration(loop, last, last)))
+            )
+        return value
 
     def last(self, loop: Loop, outside: Frame) -> ScalarValue:
         if (outside, loop) not in self._lasts:
@@ -283,7 +294,9 @@ class LoopEvaluator(ClosedEvaluator):
         for truth in (0, 1) if term.type is BOOL and isinstance(second, Term) else ():
             is_other = self.builder.negate(second) if truth else second
             goes_on = self.formulas.all(self.closed_tests(outside.enter(loop, 0)))
-            if self._keeps(term, outside, truth) and self.formulas.is_impossible(self.builder.both(goes_on, is_other)):
+            if self._keeps(term, outside, truth) and self.formulas.is_impossible(
+                self.builder.both(goes_on, is_other), False
+            ):
                 return [first, truth], 1
         return None
 

@@ -1,9 +1,13 @@
 """Finds states that no iteration of a loop can enter, so that a loop is in them only if it started in them."""
 
+from typing import Final
+
 from hlsl_linalg.flow.graph.terms import ScalarValue, Term
 from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration, Substitution, comparison_in
 from hlsl_linalg.prove.solving.narrowing import Box
 from hlsl_linalg.spec.types import BOOL
+
+_SHORT: Final = 16
 
 
 def lemmas(formulas: Formulas, variable: Iteration, parts: list[Term], box: Box) -> ScalarValue:
@@ -33,11 +37,13 @@ def lemmas(formulas: Formulas, variable: Iteration, parts: list[Term], box: Box)
     at_start = Substitution(formulas, {value: value.expand(0) for value in steps}, is_deep=False)
     goes_on = formulas.all([condition for _, condition in steps.values()])
     found: ScalarValue = 1
+    formulas.hypotheses.add(variable)
     for state in candidates:
-        if isinstance(state, Term) and formulas.is_impossible(
-            formulas.all([builder.negate(state), goes_on, after.of(state)])
-        ):
+        enters = formulas.all([builder.negate(state), goes_on, after.of(state)])
+        # Unless this succeeds, a loop of known length is unrolled in full.
+        if isinstance(state, Term) and formulas.is_impossible(enters, not variable.is_open and variable.high > _SHORT):
             found = builder.both(found, builder.either(builder.negate(state), at_start.of(state)))
+    formulas.hypotheses.remove(variable)
     return found
 
 

@@ -70,7 +70,7 @@ def _distance(part: Term, ranges: Ranges) -> Box:
     if not isinstance(left, Term) or not isinstance(right, Term):
         return {}
     distance = ranges.simplifier.builder.binary("-", right, left, test.operand_type)
-    return {distance: Range(1, test.operand_type.greatest, 1)} if isinstance(distance, Term) else {}
+    return {distance: Range(1, max(ranges.of(right).high, 1), 1)} if isinstance(distance, Term) else {}
 
 
 def _are_ordered(parts: list[Term], ranges: Ranges) -> bool:

@@ -39,6 +39,8 @@ def refute(solver: Solver, reach: ScalarValue, fault: ScalarValue) -> tuple[Witn
         rescue = solver.solve(builder.both(allowed, builder.negate(residue)))
         if rescue is None:
             return witness if solver.search.is_exact else None, False
+        if not given:
+            break
         saving = {each: rescue.value(witness.at_position(each)) for each in given}
     return None, False
 

@@ -16,21 +16,24 @@ from hlsl_linalg.spec.types import UINT
 
 OPEN_ITERATIONS: Final = 64
 """How far a loop whose length is up to the host is unrolled, where induction fails."""
-OPEN_CASES: Final = 12
-"""In how many of those iterations, for one question, the condition may take more than evaluating."""
+STEPS_IN_OPEN_LOOPS: Final = 20_000
+"""Or until a question has taken this long."""
 
 
 class Solver:
-    def __init__(self, formulas: Formulas, *, uses_z3: bool = True) -> None:
+    def __init__(self, formulas: Formulas, *, is_brief: bool = False, uses_z3: bool = True) -> None:
+        """If it `is_brief`, it unrolls no loop."""
+        self._is_brief = is_brief
         self.formulas = formulas
         self.search = Search(formulas, uses_z3)
         self._overflows = Overflows(formulas)
-        self._open_cases = 0
+        self._last_step = 0
         self._inducted: set[Iteration] = set()
 
     def solve(self, condition: ScalarValue) -> Witness | None:
         """Afterwards, `search.is_exact` says whether a failure is a proof."""
-        self.search.is_exact, self._open_cases, self._inducted = True, 0, set()
+        self.search.is_exact, self._inducted = True, set()
+        self._last_step = self.formulas.budget.steps + STEPS_IN_OPEN_LOOPS
         return self._unroll(self.completed(condition), {})
 
     def completed(self, condition: ScalarValue, *others: ScalarValue) -> ScalarValue:
@@ -51,7 +54,7 @@ class Solver:
         deferred = [part for part in formulas.parts([condition]) if isinstance(part, Deferred)]
         if not deferred:
             return self._consistent(condition, model, iterations)
-        witness = None if iterations else self._by_running(condition, model)
+        witness = None if iterations or self._is_brief else self._by_running(condition, model)
         if witness is not None:
             return witness
         if any(not isinstance(each.operands[0], Term) for each in deferred):
@@ -63,20 +66,21 @@ class Solver:
         narrowed = narrow(formulas, [each for each in conjuncts(condition) if isinstance(each, Term)], {})
         if narrowed is None:
             return None
-        for variable in [each for each in reversed(variables) if each not in self._inducted]:
+        for variable in [each for each in reversed(variables) if each not in self._inducted | formulas.hypotheses]:
             self._inducted.add(variable)
             known = lemmas(formulas, variable, *narrowed)
             if known != 1:
                 return self._unroll(
                     formulas.builder.both(self.expanded(self.completed(known), iterations), condition), iterations
                 )
+        if self._is_brief:
+            self.search.is_exact = False
+            return None
         variable = variables[0]
         values = narrowed[1].get(variable) or formulas.analyses.ranges.of(variable)
-        for iteration in self._iterations(condition, variable, values, int(model.get(variable, 0))):
+        for iteration in self._iterations(condition, variable, values, int(model.get(variable, values.low))):
             chosen = iterations | {variable: iteration}
-            instance = self.expanded(condition, chosen)
-            self._open_cases += variable.is_open and instance != 0
-            witness = self._unroll(instance, chosen)
+            witness = self._unroll(self.expanded(condition, chosen), chosen)
             if witness is not None:
                 return witness
         return None
@@ -109,12 +113,12 @@ class Solver:
         formulas = self.formulas
         others = formulas.all([each for each in conjuncts(condition) if variable not in formulas.parts([each])])
         for tried, iteration in enumerate(members(values)):
-            if variable.is_open and (tried >= OPEN_ITERATIONS or self._open_cases > OPEN_CASES):
+            if variable.is_open and (tried >= OPEN_ITERATIONS or formulas.budget.steps > self._last_step):
                 self.search.is_exact = False
                 return
             # A loop that does not get this far gets no further. Asking ever more rarely keeps that cheap.
             if tried.bit_count() == 1 and formulas.is_impossible(
-                formulas.builder.both(others, variable.reached(iteration))
+                formulas.builder.both(others, variable.reached(iteration)), False
             ):
                 return
             if iteration != likeliest:

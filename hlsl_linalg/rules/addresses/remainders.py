@@ -9,6 +9,11 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.graph.terms import (
+    HAS_COUNTER,
+    HAS_GROUP_ID,
+    HAS_LANE,
+    HAS_PHI,
+    HAS_POSITION,
     HAS_SYMBOL,
     HAS_UNTRACKED,
     HAS_VOLATILE,
@@ -111,8 +116,18 @@ def _is_up_to_the_host(analyses: Analyses, ranges: Ranges, value: ScalarValue, m
     """Whether some values of the unknowns plainly make it right, so that a search would be in vain."""
     form = analyses.forms.of(value)
     constant, reach = form.constant, multiple
+    # An unknown that is looked up by an id or a counter can make up for what that adds.
+    looked_up = {
+        index: gcd(multiple, factor)
+        for atom, factor in form.atoms.items()
+        if isinstance(atom, Symbol) and is_free(analyses, atom)
+        for operand in atom.operands
+        for index in analyses.forms.of(operand).atoms
+    }
     for atom, factor in form.atoms.items():
         values = ranges.of(atom)
+        if atom in looked_up and factor % looked_up[atom] == 0:
+            continue
         if factor * values.step % multiple == 0:
             constant += factor * values.low
         elif isinstance(atom, Symbol) and is_free(analyses, atom):
@@ -138,11 +153,13 @@ def _two_runs(analyses: Analyses, path: PathCondition, value: ScalarValue, multi
     """Two iterations of one thread, or two threads in one iteration, that no one value of the unknowns serves."""
     from hlsl_linalg.prove.prover import ANY_GROUP, SAME_GROUP, SAME_THREAD
 
-    if not unknowns_of(analyses, value):
+    sources = analyses.sources_of([value])
+    if not any(isinstance(each, Symbol) for each in sources):
         return None
+    ways = (SAME_THREAD, HAS_COUNTER | HAS_PHI), (SAME_GROUP, HAS_POSITION | HAS_LANE), (ANY_GROUP, HAS_GROUP_ID)
     prover, builder, forms = prover_of(analyses), analyses.builder, analyses.forms
     for one in prover.instances(path, reads_anew=True):
-        for sharing in (SAME_THREAD, SAME_GROUP, ANY_GROUP):
+        for sharing in [sharing for sharing, flags in ways if any(each.flags & flags for each in sources)]:
             given = one.shared(sharing)
             given.update({loop: one.iteration(loop) for loop in loops_around(path.loop) if sharing != SAME_THREAD})
             other = prover.instance(path, one.size, given, copy=1, reads_anew=True)
