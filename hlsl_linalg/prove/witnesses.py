@@ -79,7 +79,7 @@ class Witness:
                     self.clash = owner, leaf
 
     def number_of(self, variable: Id) -> ScalarValue:
-        """One that the search left open is least, unless it is a loop's last iteration, which running the loop gives."""
+        """The least for one that the search left open; but a loop's last iteration comes from running the loop."""
         if variable not in self.variables:
             at = variable.low
             if isinstance(variable, Iteration) and variable.goes_on is not None:

@@ -2,18 +2,26 @@
 
 from random import Random
 
+from hlsl_linalg.analysis import Checker, add_types
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, WAVE
+from hlsl_linalg.flow.interpreter.entry import interpret
 from hlsl_linalg.flow.queries import range_at
 from hlsl_linalg.rules.addresses.remainders import find_remainder
-from tests.flow.kernels import run
+from hlsl_linalg.source.files import MemoryLoader
+from hlsl_linalg.source.options import Options
+from tests.flow.kernels import DECLARATIONS, shader
 from tests.flow.programs import HELPER, NUMBERS, THREADS, WAVE_SIZE, random_program
+from tests.shaders import PRELUDE
 
 
 def analyse(program):
     """The entry's facts, and those of each call by its number."""
-    analysis = run(program.hlsl, HELPER, threads=f"{THREADS}, 1, 1")
-    [entry] = analysis.entries
+    options = Options(api="2026-08")
+    loader = MemoryLoader({"main.hlsl": PRELUDE + DECLARATIONS + shader(program.hlsl, HELPER, f"{THREADS}, 1, 1")})
+    analysis = Checker(loader).parse(loader.load("main.hlsl"), options)
+    add_types(analysis)
     assert not analysis.program.diagnostics
+    entry = interpret(analysis.program.entries[0], options)
     starts = sorted(call.start for call in analysis.program.linalg_calls if call.match.name == "Store")
     return entry, {starts.index(each.call.start): each for each in entry.calls if each.call.match.name == "Store"}
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import reduce
+from typing import NamedTuple
 
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.graph.evaluation import Evaluator, Frame
@@ -45,6 +46,13 @@ class Iteration(Id):
         """If it is the last iteration: whether another follows a given one."""
 
 
+class Step(NamedTuple):
+    before: ScalarValue
+    after: ScalarValue
+    is_taken: ScalarValue
+    """Whether another iteration follows."""
+
+
 class Deferred(Symbol):
     """A value that can be worked out only once its operand, an iteration, is a number."""
 
@@ -57,8 +65,8 @@ class Deferred(Symbol):
         self.flags |= HAS_COUNTER
         self.lane_value = like
         self.expand = expand
-        self.step: Callable[[], tuple[ScalarValue, ScalarValue]] | None = None
-        """If a loop carries it: what it is in the next iteration, and whether there is one."""
+        self.step: Callable[[Iteration], Step] | None = None
+        """If a loop carries it: what an iteration does to it."""
 
 
 class Formulas:
@@ -73,8 +81,8 @@ class Formulas:
         self.loop_tests: set[Term] = set()
         self.written_tests: set[Term] = set()
         """The comparisons that stand in the shader, as opposed to those that a rule asks about."""
-        self.hypotheses: set[Iteration] = set()
-        """The iterations on which an induction is under way."""
+        self.inductions: set[Loop] = set()
+        """The loops on which one is under way."""
         self.is_impossible: Callable[[ScalarValue, bool], bool] = lambda condition, _: condition == 0
         """The solver, for the steps of inductions. It is told whether z3 is worth its while."""
         self._selects: dict[tuple[object, ...], ScalarValue] = {}

@@ -26,6 +26,7 @@ from hlsl_linalg.prove.closing.formulas import (
     Deferred,
     Formulas,
     Iteration,
+    Step,
     Substitution,
     comparison_in,
 )
@@ -242,11 +243,13 @@ class LoopEvaluator(ClosedEvaluator):
             if value is not None:
                 return value
         deferred = Deferred(term, iteration, term.type, partial(self._expand, term, outside))
-        deferred.step = lambda: (
-            self.value(self.simplify(term.next), frame),
-            self.formulas.all(self.closed_tests(frame)),
-        )
+        deferred.step = partial(self._step, term, outside)
         return deferred
+
+    def _step(self, term: LoopPhi, outside: Frame, iteration: Iteration) -> Step:
+        frame = self.enter(outside, term.owner, iteration)
+        after = self.value(self.simplify(term.next), frame)
+        return Step(self.value(term, frame), after, self.formulas.all(self.closed_tests(frame)))
 
     def _unrolled(self, term: LoopPhi, outside: Frame, iteration: int) -> ScalarValue:
         loop = term.owner

@@ -66,7 +66,7 @@ class Solver:
         narrowed = narrow(formulas, [each for each in conjuncts(condition) if isinstance(each, Term)], {})
         if narrowed is None:
             return None
-        for variable in [each for each in reversed(variables) if each not in self._inducted | formulas.hypotheses]:
+        for variable in [each for each in reversed(variables) if each not in self._inducted]:
             self._inducted.add(variable)
             known = lemmas(formulas, variable, *narrowed)
             if known != 1:
