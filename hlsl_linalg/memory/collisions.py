@@ -8,7 +8,7 @@ from operator import ne
 from typing import Final
 
 from hlsl_linalg.flow.facts import Buffer
-from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol
+from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol, Term
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.axes import GROUPS
 from hlsl_linalg.memory.executions import Execution, Executions
@@ -133,9 +133,11 @@ class Collisions:
         one, other = self._instances(givens)
         builder = self._analyses.builder
         ways = builder.both(first.takes_its_ways(one), second.takes_its_ways(other))
-        witness = self._prover.find(builder.both(self._both_run(one, other), ways)).witness
+        condition = builder.both(self._both_run(one, other), ways)
+        witness = self._prover.find(condition).witness
         if witness is not None:
             first.run, second.run = witness.replay(one, []), witness.replay(other, [])
+            first.run.conditions = [condition] if isinstance(condition, Term) else []
         return witness is not None
 
     def _is_impossible(self) -> bool:

@@ -55,11 +55,11 @@ class Garbage:
                     break
                 given = execution.given | group_ids(self._model, execution)
                 instance = self._prover.instance(visit.event.path, self._kernel.size, given)
-                witness = self._prover.find(
-                    self._analyses.builder.both(instance.reaches, execution.takes_its_ways(instance))
-                ).witness
+                condition = self._analyses.builder.both(instance.reaches, execution.takes_its_ways(instance))
+                witness = self._prover.find(condition).witness
                 if witness is not None:
                     execution.access, execution.run = self._access, witness.replay(instance, [self._access.start])
+                    execution.run.conditions = [condition] if isinstance(condition, Term) else []
                     return execution, missing
             else:
                 if next(candidates, None) is not None:

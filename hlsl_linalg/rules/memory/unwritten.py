@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.flow.facts import EntryFacts
 from hlsl_linalg.memory.coverage import Gap
 from hlsl_linalg.rules import pictures
-from hlsl_linalg.rules.memory.wording import byte_range, extent_of, memory_name, when, who
+from hlsl_linalg.rules.memory.wording import byte_range, extent_of, inputs, memory_name, when, who
 from hlsl_linalg.rules.reporter import Reporter
 
 RULE: Final = "uninitialized-groupshared"
@@ -23,7 +23,7 @@ def report_gaps(reporter: Reporter, facts: EntryFacts, gaps: list[Gap]) -> None:
         what += f" and {gap.missing.bit_count() - missing[0][1] + missing[0][0]} more" if len(missing) > 1 else ""
         verb = "updates" if access.kind == "atomic" else "loads" if access.call else "reads"
         reader = who(gap.read, run.size if run else 1)
-        message = f"{when(gap.read)} {reader} {verb} {what}, which nothing can have written".lstrip()
+        message = f"{when(gap.read)} {reader} {verb} {what}, which nothing can have written{inputs(gap.read)}".lstrip()
         notes = [
             reporter.note(f"`{variable.name}` is declared here, and starts with garbage", variable.start, variable.end)
         ]

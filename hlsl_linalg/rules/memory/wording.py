@@ -1,5 +1,7 @@
 """Names the threads, the memory and the bytes of a finding."""
 
+from copy import copy
+
 from hlsl_linalg.flow.facts import Buffer, EntryFacts, MemoryAccess
 from hlsl_linalg.flow.values import UNSPELLED, spell
 from hlsl_linalg.memory.executions import Execution
@@ -34,9 +36,21 @@ def who(execution: Execution, size: int) -> str:
 
 def when(execution: Execution) -> str:
     """Its iterations, and the wave size where that is not given. The message names the threads itself."""
-    if execution.run is not None:
-        execution.run.relevant, execution.run.guards = [], []
-    return describe(execution.run, is_brief=True)
+    return _described(execution, with_inputs=False)
+
+
+def inputs(*executions: Execution) -> str:
+    """Such as ", when `Count` is 2": values of the unknowns with which it happens."""
+    found = [_described(each, with_inputs=True).partition("when ")[2] for each in executions]
+    return next((f", when {each}" for each in found if each), "")
+
+
+def _described(execution: Execution, with_inputs: bool) -> str:
+    if execution.run is None:
+        return ""
+    run = copy(execution.run)
+    run.relevant, run.guards, run.conditions = [], [], run.conditions if with_inputs else []
+    return describe(run, is_brief=True)
 
 
 def group_name(execution: Execution, compared: int) -> str:
