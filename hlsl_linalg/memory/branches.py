@@ -19,9 +19,15 @@ def in_sum(axes: Axes, values: list[ScalarValue]) -> Iterator[Term]:
             pending += () if isinstance(term, LoopPhi) else term.inputs()[isinstance(term, Select) :]
 
 
-def along(builder: TermBuilder, value: ScalarValue, test: Term, holds: bool) -> ScalarValue:
-    """A value where a test is known to go one way."""
-    known: dict[Term, ScalarValue] = {test: int(holds)}
+def equations(conditions: tuple[Term, ...]) -> list[tuple[ScalarValue, ...]]:
+    """The two sides of each condition that is an equality of integers."""
+    tests = [each for each in conditions if isinstance(each, Operation) and each.operator == "=="]
+    return [each.operands for each in tests if not each.operand_type.is_float]
+
+
+def along(builder: TermBuilder, value: ScalarValue, settled: dict[Term, ScalarValue]) -> ScalarValue:
+    """A value where some tests, or other terms, are known to be these numbers."""
+    known = dict(settled)
 
     def rebuilt(term: ScalarValue) -> ScalarValue:
         if not isinstance(term, Term):

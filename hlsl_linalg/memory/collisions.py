@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import compress, islice
 from operator import ne
 from typing import Final
 
 from hlsl_linalg.flow.facts import Buffer
+from hlsl_linalg.flow.graph.tables import Column
 from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol, Term
 from hlsl_linalg.ir import tree
-from hlsl_linalg.memory.axes import GROUPS
+from hlsl_linalg.memory.axes import GROUPS, NO_AXES, UNKNOWN
+from hlsl_linalg.memory.branches import equations
 from hlsl_linalg.memory.executions import Execution, Executions
 from hlsl_linalg.memory.footprints import BY_GROUP, BY_THREAD, SEVERAL
 from hlsl_linalg.memory.kernel import Model
@@ -44,7 +46,6 @@ class Collisions:
         self._prover = prover_of(self._analyses)
         self._unit = model.footprints.unit([first[1], second[1]])
         self._both_write = all(getattr(side[0].event, "kind", "") == "write" for side in self._sides)
-        self._opposed = opposed(self._analyses.builder, first[0].guards, second[0].guards)
         self._first = Executions(model, *first, self._unit, self._both_write)
         is_self = first[0] is second[0]
         self._second = self._first if is_self else Executions(model, *second, self._unit, self._both_write)
@@ -72,14 +73,34 @@ class Collisions:
         cells, owners = footprints.cells(self._sides[1][1], self._level, self._unit)
         return sorted(set(compress(cells, map(ne, map(shadow.get, cells, owners), owners))))
 
+    def _consistency(self) -> Callable[[int, int], bool]:
+        """Tells the rows whose guards plainly contradict each other, so that the prover need not."""
+        first, second, (one, other) = self._first, self._second, [visit.guards for visit, _ in self._sides]
+        axes_of = self._model.view.axes_of
+
+        def columns(terms: Iterable[ScalarValue]) -> list[tuple[Column, Column]]:
+            return [
+                (first.column(each), second.column(each)) for each in terms if first.tells(each) and second.tells(each)
+            ]
+
+        tests = columns(opposed(self._analyses.builder, one, other))
+        # One unknown is not equal to two numbers.
+        pairs = [
+            sorted(each, key=lambda side: axes_of(side) & UNKNOWN)
+            for each in equations(one.unknown)
+            if each in equations(other.unknown)
+        ]
+        sides = [columns(each) for each in pairs if not axes_of(each[0]) & NO_AXES]
+
+        def agree(row: int, other_row: int) -> bool:
+            same = [[left[row] == right[other_row] for left, right in each] for each in sides]
+            return [False, True] not in same and all(left[row] != right[other_row] for left, right in tests)
+
+        return agree
+
     def _candidates(self, is_one_statement: bool) -> Iterator[tuple[int, int]]:
         first, second, level, seen = self._first, self._second, self._level, set[tuple[int, int]]()
-        # Two executions cannot be on opposite sides of a test for which they have the same values.
-        tests = [
-            (first.column(each), second.column(each))
-            for each in self._opposed
-            if first.tells(each) and second.tells(each)
-        ]
+        agree = self._consistency()
         for cell in self._contested():
             # The rows that could meet, by what they write: those that write the same never conflict.
             buckets: dict[object, dict[object, list[int]]] = {}
@@ -91,7 +112,7 @@ class Collisions:
                 for value, rows in buckets.get(is_one_statement and first.rounds[one], {}).items():
                     for other in rows if value != own else ():
                         differ = first.owners[one] >> level != second.owners[other] >> level
-                        differ = differ and all(left[one] != right[other] for left, right in tests)
+                        differ = differ and agree(one, other)
                         if differ and (one, other) not in seen and (first is not second or one < other):
                             seen.add((one, other))
                             yield one, other

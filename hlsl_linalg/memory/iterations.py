@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from hlsl_linalg.flow.facts import MemoryAccess
+from hlsl_linalg.flow.facts import Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.tables import Cells
 from hlsl_linalg.flow.graph.terms import (
+    HAS_PHI,
     Loop,
     LoopPhi,
     Operation,
@@ -38,6 +39,9 @@ class Iterations:
     def __init__(self, view: View) -> None:
         self.view = view
         self._simplify, self._axes = view.analyses.simplify, view.axes
+        self._kinds: dict[Loop, tuple[bool, bool]] = {}
+        """Whether linear tests before its body are all that is known to end a loop, and whether it is long."""
+        self._with_phis: dict[Event | PathCondition, bool] = {}
         self._conditions: dict[PathCondition, list[ScalarValue]] = {}
 
     def conditions_of(self, step: PathCondition) -> list[ScalarValue]:
@@ -87,20 +91,40 @@ class Iterations:
         """Whether the counter alone does not tell what an iteration does, or whether it runs."""
         loop = nest.loop
         assert loop is not None
-        tested = self._head_conditions(loop)
-        for test in self.view.stepper.tests(loop):
-            if not self._axes.of(test.condition) & UNKNOWN and not (test.slope and test.condition in tested):
-                return True
-        if not self.view.is_open(loop) and self.view.count(self._axes.of(loop.counter)) > _LONG_LOOP:
+        if loop not in self._kinds:
+            tested, view = self._head_conditions(loop), self.view
+            tests = [each for each in view.stepper.tests(loop) if not self._axes.of(each.condition) & UNKNOWN]
+            is_long = not view.is_open(loop) and view.count(self._axes.of(loop.counter)) > _LONG_LOOP
+            self._kinds[loop] = all(each.slope and each.condition in tested for each in tests), is_long
+        is_counted, is_long = self._kinds[loop]
+        if not is_counted:
+            return True
+        if is_long and self._subjects(nest):
             # Too long to be an axis, unless it only marches on.
             spans = map(self.view.ranges.of, self._changing(self._subjects(nest), loop))
-            if all(each.high - each.low <= _LONG_LOOP * each.step for each in spans) and self._subjects(nest):
+            if all(each.high - each.low <= _LONG_LOOP * each.step for each in spans):
                 return True
+        if not any(map(self._has_phi, nest.events)):
+            return False
         chosen = [self.view.analyses.ranges.of(each) for each in self._unknown_phis(nest)]
         if any(each.high - each.low <= _LONGEST_CARRIED_PATTERN * each.step for each in chosen):
             return True
         carried = [each for each in self._subjects(nest) if self._axes.of(each) & PHI]
         return any(self._axes.of(each) & PHI for each in self._changing(carried, loop))
+
+    def _has_phi(self, point: Event | PathCondition | None) -> bool:
+        """Whether a phi is left in the address of an event, or in the conditions on the way to it."""
+        if point is None or (isinstance(point, PathCondition) and point.loop is None):
+            return False
+        if point not in self._with_phis:
+            if isinstance(point, PathCondition):
+                again = point.loop.again if point.enters_loop and point.loop else 0
+                terms, before = [point.condition, again], point.parent
+            else:
+                terms, before = address_terms(point) if isinstance(point, MemoryAccess) else [], point.path
+            is_own = any([isinstance(each, Term) and each.flags & HAS_PHI for each in map(self._simplify, terms)])
+            self._with_phis[point] = is_own or self._has_phi(before)
+        return self._with_phis[point]
 
     def is_cut_short(self, nest: Nest) -> bool:
         """Whether a loop may have iterations of kinds that stepping through it does not show."""
@@ -111,7 +135,7 @@ class Iterations:
 
     def _unknown_phis(self, nest: Nest) -> list[LoopPhi]:
         """The values that a loop carries into addresses, and that unknowns have a say in."""
-        terms = branches.in_sum(self._axes, self._subjects(nest))
+        terms = branches.in_sum(self._axes, self._subjects(nest) if any(map(self._has_phi, nest.events)) else [])
         return [each for each in terms if isinstance(each, LoopPhi) and each.owner is nest.loop]
 
     def _head_conditions(self, loop: Loop) -> list[ScalarValue]:
@@ -153,11 +177,7 @@ class Iterations:
             states, has_ended = self._carried_states(loop, changing, outside, lambda frame: goes_on(conditions, frame))
             numbers, is_open = list(range(len(states))), not has_ended
         elif not changing:
-            return (
-                list(range(OPEN_ITERATIONS))
-                if is_open
-                else sorted({*range(min(count, 2)), *range(max(count - 3, 0), count)})
-            )
+            return list(range(min(count, OPEN_ITERATIONS)))
         else:
             is_long = count > _LONGEST_LOOP
             numbers = [*range(_LONG_LOOP), *range(count - _LONG_LOOP, count)] if is_long else list(range(count))

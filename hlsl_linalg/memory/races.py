@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
-from hlsl_linalg.flow.graph.terms import BY_IDIOM, THREAD, Loop
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, THREAD, Loop, loops_around
 from hlsl_linalg.memory.agreement import SAME_WAVE
 from hlsl_linalg.memory.axes import NO_AXES, THREADS
 from hlsl_linalg.memory.footprints import BY_GROUP, BY_THREAD, BY_WAVE
@@ -105,13 +105,20 @@ class Races:
         """The accesses, with the barriers that can order them."""
         own = set[Event](self._accesses)
         kinds = {each.kind == "read" for each in self._accesses if each.call is None}
-        return nest_of(
-            [
-                event
-                for event in self._kernel.facts.events
-                if event in own or (isinstance(event, Barrier) and (len(kinds) > 1 or covers(event, self._sample)))
-            ]
-        )
+        events = self._kernel.facts.events
+        # No barrier lies between two of them unless it does so in the text, or in a loop around one.
+        start, end = events.index(self._accesses[0]), events.index(self._accesses[-1]) + 1
+        loops = {*loops_around(events[start].path.loop)[:1], *loops_around(events[end - 1].path.loop)[:1]}
+        while start and loops.intersection(loops_around(events[start - 1].path.loop)):
+            start -= 1
+        while end < len(events) and loops.intersection(loops_around(events[end].path.loop)):
+            end += 1
+        barriers = {
+            each
+            for each in events[start:end]
+            if isinstance(each, Barrier) and (len(kinds) > 1 or covers(each, self._sample))
+        }
+        return nest_of([each for each in events[start:end] if each in own or each in barriers])
 
     def _has_order(self, nest: Nest, frame: Frame, stepped: int) -> bool:
         """Whether it matters in which iterations of a loop two accesses are."""

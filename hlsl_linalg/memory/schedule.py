@@ -20,6 +20,7 @@ from hlsl_linalg.flow.graph.terms import (
     PathCondition,
     ScalarValue,
     Select,
+    Symbol,
     Term,
     conjuncts,
     loops_around,
@@ -134,14 +135,22 @@ class Schedule:
         assert isinstance(visit.event, MemoryAccess)
         if not visit.terms:
             visit.terms = tuple([self.value(each, visit.frame, visit.stepped) for each in address_terms(visit.event)])
+            pairs = branches.equations(visit.guards.unknown) if visit.guards.unknown else []
+            settled: dict[Term, ScalarValue] = {
+                left: right for left, right in pairs if isinstance(left, Symbol) and isinstance(right, int)
+            }
+            if settled:
+                visit.terms = tuple([branches.along(self.view.analyses.builder, each, settled) for each in visit.terms])
         return visit.terms
 
     def _has_branches(self, event: Event) -> bool:
         if not isinstance(event, MemoryAccess):
             return False
         if event not in self._branching:
-            terms = [self._simplify(each) for each in address_terms(event)]
-            self._branching[event] = any(branches.in_sum(self._axes, terms))
+            terms = [each for each in map(self._simplify, address_terms(event)) if isinstance(each, Term)]
+            self._branching[event] = bool(self._axes.of_all([*terms]) & UNKNOWN) and any(
+                branches.in_sum(self._axes, [*terms])
+            )
         return self._branching[event]
 
     def _each_way(self, visit: Visit) -> Iterator[Visit]:
@@ -155,7 +164,7 @@ class Schedule:
         for way, other in ((test, builder.negate(test)), (builder.negate(test), test)):
             guards = self._narrowed(visit.guards, [way], visit.frame, 0)
             if isinstance(way, Term) and guards is not None and other not in visit.guards.unknown:
-                chosen = tuple([branches.along(builder, each, test, way is test) for each in terms])
+                chosen = tuple([branches.along(builder, each, {test: int(way is test)}) for each in terms])
                 yield from self._each_way(
                     Visit(visit.event, visit.frame, visit.stepped, guards, chosen, (*visit.ways, way))
                 )

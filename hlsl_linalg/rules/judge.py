@@ -75,7 +75,7 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts, is_rep
     faulty: set[object] = set()
     for facts in entry.calls:
         access = facts.call.match.access
-        if not check_matrices(reporter, dialect, program, facts) or not facts.is_trusted:
+        if not (is_repeat or check_matrices(reporter, dialect, program, facts)) or not facts.is_trusted:
             continue
         is_legal = access is None or check_values(reporter, dialect, entry, facts)
         if analyses.ranges_on(facts.path) is None:
@@ -90,25 +90,24 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts, is_rep
         check_partial_wave(reporter, entry, running)
     if entry.entry.stage == "compute":
         check_kernel(reporter, entry, faulty, is_repeat)
+    if entry.entry.stage == "compute" and not is_repeat:
         check_groupshared_size(reporter, entry)
         check_unused(reporter, entry)
     check_refusals(reporter, entry)
 
 
 def _judge_access(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> bool:
-    """False if it leaves its groupshared array."""
+    """False if its rows overlap, or it leaves its groupshared array."""
     is_aligned = alignment.check_minimum(reporter, analyses, facts, access, "offset")
     if is_aligned:
         alignment.check_index(reporter, analyses, facts, access)
         is_aligned = alignment.check_promise(reporter, analyses, facts, access)
     lines = lines_of(access, analyses.simplify(facts.arguments["layout"])) if "layout" in facts.arguments else []
-    is_spaced = (
-        bool(lines)
-        and check_overlap(reporter, analyses, facts, access, lines)
-        and alignment.check_minimum(reporter, analyses, facts, access, "stride")
-    )
+    are_apart = not lines or check_overlap(reporter, analyses, facts, access, lines)
+    is_spaced = bool(lines) and are_apart and alignment.check_minimum(reporter, analyses, facts, access, "stride")
     if is_aligned and (is_spaced or not lines):
         alignment.check_direct3d(reporter, analyses, facts, access, "offset", lines)
     if is_aligned and is_spaced:
         alignment.check_direct3d(reporter, analyses, facts, access, "stride", lines)
-    return facts.shared is None or not lines or check_bounds(reporter, analyses, facts, access, facts.shared)
+    is_inside = facts.shared is None or not lines or check_bounds(reporter, analyses, facts, access, facts.shared)
+    return are_apart and is_inside

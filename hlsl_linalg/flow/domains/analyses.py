@@ -32,16 +32,17 @@ from hlsl_linalg.flow.graph.terms import (
 class Analyses:
     """Ask nothing of it until the interpreter has finished."""
 
-    def __init__(self, builder: TermBuilder, group: Group) -> None:
+    def __init__(self, builder: TermBuilder, group: Group, earlier: Analyses | None = None) -> None:
+        """What does not depend on the wave size is taken over from `earlier` analyses of the same terms."""
         self.builder = builder
         self.group = group
-        self.forms = AffineForms(group.index)
-        self.simplifier = Simplifier(builder, self.forms)
+        self.forms: AffineForms = earlier.forms if earlier else AffineForms(group.index)
+        self.simplifier: Simplifier = earlier.simplifier if earlier else Simplifier(builder, self.forms)
         self.simplify = self.simplifier.simplify
         self.ranges = Ranges(self.simplifier)
         self.ranges_on = PathRanges(self.ranges).on
         self.zeroed = Zeroed(self.ranges)
-        self.origins = Origins(self.simplifier)
+        self.origins: Origins = earlier.origins if earlier else Origins(self.simplifier)
         self.prover: object = None
         """Kept here for the layer above, which makes one when the ranges leave a question open."""
         self.unproved: list[str] = []

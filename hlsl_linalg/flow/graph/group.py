@@ -29,30 +29,31 @@ class Group:
     def __init__(self, entry: Entry, options: Options, builder: TermBuilder) -> None:
         self._builder = builder
         allowed = [size for size in options.wave_sizes if size in entry.wave_sizes or not entry.wave_sizes]
-        self.wave_sizes = tuple(sorted(set(allowed or entry.wave_sizes or (ASSUMED_WAVE_SIZE,))))
         self.is_assumed = not entry.wave_sizes and not options.wave_sizes
         self.extents = entry.numthreads or (0, 0, 0)
         threads = self.extents[0] * self.extents[1] * self.extents[2]
         self.threads = threads if threads <= _MOST_THREADS else 0
         """0 if unknown."""
-        narrowest, widest = self.wave_sizes[0], self.wave_sizes[-1]
-        self.most_waves = -(-self.threads // narrowest)
-        self.size = Id("WaveGetLaneCount()", HAS_POSITION, GROUP, narrowest, widest)
-        self.lane = Id(
-            "WaveGetLaneIndex()", HAS_POSITION | HAS_LANE, THREAD, 0, min(widest, self.threads or widest) - 1
-        )
-        self.wave = Id("GetGroupWaveIndex()", HAS_POSITION, WAVE, 0, max(self.most_waves - 1, 0))
+        self.size = Id("WaveGetLaneCount()", HAS_POSITION, GROUP, 0, 0)
+        self.lane = Id("WaveGetLaneIndex()", HAS_POSITION | HAS_LANE, THREAD, 0, 0)
+        self.wave = Id("GetGroupWaveIndex()", HAS_POSITION, WAVE, 0, 0)
         index = builder.binary("+", builder.binary("*", self.wave, self.size, UINT), self.lane, UINT)
         self.index = Id("SV_GroupIndex", HAS_THREAD_INDEX, THREAD, 0, max(self.threads - 1, 0), index)
+        count = builder.binary("/", builder.binary("+", self.size, max(self.threads - 1, 0), UINT), self.size, UINT)
+        self._count = Id("GetGroupWaveCount()", 0, GROUP, 0, 0, count)
         self._ids: dict[str, Id] = {}
+        self.set_wave_sizes(tuple(sorted(set(allowed or entry.wave_sizes or (ASSUMED_WAVE_SIZE,)))))
+
+    def set_wave_sizes(self, sizes: tuple[int, ...]) -> None:
+        """No term depends on them, but whatever has been worked out from the ids' bounds does."""
+        self.wave_sizes = sizes
+        self.size.low, self.size.high = narrowest, widest = sizes[0], sizes[-1]
+        self.most_waves = -(-self.threads // narrowest)
+        self.lane.high, self.wave.high = min(widest, self.threads or widest) - 1, max(self.most_waves - 1, 0)
+        self._count.low, self._count.high = -(-self.threads // widest), self.most_waves
 
     def wave_count(self) -> ScalarValue:
-        name = "GetGroupWaveCount()"
-        if name not in self._ids:
-            rounded_up = self._builder.binary("+", self.size, self.threads - 1, UINT)
-            count = self._builder.binary("/", rounded_up, self.size, UINT)
-            self._ids[name] = Id(name, 0, GROUP, -(-self.threads // self.size.high), self.most_waves, count)
-        return self._ids[name]
+        return self._count
 
     def group_id(self, axis: int) -> Id:
         name = "SV_GroupID." + "xyz"[axis]

@@ -16,14 +16,15 @@ def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_
 
     If it `is_repeat`, the kernel has been found right at another wave size.
     """
-    faulty |= check_subscripts(reporter, facts)
-    group = facts.analyses.group
-    if not group.threads:
+    group, native_16bit = facts.analyses.group, reporter.options.native_16bit
+    sizes = group.wave_sizes if group.threads else ()
+    kernels = [Kernel(facts, size, native_16bit, faulty, is_repeat or size != sizes[0]) for size in sizes]
+    faulty |= check_subscripts(reporter, facts, kernels)
+    if not kernels:
         return
     is_in_step = check_barriers(reporter, facts)
     conflicts, gaps = list[Conflict](), list[Gap]()
-    for size in group.wave_sizes:
-        kernel = Kernel(facts, size, reporter.options.native_16bit, faulty, is_repeat or size != group.wave_sizes[0])
+    for kernel in kernels:
         for memory, accesses in kernel.memories.items():
             try:
                 found = Races(kernel, accesses).find()

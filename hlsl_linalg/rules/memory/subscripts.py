@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import EntryFacts, Subscript
 from hlsl_linalg.ir import tree
+from hlsl_linalg.memory.kernel import Kernel
+from hlsl_linalg.memory.subscripts import stays_inside
 from hlsl_linalg.prove.questions import exceeds
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.wording import counted
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 RULE: Final = "index-bounds"
 
 
-def check_subscripts(reporter: Reporter, facts: EntryFacts) -> set[object]:
+def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel]) -> set[object]:
     """Gives those that leave their arrays."""
     analyses, faulty = facts.analyses, set[object]()
     known: dict[tuple[object, ...], Run | None] = {}
@@ -27,7 +29,8 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts) -> set[object]:
             continue
         key = subscript.index, subscript.length, subscript.path
         if key not in known:
-            known[key] = exceeds(analyses, subscript.path, subscript.index, subscript.length - 1)
+            is_inside = bool(kernels) and all(stays_inside(each, subscript) for each in kernels)
+            known[key] = None if is_inside else exceeds(analyses, subscript.path, subscript.index, subscript.length - 1)
         run = known[key]
         if run is not None:
             faulty.add(subscript)

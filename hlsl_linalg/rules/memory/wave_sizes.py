@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Final
 
 from hlsl_linalg.flow.facts import Barrier, EntryFacts
-from hlsl_linalg.flow.interpreter.entry import interpret
+from hlsl_linalg.flow.values import Analyses
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.diagnostics import Note
 
@@ -17,10 +17,15 @@ def check_other_sizes(reporter: Reporter, facts: EntryFacts, judge: Callable[[Re
     """For a kernel that is right at the wave size that was assumed."""
     if not _tells_waves_apart(facts):
         return
-    entry = facts.entry
+    entry, group = facts.entry, facts.analyses.group
+    assumed = group.wave_sizes
     for size in _OTHER_SIZES:
         trial = reporter.with_options(replace(reporter.options, wave_sizes=(size,)))
-        judge(trial, interpret(entry, trial.options))
+        group.set_wave_sizes((size,))
+        try:
+            judge(trial, replace(facts, analyses=Analyses(facts.analyses.builder, group, facts.analyses)))
+        finally:
+            group.set_wave_sizes(assumed)
         found = [each for each in trial.findings.values() if each.severity != "note" and each.rule != "partial-wave"]
         fault = next((each for each in found if each.rule != "not-checked"), None)
         if fault is not None:

@@ -1,0 +1,33 @@
+import pytest
+
+from tests.rules.memory.kernels import check
+
+HERE = " // expect: index-bounds\n"
+
+
+@pytest.mark.parametrize(
+    ("statement", "leaves"),
+    [
+        ("Tile[tid + 128] = 1;", False),
+        ("Tile[tid + 129] = 1;", True),
+        ("Tile[tid - 1] = 1;", True),
+        ("if (tid) Tile[tid - 1] = 1;", False),
+        ("Tile[Base + tid] = 1;", False),
+        ("Grid[0][tid / 4] = 1;", True),
+        ("float4 v = Scale; Log[tid] = v[tid % 5];", True),
+        ("float own[4]; for (uint k = 0; k < Count; ++k) own[k] = 1;", False),
+        ("float own[4]; own[4] = 1;", True),
+        ("Log[tid] = Constants[tid % 3];", True),
+        ("Log[tid] = Uniforms[tid];", False),
+        ("for (uint s = 64; s; s /= 2) { if (tid < 64) Tile[(tid / s * 2 + 1) * s + tid % s + 128] = 1; }", False),
+        ("for (uint s = 64; s; s /= 2) { if (tid < 64) Tile[(tid / s * 2 + 1) * s + tid % s + 129] = 1; }", True),
+    ],
+)
+def test_subscripts(statement, leaves):
+    before = "groupshared float Grid[16][16]; static const float Constants[2] = {1, 2}; float Uniforms[4];"
+    check(statement + HERE * leaves, before)
+
+
+def test_a_helper_that_only_computes_is_checked_too():
+    helper = "float Sum(float x) { float own[2] = {x, x}, s = 0; for (uint k = 0; k < 3; ++k) s += own[k];"
+    check("Log[tid] = Sum(Table[tid]);", helper + HERE + "return s; }")

@@ -1,0 +1,91 @@
+import pytest
+
+from tests.rules.memory.kernels import ELEMENTS, check
+
+HERE = " // expect: uninitialized-groupshared\n"
+HALF = "if (tid < 64) Tile[tid] = tid; Sync();\n"
+TILES = """
+    using Left = Matrix<ComponentType::F32, 16, 16, MatrixUse::A, MatrixScope::Wave>;
+    using Right = Matrix<ComponentType::F32, 16, 16, MatrixUse::B, MatrixScope::Wave>;
+    """
+
+
+@pytest.mark.parametrize(
+    ("fill", "covers"),
+    [
+        ("Tile[tid] = 1;", True),
+        ("Tile[tid * 2] = 1;", False),
+        ("if (Flag) Tile[tid] = 1;", True),
+        ("if (tid < Count && tid < 100) Tile[tid] = 1;", False),
+        ("if (gid.x == 0) Tile[tid] = 1;", False),
+        ("Tile[Base + tid] = 1;", True),
+        ("Tile[Table[tid]] = 1;", True),
+        ("Tile[Table[tid] * 2] = 1;", False),
+        ("for (uint k = 0; k < Count; ++k) if (wave == 0) Tile[k * 32 + lane] = 1;", True),
+        ("for (uint k = 0; k < Count; ++k) if (tid < 16) Tile[k * 32 + lane] = 1;", False),
+        ("for (uint k = 0; k < Count; ++k) if (k > 5) Tile[tid] = 1;", True),
+        ("for (uint s = 64; s > 0; s >>= 1) if (tid < s) Tile[s + tid] = 1;", False),
+        ("Unseen();", True),
+    ],
+)
+def test_what_counts_as_written(fill, covers):
+    check(f"{fill} Sync();\nLog[dtid.x] = Tile[tid];" + HERE * (not covers), "void Unseen();")
+
+
+@pytest.mark.parametrize(
+    ("use", "matters"),
+    [
+        ("float x = Tile[tid];", False),
+        ("float x = Tile[tid]; if (tid < 64) Log[tid] = x;", False),
+        ("float x = Tile[tid]; if (tid < 65) Log[tid] = x;", True),
+        ("Log[tid] = select(tid < 64, Tile[tid], 0);", False),
+        ("if (Tile[tid] > 0) Log[tid] = 1;", True),
+        ("if (tid < Count) Log[tid] = Tile[tid];", True),
+        ("for (uint i = tid; i < Count; i += 128) Log[i] = Tile[i];", False),
+        ("Log[tid] = Tile[Table[tid]];", False),
+        ("Log[tid] = Tile[128 + Table[tid] % 128];", True),
+        ("float x = WaveActiveSum(Tile[lane * 4]); if (lane == 0) Log[wave] = x;", True),
+        ("Log[tid] = WaveReadLaneFirst(Tile[lane * 4]);", False),
+        ("Tiles[tid] = Tile[tid]; Sync(); Log[tid] = Tiles[tid / 2];", False),
+        ("Tiles[tid] = Tile[tid]; Sync(); Log[tid] = Tiles[127 - tid];", True),
+    ],
+)
+def test_garbage_that_reaches_nothing_is_silent(use, matters):
+    check(HALF + use + HERE * matters)
+
+
+def test_parts_of_a_value():
+    before = (
+        "struct Row { half a; float b; uint c : 4, d : 4; }; groupshared Row Rows[128]; groupshared float4 Four[128];"
+    )
+    check("Rows[tid].a = 1; Row row = Rows[tid]; Log[tid] = row.a;", before)
+    check("Rows[tid].a = 1; Row row = Rows[tid];" + HERE + "Log[tid] = row.b;", before)
+    check("Rows[tid].c = 1; Log[tid] = Rows[tid].c;", before)
+    check("Four[tid].xyz = 1; float4 v = Four[tid] * Scale; Log[tid] = v.x + v.z;", before)
+    check("Four[tid].xyz = 1; float4 v = Four[tid] * Scale;" + HERE + "Log[tid] = v.w;", before)
+
+
+def test_a_write_on_the_other_side_of_a_branch_does_not_count():
+    check("if (Flag) Tile[tid] = 1; else Log[tid] = Tile[tid];" + HERE)
+
+
+def test_the_order_within_a_loop():
+    loop = "if (tid == 0) { Tile[0] = 1; for (uint k = 1; k < 200; ++k) Tile[k] = Tile[%s]; %s Log[0] = Tile[199]; }"
+    check(loop % ("k - 1", ""))
+    check(loop % ("k + 1", HERE))
+
+
+def test_an_atomic_reads():
+    check("InterlockedAdd(Total, 1);" + HERE + "Sync(); Log[tid] = Total;", "groupshared uint Total;")
+
+
+def test_garbage_keeps_to_its_rows_through_a_multiply():
+    start = (
+        "Tile[tid] = 1; Sync();\nLeft a = Left::Load(Tile, 0, 16, Row);{}acc.MultiplyAccumulate(a, Right::Splat(1.0f));"
+    )
+    check(start.format(HERE) + "acc.Store(Out, wave * 1024, 64, Row);", TILES)
+    for rows in (8, 9):
+        begin = start.format(HERE * (rows > 8))
+        check(begin + ELEMENTS + f"if (at.x < {rows}) Log[wave * 256 + at.x * 16 + at.y] = acc.Get(i); }}", TILES)
+        staged = f"acc.Store(Tiles, wave * 256, 16, Row); Sync(); if (lane < {rows}) Log[tid] = Tiles[wave * 256 + lane * 16];"
+        check(begin + staged, TILES)
