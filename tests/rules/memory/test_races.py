@@ -139,7 +139,7 @@ def test_the_finding_shows_who_touches_which_bytes():
     ]
     [found] = run("Tile[tid] = 1; if (Mode) Sync(); Log[tid] = Tile[tid ^ 32];").diagnostics
     assert "when `Mode` is 0: the barrier between them can be skipped" in found.message
-    assert [text for _, text in notes(found)][0] == "Tile[tid]"
+    assert notes(found)[0][1] == "Tile[tid]"
 
 
 def test_a_long_loop_costs_no_budget():

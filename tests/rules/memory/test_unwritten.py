@@ -87,5 +87,6 @@ def test_garbage_keeps_to_its_rows_through_a_multiply():
     for rows in (8, 9):
         begin = start.format(HERE * (rows > 8))
         check(begin + ELEMENTS + f"if (at.x < {rows}) Log[wave * 256 + at.x * 16 + at.y] = acc.Get(i); }}", TILES)
-        staged = f"acc.Store(Tiles, wave * 256, 16, Row); Sync(); if (lane < {rows}) Log[tid] = Tiles[wave * 256 + lane * 16];"
+        staged = "acc.Store(Tiles, wave * 256, 16, Row); Sync();"
+        staged += f"if (lane < {rows}) Log[tid] = Tiles[wave * 256 + lane * 16];"
         check(begin + staged, TILES)
