@@ -6,6 +6,8 @@ from typing import Final, NamedTuple
 MAX_GROUPS_ALONG: Final = 65535
 """Direct3D's limit on each dimension of a dispatch."""
 MAX_GROUPS: Final = 1 << 24
+MAX_CALLS: Final = 1_000_000
+"""Steps count only loops, and calls alone can double the work at each level."""
 MAX_GROUP_SIZE: Final = 1024
 USUAL_WAVE_SIZE: Final = 32
 WAVE_SIZES: Final = (4, 8, 16, 32, 64, 128)

@@ -73,7 +73,7 @@ def test_arrays_of_resources_and_the_heap():
         to[0] = From[NonUniformResourceIndex(t)][0];
         Pair[1 - t].Store(0, t + 1);
     """
-    text = kernel(body, "StructuredBuffer<uint> From[]; RWByteAddressBuffer Pair[2];", 2)
+    text = kernel(body, "StructuredBuffer<uint> From[]; RWByteAddressBuffer Pair[1000000];", 2)
     given = {"From": [zeros(1) + 5, zeros(1) + 6], "Pair": [zeros(1), zeros(1)]}
     buffers = expect(text, given | {"ResourceDescriptorHeap": {7: zeros(1), 8: zeros(1)}})
     assert buffers == {"Pair": [2, 1], "ResourceDescriptorHeap": {7: 5, 8: 6}}
@@ -111,6 +111,10 @@ def test_textures_and_samplers():
         ('#include "absent.hlsli"\n' + kernel(""), "absent.hlsli"),
         ("float4 main() : SV_Target { return 0; }", "no compute entry point"),
         ("[numthreads(1, 1, 1)] void A() {} [numthreads(1, 1, 1)] void B() {}", "choose `A` or `B` with `-E`"),
+        (
+            kernel("F25();", "void F0() {}" + "".join(f"void F{n + 1}() {{ F{n}(); F{n}(); }}" for n in range(25))),
+            "calls",
+        ),
         (kernel("", threads=2000), "1 to 1024 threads"),
     ],
 )

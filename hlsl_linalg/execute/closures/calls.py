@@ -9,6 +9,7 @@ from hlsl_linalg.execute.closures.addresses import address, is_in_memory
 from hlsl_linalg.execute.closures.conversions import conversion, initial
 from hlsl_linalg.execute.closures.references import require_lvalue
 from hlsl_linalg.execute.closures.statements import block
+from hlsl_linalg.execute.limits import MAX_CALLS
 from hlsl_linalg.execute.machine import Closure, Machine
 from hlsl_linalg.execute.refusal import unsupported
 from hlsl_linalg.execute.values.aggregates import merge
@@ -35,11 +36,15 @@ def body_of(compiler: Compiler, function: tree.Function, node: tree.Expression |
         reads = [each for each in expressions_in(statements) if isinstance(each, tree.Read)]
         compiler.last_uses |= {each.variable: each.start for each in sorted(reads, key=lambda each: each.start)}
         outer, compiler.pointers = compiler.pointers, {function.this} if is_in_memory and function.this else set()
+        earlier, compiler.call_count = compiler.call_count, 1
         compiler.bodies[key] = _with_result(compiler, function, block(compiler, statements))
-        compiler.pointers = outer
+        compiler.pointers, compiler.call_counts[function], compiler.call_count = outer, compiler.call_count, earlier
     body = compiler.bodies[key]
     if body is None:
         raise unsupported(f"`{function.name}`, which calls itself", node)
+    compiler.call_count += compiler.call_counts[function]
+    if compiler.call_count > MAX_CALLS:
+        raise unsupported(f"a function that makes more than {MAX_CALLS:,} calls, not counting repeats in loops", node)
     return body
 
 

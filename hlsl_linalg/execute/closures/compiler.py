@@ -45,6 +45,9 @@ class Compiler:
         """The variables that live for the whole thread, with their initialisers. Each follows those that it reads."""
         self.pointers: set[tree.Variable] = set()
         """Each `this` that, in the function being compiled, lies in memory."""
+        self.call_count = 0
+        """The calls so far in the function being compiled, with those that they make."""
+        self.call_counts: dict[tree.Function, int] = {}
         self.last_uses: dict[tree.Variable, int] = {}
         """Where the text of a function last names each of its variables."""
         self.bodies: dict[tuple[tree.Function, bool], Closure | None] = {}

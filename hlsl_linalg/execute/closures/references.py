@@ -10,7 +10,7 @@ import numpy as np
 from hlsl_linalg.execute.closures.conversions import in_bit_field
 from hlsl_linalg.execute.host.bindings import Descriptors
 from hlsl_linalg.execute.host.constants import Absent
-from hlsl_linalg.execute.host.inputs import is_heap
+from hlsl_linalg.execute.host.inputs import is_heap, is_sparse
 from hlsl_linalg.execute.machine import Closure, Machine
 from hlsl_linalg.execute.refusal import RefusalError, unsupported
 from hlsl_linalg.execute.values import aggregates
@@ -205,11 +205,7 @@ def _is_given(root: tree.Variable, node: tree.Expression) -> bool:
         node = node.base
         if isinstance(node.type, types.Resource) and not is_heap(node.type):
             return False
-    return root.storage == "uniform" or _is_unbounded(root.type)
-
-
-def _is_unbounded(type: Type) -> bool:
-    return is_heap(type) or (isinstance(type, types.Array) and not type.length)
+    return root.storage == "uniform" or is_sparse(root.type)
 
 
 def read(compiler: Compiler, node: tree.Read | tree.Member | tree.Swizzle | tree.Index) -> Closure:
@@ -247,7 +243,7 @@ def _given(compiler: Compiler, node: Any) -> Closure:
         slot = compiler.slot(node.variable)
         return lambda machine: machine.slots[slot]
     base = _given(compiler, node.base)
-    if _is_unbounded(node.base.type):
+    if is_sparse(node.base.type):
         number = compiler.decisive(node.index, "an address")
         return lambda machine: _descriptor(machine, node, base(machine), number(machine))
     selector, index = _selection(compiler, node)

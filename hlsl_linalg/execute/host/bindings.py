@@ -7,7 +7,7 @@ import numpy as np
 
 from hlsl_linalg.execute.host import constants
 from hlsl_linalg.execute.host.constants import Absent, aggregate, not_given, wrong
-from hlsl_linalg.execute.host.inputs import COUNTER, Input, is_heap
+from hlsl_linalg.execute.host.inputs import COUNTER, Input, is_sparse
 from hlsl_linalg.execute.host.resources import Bound, bytes_of, sampler_of
 from hlsl_linalg.execute.refusal import Node, RefusalError
 from hlsl_linalg.execute.values.numbers import NUMERIC, UINT
@@ -25,7 +25,7 @@ NO_RESOURCE = np.int32(0)
 
 @struct
 class Descriptors:
-    """A descriptor heap, or an array without a length."""
+    """A descriptor heap, or an array that is as sparse."""
 
     name: str
     entries: dict[int, Value]
@@ -92,7 +92,7 @@ class Bindings:
         return bytes_of(name, given)
 
     def _value(self, name: str, given: Any, type: Type, bit_width: int = 0) -> Value:
-        if is_heap(type) or (isinstance(type, types.Array) and not type.length):
+        if is_sparse(type):
             assert isinstance(type, (Resource, types.Array)) and type.element is not None
             entries = self._entries(name, given, type).items()
             return Descriptors(name, {at: self._value(f"{name}[{at}]", each, type.element) for at, each in entries})

@@ -8,6 +8,7 @@ from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Record, Resource, Type, innermost_element
 
 COUNTER: Final = ".counter"
+_MOST_LISTED: Final = 1024
 InputKind = Literal["buffer", "texture", "sampler", "counter", "constant", "block", "resources"]
 
 
@@ -35,6 +36,13 @@ class Guarded(NamedTuple):
 
 def is_heap(type: Type) -> bool:
     return isinstance(type, Resource) and type.element is types.HEAP_RESOURCE
+
+
+def is_sparse(type: Type) -> bool:
+    """Whether it is a heap, or an array of so many resources that only those given are kept."""
+    if isinstance(type, types.Array):
+        return not type.length or (type.length > _MOST_LISTED and isinstance(type.element, Resource))
+    return is_heap(type)
 
 
 def is_texture(type: Resource) -> bool:
