@@ -76,14 +76,15 @@ def require_product(work: Work, result: np.ndarray) -> None:
     np.testing.assert_allclose(result.reshape(wanted.shape), wanted, atol=1e-3)
 
 
-def ours(make: Callable[[int], Work], size: int) -> timing.Cost:
+def ours(make: Callable[[int], Work], size: int) -> tuple[float, float, int]:
+    """The seconds, the peak MiB and the multiplies."""
     import hlsl_linalg
 
     tile = {"TilesN": 1, "TilesK": 1, "A": halves(16, 64), "B": halves(64, 64), "C": np.zeros(1024, np.float32)}
     hlsl_linalg.run(EXAMPLES / "gemm.hlsl", groups=1, bindings=tile)
     work, start = make(size), time.process_time()
     done = hlsl_linalg.run(work.shader, groups=work.groups, bindings=work.bindings, flags=timing.flags_of(work.shader))
-    cost = timing.Cost(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    cost = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, work.multiplies
     assert all(each.severity == "note" for each in done.findings), done.findings
     if make is gemm:
         require_product(work, done.buffers["C"])
@@ -133,15 +134,17 @@ def main() -> None:
     parser.add_argument("--only", choices=[each.__name__ for each in SIZES])
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
+    if arguments.only not in (None, "gemm") and (arguments.oclgrind or arguments.lavapipe):
+        parser.error("the peers run only the GEMM")
     os.environ.update(dict.fromkeys(ONE_THREAD, "1"))
 
     seconds = {}
     print("| kernel | size | seconds | ns for each multiply | MiB |\n|---|---:|---:|---:|---:|")
     for make, sizes in SIZES.items():
         for size in sizes if arguments.only in (None, make.__name__) else ():
-            costs = repeated(arguments.repeats, ours, make, size)
-            seconds[make, size] = median = statistics.median(each.seconds for each in costs)
-            rate, memory = 1e9 * median / make(size).multiplies, max(each.mebibytes for each in costs)
+            times, peaks, multiplies = zip(*repeated(arguments.repeats, ours, make, size), strict=True)
+            seconds[make, size] = median = statistics.median(times)
+            rate, memory = 1e9 * median / multiplies[0], max(peaks)
             print(f"| {make.__name__} | {size} | {median:.3f} | {rate:.2f} | {memory:.0f} |", flush=True)
     if arguments.oclgrind:
         theirs = oclgrind(arguments.oclgrind, 256)

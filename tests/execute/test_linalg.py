@@ -185,3 +185,9 @@ def test_waves_may_differ_but_must_be_whole():
     assert judged(body, threads=64).tolist() == [0] * 32 + list(range(32))
     done = launch(kernel("C::Splat(0.0f);", SUM, 48), {})
     assert [each.rule for each in done.findings] == ["partial-wave"]
+
+
+@pytest.mark.parametrize(("component", "wanted"), [("F8_E4M3FN", 448), ("BFloat16", 768), ("U8", 0)])
+def test_atomic_sums_of_packed_components(component, wanted):
+    body = f"TILE({component}, 1, 4, Accumulator, Wave)::Splat(192).InterlockedAccumulate(Out, 0, 16, ROWS);"
+    assert ran(body, zeros(1), zeros(4, DTYPES[component]), groups=4).tolist() == [wanted] * 4

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from hlsl_linalg.execute.convention import Array
 from hlsl_linalg.execute.events import Access, Kind, Placement
-from hlsl_linalg.execute.linalg.components import STORED_AS, held_as, widened
+from hlsl_linalg.execute.linalg.components import STORED_AS, held_as, total, widened
 from hlsl_linalg.execute.linalg.invocation import Invocation, retyped
 from hlsl_linalg.execute.linalg.layouts import order_of
 from hlsl_linalg.execute.memory import atomics
@@ -24,6 +25,8 @@ from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.access import LINEAR_LAYOUTS
 from hlsl_linalg.spec.types import LAYOUTS, Resource
+
+_accumulate: Final = partial(atomics.accumulate, add=lambda old, new: total(widened(old), widened(new), old.dtype))
 
 
 class _Region(NamedTuple):
@@ -125,7 +128,7 @@ def _send(call: Invocation, kind: Kind) -> None:
     elements = retyped(call.converted(call.elements(), STORED_AS[matrix.component], dtype), dtype)
     for access, layout, end in _regions(call, kind, dtype):
         runs = moved(lambda each, layout=layout: _as_runs(each, layout), elements)
-        (write if kind == "write" else atomics.accumulate)(call.machine, access, runs, end)
+        (write if kind == "write" else _accumulate)(call.machine, access, runs, end)
 
 
 def store(call: Invocation) -> None:
@@ -141,4 +144,4 @@ def accumulate_vector(call: Invocation) -> None:
     size = data_of(run).shape[-1] * data_of(run).itemsize
     call.machine.observer.placement(call.machine, Placement(call.node, call.mask, offset, None, _number(call, "align")))
     for memory, _, mask in _targets(call):
-        atomics.accumulate(call.machine, Access(call.node, memory, "atomic", offset, size, mask), run)
+        _accumulate(call.machine, Access(call.node, memory, "atomic", offset, size, mask), run)

@@ -13,7 +13,8 @@ from hlsl_linalg.execute.values.masks import Mask, expand, select, some
 from hlsl_linalg.execute.values.propagation import derive
 from hlsl_linalg.execute.values.taint import TAINT, Tainted, Value, data_of, moved, taint_of, tainted
 
-_COMBINE: Final[dict[str, Callable[[Array, Array], Array]]] = {
+Combine = Callable[[Array, Array], Array]
+_COMBINE: Final[dict[str, Combine]] = {
     "add": np.add,
     "min": np.minimum,
     "max": np.maximum,
@@ -87,7 +88,7 @@ def update(machine: Machine, access: Access, operation: str, value: Value, compa
     return moved(lambda each: each.reshape(each.shape[-5:]), tainted(result, taint_of(before)[..., 0]))
 
 
-def _scan(words: Array, starts: Array, combine: Callable[[Array, Array], Array], values: Array) -> Array:
+def _scan(words: Array, starts: Array, combine: Combine, values: Array) -> Array:
     """A segmented scan, whose segments are the updates of each word."""
     order = starts.argsort(kind="stable")
     starts, totals = starts[order], values[order]
@@ -115,8 +116,8 @@ def _swap(words: Array, starts: Array, values: Array, compares: Array) -> Array:
     return np.array(found, words.dtype)
 
 
-def accumulate(machine: Machine, access: Access, value: Value, end: Any = None) -> None:
-    """Adds runs of elements to memory. Every sum is rounded to the elements' type."""
+def accumulate(machine: Machine, access: Access, value: Value, end: Any = None, *, add: Combine) -> None:
+    """Adds runs of elements to memory. Every sum is rounded to the elements' type, as `add` does it."""
     access, value = _begin(machine, access, value, end)
     if access.mask is False:
         return
@@ -128,7 +129,7 @@ def accumulate(machine: Machine, access: Access, value: Value, end: Any = None) 
         whole = np.broadcast_to(each, (*shape, data.shape[-1]))
         return whole.reshape(-1, data.shape[-1]) if access.mask is True else whole[expand(access.mask, shape)]
 
-    _add(runs, starts, queued(data), access.size // access.alignment)
+    _add(runs, starts, queued(data), access.size // access.alignment, add)
     after = memory.bytes.gather(access.offsets, access.size, access.alignment, data.dtype)
     sums = after if after.dtype.kind in "iuf" else after.astype(np.float32)
     if Tainted in (type(before), type(value)) or not np.isfinite(sums).all():
@@ -145,7 +146,7 @@ def accumulate(machine: Machine, access: Access, value: Value, end: Any = None) 
     leave_taint(machine, access, after)
 
 
-def _add(runs: Array, starts: Array, rows: Array, length: int) -> None:
+def _add(runs: Array, starts: Array, rows: Array, length: int, add: Combine) -> None:
     """`length` is that of a run, in the units of `starts`."""
     order = starts.argsort(kind="stable")
     ordered = starts[order]
@@ -156,7 +157,8 @@ def _add(runs: Array, starts: Array, rows: Array, length: int) -> None:
     for batch in batches:
         sums = runs[places[batch]][:, None].view(rows.dtype)
         first, count = firsts[batch], counts[batch]
-        if len(batch) < count.max():
+        # NumPy sums its own types by the same rules, and all of one place at once.
+        if len(batch) < count.max() and issubclass(rows.dtype.type, np.number):
             for index in range(len(batch)):
                 mine = rows.take(order[first[index] : first[index] + count[index]], 0)
                 mine[0] += sums[index]
@@ -164,7 +166,7 @@ def _add(runs: Array, starts: Array, rows: Array, length: int) -> None:
         else:
             for turn in range(count.max()):
                 waiting = count > turn
-                sums[waiting] += rows[order[first[waiting] + turn]]
+                sums[waiting] = add(sums[waiting], rows[order[first[waiting] + turn]])
         runs[places[batch]] = sums.view(runs.dtype)[:, 0]
 
 
