@@ -5,11 +5,13 @@ from typing import Annotated
 from hlsl_linalg.cli.shaders import Word, option
 from hlsl_linalg.execute.limits import Limits
 from hlsl_linalg.project.errors import UserError
+from hlsl_linalg.project.testing.commands import TEST_STEPS
 
 _USUAL = Limits()
+_STEPS = f"{_USUAL.steps} for run, {TEST_STEPS} for test"
 
 Seed = Annotated[str, option("--seed", "N", "Decides the random data, and what is left to the driver. [default: 0]")]
-MaxSteps = Annotated[Word, option("--max-steps", "N", f"The loop iterations of one group. [default: {_USUAL.steps}]")]
+MaxSteps = Annotated[Word, option("--max-steps", "N", f"The loop iterations of one group. [default: {_STEPS}]")]
 MaxThreads = Annotated[Word, option("--max-threads", "N", f"The threads of a dispatch. [default: {_USUAL.threads}]")]
 MaxMemory = Annotated[Word, option("--max-memory", "MIB", f"The memory for a run. [default: {_USUAL.memory >> 20}]")]
 

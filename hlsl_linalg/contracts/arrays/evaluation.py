@@ -48,6 +48,11 @@ class Evaluator:
         self._after = {**self._before, **(after or {})}
         self._known: dict[Node, Any] = {}
 
+    @property
+    def evaluated(self) -> int:
+        """How many nodes it has gone through."""
+        return len(self._known) + 1
+
     def value(self, node: Node) -> Any:
         """A number, an array, or a tuple or slice of them. A buffer keeps its own type until it is computed with."""
         op = node.op

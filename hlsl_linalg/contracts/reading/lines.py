@@ -71,6 +71,11 @@ class Line(NamedTuple):
     def span(self) -> Span:
         return Span(self.rest.file, self.keyword.start, self.rest.span.end)
 
+    @property
+    def length(self) -> int:
+        """Without blanks."""
+        return len("".join((self.keyword.text + self.rest.text).split()))
+
 
 def lines_in(comments: list[Span]) -> Iterator[Line]:
     """The `hlsl-linalg:` lines of one file. Each goes on in the comments below it while a bracket is open."""

@@ -18,7 +18,7 @@ from hlsl_linalg.source.wording import counted, nearest, suggestion
 from hlsl_linalg.spec.types import Resource, innermost_element
 from hlsl_linalg.syntax.unit import Unit
 
-_MOST_LINES: Final = 500
+_MOST_IN_ALL: Final = 40_000
 _MOST_AXES: Final = 16
 _DIRECTIONS: Final = ("in", "out", "inout")
 _DECLARATION: Final = re.compile(r"(\w+)\s*:\s*(\w+)\s*\[(.*)\]")
@@ -71,8 +71,10 @@ class _Reader:
         if entry.stage != "compute":
             message = f"`{entry.function.name}` is not a compute entry point, so it cannot have a contract"
             self.mistakes.append(ContractError(message, lines[0].span))
-        elif len(lines) > _MOST_LINES:
-            self.mistakes.append(ContractError(f"a contract has at most {_MOST_LINES} lines", lines[_MOST_LINES].span))
+        elif sum([line.length for line in lines]) > _MOST_IN_ALL:
+            self.mistakes.append(
+                ContractError(f"this contract has more than {_MOST_IN_ALL:,} characters", lines[0].span)
+            )
         else:
             self._read(lines)
 
@@ -106,7 +108,7 @@ class _Reader:
 
     def _declare(self, line: Line) -> None:
         keyword, scope = word_among(line.keyword.span, "a line of a contract", KEYWORDS), self._scope
-        if len("".join(line.rest.text.split())) > MOST_CHARACTERS:
+        if line.length > MOST_CHARACTERS:
             message = f"this line has more than {MOST_CHARACTERS:,} characters"
             raise ContractError(message, line.keyword.span, "name its parts with `let`")
         if keyword == "let":

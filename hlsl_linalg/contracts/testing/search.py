@@ -30,6 +30,7 @@ class Search:
     def __init__(
         self,
         bench: Bench,
+        effort: int,
         wave_sizes: tuple[int, ...],
         is_hidden: Filter,
         is_known: Filter,
@@ -42,16 +43,17 @@ class Search:
         self._is_known = is_known
         self._command = command
         self._progress = progress
-        self._space = Space(bench.contract, bench.unknowns)
+        self._space = Space(bench.contract, bench.unknowns, effort)
+        self._effort = effort
         self._wave_sizes = _wave_sizes(bench, wave_sizes)
         self._share = 0.0
         self._steps = 0
         self._elements = 0
         self.runs = 0
 
-    def findings(self, seed: int, effort: int) -> list[Diagnostic]:
+    def findings(self, seed: int) -> list[Diagnostic]:
         found: dict[str, Diagnostic] = {}
-        for verdict in self._verdicts(Random(seed), effort):
+        for verdict in self._verdicts(Random(seed), self._effort):
             grave = [each for each in verdict.causes if not is_harmless(each)]
             if any(map(self._is_known, grave)):
                 break
@@ -101,7 +103,7 @@ class Search:
 
     def _has_time(self) -> bool:
         """A contract that stays just within its limit must not be evaluated a hundred times."""
-        return self._elements < self._bench.limits.memory // 8
+        return self._elements < self._bench.limits.memory // 8 * self._effort
 
     def _try(self, trial: Trial, data_seed: int | None = None) -> Verdict:
         self._progress(self._share)

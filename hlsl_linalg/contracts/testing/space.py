@@ -6,7 +6,6 @@ help, z3 shows the way.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from itertools import combinations, islice
 from typing import Any, Final
 
@@ -25,17 +24,20 @@ _FEW: Final = 8
 _NEAR: Final = np.arange(-64, 1024)
 _MULTIPLES: Final = np.arange(2, 9)
 _FRACTIONS: Final = np.arange(-32, 33) / 16
+_BOUNDS: Final = 32
 _CONFIRMATIONS: Final = 64
 _REORDERINGS: Final = 2
 _FIRST_RETRIES: Final = 16
 _RETRIES: Final = 300
-_PATIENCE: Final = 3000
-"""How often it goes back: before it tries other orders, after that, and for all aims together."""
-_MEMORY: Final = 16 << 20
+"""How often it goes back for one aim: before it tries other orders, and after."""
+_MEMORY: Final = 4 << 20
+_WORK: Final = 200_000_000
+_WORK_PER_NODE: Final = 200
+"""In elements, for each unit of effort. Once that is spent, it finds no more values."""
 
 
 class Space:
-    def __init__(self, contract: Contract, unknowns: Mapping[str, Scalar | None]) -> None:
+    def __init__(self, contract: Contract, unknowns: Mapping[str, Scalar | None], effort: int = 1) -> None:
         """Raises if the conditions cannot be met."""
         self._contract = contract
         self.types = {name: type or INT for name, type in unknowns.items()}
@@ -61,7 +63,9 @@ class Space:
         self._tied = [name for name in self.order if self._about[name]]
         shapes = [size for buffer in contract.buffers.values() for size in buffer.shape]
         self.sizes = {name for each in (*shapes, *contract.groups) for name in each.unknowns}
-        self._patience = _PATIENCE
+        self._work_left = _WORK * effort
+        # Dead ends must leave enough for the aims that meet none.
+        self._reserve = self._work_left // 2
         self.smallest = self._find_smallest()
 
     def is_free(self, name: str) -> bool:
@@ -78,13 +82,13 @@ class Space:
 
     def nearest(self, aims: Values, *, spread: bool = False) -> Values | None:
         """With `spread`, the integers differ from each other, and a pitch leaves a gap after a row."""
-        found = self._search(aims, spread, self._tied, min(self._patience, _FIRST_RETRIES))
+        found = self._search(aims, spread, self._tied, _FIRST_RETRIES)
         for _ in range(_REORDERINGS):
             if isinstance(found, str):
                 found = self._search(aims, spread, [found, *[each for each in self._tied if each != found]], 0)
         if isinstance(found, str):
-            found = self._search(aims, spread, self._tied, min(self._patience, _RETRIES))
-        if isinstance(found, str) and self._patience > 0:
+            found = self._search(aims, spread, self._tied, _RETRIES)
+        if isinstance(found, str) and self._work_left > self._reserve:
             from hlsl_linalg.contracts.testing.solver import solve
 
             solution = solve(self.conditions, self.types, self.floors, aims, self._tied)
@@ -113,9 +117,9 @@ class Space:
                 continue
             related = {other for each in self._about[name] for other in each.unknowns}
             culprit = max([at for at, other in enumerate(values) if other in related], default=None)
-            if culprit is None or retries <= 0:
+            if culprit is None or retries <= 0 or self._work_left < self._reserve:
                 return name
-            retries, self._patience = retries - 1, self._patience - 1
+            retries -= 1
             values, choices = dict(islice(values.items(), culprit)), choices[: culprit + 1]
         return values
 
@@ -131,15 +135,25 @@ class Space:
         distances[np.flatnonzero(allowed >= aim)[:1]] = -1
         refuted = 0
         for value in allowed[distances.argsort(kind="stable")].tolist():
-            # Arrays wrap and divide by zero in silence; numbers do not.
-            with suppress(ContractError):
-                evaluator = Evaluator(values | {name: value}, Allowance(_MEMORY))
-                if all([evaluator.number(each) for each in conditions]):
-                    yield value
-                    continue
-            refuted += 1
-            if refuted > _CONFIRMATIONS:
+            if refuted > _CONFIRMATIONS or self._work_left < 0:
                 return
+            # Arrays wrap and divide by zero in silence; numbers do not.
+            results = (self._evaluated(each, values | {name: value}) for each in conditions)
+            if all(result is not None and np.ndim(result) == 0 and result for result in results):
+                yield value
+            else:
+                refuted += 1
+
+    def _evaluated(self, node: Node, values: Mapping[str, Any]) -> Any:
+        """None where it fails."""
+        evaluator = Evaluator(values, Allowance(_MEMORY))
+        try:
+            found = evaluator.value(node) if self._work_left >= 0 else None
+            return found if isinstance(found, int | float | np.generic | np.ndarray) else None
+        except ContractError:
+            return None
+        finally:
+            self._work_left -= min(evaluator.allowance.spent, _MEMORY) + _WORK_PER_NODE * evaluator.evaluated
 
     def _decidable(self, name: str, values: Values) -> list[Node]:
         return [each for each in self._about[name] if each.unknowns <= {name, *values}]
@@ -147,12 +161,13 @@ class Space:
     def allowed(self, name: str, values: Values, aim: float = 0) -> Array:
         """In order, what an unknown may be beside these others: small values, and those around an aim or a bound."""
         conditions, type = self._decidable(name, values), self.types[name]
-        evaluator = Evaluator(values, Allowance(_MEMORY))
-        bounds: set[Any] = {aim}
-        for node in nodes_in(conditions):
-            for operand in node.args if name in node.unknowns else ():
-                with suppress(ContractError):
-                    bounds.add(0 if name in operand.unknowns else evaluator.number(operand))
+        operands = [each for node in nodes_in(conditions) if name in node.unknowns for each in node.args]
+        found = [self._evaluated(each, values) for each in operands if name not in each.unknowns]
+        bounds = {
+            0,
+            aim,
+            *[np.asarray(each).item() for each in found if each is not None and np.ndim(each) == 0][:_BOUNDS],
+        }
         near = [each for each in bounds if abs(each) < 1 << 59]
         if type.is_float:
             between = [(a + b) / 2 for a, b in combinations(near[:8], 2)]
@@ -165,9 +180,8 @@ class Space:
         candidates = np.sort(candidates)
         candidates = candidates[np.diff(candidates, prepend=candidates[:1] - 1) != 0]
         for condition in conditions:
-            with suppress(ContractError):
-                holds = Evaluator(values | {name: candidates}, evaluator.allowance).array(condition)
-                candidates = candidates[holds != 0] if holds.shape == candidates.shape else candidates
+            holds = self._evaluated(condition, {**values, name: candidates})
+            candidates = candidates[holds != 0] if np.shape(holds) == candidates.shape else candidates
         return np.asarray(candidates)
 
 

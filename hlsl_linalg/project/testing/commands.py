@@ -8,6 +8,9 @@ from typing import Any
 from hlsl_linalg.project.configuration.settings import HLSL_VERSIONS, Settings, Testing
 from hlsl_linalg.project.files.paths import below, current_folder
 
+TEST_STEPS = 100_000
+"""Its sizes are small, so `test` need not wait as long as `run` for a loop to end."""
+
 
 def for_testing(flags: Settings, testing: Testing, configuration_file: str | None = None) -> Settings:
     """The settings of a command line, for `test`. What a configuration file adds, `run` will find there too."""

@@ -17,7 +17,7 @@ from hlsl_linalg.project.configuration.settings import Testing
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.running.contracts import Tally, share_of
 from hlsl_linalg.project.running.variants import Variant
-from hlsl_linalg.project.testing.commands import run_command
+from hlsl_linalg.project.testing.commands import TEST_STEPS, run_command
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.wording import either
 
@@ -61,7 +61,13 @@ class VariantTester:
             return [] if is_told else [replace(error, message=f"`{name}` is not tested: {error.message}")]
         kernel = Kernel(analysis.unit, analysis.program, contract.entry)
         _require_every_buffer(contract, kernel)
-        bench = Bench(kernel, contract, analysis.program, Limits(**dict(testing.limits)), testing.reference)
+        bench = Bench(
+            kernel,
+            contract,
+            analysis.program,
+            Limits(**{"steps": TEST_STEPS, **dict(testing.limits)}),
+            testing.reference,
+        )
         needs_name = name != "main" or len(analysis.program.entries) > 1 or bool(analysis.options.entry)
 
         def command(trial: Trial) -> str:
@@ -70,9 +76,11 @@ class VariantTester:
             options += ["--wave-size", str(trial.wave_size)] * (len(kernel.wave_sizes) != 1)
             return run_command(analysis.file.path, testing, options, bench.constants(trial.values))
 
-        search = Search(bench, analysis.options.wave_sizes, self._is_hidden, self._is_known, command, progress)
+        search = Search(
+            bench, testing.effort, analysis.options.wave_sizes, self._is_hidden, self._is_known, command, progress
+        )
         try:
-            found = search.findings(testing.seed, testing.effort)
+            found = search.findings(testing.seed)
         finally:
             self._tally.runs += search.runs
         self._tally.tested.add(name)

@@ -58,6 +58,11 @@ def test_only_the_conditions_that_conflict_are_named():
         space("assume a % 4 == 0 and b > 2", "assume a < 4")
 
 
+def test_a_costly_assumption_cannot_hold_up_the_search():
+    with pytest.raises(ContractError, match="no constants were found"):
+        space("assume sum(arange(10 ** 6) + a + b) < 0")
+
+
 def test_shrinking_finds_the_first_edge_though_larger_sizes_pass():
     failures = []
 
