@@ -17,6 +17,7 @@ from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.spec.types import Record, Resource, Type, innermost_element
 
 _CURSOR = "_"
+_COMMENT = re.compile(r"//[^\r\n]*")
 _DECLARATION = " ${1:NAME}: ${2|" + ",".join(ELEMENT_TYPES) + "|}[${3:SHAPE}]"
 _LINES = {
     "in": ("What an input buffer holds", _DECLARATION),
@@ -71,7 +72,14 @@ def line_at(file: SourceFile, offset: int) -> tuple[int, Line | None]:
 
 
 def _marked_lines(file: SourceFile) -> list[Line]:
-    return list(lines_in([Span(file, *each.span()) for each in re.finditer(r"//[^\r\n]*", file.text)]))
+    return list(lines_in([Span(file, *each.span()) for each in _COMMENT.finditer(file.text)]))
+
+
+def _neighbours(line: Line, file: SourceFile) -> list[Line]:
+    """The other lines of the same contract: no declaration ends between them."""
+    code, at = _COMMENT.sub(lambda comment: " " * len(comment[0]), file.text).replace("}", ";"), line.keyword.start
+    start, end = code.rfind(";", 0, at), f"{code};".find(";", at)
+    return [each for each in _marked_lines(file) if start < each.keyword.start < end and each.keyword.start != at]
 
 
 def offers_in(line: Line, file: SourceFile, names: Names) -> Iterable[Offer]:
@@ -80,8 +88,7 @@ def offers_in(line: Line, file: SourceFile, names: Names) -> Iterable[Offer]:
         return [Offer(word, Kind.Keyword, detail, "", snippet) for word, (detail, snippet) in _LINES.items()]
     if keyword not in KEYWORDS:
         return _words(sorted(rule_names()), Kind.Value) if keyword in _LINES and re.match(r"\[[^\]]*$", typed) else []
-    others = [each for each in _marked_lines(file) if each.keyword.start != line.keyword.start]
-    declaring = [each for each in others if each.keyword.text in ("let", *_DIRECTIONS)]
+    declaring = [each for each in _neighbours(line, file) if each.keyword.text in ("let", *_DIRECTIONS)]
     own = {name[0]: each.keyword.text for each in declaring if (name := re.match(r"\w+", each.rest.text))}
     if not typed and keyword in _DIRECTIONS:
         return [each for each in _buffers(names, keyword != "in") if each.text not in own]

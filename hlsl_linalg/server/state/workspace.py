@@ -168,7 +168,10 @@ class Workspace:
         return [document.includer] if document.includer else []
 
     def _nearest_includer(self, document: Document) -> str:
-        if not document.is_header and _LOOKS_LIKE_A_SHADER.search(document.file.text):
+        text = document.file.text
+        # A search can take seconds, which a new file should not wait for.
+        is_new = not text.strip() or not os.path.exists(document.path)
+        if is_new or (not document.is_header and _LOOKS_LIKE_A_SHADER.search(text)):
             return ""
         found = next(self._includers_on_disk(document.path, _TRIED_INCLUDERS), None)
         return found.job.path if found else ""

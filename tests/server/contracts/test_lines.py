@@ -20,6 +20,9 @@ ByteAddressBuffer In, Other; RWByteAddressBuffer Out, More;
 %s
 [numthreads(TILE, 1, 1)]
 void main(uint id : SV_DispatchThreadID) { if (id < N) Out.Store(id * 4, In.Load(id * 4)); }
+// hlsl-linalg: out More: f32[N]
+[numthreads(1, 1, 1)]
+void second() {}
 """
 OPTIMAL = {"MulOptimal", "MulOptimalTranspose", "OuterProductOptimal", "OuterProductOptimalTranspose"}
 
