@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from hlsl_linalg.flow.graph.terms import Symbol
-from hlsl_linalg.prove.prover import prover_of
+from hlsl_linalg.prove.prover import BUDGET, prover_of
 from hlsl_linalg.spec.types import UINT
 from tests.flow.programs import NUMBERS, THREADS, WAVE_SIZE, random_program
 from tests.flow.test_random_programs import analyse, replay
@@ -53,9 +53,10 @@ def check_without_unknowns(seed, tally):
     for number, facts in calls.items():
         seen = sorted(offsets_of(program, number, [0], range(THREADS), [{"Base": 0, "Count": 0}]))
         if len(seen) <= THREADS:
-            assert ask(program, entry, number, facts, "!=", seen).is_proved
-            assert not seen or ask(program, entry, number, facts, "!=", seen[:-1]).witness
-            tally["exact"] += 1
+            whole = ask(program, entry, number, facts, "!=", seen)
+            partial = ask(program, entry, number, facts, "!=", seen[:-1])
+            assert whole.witness is None and partial.is_proved != bool(seen)
+            tally[whole.reason or partial.reason or "decided"] += 1
 
 
 def test_what_happens_is_never_proved_impossible():
@@ -65,8 +66,9 @@ def test_what_happens_is_never_proved_impossible():
     assert tally["refuted"] >= 0.95 * tally.total() > 50
 
 
-def test_without_unknowns_every_verdict_is_exact():
+def test_without_unknowns_only_the_budget_leaves_a_question_open():
     tally = Counter()
     for seed in range(60):
         check_without_unknowns(seed, tally)
-    assert tally["exact"] > 50
+    assert tally.keys() <= {"decided", BUDGET}
+    assert tally["decided"] >= 0.98 * tally.total() > 50

@@ -156,3 +156,21 @@ print(sorted({"hlsl_linalg.prove.prover", "z3", "numpy"} & sys.modules.keys()))
     command = [sys.executable, "-c", program, str(root / "examples" / "kernels")]
     output = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, cwd=root).stdout
     assert output.strip() == "['hlsl_linalg.prove.prover']"
+
+
+@pytest.mark.parametrize(
+    ("fact", "body", "mark"),
+    [
+        ("assume Count > 0", f"Acc m; for (uint k = 0; k < (Count + 15) / 16; ++k) m = acc; {USE}", UNASSIGNED),
+        ("assume Count == 2 * Mode", f"uint at = Count % 2 ? 4 : 0; {load('at')}", MISALIGNED),
+        ("groups 4", "acc = Acc::Load(Tiles, gid.x * 256, 16, Row);", "// expect: groupshared-bounds"),
+    ],
+)
+def test_a_contract_rules_a_fault_out(fact, body, mark):
+    check(body, f"// hlsl-linalg: {fact}")
+    check(f"{body} {mark}")
+
+
+def test_a_contract_leaves_an_unknown_no_right_value():
+    check(load("Base + 2"))
+    check(f'{load("Base + 2")} {MISALIGNED} "2 bytes past a multiple of 4"', "// hlsl-linalg: assume Base % 4 == 0")

@@ -24,7 +24,7 @@ from hlsl_linalg.flow.graph.terms import (
     loops_around,
 )
 from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration
-from hlsl_linalg.prove.closing.loops import LoopEvaluator
+from hlsl_linalg.prove.closing.phis import PhiEvaluator
 from hlsl_linalg.spec.types import BOOL, UINT
 
 Given = dict[Term | Loop, ScalarValue]
@@ -41,11 +41,11 @@ _MOST_TURNS: Final = 64
 """A value with no more states than this takes them in turns, however long its loop runs."""
 
 
-class Thread(LoopEvaluator):
+class Thread(PhiEvaluator):
     """Closes terms at one wave size. Each id and iteration that is not given becomes a variable of its own."""
 
     def __init__(self, formulas: Formulas, size: int, given: Given, reads_anew: bool) -> None:
-        LoopEvaluator.__init__(self, formulas)
+        PhiEvaluator.__init__(self, formulas)
         group = self.analyses.group
         self.size, self.given, self.reads_anew = size, {**given, group.size: size}, reads_anew
         if group.index in given:
@@ -95,7 +95,7 @@ class Thread(LoopEvaluator):
             if not left.atoms.keys().isdisjoint(right.atoms):
                 term = Operation("==", (), UINT, BOOL)
                 operands = combine(left, right, -1, UINT.bits).to_term(self.builder), 0
-        result = LoopEvaluator.apply(self, term, operands)
+        result = PhiEvaluator.apply(self, term, operands)
         if isinstance(result, Term) and term.operator in ("<", "=="):
             self.formulas.written_tests.add(result)
         return result

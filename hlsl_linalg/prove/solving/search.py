@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import Final
 
-from hlsl_linalg.flow.domains.intervals import exactly
-from hlsl_linalg.flow.graph.tables import rows_of
+from hlsl_linalg.flow.domains.intervals import Range, exactly
+from hlsl_linalg.flow.graph.tables import Tables, rows_of
 from hlsl_linalg.flow.graph.terms import (
     IndexedSelect,
     Operation,
@@ -25,6 +25,7 @@ from hlsl_linalg.prove.solving.representatives import Representatives
 _MOST_CELLS: Final = 1 << 20
 _FIRST_ROWS: Final = 1 << 8
 """The simplest values are looked at first, as they make the plainest witness."""
+_MOST_REPAIRS: Final = 8
 _STEPS_OF_A_PART: Final = 8
 _STEPS_BEFORE_Z3: Final = 12_000
 """Splitting cases for longer than this costs more than loading z3."""
@@ -104,6 +105,9 @@ class Search:
         found = self._tabulate(parts, _corner(few.values)) if rows > _FIRST_ROWS else None
         if found:
             return found
+        found = self._repair(parts, few.box) if rows * few.terms > _MOST_CELLS else None
+        if found:
+            return found
         if rows * few.terms <= _MOST_CELLS:
             found = self._tabulate(parts, few.values)
             self.is_exact &= bool(found) or (found is not None and few.is_exact)
@@ -111,6 +115,25 @@ class Search:
         if self._formulas.budget.steps > self._last_step:
             raise _TooManyCases
         return self._by_cases(parts, few.box)
+
+    def _repair(self, parts: list[Term], box: Box) -> Model | None:
+        """Raise the leaves of each failing condition just enough for it, which meets most bounds on sizes."""
+        for _ in range(_MOST_REPAIRS):
+            model: Model = {leaf: simplest(values) for leaf, values in box.items()}
+            table = Tables(self._formulas.builder, {**model}, 1)
+            failing = next((part for part in reversed(parts) if not table.of(part)), None)
+            if failing is None:
+                return model
+            own = {leaf: box[leaf] for leaf in self.leaves.of([failing])}
+            if any(leaf.type.is_float or values.high < 0 for leaf, values in own.items()):
+                return None
+            raised = self._tabulate([failing], _corner({leaf: members(values) for leaf, values in own.items()}))
+            lows = {leaf: Range(int(low), box[leaf].high, box[leaf].step) for leaf, low in (raised or {}).items()}
+            narrowed = narrow(self._formulas, parts, box | lows) if lows else None
+            if narrowed is None:
+                return None
+            parts, box = narrowed
+        return None
 
     def _tabulate(self, parts: list[Term], values: dict[Term, Sequence[Number]]) -> Model | None:
         """The simplest combination that satisfies the conditions; empty if none does, None if they have no value."""

@@ -43,7 +43,7 @@ class Remainder:
     """If given, either run could be right, but they are `gap` apart, so both cannot."""
     gap: int = 0
     values: Range | None = None
-    """What the path says of the value, where that is the reason."""
+    """What is known of the value, which the path may narrow."""
 
 
 def find_remainder(analyses: Analyses, facts: CallFacts, value: ScalarValue, multiple: int) -> Remainder | None:
@@ -54,7 +54,7 @@ def find_remainder(analyses: Analyses, facts: CallFacts, value: ScalarValue, mul
     values = ranges.of(value)
     if values.multiple % multiple == 0:
         return None
-    is_always_wrong = is_never_multiple(values, multiple)
+    is_always_wrong = _is_never_multiple(values, multiple)
     is_hosts = not is_always_wrong and _is_up_to_the_host(analyses, ranges, value, multiple)
     if is_hosts and not _has_equation(analyses, path, value):
         return None
@@ -64,8 +64,9 @@ def find_remainder(analyses: Analyses, facts: CallFacts, value: ScalarValue, mul
             run = counterexample(analyses, path, [value], partial(is_no_multiple, analyses, multiple), reads_anew=True)
     if run is not None:
         residue = run.value(value)
-        if is_never_multiple(analyses.ranges.of(residue), multiple):
-            return Remainder(residue, run)
+        for each in (analyses.ranges, ranges):
+            if _is_never_multiple(each.of(residue), multiple):
+                return Remainder(residue, run, values=each.of(residue))
         if not is_always_wrong:
             return Remainder(run.number(value), run.pinning(residue))
     if is_always_wrong:
@@ -81,7 +82,7 @@ def is_no_multiple(analyses: Analyses, multiple: int, value: ScalarValue) -> Sca
     return builder.binary("!=", builder.binary("%", number, multiple, UINT), 0, UINT)
 
 
-def is_never_multiple(values: Range, multiple: int) -> bool:
+def _is_never_multiple(values: Range, multiple: int) -> bool:
     return values.low % gcd(values.step, multiple) != 0
 
 
