@@ -87,6 +87,26 @@ class Kernel:
             return source.name.endswith("()")
         return isinstance(source, Symbol) and source.site is not None and not _is_atomic(source.site)
 
+    def is_elected(self, event: Event) -> bool:
+        """Whether what an atomic returns decides which group gets there, as when the last to finish sums up."""
+        sources_of = self.facts.analyses.sources_of
+        sources = sources_of([step.condition for step in event.path.steps()])
+        shared = [each for each in self.facts.accesses if not isinstance(each.memory, Buffer)]
+        read = {
+            each.memory
+            for each in shared
+            if each.kind == "read" and self.facts.analyses.simplify(leaves_of(each.value)[0]) in sources
+        }
+        sources += sources_of(
+            [
+                value
+                for each in shared
+                if each.kind == "write" and each.memory in read
+                for value in leaves_of(each.value)
+            ]
+        )
+        return any(each.site is not None and _is_atomic(each.site) for each in sources)
+
     def leans_on_waves(self, accesses: list[MemoryAccess]) -> bool:
         """Whether something that orders only the lanes of a wave may stand between two of the accesses."""
         events = self.facts.events

@@ -98,7 +98,12 @@ class Races:
         overlaps = Overlaps(model, False)
         for first, second in sorted(pairs, key=lambda pair: pair[0][0].event is not pair[1][0].event):
             is_new = self._racing.isdisjoint((first[0].event, second[0].event))
-            if is_new and not (is_coherent and second[1].is_read) and overlaps.meet(first[1], second[1], BY_GROUP):
+            elected = [self._kernel.is_elected(side[0].event) for side in (first, second)]
+            is_atomic = any(getattr(side[0].event, "kind", "") == "atomic" for side in (first, second))
+            is_handed_over = (
+                all(elected) or (is_coherent and second[1].is_read) or (any(elected) and (is_coherent or is_atomic))
+            )
+            if is_new and not is_handed_over and overlaps.meet(first[1], second[1], BY_GROUP):
                 self._confirm(model, first, second, BY_GROUP, [], True)
 
     def _nest(self) -> Nest:
@@ -126,8 +131,9 @@ class Races:
         accesses = [each for each in nest.events if isinstance(each, MemoryAccess)]
         if any(covers(each, self._sample) for each in barriers):
             return True
-        ordinary = [each for each in accesses if each.call is None]
-        has_meeting = bool(barriers) or len(ordinary) < len(accesses)
+        # Two matrix operations of a wave are in order whichever comes first.
+        ordinary = [each for each in accesses if each.call is None or each.call.call.match.scope > SCOPE_WAVE]
+        has_meeting = bool(barriers) or any(each.call for each in accesses)
         return has_meeting and bool(ordinary) and len({each.kind == "read" for each in accesses}) > 1
 
     def _within_group(self, model: Model, nest: Nest) -> None:

@@ -1,9 +1,11 @@
-"""Bounds a subscript by stepping through its loops, where they carry values that the ranges lose."""
+"""Settles the subscripts that the ranges leave open, where that is cheaper than a proof."""
 
+from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import MemoryAccess, Subscript
-from hlsl_linalg.flow.graph.terms import loops_around
+from hlsl_linalg.flow.graph.terms import Select, Symbol, Term, conjuncts, loops_around
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.memory.axes import ANY_GROUP, PHI, UNKNOWN
+from hlsl_linalg.memory.branches import equations
 from hlsl_linalg.memory.footprints import BY_GROUP
 from hlsl_linalg.memory.kernel import Kernel
 from hlsl_linalg.memory.nests import nest_of
@@ -42,3 +44,24 @@ def stays_inside(kernel: Kernel, subscript: Subscript) -> bool:
         return False
     is_whole = all(loop in stepped or not view.is_open(loop) for loop in loops_around(path.loop))
     return is_whole and not schedule.group_axes
+
+
+def is_up_to_data(analyses: Analyses, subscript: Subscript) -> bool:
+    """Whether the index is computed from unknowns that are free to keep it in range."""
+    index = analyses.simplify(subscript.index)
+    pending, seen = [index], set[Term]()
+    while pending:
+        term = analyses.simplify(pending.pop())
+        if isinstance(term, Term) and term not in seen:
+            seen.add(term)
+            pending += () if isinstance(term, Symbol) else term.inputs()[isinstance(term, Select) :]
+    unknowns = [each for each in seen if isinstance(each, Symbol) and each.high is None and each.lane_value is None]
+    if any(each.type.is_float for each in unknowns):
+        return True
+    if not unknowns or not 0 <= analyses.zeroed.of(index).low <= analyses.zeroed.of(index).high < subscript.length:
+        return False
+    # With 0 for each it is in range. Only a guard on them can forbid that.
+    tests = [each for step in subscript.path.steps() for each in conjuncts(analyses.simplify(step.condition))]
+    equal = [side for pair in equations(tuple([each for each in tests if isinstance(each, Term)])) for side in pair]
+    ranges, named = analyses.ranges_at(subscript.path), analyses.sources_of(equal)
+    return not any(each in named or ranges.of(each).low > 0 for each in unknowns)

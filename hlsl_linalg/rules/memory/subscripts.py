@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.flow.facts import EntryFacts, Subscript
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.kernel import Kernel
-from hlsl_linalg.memory.subscripts import stays_inside
+from hlsl_linalg.memory.subscripts import is_up_to_data, stays_inside
 from hlsl_linalg.prove.questions import exceeds
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.wording import counted
@@ -29,7 +29,9 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel
             continue
         key = subscript.index, subscript.length, subscript.path
         if key not in known:
-            is_inside = bool(kernels) and all(stays_inside(each, subscript) for each in kernels)
+            is_inside = is_up_to_data(analyses, subscript) or (
+                bool(kernels) and all(stays_inside(each, subscript) for each in kernels)
+            )
             known[key] = None if is_inside else exceeds(analyses, subscript.path, subscript.index, subscript.length - 1)
         run = known[key]
         if run is not None:

@@ -80,6 +80,18 @@ def test_groups_hand_data_over_through_a_coherent_buffer():
     check("Mail[tid] = gid.x;" + RACE, "globallycoherent RWStructuredBuffer<uint> Mail;")
 
 
+def test_the_last_group_to_finish_is_alone():
+    check(
+        """
+        if (tid == 0) { uint n; InterlockedAdd(Log[0], 1, n); IsLast = n == Count - 1; }
+        Sync();
+        if (!IsLast) return;
+        Out.Store(tid * 4, gid.x);
+        """,
+        "groupshared bool IsLast;",
+    )
+
+
 def test_members_and_components_have_their_own_bytes():
     pairs = "struct Pair { float a; float4 b; }; RWStructuredBuffer<Pair> Pairs;"
     check("Pairs[tid].a = tid; Pairs[tid ^ 1].b = tid;", pairs)
@@ -114,6 +126,7 @@ def test_operations_of_the_whole_group():
     load, store = "GroupAcc all = GroupAcc::Load(Tile, 0, 16, Row);", "GroupAcc::Splat(1.0f).Store(Tile, 0, 16, Row);"
     check(store + load + "all.Store(Out, 0, 64, Row);")
     check(CLEARED + load + BARRIER + store + "all.Store(Out, 0, 64, Row);")
+    check("for (uint k = 0; k < 2; ++k) {" + store + load + BARRIER + "all.Store(Out, 0, 64, Row); }")
     check(store + BARRIER + "Log[tid] = Tile[tid];")
 
 
