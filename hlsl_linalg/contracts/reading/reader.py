@@ -65,7 +65,7 @@ class _Reader:
         self.contract = Contract(entry, lines[0].span)
         self.mistakes: list[ContractError] = []
         self._program = program
-        self._shader = Shader(unit, entry)
+        self._shader = Shader(unit, program, entry)
         self._scope = Scope(self._shader, program)
         self._used: list[Node] = []
         if entry.stage != "compute":

@@ -58,7 +58,8 @@ def _picked(vector: Node, lanes: list[int], span: Span) -> Node:
 class Shader:
     """The names in force at one entry point."""
 
-    def __init__(self, unit: Unit, entry: tree.Entry) -> None:
+    def __init__(self, unit: Unit, program: tree.Program, entry: tree.Entry) -> None:
+        self._names = {variable: name for name, variable in program.globals().items()}
         self._unit = unit
         self._entry = entry
         self._variables: dict[tree.Variable, Node] = {}
@@ -120,7 +121,7 @@ class Shader:
         if leaf_count(variable.type) > MOST_SCALARS or isinstance(variable.type, Resource):
             raise _unusable(span)
         if variable.storage == "uniform":
-            return self._uniform(variable.name, variable.type, span)
+            return self._uniform(self._names.get(variable, variable.name), variable.type, span)
         if variable.initializer is None:
             raise _unusable(span)
         value = self.lower(variable.initializer, span)

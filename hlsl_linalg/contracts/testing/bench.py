@@ -48,7 +48,14 @@ class Bench:
         self.limits = limits
         self.survey = Survey(contract.entry, program)
         self.survey.note_contract(contract)
-        self.unknowns = {**contract.unknowns, **self.survey.read}
+        unknowns = {**contract.unknowns, **self.survey.read}
+        roots = {name.partition(".")[0].partition("[")[0] for name, type in unknowns.items() if type}
+        self._scalars = {
+            name: scalars_in(name, each.type) for name, each in self.survey.uniforms.items() if name in roots
+        }
+        declared = [name for scalars in self._scalars.values() for name in scalars if name in unknowns]
+        self.unknowns = {name: unknowns[name] for name in (*declared, *unknowns)}
+        """In the order in which the shader declares them."""
         self._reference = reference
         self._has_narrow_floats = has_narrow_floats(contract.entry)
 
@@ -61,12 +68,10 @@ class Bench:
 
     def constants(self, values: Values) -> dict[str, Any]:
         """As bindings, with the sizes that the shader is not told. What neither it nor the contract reads is 0."""
-        roots = {name.partition(".")[0].partition("[")[0] for name, type in self.unknowns.items() if type}
-        bindings: dict[str, Any] = {}
-        for name, variable in self.survey.uniforms.items():
-            if name in roots:
-                scalars = dict.fromkeys(scalars_in(name, variable.type), 0) | values
-                bindings[name] = assembled(name, variable.type, scalars)
+        bindings = {
+            name: assembled(name, self.survey.uniforms[name].type, dict.fromkeys(scalars, 0) | values)
+            for name, scalars in self._scalars.items()
+        }
         return bindings | {name: values[name] for name, type in self.unknowns.items() if type is None}
 
     def buffers(self, instance: Instance, data: Data) -> dict[str, Any]:

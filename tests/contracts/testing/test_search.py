@@ -27,7 +27,7 @@ def test_correct_kernels_are_silent(seed):
 @pytest.mark.parametrize(
     ("old", "new", "rule", "message", "line"),
     [
-        ("k += 16", "k += 32", "wrong-result", "with p.M=16, p.K=32, p.N=16, p.pitch=16, ", "sum.Store"),
+        ("k += 16", "k += 32", "wrong-result", "with p.M=16, p.N=16, p.K=32, p.pitch=16, ", "sum.Store"),
         ("k < p.K", "k < min(p.K, 64)", "wrong-result", "p.K=80", "sum.Store"),
         ("p.pitch * 4,", "p.N * 4,", "unwritten-output", "p.pitch=17", "sum.Store"),
         ("p.N * 2, MatrixLayout::RowMajor", "p.N * 2, MatrixLayout::ColMajor", "wrong-result", "p.K=16", "sum.Store"),
@@ -138,6 +138,13 @@ def test_without_a_contract_nothing_passes_for_tested():
     with pytest.raises(hlsl_linalg.UserError, match="nothing was tested"):
         findings(kernel(f"{BUFFERS}\n#if 0", "out Y: f32[64]", "", "#endif\n[numthreads(1, 1, 1)]"))
     assert [each.rule for each in findings(kernel(BUFFERS, "groups 2", ""))] == ["not-checked"]
+
+
+def test_a_uniform_is_the_same_by_any_name():
+    head = (
+        "namespace n { cbuffer P { uint2 Size; }; }\nusing namespace n;\n#define N Size.y\nRWStructuredBuffer<float> Y;"
+    )
+    assert findings(kernel(head, "out Y: f32[N]\ngroups cdiv(Size[1], 64)", "if (id.x < n::Size.g) Y[id.x] = 0;")) == []
 
 
 def test_a_table_of_constants_is_given_values():
