@@ -39,16 +39,44 @@ def counterexample(
     fault: Callable[..., ScalarValue],
     *,
     reads_anew: bool = False,
-    short_loops: bool = False,
+    is_bound: bool = False,
 ) -> Run | None:
-    """A run with a fault whatever the unknowns are. `fault` is given the closed values, and gives a closed truth."""
+    """A run with a fault whatever the unknowns are. `fault` is given the closed values, and gives a closed truth.
+
+    If it `is_bound`, no size that is up to the host is the reason: neither a loop's length nor one in the values.
+    """
     prover = prover_of(analyses)
+
+    def question(instance: Instance) -> tuple[ScalarValue, ScalarValue]:
+        reach = analyses.builder.both(instance.short_loops(values) if is_bound else 1, instance.reaches)
+        return reach, fault(*map(instance.value, values))
+
     for instance in prover.instances(path, reads_anew=reads_anew):
-        reach = analyses.builder.both(instance.short_loops(values) if short_loops else 1, instance.reaches)
-        witness = prover.refute(reach, fault(*map(instance.value, values))).witness
+        witness = prover.refute(*question(instance)).witness
         if witness is not None:
-            return witness.replay(instance, values)
+            run = witness.replay(instance, values)
+            if not is_bound or not _has_right_size(run, instance, values, question):
+                return run
     return None
+
+
+def _has_right_size(
+    run: Run,
+    instance: Instance,
+    values: list[ScalarValue],
+    question: Callable[[Instance], tuple[ScalarValue, ScalarValue]],
+) -> bool:
+    """Whether the unknowns in some values can let some threads in and none go wrong, as in `if (t < n) s[t + n]`."""
+    from hlsl_linalg.prove.witnesses import unknowns_in
+
+    prover, builder = prover_of(run.analyses), run.analyses.builder
+    unknowns = [each for value in values for each in unknowns_in(run.value(value))]
+    reach, fault = question(instance)
+    right = prover.find(builder.both(reach, builder.negate(fault))).witness if unknowns else None
+    if right is None:
+        return False
+    sized = prover.instance(instance.path, instance.size, {each: right.value(each) for each in unknowns})
+    return prover.refute(*question(sized)).witness is None
 
 
 def exceeds(analyses: Analyses, path: PathCondition, value: ScalarValue, limit: int) -> Run | None:
@@ -63,7 +91,7 @@ def exceeds(analyses: Analyses, path: PathCondition, value: ScalarValue, limit: 
         above = builder.binary(">", closed, min(limit, type.greatest), type)
         return builder.either(above, builder.binary("<", closed, 0, type) if type.is_signed or closed is value else 0)
 
-    return counterexample(analyses, path, [value], is_outside, short_loops=True)
+    return counterexample(analyses, path, [value], is_outside, is_bound=True)
 
 
 def divergent_step(analyses: Analyses, path: PathCondition, tolerated: int) -> tuple[int, PathCondition | None]:

@@ -81,5 +81,8 @@ def _inputs(run: Run) -> str:
     for unknown in [unknown for condition in run.conditions for unknown in unknowns_in(condition)]:
         name, value = spell(run.analyses, unknown), run.witness.value(unknown)
         if UNSPELLED not in name and not isinstance(value, Term):
-            settings[name] = f"`{name}` is {str(bool(value)).lower() if unknown.type is BOOL else value}"
+            text = (
+                f"{value:g}" if unknown.type.is_float else str(bool(value) if unknown.type is BOOL else value).lower()
+            )
+            settings[name] = f"`{name}` is {text}"
     return "when " + " and ".join(list(settings.values())[:_MOST_PHRASES]) if settings else ""

@@ -128,6 +128,12 @@ def test_only_the_middle_iterations_leave_the_array():
     check(f"for (uint k = 0; k <= 12; ++k) if (k < 3 || k > 9) {store}")
 
 
+@pytest.mark.parametrize(("first", "mark"), [(0, ""), (4, "// expect: groupshared-bounds")])
+def test_a_size_in_an_address_is_whatever_keeps_it_in_its_array(first, mark):
+    halving = "for (uint s = Count / 2; s; s >>= 1) if (wave < s)"
+    check(f"{halving} acc = Acc::Load(Tiles, ({first} + wave + s) * 256, 16, Row); {mark}")
+
+
 def test_a_question_that_is_too_hard_is_not_a_pass(monkeypatch):
     monkeypatch.setattr(search, "_STEPS_BEFORE_Z3", 0)
     monkeypatch.setattr(smt, "RESOURCE_LIMIT", 10)

@@ -160,6 +160,8 @@ class Ranges(Domain[Range]):
             return wrap(left, type)
         if operator == "abs":
             return wrap(Range(0, max(-left.low, left.high), left.multiple), type)
+        if operator in ("firstbitlow", "firstbithigh") and left.low > 0:
+            return Range(0, left.high.bit_length() - 1, 1)
         return Range(0, term.operand_type.bits, 1) if operator == "countbits" else anything(type)
 
     def _counter(self, term: Counter) -> Range:

@@ -1,5 +1,6 @@
 """Ranges and congruences: narrows the values that each leaf can take, and drops the conditions that this settles."""
 
+from collections.abc import Sequence
 from typing import Final
 
 from hlsl_linalg.flow.domains import intervals
@@ -19,9 +20,12 @@ _MOST_COMPARED: Final = 8
 _EXACT_BITS: Final = 256
 
 
-def narrow(formulas: Formulas, parts: list[Term], box: Box) -> tuple[list[Term], Box] | None:
+def narrow(formulas: Formulas, conditions: Sequence[ScalarValue], box: Box) -> tuple[list[Term], Box] | None:
     """Conditions and a box that allow exactly what these do; None if that is nothing."""
     general, box = formulas.analyses.ranges, dict(box)
+    parts = [each for each in conditions if isinstance(each, Term)]
+    if 0 in conditions:
+        return None
     for _ in range(_MOST_PASSES):
         formulas.budget.spend(_STEPS_OF_A_CONDITION * len(parts))
         fixed: dict[Term, ScalarValue] = {leaf: values.low for leaf, values in box.items() if not values.step}

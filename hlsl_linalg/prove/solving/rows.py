@@ -3,7 +3,7 @@
 from math import prod
 
 from hlsl_linalg.flow.graph.tables import Column
-from hlsl_linalg.flow.graph.terms import Id, ScalarValue, Symbol, Term, conjuncts
+from hlsl_linalg.flow.graph.terms import Id, ScalarValue, Symbol, conjuncts
 from hlsl_linalg.prove.solving.enumeration import rows_where
 from hlsl_linalg.prove.solving.narrowing import count, members, narrow
 from hlsl_linalg.prove.solving.unrolling import Solver
@@ -20,8 +20,7 @@ class Rows:
 
 def enumerate_rows(solver: Solver, condition: ScalarValue, values: list[ScalarValue], most: int) -> Rows | None:
     formulas, leaves = solver.formulas, solver.search.leaves
-    parts = conjuncts(solver.completed(condition, *values))
-    narrowed = None if 0 in parts else narrow(formulas, [part for part in parts if isinstance(part, Term)], {})
+    narrowed = narrow(formulas, conjuncts(solver.completed(condition, *values)), {})
     if narrowed is None:
         return Rows([[] for _ in values], True)
     open_parts, box = narrowed

@@ -1,11 +1,11 @@
 """Decides loop-free conditions: by ranges, then by enumeration, then by splitting cases, and last by z3."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Final
 
-from hlsl_linalg.flow.domains.intervals import Range, exactly
-from hlsl_linalg.flow.graph.tables import Tables, rows_of
+from hlsl_linalg.flow.domains.intervals import exactly
+from hlsl_linalg.flow.graph.tables import rows_of
 from hlsl_linalg.flow.graph.terms import (
     IndexedSelect,
     Operation,
@@ -16,16 +16,16 @@ from hlsl_linalg.flow.graph.terms import (
     without_negation,
 )
 from hlsl_linalg.ir.arithmetic import Number
-from hlsl_linalg.prove.closing.formulas import Formulas
+from hlsl_linalg.prove.closing.formulas import Formulas, Substitution
 from hlsl_linalg.prove.solving.enumeration import rows_where
 from hlsl_linalg.prove.solving.leaves import Leaves, Model
 from hlsl_linalg.prove.solving.narrowing import Box, count, halves, members, narrow, simplest
+from hlsl_linalg.prove.solving.repair import repair
 from hlsl_linalg.prove.solving.representatives import Representatives
 
 _MOST_CELLS: Final = 1 << 20
 _FIRST_ROWS: Final = 1 << 8
 """The simplest values are looked at first, as they make the plainest witness."""
-_MOST_REPAIRS: Final = 8
 _STEPS_OF_A_PART: Final = 8
 _STEPS_BEFORE_Z3: Final = 12_000
 """Splitting cases for longer than this costs more than loading z3."""
@@ -82,13 +82,13 @@ class Search:
             model, self.is_exact = solve_with_z3(self._formulas, parts, self.leaves.of(parts))
             return model
 
-    def _within(self, parts: list[Term], box: Box) -> Model | None:
+    def _within(self, parts: Sequence[ScalarValue], box: Box) -> Model | None:
         narrowed = narrow(self._formulas, parts, box)
         if narrowed is None:
             return None
-        parts, box = narrowed
+        open_parts, box = narrowed
         model: Model = {leaf: simplest(values) for leaf, values in box.items()}
-        for group in self.leaves.independent(parts):
+        for group in self.leaves.independent(open_parts):
             leaves = self.leaves.of(group)
             found = self._connected(group, {leaf: box.get(leaf) or self._ranges.of(leaf) for leaf in leaves})
             if found is None:
@@ -105,7 +105,7 @@ class Search:
         found = self._tabulate(parts, _corner(few.values)) if rows > _FIRST_ROWS else None
         if found:
             return found
-        found = self._repair(parts, few.box) if rows * few.terms > _MOST_CELLS else None
+        found = repair(self._formulas, self.leaves, parts, few.box) if rows * few.terms > _MOST_CELLS else None
         if found:
             return found
         if rows * few.terms <= _MOST_CELLS:
@@ -115,25 +115,6 @@ class Search:
         if self._formulas.budget.steps > self._last_step:
             raise _TooManyCases
         return self._by_cases(parts, few.box)
-
-    def _repair(self, parts: list[Term], box: Box) -> Model | None:
-        """Raise the leaves of each failing condition just enough for it, which meets most bounds on sizes."""
-        for _ in range(_MOST_REPAIRS):
-            model: Model = {leaf: simplest(values) for leaf, values in box.items()}
-            table = Tables(self._formulas.builder, {**model}, 1)
-            failing = next((part for part in reversed(parts) if not table.of(part)), None)
-            if failing is None:
-                return model
-            own = {leaf: box[leaf] for leaf in self.leaves.of([failing])}
-            if any(leaf.type.is_float or values.high < 0 for leaf, values in own.items()):
-                return None
-            raised = self._tabulate([failing], _corner({leaf: members(values) for leaf, values in own.items()}))
-            lows = {leaf: Range(int(low), box[leaf].high, box[leaf].step) for leaf, low in (raised or {}).items()}
-            narrowed = narrow(self._formulas, parts, box | lows) if lows else None
-            if narrowed is None:
-                return None
-            parts, box = narrowed
-        return None
 
     def _tabulate(self, parts: list[Term], values: dict[Term, Sequence[Number]]) -> Model | None:
         """The simplest combination that satisfies the conditions; empty if none does, None if they have no value."""
@@ -160,12 +141,17 @@ class Search:
                 return found
         return None
 
-    def _cases(self, parts: list[Term], box: Box) -> list[tuple[list[Term], Box]]:
+    def _fixing(self, parts: list[Term], term: Term, value: int) -> list[ScalarValue]:
+        substitution = Substitution(self._formulas, {term: value}, is_deep=False)
+        return [self._formulas.builder.binary("==", term, value, term.type), *map(substitution.of, parts)]
+
+    def _cases(self, parts: list[Term], box: Box) -> Iterable[tuple[Sequence[ScalarValue], Box]]:
         """By an array's index, or else by the sides of an `||`, or else by the leaf with the most values."""
         indices = [term.index for term in self._formulas.parts(parts) if isinstance(term, IndexedSelect)]
-        few = [leaf for leaf in self.leaves.of(indices) if leaf in box and 1 < count(box[leaf]) <= _FIRST_ROWS]
-        if few:
-            return [(parts, box | {few[0]: exactly(value)}) for value in members(box[few[0]])]
+        ranges = self._ranges.given(box)
+        for index in [*self.leaves.of(indices), *indices[::-1]]:
+            if 1 < count(ranges.of(index)) <= _FIRST_ROWS:
+                return ((self._fixing(parts, index, value), box) for value in members(ranges.of(index)))
         for test, holds in map(without_negation, reversed(parts)):
             if not holds and isinstance(test, Operation) and test.operator == "&&":
                 ways = self._formulas.builder.negate(test.operands[0]), test.operands[0]

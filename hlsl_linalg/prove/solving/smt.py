@@ -44,17 +44,16 @@ def solve_with_z3(formulas: Formulas, parts: list[Term], leaves: list[Term]) -> 
     solver.add([encoder.of(part, BOOL) for part in parts])
     solver.add([each for leaf in leaves for each in encoder.limits(leaf)])
     outcome = solver.check()
-    found = _shrunk(solver, [encoder.of(leaf, leaf.type) for leaf in leaves]) if outcome == z3.sat else None
+    model = encoder.confirmed(solver.model(), parts, leaves) if outcome == z3.sat else None
+    if model is not None:
+        smaller = _shrunk(solver, [encoder.of(leaf, leaf.type) for leaf in leaves])
+        model = encoder.confirmed(smaller, parts, leaves) or model
     formulas.budget.steps += (
         _STEPS_OF_A_CALL + solver.statistics().get_key_value("rlimit count") // _RESOURCES_IN_A_STEP
     )
     if outcome == z3.unknown:
         raise BudgetSpent("one of its conditions is too hard for the solver")
-    if found is None:
-        return None, True
-    model = {leaf: _number(found.eval(encoder.of(leaf, leaf.type), True), leaf.type) for leaf in leaves}
-    is_real = Substitution(formulas, {**model}, is_deep=False).of(formulas.all(parts)) == 1
-    return model if is_real else None, is_real
+    return model, outcome == z3.unsat or model is not None
 
 
 def _shrunk(solver: Any, variables: list[Any]) -> Any:
@@ -88,6 +87,7 @@ class _Encoder:
 
     def __init__(self, formulas: Formulas) -> None:
         self.context = z3.Context()
+        self._formulas = formulas
         self._ranges = formulas.analyses.ranges
         self._known: dict[Term, Any] = {}
 
@@ -104,6 +104,11 @@ class _Encoder:
         if type.is_float:
             return z3.RealVal(max(-1e300, min(value, 1e300)), self.context)
         return z3.BoolVal(bool(value), self.context) if type is BOOL else z3.BitVecVal(int(value), self._sort(type))
+
+    def confirmed(self, found: Any, parts: list[Term], leaves: list[Term]) -> Model | None:
+        model = {leaf: _number(found.eval(self.of(leaf, leaf.type), True), leaf.type) for leaf in leaves}
+        evaluator = Substitution(self._formulas, {**model}, is_deep=False)
+        return model if all(evaluator.of(part) == 1 for part in parts) else None
 
     def limits(self, leaf: Term) -> list[Any]:
         if leaf.type.is_float:

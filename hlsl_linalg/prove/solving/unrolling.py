@@ -34,7 +34,16 @@ class Solver:
         """Afterwards, `search.is_exact` says whether a failure is a proof."""
         self.search.is_exact, self._inducted = True, set()
         self._last_step = self.formulas.budget.steps + STEPS_IN_OPEN_LOOPS
-        return self._unroll(self.completed(condition), {})
+        condition = self.completed(condition)
+        equations = [
+            each.operands for each in conjuncts(condition) if isinstance(each, Operation) and each.operator == "=="
+        ]
+        given: dict[Term, ScalarValue] = {
+            left: right
+            for left, right in equations
+            if isinstance(left, Iteration) and isinstance(right, int) and left.low <= right <= left.high
+        }
+        return self._unroll(self.expanded(condition, given) if given else condition, given)
 
     def completed(self, condition: ScalarValue, *others: ScalarValue) -> ScalarValue:
         """A condition together with what is assumed of its parts, and of those of other values."""
@@ -54,7 +63,7 @@ class Solver:
         deferred = [part for part in formulas.parts([condition]) if isinstance(part, Deferred)]
         if not deferred:
             return self._consistent(condition, model, iterations)
-        witness = None if iterations or self._is_brief else self._by_running(condition, model)
+        witness = None if self._is_brief else self._by_running(condition, model, iterations)
         if witness is not None:
             return witness
         if any(not isinstance(each.operands[0], Term) for each in deferred):
@@ -63,7 +72,7 @@ class Solver:
         variables = sorted(
             [each for each in waited_for if isinstance(each, Iteration)], key=lambda each: each.owner.depth
         )
-        narrowed = narrow(formulas, [each for each in conjuncts(condition) if isinstance(each, Term)], {})
+        narrowed = narrow(formulas, conjuncts(condition), {})
         if narrowed is None:
             return None
         for variable in [each for each in reversed(variables) if each not in self._inducted]:
@@ -85,10 +94,10 @@ class Solver:
                 return witness
         return None
 
-    def _by_running(self, condition: ScalarValue, model: Model) -> Witness | None:
+    def _by_running(self, condition: ScalarValue, model: Model, iterations: dict[Term, ScalarValue]) -> Witness | None:
         """With a model's ids and unknowns, the loops may well do what is wanted by themselves."""
         chosen = {leaf: value for leaf, value in model.items() if not (isinstance(leaf, Iteration) and leaf.goes_on)}
-        witness = Witness(self.formulas, chosen, {})
+        witness = Witness(self.formulas, chosen, iterations)
         return witness if witness.clash is None and witness.value(condition) == 1 else None
 
     def expanded(self, condition: ScalarValue, iterations: dict[Term, ScalarValue]) -> ScalarValue:

@@ -89,9 +89,7 @@ def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, acces
     if ranges.of(offset).high * unit <= room:
         return True
     values = [offset, stride, layout]
-    run = counterexample(
-        analyses, facts.path, values, partial(_overruns, analyses, access, array.size), short_loops=True
-    )
+    run = counterexample(analyses, facts.path, values, partial(_overruns, analyses, access, array.size), is_bound=True)
     found = None if run is None else _least_reach(analyses.ranges, access, *map(run.value, values))
     if run is not None and found is not None:
         if found.end <= array.size:

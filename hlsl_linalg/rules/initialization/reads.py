@@ -121,5 +121,7 @@ class Initialization:
                 f"`{variable.name}` is declared here without a value",
                 f"assign {what} first, with `Splat` or `Load`",
             )
+        if _sets_element(facts):
+            help += ", or `Set` every index below `Length()`"
         notes = [reporter.note(origin, variable.start, variable.end), *path_notes(reporter, run)]
         reporter.at_call(RULE, "warning", clause, facts, operand.expression, cause=cause, notes=notes, help=help)
