@@ -43,9 +43,9 @@ class Aims:
         random, space = self._random, self._space
         yield self._near(self._aim(lambda tile, place: (2, 1, 3)[place % 3] * tile + self._part_of(tile)), True)
         yield space.smallest
-        yield self._near(self._aim(lambda tile, place: (2, 3, 1)[place % 3] * tile), True)
-        yield self._near(self._aim(lambda tile, _: tile + 1), False)
-        yield self._near(self._aim(lambda tile, _: tile - 1), False)
+        yield self._near(self._aim(lambda tile, place: ((2, 3, 1) if tile > 1 else (5, 3, 2))[place % 3] * tile), True)
+        yield self._near(self._at_edge(1), False)
+        yield self._near(self._at_edge(-1), False)
         # A long size shows what only a late group or iteration gets wrong. The others stay short, to save time.
         integers = [name for name in space.order if not space.types[name].is_float and name not in self._modes]
         integers.sort(key=lambda name: (name not in space.sizes, self._tiles[name] == [1]))
@@ -60,6 +60,15 @@ class Aims:
 
     def _part_of(self, tile: int) -> int:
         return self._random.randint(1, max(tile - 1, 1))
+
+    def _at_edge(self, offset: int) -> Values:
+        """A size that must be whole tiles has no edge, so it gets two, and leaves room for the edges of the others."""
+        aim = self._aim(lambda tile, _: tile + offset)
+        for name, allowed in self._allowed.items():
+            tile = self._tiles[name][-1]
+            if name not in self._modes and tile in allowed and aim[name] not in allowed:
+                aim[name] = 2 * tile
+        return aim
 
     def _aim(self, size: Size | None) -> Values:
         """Without `size`, each integer is anywhere."""

@@ -15,7 +15,7 @@ from hlsl_linalg.contracts.testing.space import Space
 from hlsl_linalg.contracts.testing.verdicts import Trial, Verdict, as_dependence, is_harmless
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 
-_LEAST_TRIALS: Final = 12
+_LEAST_TRIALS: Final = 14
 _MOST_TRIALS: Final = 40
 _STEPS: Final = 1500
 _ELEMENTS: Final = 30_000_000
