@@ -37,6 +37,10 @@ class Agreement:
             self._known[one, other] = agreed & ~THREADS | threads
         return self._known[one, other]
 
+    def tells_atoms(self, region: Region) -> bool:
+        """Whether the address of any of its bytes tells the value of each atom."""
+        return len(self._equal_atoms(_side(region), _side(region))) == len(region.atoms)
+
     def _equal_atoms(self, one: _Side, other: _Side) -> list[Term]:
         digits: dict[int, list[list[int]]] = {}
         """For each factor, how low and how high it is multiplied on either side."""

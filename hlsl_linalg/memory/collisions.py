@@ -19,7 +19,7 @@ from hlsl_linalg.memory.kernel import Model
 from hlsl_linalg.memory.nests import address_terms
 from hlsl_linalg.memory.phases import Stop
 from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.schedule import Visit, opposed
+from hlsl_linalg.memory.schedule import Visit
 from hlsl_linalg.memory.view import TooMuch
 from hlsl_linalg.prove.prover import SAME_GROUP, Given, Instance
 from hlsl_linalg.prove.questions import prover_of
@@ -83,7 +83,7 @@ class Collisions:
                 (first.column(each), second.column(each)) for each in terms if first.tells(each) and second.tells(each)
             ]
 
-        tests = columns(opposed(self._analyses.builder, one, other))
+        tests = columns(self._model.schedule.opposed(one, other))
         # One unknown is not equal to two numbers.
         pairs = [
             sorted(each, key=lambda side: axes_of(side) & UNKNOWN)
@@ -132,12 +132,19 @@ class Collisions:
                 given: Given = {**thread.shared(SAME_GROUP), group.index: thread.value(group.index)}
                 barrier = self._prover.instance(stop.visit.event.path, one.size, given | stop.visit.given, copy=2)
                 condition = builder.both(condition, builder.negate(barrier.reaches))
-        # No two threads get the same from an atomic, as far as their taking a branch goes.
+        # As far as their taking a branch goes, no two threads get the same from an atomic, nor two lanes from a count.
         sources = [self._analyses.sources_of([step.condition for step in each.path.steps()]) for each in (one, other)]
         for term in sources[0]:
             site = term.site if isinstance(term, Symbol) and term in sources[1] else None
-            if isinstance(site, tree.Intrinsic) and site.builtin.atomic and one.value(term) is not other.value(term):
-                condition = builder.both(condition, builder.binary("!=", one.value(term), other.value(term), term.type))
+            if isinstance(site, tree.Intrinsic) and one.value(term) is not other.value(term):
+                differ = builder.binary("!=", one.value(term), other.value(term), term.type)
+                if site.name.startswith("WavePrefix"):
+                    apart = builder.binary("!=", one.value(group.wave), other.value(group.wave), UINT)
+                    condition = builder.both(
+                        condition, builder.either(builder.either(apart, differ), int(self._level == BY_GROUP))
+                    )
+                elif site.builtin.atomic:
+                    condition = builder.both(condition, differ)
         return condition
 
     def _confirm(self, first: Execution, second: Execution) -> bool:

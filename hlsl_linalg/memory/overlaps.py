@@ -74,6 +74,11 @@ class Overlaps:
             (start, bits), (other_start, other_bits) = sorted([footprints.bits(one), footprints.bits(other)])
             if not bits >> other_start - start & other_bits:
                 return False
+        if one is other and self._model.agreement.tells_atoms(one):
+            factors = footprints.factors(one, level)
+            return all(each.offsets for each in factors) and any(
+                len({*each.offsets}) < len(each.offsets) for each in factors
+            )
         unit = footprints.unit([one, other])
         shadow = footprints.shadow(footprints.cells(one, level, unit))
         if one is other:

@@ -49,6 +49,8 @@ class Phases:
         self.position: dict[Visit, tuple[int, int]] = {}
         """How many accesses, and how many stops, come before an access."""
         self._ranges: dict[tuple[Term, ...], Ranges | None] = {}
+        self._shared: dict[int, tuple[int, int]] = {}
+        """The conditions that have been judged at each level, and those that are so uniform."""
         self._sequence: list[Visit | Stop | None] = []
         for step in steps:
             if isinstance(step, Turn):
@@ -70,8 +72,13 @@ class Phases:
             return Stop(visit, orders, orders, 0, False)
         tolerated = GROUP if barrier.syncs else BY_IDIOM
         guards = visit.guards
-        kept = [each for each in (*guards.computed, *guards.unknown) if self._is_shared(each, tolerated, visit)]
-        needs = sum(map(self._schedule.bit, kept))
+        # A barrier in a loop has the conditions of every iteration so far, so only the new ones are looked at.
+        seen, shared = self._shared.get(tolerated, (0, 0))
+        for each in (*guards.computed, *guards.unknown) if guards.mask & ~seen else ():
+            bit = self._schedule.bit(each)
+            shared |= bit if not bit & seen and self._is_shared(each, tolerated, visit) else 0
+        self._shared[tolerated] = seen | guards.mask, shared
+        needs = guards.mask & shared
         return Stop(visit, True, barrier.syncs, needs, needs == guards.mask)
 
     def _is_shared(self, condition: Term, tolerated: int, visit: Visit) -> bool:

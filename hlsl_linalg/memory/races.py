@@ -16,7 +16,7 @@ from hlsl_linalg.memory.nests import Nest, nest_of
 from hlsl_linalg.memory.overlaps import Overlaps
 from hlsl_linalg.memory.phases import Phases, Stop
 from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.schedule import Visit, covers, is_blameless, opposed
+from hlsl_linalg.memory.schedule import Visit, covers, is_blameless
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE
 
@@ -239,7 +239,7 @@ def _may_conflict(one: Visit, other: Visit) -> bool:
 def _excludes(model: Model, first: Side, second: Side) -> bool:
     """Whether they are on the two sides of a test that goes one way for any two executions that overlap."""
     view, analyses = model.view, model.view.analyses
-    for condition in opposed(analyses.builder, first[0].guards, second[0].guards):
+    for condition in model.schedule.opposed(first[0].guards, second[0].guards):
         agreed = model.agreement.of(first[1], second[1])
         if agreed & SAME_WAVE and analyses.level(condition, None, BY_IDIOM) < THREAD:
             agreed |= THREADS

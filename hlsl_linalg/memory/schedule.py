@@ -12,7 +12,6 @@ from typing import Final
 
 from hlsl_linalg.flow.domains.intervals import EITHER
 from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess
-from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import (
     HAS_OPAQUE,
@@ -91,6 +90,7 @@ class Schedule:
         self._guards: dict[tuple[PathCondition, Frame], Guards | None] = {}
         self._entries: dict[Frame, Guards] = {}
         """What it takes to get to an iteration."""
+        self._negations: dict[Term, int] = {}
         self._bits: dict[Term, int] = {}
         self.iterations = Iterations(view)
         self._branching: dict[Event, bool] = {}
@@ -104,6 +104,17 @@ class Schedule:
 
     def bit(self, condition: Term) -> int:
         return self._bits.setdefault(condition, 1 << len(self._bits))
+
+    def opposed(self, one: Guards, other: Guards) -> list[Term]:
+        """The conditions on unknowns that hold for one of two points, and fail for the other."""
+        found = []
+        for own, opposite in ((one, other), (other, one)) if one.unknown != other.unknown else ():
+            for condition in own.unknown:
+                if condition not in self._negations:
+                    parts = conjuncts(self.view.analyses.builder.negate(condition))
+                    self._negations[condition] = sum({self.bit(each) for each in parts if isinstance(each, Term)})
+                found += [] if self._negations[condition] & ~opposite.mask else [condition]
+        return found
 
     def run(self, nest: Nest, must_step: Callable[[Nest, Frame, int], bool]) -> Iterator[Visit | Turn]:
         return self.walk(nest, self.view.stepper.root, 0, must_step)
@@ -248,12 +259,6 @@ _NONE: Final = Guards()
 def is_blameless(guards: Guards) -> bool:
     """Whether code that could not be typed decides if the point is reached."""
     return any(each.flags & HAS_OPAQUE for each in guards.unknown)
-
-
-def opposed(builder: TermBuilder, one: Guards, other: Guards) -> list[Term]:
-    """The conditions on unknowns that hold for one of two points, and fail for the other."""
-    pairs = [*[(each, other) for each in one.unknown], *[(each, one) for each in other.unknown]]
-    return [each for each, guards in pairs if all(part in guards.unknown for part in conjuncts(builder.negate(each)))]
 
 
 def covers(barrier: Barrier, access: MemoryAccess) -> bool:

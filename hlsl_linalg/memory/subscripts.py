@@ -2,7 +2,7 @@
 
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import MemoryAccess, Subscript
-from hlsl_linalg.flow.graph.terms import Select, Symbol, Term, conjuncts, loops_around
+from hlsl_linalg.flow.graph.terms import LoopPhi, Select, Symbol, Term, conjuncts, loops_around
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.memory.axes import ANY_GROUP, PHI, UNKNOWN
 from hlsl_linalg.memory.branches import equations
@@ -57,6 +57,10 @@ def is_up_to_data(analyses: Analyses, subscript: Subscript) -> bool:
             pending += () if isinstance(term, Symbol) else term.inputs()[isinstance(term, Select) :]
     unknowns = [each for each in seen if isinstance(each, Symbol) and each.high is None and each.lane_value is None]
     if any(each.type.is_float for each in unknowns):
+        return True
+    # A cursor that data moves on, and of which the ranges know nothing, is the data's to keep in range.
+    carried = [each for each in seen if isinstance(each, LoopPhi) and analyses.ranges.of(each).high >= 1 << 30]
+    if any(isinstance(each, Symbol) for each in analyses.sources_of([*carried])):
         return True
     if not unknowns or not 0 <= analyses.zeroed.of(index).low <= analyses.zeroed.of(index).high < subscript.length:
         return False

@@ -47,7 +47,7 @@ def _report(reporter: Reporter, subscript: Subscript, run: Run) -> None:
     node, variable = subscript.node, tree.root_variable(subscript.node)
     name, index = reporter.quote(node.base, "the array"), run.number(subscript.index)
     # One array that is too short is one mistake, however many subscripts run over it.
-    cause = (variable.start, node.base.type) if variable else node.start
+    cause = (variable.start, _way_to(node.base)) if variable else node.start
     if reporter.has(RULE, cause):
         reporter.also(RULE, cause, f"this index reaches {_signed(index)}", node.index.start, node.index.end)
         return
@@ -63,6 +63,13 @@ def _report(reporter: Reporter, subscript: Subscript, run: Run) -> None:
     help = f"keep the index within 0..{subscript.length - 1}" + ("" if _signed(index) < 0 else f", or enlarge {name}")
     extent = node.index.start, node.index.end
     reporter.add(RULE, "error", described(run, clause), extent, cause=cause, notes=notes, help=help)
+
+
+def _way_to(array: tree.Expression) -> tuple[int, ...]:
+    """The members and subscripts that lead from a variable to one of its dimensions, in any instance of a template."""
+    if not isinstance(array, (tree.Member, tree.Index)):
+        return ()
+    return *_way_to(array.base), array.index if isinstance(array, tree.Member) else -1
 
 
 def _signed(index: int) -> int:

@@ -21,6 +21,8 @@ OWN = "acc = Acc::Load(In, (gid.x * 4 + wave) * 1024, 64, Row);\n"
         ("float s = 0; for (uint k = 0; k < Count; ++k) s += Table[tid * Count + k]; Tile[wave] = s;", True),
         ("if (WaveIsFirstLane()) Tile[wave] = tid;", False),
         ("if (lane > 3) if (WaveIsFirstLane()) Tile[0] = tid;", True),
+        ("if (WavePrefixCountBits(true) == 0) Tile[wave] = tid;", False),
+        ("if (dtid.x == Count - 1) Log[0] = Table[dtid.x];", False),
         ("if (tid == Mode) Tile[0] = tid;", False),
         ("if (tid % 16 == Mode) Tile[tid / 16] = tid;", False),
         ("if (tid < Count) Tile[0] = tid;", True),
