@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.flow.facts import MemoryAccess
 from hlsl_linalg.flow.graph.tables import Cells, Column
 from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, Origin, ScalarValue, Term, leaves_of, loops_around
-from hlsl_linalg.memory.axes import GROUPS, NO_AXES, bits_of
+from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Model
-from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.schedule import Visit
+from hlsl_linalg.memory.order.schedule import Visit
+from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, bits_of
 from hlsl_linalg.source.structs import struct
 
 if TYPE_CHECKING:

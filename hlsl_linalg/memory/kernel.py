@@ -19,13 +19,13 @@ from hlsl_linalg.flow.graph.terms import (
 )
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.ir.tree import Expression, Intrinsic, Variable, root_variable
-from hlsl_linalg.memory.agreement import Agreement
-from hlsl_linalg.memory.axes import ANY_GROUP, GROUPS, Axes
-from hlsl_linalg.memory.footprints import Footprints
-from hlsl_linalg.memory.nests import address_terms
-from hlsl_linalg.memory.regions import Regions
-from hlsl_linalg.memory.schedule import Schedule, covers
-from hlsl_linalg.memory.view import View
+from hlsl_linalg.memory.addresses.agreement import Agreement
+from hlsl_linalg.memory.addresses.footprints import Footprints
+from hlsl_linalg.memory.addresses.regions import Regions
+from hlsl_linalg.memory.order.nests import address_terms
+from hlsl_linalg.memory.order.schedule import Schedule, covers
+from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS, Axes
+from hlsl_linalg.memory.values.view import View
 
 GroupId = tuple[int, ...]
 _FIRST_GROUP: GroupId = (0, 0, 0)

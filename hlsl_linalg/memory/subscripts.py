@@ -4,13 +4,13 @@ from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import MemoryAccess, Subscript
 from hlsl_linalg.flow.graph.terms import LoopPhi, Select, Symbol, Term, conjuncts, loops_around
 from hlsl_linalg.ir.tree import Variable
-from hlsl_linalg.memory.axes import ANY_GROUP, PHI, UNKNOWN
-from hlsl_linalg.memory.branches import equations
-from hlsl_linalg.memory.footprints import BY_GROUP
+from hlsl_linalg.memory.addresses.footprints import BY_GROUP
 from hlsl_linalg.memory.kernel import Kernel
-from hlsl_linalg.memory.nests import nest_of
-from hlsl_linalg.memory.schedule import Turn
-from hlsl_linalg.memory.view import TooMuch
+from hlsl_linalg.memory.order.nests import nest_of
+from hlsl_linalg.memory.order.schedule import Turn
+from hlsl_linalg.memory.values.axes import ANY_GROUP, PHI, UNKNOWN
+from hlsl_linalg.memory.values.branches import equations
+from hlsl_linalg.memory.values.view import TooMuch
 
 
 def stays_inside(kernel: Kernel, subscript: Subscript) -> bool:

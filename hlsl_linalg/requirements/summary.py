@@ -19,7 +19,7 @@ from hlsl_linalg.requirements.usage import psv0, rdat
 from hlsl_linalg.requirements.usage.collection import Usage
 from hlsl_linalg.requirements.usage.functions import Kept, kept_functions
 from hlsl_linalg.requirements.usage.records import FEATURE_BIT, Record, merge
-from hlsl_linalg.rules.groupshared_size import groupshared_sizes
+from hlsl_linalg.rules.memory.size import groupshared_sizes
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.dialect import dialect_for

@@ -12,9 +12,9 @@ from hlsl_linalg.rules.addresses.legality import check_matrices, check_values
 from hlsl_linalg.rules.addresses.overlap import check_overlap
 from hlsl_linalg.rules.addresses.shared_unknowns import check_shared_unknowns
 from hlsl_linalg.rules.discarded import check_discarded
-from hlsl_linalg.rules.groupshared_size import check_groupshared_size
 from hlsl_linalg.rules.initialization.reads import Initialization
 from hlsl_linalg.rules.memory.kernel import check_kernel
+from hlsl_linalg.rules.memory.size import check_groupshared_size
 from hlsl_linalg.rules.memory.wave_sizes import check_other_sizes
 from hlsl_linalg.rules.products.unused import check_unused
 from hlsl_linalg.rules.reach import check_refusals, check_stage

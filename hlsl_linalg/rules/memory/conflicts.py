@@ -4,13 +4,13 @@ from typing import Final
 
 from hlsl_linalg.flow.facts import Barrier, Buffer, EntryFacts, Event, MemoryAccess
 from hlsl_linalg.flow.graph.terms import GROUP, PathCondition, loops_around
-from hlsl_linalg.memory.axes import GROUPS
+from hlsl_linalg.memory.addresses.footprints import BY_GROUP
+from hlsl_linalg.memory.conflicts.races import Conflict
 from hlsl_linalg.memory.executions import Execution
-from hlsl_linalg.memory.footprints import BY_GROUP
 from hlsl_linalg.memory.kernel import declaration_of
-from hlsl_linalg.memory.numbers import known_part
-from hlsl_linalg.memory.races import Conflict
-from hlsl_linalg.memory.schedule import covers
+from hlsl_linalg.memory.order.schedule import covers
+from hlsl_linalg.memory.values.axes import GROUPS
+from hlsl_linalg.memory.values.numbers import known_part
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.memory.wording import byte_range, extent_of, group_name, inputs, memory_name, when, who
 from hlsl_linalg.rules.reporter import Reporter
@@ -179,6 +179,7 @@ class _Finding:
             and first.access.call is None
             and second.access.node.start < first.access.node.start
             and not self._conflict.carrier
+            and first.access.callers == second.access.callers
         )
         between = "read into a variable first, and call {} before the write" if is_split else "call {} between them"
         varying = [

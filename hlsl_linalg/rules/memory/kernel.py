@@ -2,10 +2,10 @@
 
 from hlsl_linalg.flow.facts import EntryFacts, Event
 from hlsl_linalg.ir.tree import Variable
-from hlsl_linalg.memory.coverage import Coverage, Gap
+from hlsl_linalg.memory.conflicts.races import Conflict, Races
 from hlsl_linalg.memory.kernel import Kernel
-from hlsl_linalg.memory.races import Conflict, Races
-from hlsl_linalg.memory.view import TooMuch
+from hlsl_linalg.memory.unwritten.coverage import Coverage, Gap
+from hlsl_linalg.memory.values.view import TooMuch
 from hlsl_linalg.rules.memory.barriers import check_barriers
 from hlsl_linalg.rules.memory.subscripts import check_subscripts
 from hlsl_linalg.rules.reporter import Reporter

@@ -3,7 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.memory.coverage import Gap
+from hlsl_linalg.memory.unwritten.coverage import Gap
 from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.memory.wording import byte_range, extent_of, inputs, memory_name, when, who
 from hlsl_linalg.rules.reporter import Reporter

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.graph.tables import Cells, Column, Tables, rows_of
 from hlsl_linalg.flow.graph.terms import Counter, Id, IndexedSelect, Operation, Select, Symbol, Term
-from hlsl_linalg.memory.axes import NO_AXES, THREADS, is_call_of
+from hlsl_linalg.memory.values.axes import NO_AXES, THREADS, is_call_of
 
 if TYPE_CHECKING:
-    from hlsl_linalg.memory.view import View
+    from hlsl_linalg.memory.values.view import View
 
 UNKNOWN_UNIT: Final = 1 << 72
 """What an unknown adds to a number is a multiple of this."""

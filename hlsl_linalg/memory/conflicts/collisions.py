@@ -11,16 +11,16 @@ from hlsl_linalg.flow.facts import Buffer
 from hlsl_linalg.flow.graph.tables import Column
 from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol, Term
 from hlsl_linalg.ir import tree
-from hlsl_linalg.memory.axes import GROUPS, NO_AXES, UNKNOWN
-from hlsl_linalg.memory.branches import equations
+from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, SEVERAL
+from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.executions import Execution, Executions
-from hlsl_linalg.memory.footprints import BY_GROUP, BY_THREAD, SEVERAL
 from hlsl_linalg.memory.kernel import Model
-from hlsl_linalg.memory.nests import address_terms
-from hlsl_linalg.memory.phases import Stop
-from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.schedule import Visit
-from hlsl_linalg.memory.view import TooMuch
+from hlsl_linalg.memory.order.nests import address_terms
+from hlsl_linalg.memory.order.phases import Stop
+from hlsl_linalg.memory.order.schedule import Visit
+from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, UNKNOWN
+from hlsl_linalg.memory.values.branches import equations
+from hlsl_linalg.memory.values.view import TooMuch
 from hlsl_linalg.prove.prover import SAME_GROUP, Given, Instance
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.spec.types import UINT

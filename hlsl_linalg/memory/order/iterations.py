@@ -19,11 +19,11 @@ from hlsl_linalg.flow.graph.terms import (
     conjuncts,
     loops_around,
 )
-from hlsl_linalg.memory import branches
-from hlsl_linalg.memory.axes import PHI, UNKNOWN
-from hlsl_linalg.memory.nests import Nest, address_terms
-from hlsl_linalg.memory.numbers import Numbers
-from hlsl_linalg.memory.view import ALL_ITERATIONS, OPEN_ITERATIONS, TooMuch, View
+from hlsl_linalg.memory.order.nests import Nest, address_terms
+from hlsl_linalg.memory.values import branches
+from hlsl_linalg.memory.values.axes import PHI, UNKNOWN
+from hlsl_linalg.memory.values.numbers import Numbers
+from hlsl_linalg.memory.values.view import ALL_ITERATIONS, OPEN_ITERATIONS, TooMuch, View
 
 _LONG_LOOP: Final = 1 << 11
 _LONGEST_LOOP: Final = 1 << 16

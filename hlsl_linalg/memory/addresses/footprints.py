@@ -15,10 +15,10 @@ from typing import Final
 
 from hlsl_linalg.flow.graph.tables import Column
 from hlsl_linalg.flow.graph.terms import Operation, Term
-from hlsl_linalg.memory.axes import GROUPS, NO_AXES, THREADS, bits_of, is_call_of
-from hlsl_linalg.memory.numbers import Numbers, signed
-from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.view import MOST_ROWS, TooMuch, View
+from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, THREADS, bits_of, is_call_of
+from hlsl_linalg.memory.values.numbers import Numbers, signed
+from hlsl_linalg.memory.values.view import MOST_ROWS, TooMuch, View
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
 

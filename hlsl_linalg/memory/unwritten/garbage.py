@@ -11,16 +11,16 @@ from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
 from hlsl_linalg.flow.footprint import ROW_MAJOR
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Term
 from hlsl_linalg.ir.layout import Layout, layout_of
-from hlsl_linalg.memory.axes import ANY_GROUP, NO_AXES
-from hlsl_linalg.memory.byte_sets import ByteSets
-from hlsl_linalg.memory.collisions import group_ids
+from hlsl_linalg.memory.addresses.footprints import repeated
+from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.conflicts.collisions import group_ids
 from hlsl_linalg.memory.executions import Execution, Executions
-from hlsl_linalg.memory.footprints import repeated
 from hlsl_linalg.memory.kernel import Kernel, Model
-from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.schedule import Visit
-from hlsl_linalg.memory.uses import Part, Uses
-from hlsl_linalg.memory.view import TooMuch
+from hlsl_linalg.memory.order.schedule import Visit
+from hlsl_linalg.memory.unwritten.byte_sets import ByteSets
+from hlsl_linalg.memory.unwritten.uses import Part, Uses
+from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES
+from hlsl_linalg.memory.values.view import TooMuch
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.spec.types import UINT, USE_A, USE_B, Matrix, Record, Vector
 

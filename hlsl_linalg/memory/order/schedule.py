@@ -24,11 +24,11 @@ from hlsl_linalg.flow.graph.terms import (
     conjuncts,
     loops_around,
 )
-from hlsl_linalg.memory import branches
-from hlsl_linalg.memory.axes import ANY_GROUP, NO_AXES, UNKNOWN
-from hlsl_linalg.memory.iterations import Iterations, iterations_in
-from hlsl_linalg.memory.nests import Nest, address_terms
-from hlsl_linalg.memory.view import TooMuch, View
+from hlsl_linalg.memory.order.iterations import Iterations, iterations_in
+from hlsl_linalg.memory.order.nests import Nest, address_terms
+from hlsl_linalg.memory.values import branches
+from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES, UNKNOWN
+from hlsl_linalg.memory.values.view import TooMuch, View
 from hlsl_linalg.source.structs import struct
 
 MOST_VISITS: Final = 50_000

@@ -10,9 +10,9 @@ from hlsl_linalg.flow.facts import Buffer, CallFacts, MemoryAccess, Pieces
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, HAS_OPAQUE, THREAD, Operation, ScalarValue, Term, loops_around
 from hlsl_linalg.ir.layout import leaf_count
-from hlsl_linalg.memory.axes import NO_AXES, OWN_DATA, THREADS, UNKNOWN, bits_of
-from hlsl_linalg.memory.numbers import UNKNOWN_UNIT, known_part
-from hlsl_linalg.memory.schedule import Schedule, Visit
+from hlsl_linalg.memory.order.schedule import Schedule, Visit
+from hlsl_linalg.memory.values.axes import NO_AXES, OWN_DATA, THREADS, UNKNOWN, bits_of
+from hlsl_linalg.memory.values.numbers import UNKNOWN_UNIT, known_part
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE, Vector
 

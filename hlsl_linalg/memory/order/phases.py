@@ -11,8 +11,8 @@ from dataclasses import field
 from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import Barrier, MemoryAccess
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, GROUP, HAS_OPAQUE, HAS_UNTRACKED, Term
-from hlsl_linalg.memory.axes import GROUPS, NO_AXES, THREADS
-from hlsl_linalg.memory.schedule import Schedule, Turn, Visit, covers
+from hlsl_linalg.memory.order.schedule import Schedule, Turn, Visit, covers
+from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, THREADS
 from hlsl_linalg.source.structs import struct
 
 

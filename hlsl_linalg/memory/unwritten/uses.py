@@ -15,7 +15,7 @@ from hlsl_linalg.flow.graph.terms import (
     loops_around,
 )
 from hlsl_linalg.ir.intrinsics import FUNCTIONS
-from hlsl_linalg.memory.axes import is_call_of
+from hlsl_linalg.memory.values.axes import is_call_of
 from hlsl_linalg.spec.types import UINT, Type
 
 Part = tuple[str | int, ...]

@@ -8,9 +8,9 @@ from itertools import compress
 from typing import Final
 
 from hlsl_linalg.flow.graph.terms import Operation, Term
-from hlsl_linalg.memory.axes import NO_AXES, THREADS, UNKNOWN
-from hlsl_linalg.memory.footprints import Footprints
-from hlsl_linalg.memory.regions import Region
+from hlsl_linalg.memory.addresses.footprints import Footprints
+from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.values.axes import NO_AXES, THREADS, UNKNOWN
 from hlsl_linalg.spec.types import SCOPE_WAVE
 
 SAME_WAVE: Final = UNKNOWN

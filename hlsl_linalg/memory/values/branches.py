@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import LoopPhi, Operation, ScalarValue, Select, Term
-from hlsl_linalg.memory.axes import UNKNOWN, Axes
+from hlsl_linalg.memory.values.axes import UNKNOWN, Axes
 
 
 def in_sum(axes: Axes, values: list[ScalarValue]) -> Iterator[Term]:

@@ -7,11 +7,11 @@ from itertools import combinations_with_replacement
 from math import inf
 from typing import Final
 
-from hlsl_linalg.memory.agreement import SAME_WAVE
-from hlsl_linalg.memory.axes import THREADS
-from hlsl_linalg.memory.footprints import BY_GROUP, BY_THREAD, BY_WAVE, SEVERAL
+from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
+from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE, SEVERAL
+from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Model
-from hlsl_linalg.memory.regions import Region
+from hlsl_linalg.memory.values.axes import THREADS
 
 _MOST_PAIRED: Final = 4
 """More regions than this are first tested all at once, which takes linear time."""

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, THREAD, Loop, loops_around
-from hlsl_linalg.memory.agreement import SAME_WAVE
-from hlsl_linalg.memory.axes import NO_AXES, THREADS
-from hlsl_linalg.memory.footprints import BY_GROUP, BY_THREAD, BY_WAVE
+from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
+from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE
+from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.conflicts.overlaps import Overlaps
 from hlsl_linalg.memory.kernel import Kernel, Model, declaration_of
-from hlsl_linalg.memory.nests import Nest, nest_of
-from hlsl_linalg.memory.overlaps import Overlaps
-from hlsl_linalg.memory.phases import Phases, Stop
-from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.schedule import Visit, covers, is_blameless
+from hlsl_linalg.memory.order.nests import Nest, nest_of
+from hlsl_linalg.memory.order.phases import Phases, Stop
+from hlsl_linalg.memory.order.schedule import Visit, covers, is_blameless
+from hlsl_linalg.memory.values.axes import NO_AXES, THREADS
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE
 
@@ -207,7 +207,7 @@ class Races:
 
     def _confirm(self, model: Model, first: Side, second: Side, level: int, skipped: list[Stop], is_race: bool) -> bool:
         # Imported here, as the addresses alone clear most kernels.
-        from hlsl_linalg.memory.collisions import Collisions
+        from hlsl_linalg.memory.conflicts.collisions import Collisions
 
         pair = Collisions(model, first, second, level, skipped).find(is_race and level != BY_GROUP)
         if pair is None:

@@ -9,12 +9,12 @@ from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import GROUP, ScalarValue, Term, conjuncts
 from hlsl_linalg.ir import tree
-from hlsl_linalg.memory.axes import THREADS
-from hlsl_linalg.memory.byte_sets import ByteSets
+from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Kernel
-from hlsl_linalg.memory.nests import Nest, nest_of
-from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.schedule import Turn, Visit, is_blameless
+from hlsl_linalg.memory.order.nests import Nest, nest_of
+from hlsl_linalg.memory.order.schedule import Turn, Visit, is_blameless
+from hlsl_linalg.memory.unwritten.byte_sets import ByteSets
+from hlsl_linalg.memory.values.axes import THREADS
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, UINT
 
@@ -151,7 +151,7 @@ class Coverage:
 
     def _examine(self, visit: Visit) -> None:
         # Imported here, as most kernels write all that they read.
-        from hlsl_linalg.memory.garbage import Garbage
+        from hlsl_linalg.memory.unwritten.garbage import Garbage
 
         written = self._written_before(visit.event)
         found = Garbage(self._kernel, self._model, visit, self._bytes.all & ~written).find(self._taken)

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from hlsl_linalg.flow.facts import MemoryAccess
 from hlsl_linalg.flow.graph.terms import Term
-from hlsl_linalg.memory.axes import NO_AXES
-from hlsl_linalg.memory.footprints import repeated
+from hlsl_linalg.memory.addresses.footprints import repeated
+from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Model
-from hlsl_linalg.memory.regions import Region
-from hlsl_linalg.memory.schedule import Visit
+from hlsl_linalg.memory.order.schedule import Visit
+from hlsl_linalg.memory.values.axes import NO_AXES
 
 
 class ByteSets:

@@ -24,8 +24,8 @@ from hlsl_linalg.flow.graph.terms import (
     Symbol,
     Term,
 )
-from hlsl_linalg.memory.axes import ANY_GROUP, GROUPS, NO_AXES, THREADS, Axes, bits_of
-from hlsl_linalg.memory.numbers import Numbers
+from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS, NO_AXES, THREADS, Axes, bits_of
+from hlsl_linalg.memory.values.numbers import Numbers
 from hlsl_linalg.spec.types import UINT
 
 MOST_ROWS: Final = 1 << 19

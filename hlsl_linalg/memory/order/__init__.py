@@ -1,0 +1,1 @@
+"""The order in which accesses and barriers run."""

@@ -1,0 +1,1 @@
+"""Reads of groupshared memory that nothing has written."""

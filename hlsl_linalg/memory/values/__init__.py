@@ -1,0 +1,1 @@
+"""What terms depend on, and the numbers that they take in a view of the kernel."""
