@@ -60,7 +60,8 @@ def is_up_to_data(analyses: Analyses, subscript: Subscript) -> bool:
         return True
     # A cursor that data moves on, and of which the ranges know nothing, is the data's to keep in range.
     carried = [each for each in seen if isinstance(each, LoopPhi) and analyses.ranges.of(each).high >= 1 << 30]
-    if any(isinstance(each, Symbol) for each in analyses.sources_of([*carried])):
+    cursors = [each for each in carried if any(isinstance(value, Term) for value in analyses.origins.sources(each))]
+    if any(isinstance(each, Symbol) for each in analyses.sources_of([*cursors])):
         return True
     if not unknowns or not 0 <= analyses.zeroed.of(index).low <= analyses.zeroed.of(index).high < subscript.length:
         return False
