@@ -45,10 +45,12 @@ def counterexample(
 
     If it `is_bound`, no size that is up to the host is the reason: neither a loop's length nor one in the values.
     """
+    from hlsl_linalg.prove.sizes import small_sizes
+
     prover = prover_of(analyses)
 
     def question(instance: Instance) -> tuple[ScalarValue, ScalarValue]:
-        reach = analyses.builder.both(instance.short_loops(values) if is_bound else 1, instance.reaches)
+        reach = analyses.builder.both(small_sizes(instance, values) if is_bound else 1, instance.reaches)
         return reach, fault(*map(instance.value, values))
 
     for instance in prover.instances(path, reads_anew=reads_anew):

@@ -30,6 +30,7 @@ def test_a_matrix_is_assigned_before_it_is_read(trips, body, right, wrong):
     [
         (f"uint n = 0; for (uint k = 0; k < 300; ++k) if (Table[k]) {{ {SLOT} if (++n == #) n = 0; }}", "4", "5"),
         (f"uint n = 0; for (uint k = 0; k < #; ++k) if (Table[k]) {{ {SLOT} ++n; }}", "4", "5"),
+        (f"uint c = 0; for (uint k = 0; k < #; ++k) if (Table[k]) {{ uint n = c++ / 50; {SLOT} }}", "200", "201"),
         (f"for (uint j = wave; j < #; j += 4) {{ uint n = 0, t = j; while (t > n) t -= ++n; {SLOT} }}", "10", "11"),
         (f"for (uint s = 1; s < #; s *= 2) if (wave % (2 * s) == 0) {{ uint n = wave + s; {SLOT} }}", "4", "5"),
     ],

@@ -134,6 +134,21 @@ def test_a_size_in_an_address_is_whatever_keeps_it_in_its_array(first, mark):
     check(f"{halving} acc = Acc::Load(Tiles, ({first} + wave + s) * 256, 16, Row); {mark}")
 
 
+@pytest.mark.parametrize(
+    ("guard", "mark"),
+    [
+        ("if (gid.x < Count)", ""),
+        ("if (gid.x * 16 >= Log[0]) return;", ""),
+        ("uint n = 0; for (uint k = 0; k < Count; ++k) n += Table[k] & 1; if (gid.x < n)", ""),
+        ("if (gid.y < Count)", "// expect: groupshared-bounds"),
+        ("if (gid.x < Count && gid.x < 5)", ""),
+        ("if (gid.x < 5)", "// expect: groupshared-bounds"),
+    ],
+)
+def test_the_host_sizes_a_dispatch_that_it_guards(guard, mark):
+    check(f"{guard} acc = Acc::Load(Tiles, gid.x * 256, 16, Row); {mark}")
+
+
 def test_a_question_that_is_too_hard_is_not_a_pass(monkeypatch):
     monkeypatch.setattr(search, "_STEPS_BEFORE_Z3", 0)
     monkeypatch.setattr(smt, "RESOURCE_LIMIT", 10)

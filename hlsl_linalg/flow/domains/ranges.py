@@ -10,6 +10,7 @@ from hlsl_linalg.flow.domains import intervals
 from hlsl_linalg.flow.domains.fixpoint import Domain
 from hlsl_linalg.flow.domains.guards import Limits, limits_from
 from hlsl_linalg.flow.domains.intervals import EITHER, Range, anything, exactly, wrap
+from hlsl_linalg.flow.domains.recurrences import orbit, tally
 from hlsl_linalg.flow.graph.affine import Affine, combine
 from hlsl_linalg.flow.graph.simplifier import Simplifier
 from hlsl_linalg.flow.graph.terms import (
@@ -35,7 +36,6 @@ from hlsl_linalg.spec.types import BOOL, DOUBLE, UINT
 _ANY_FLOAT: Final = anything(DOUBLE)
 _NARROWING_DEPTH: Final = 40
 """How far below a value the guards of its path are still applied."""
-_LONGEST_ORBIT: Final = 8
 _MOST_LIMITS: Final = 128
 """Each step of a path has its own copy."""
 
@@ -64,21 +64,7 @@ class Ranges(Domain[Range]):
         return _ANY_FLOAT if term.type.is_float else intervals.widen(old, new, term.type)
 
     def carried(self, term: LoopPhi) -> Range:
-        return self._orbit(term) or Domain.carried(self, term)
-
-    def _orbit(self, term: LoopPhi) -> Range | None:
-        """The few values that a ring index takes in turn, which widening would lose."""
-        start, next = self.simplifier.simplify(term.initial), self.simplifier.simplify(term.next)
-        if not isinstance(start, int) or term.type.is_float or not _carries_only(next, term):
-            return None
-        reached, values = [start], exactly(start)
-        for value in reached:
-            following = self.given({term: exactly(value)}).of(next)
-            if following.high - following.low > _LONGEST_ORBIT * following.step or len(reached) > _LONGEST_ORBIT:
-                return None
-            reached += [at for at in range(following.low, following.high + 1, following.step or 1) if at not in reached]
-            values = intervals.join(values, following)
-        return values
+        return orbit(self, term) or tally(self, term) or Domain.carried(self, term)
 
     def of_affine(self, form: Affine) -> Range:
         """Before it wraps around."""
@@ -286,6 +272,7 @@ class Narrowed(Ranges):
             return limit
         value = term if iteration is None or iteration.step else self.simplifier.in_iteration(term, iteration.low)
         result = self.general.of(term) if value is term else self.of(value)
+        result = intervals.meet(result, (iteration and tally(self, term)) or result) or result
         return intervals.meet(result, limit or result) or result
 
 
@@ -315,16 +302,3 @@ class PathRanges:
             before = self.on(path.parent)
             self._known[path] = before and before.assuming(self.general.simplifier.simplify(path.condition))
         return self._known[path]
-
-
-def _carries_only(value: ScalarValue, own: LoopPhi) -> bool:
-    """Whether a value follows in a few steps from one carried value, and from nothing else that a loop changes."""
-    pending, seen = [value], set[Term]((own,))
-    while pending:
-        term = pending.pop()
-        if isinstance(term, Term) and term not in seen:
-            if isinstance(term, (LoopPhi, ExitValue, Counter, Symbol)) or len(seen) >= _NARROWING_DEPTH:
-                return False
-            seen.add(term)
-            pending += term.inputs()
-    return True

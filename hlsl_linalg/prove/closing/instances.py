@@ -10,9 +10,7 @@ from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import (
     BY_IDIOM,
     GROUP,
-    HAS_GROUP_ID,
     HAS_LANE,
-    HAS_SYMBOL,
     THREAD,
     Id,
     Loop,
@@ -23,7 +21,7 @@ from hlsl_linalg.flow.graph.terms import (
     Term,
     loops_around,
 )
-from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration
+from hlsl_linalg.prove.closing.formulas import Formulas
 from hlsl_linalg.prove.closing.phis import PhiEvaluator
 from hlsl_linalg.spec.types import BOOL, UINT
 
@@ -37,8 +35,6 @@ SAME_GROUP: Final = 2
 ANY_GROUP: Final = 3
 
 _EXTREMES: Final = {"WaveActiveAllTrue": min, "WaveActiveMin": min, "WaveActiveAnyTrue": max, "WaveActiveMax": max}
-_MOST_TURNS: Final = 64
-"""A value with no more states than this takes them in turns, however long its loop runs."""
 
 
 class Thread(PhiEvaluator):
@@ -194,42 +190,3 @@ class Instance:
     def shared(self, sharing: int) -> Given:
         """What to give another instance, for it to be in the same thread, wave or group."""
         return self.thread.position(sharing)
-
-    def short_loops(self, values: list[ScalarValue]) -> ScalarValue:
-        """That no loop whose length is up to the host has moved these values on, except to take turns among a few."""
-        closed = [self.value(value) for value in values]
-        held: list[Term] = [*self._marching(closed)]
-        for value in closed:
-            held += self._kept_below_an_unknown(value)
-        ranges, builder = self.thread.analyses.ranges, self.thread.builder
-        return self.thread.formulas.all([builder.binary("==", each, ranges.of(each).low, each.type) for each in held])
-
-    def _marching(self, pending: list[ScalarValue]) -> list[Iteration]:
-        pending, seen = pending[:], dict[Term, None]()
-        while pending:
-            term = pending.pop()
-            if not isinstance(term, Term) or term in seen:
-                continue
-            seen[term] = None
-            if isinstance(term, Deferred) or (isinstance(term, Operation) and term.operator in ("%", "&")):
-                values = self.thread.analyses.ranges.of(term)
-                if values.high - values.low <= (_MOST_TURNS - 1) * values.step:
-                    continue
-            if isinstance(term, Deferred) or not isinstance(term, Symbol):
-                pending += term.inputs()
-        return [term for term in seen if isinstance(term, Iteration) and term.is_open]
-
-    def _kept_below_an_unknown(self, value: ScalarValue) -> list[Term]:
-        """The terms of a value that a loop's test limits, as `for (k = wave; k < Count; ...)` limits `wave` in `k`."""
-        thread, forms = self.thread, self.thread.analyses.forms
-        own, found = forms.of(value).atoms, []
-        for loop in loops_around(self.path.loop):
-            variable = self.iteration(loop)
-            if not isinstance(variable, Iteration) or not variable.is_open:
-                continue
-            for test in thread.linear_tests(thread.frame(loop), variable):
-                gap = forms.difference(test.moving, test.bound).atoms if test.slope > 0 else {}
-                limited = [atom for atom in gap if not atom.flags & (HAS_SYMBOL | HAS_GROUP_ID)]
-                if len(limited) < len(gap) and all(gap[atom] > 0 and own.get(atom, 0) > 0 for atom in limited):
-                    found += limited
-        return found
