@@ -68,7 +68,7 @@ def _limited_by_loops(instance: Instance, value: ScalarValue) -> list[Term]:
 
 def _limited_groups(instance: Instance, value: ScalarValue) -> list[Term]:
     """The group ids in a value that a guard keeps below an unknown, which sizes the dispatch."""
-    forms, found = instance.thread.analyses.forms, []
+    forms, found = instance.thread.analyses.forms, list[Term]()
     groups = [atom for atom in forms.of(value).atoms if isinstance(atom, Id) and atom.flags & HAS_GROUP_ID]
     for part in conjuncts(instance.reaches) if groups else ():
         test = comparison_in(part)
