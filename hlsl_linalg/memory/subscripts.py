@@ -2,7 +2,7 @@
 
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import MemoryAccess, Subscript
-from hlsl_linalg.flow.graph.terms import LoopPhi, Select, Symbol, Term, conjuncts, loops_around
+from hlsl_linalg.flow.graph.terms import ExitValue, LoopPhi, Select, Symbol, Term, conjuncts, loops_around
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP
 from hlsl_linalg.memory.kernel import Kernel
@@ -54,7 +54,8 @@ def is_up_to_data(analyses: Analyses, subscript: Subscript) -> bool:
         term = analyses.simplify(pending.pop())
         if isinstance(term, Term) and term not in seen:
             seen.add(term)
-            pending += () if isinstance(term, Symbol) else term.inputs()[isinstance(term, Select) :]
+            inputs = () if isinstance(term, Symbol) else term.inputs()
+            pending += inputs[:1] if isinstance(term, ExitValue) else inputs[isinstance(term, Select) :]
     unknowns = [each for each in seen if isinstance(each, Symbol) and each.high is None and each.lane_value is None]
     if any(each.type.is_float for each in unknowns):
         return True
