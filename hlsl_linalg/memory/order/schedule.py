@@ -7,7 +7,7 @@ loop is one more axis of the accesses in it.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from operator import and_
 from typing import Final
 
 from hlsl_linalg.flow.domains.intervals import EITHER
@@ -16,6 +16,7 @@ from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import (
     HAS_OPAQUE,
     Loop,
+    Operation,
     PathCondition,
     ScalarValue,
     Select,
@@ -24,10 +25,10 @@ from hlsl_linalg.flow.graph.terms import (
     conjuncts,
     loops_around,
 )
-from hlsl_linalg.memory.order.iterations import Iterations, iterations_in
+from hlsl_linalg.memory.order.iterations import GoesOn, Iterations, iterations_in
 from hlsl_linalg.memory.order.nests import Nest, address_terms
 from hlsl_linalg.memory.values import branches
-from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES, UNKNOWN
+from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES, THREADS, UNKNOWN
 from hlsl_linalg.memory.values.view import TooMuch, View
 from hlsl_linalg.source.structs import struct
 
@@ -188,7 +189,7 @@ class Schedule:
         head = next(step for step in nest.events[0].path.steps() if step.enters_loop and step.loop is loop)
         entry, previous = self.guards(head.parent, outside, stepped), -1
         inner = stepped | self._axes.of(loop.counter)
-        for iteration in self.iterations.of(nest, outside, partial(self._goes_on, inner)) if entry is not None else ():
+        for iteration in self.iterations.of(nest, outside, self._survival(entry, inner)) if entry is not None else ():
             if entry is not None and iteration:
                 again = conjuncts(self._simplify(loop.again))
                 entry = self._narrowed(entry, again, outside.enter(loop, iteration - 1), inner)
@@ -226,8 +227,21 @@ class Schedule:
         guards = self.guards(event.path, frame, 0)
         return None if guards is None else Visit(event, frame, 0, guards)
 
-    def _goes_on(self, stepped: int, tests: list[ScalarValue], frame: Frame) -> bool:
-        return self._narrowed(_NONE, tests, frame, stepped) is not None
+    def _survival(self, entry: Guards, stepped: int) -> GoesOn:
+        """Is given each iteration of a loop in turn, and tells whether any thread has passed all their tests."""
+        view = self.view
+        waiting, alive = [*entry.computed], [True] * (view.threads << view.compared.bit_count())
+
+        def goes_on(tests: list[ScalarValue], frame: Frame) -> bool:
+            guards = self._narrowed(_NONE, tests, frame, stepped)
+            waiting.extend(guards.computed if guards else ())
+            while waiting:
+                test = waiting.pop()
+                if isinstance(test, Operation) and not view.axes_of(test) & ~(THREADS | view.compared):
+                    alive[:] = map(and_, alive, view.grid(THREADS | view.compared, 1).rows(test))
+            return guards is not None and any(alive)
+
+        return goes_on
 
     def _narrowed(self, guards: Guards, conditions: list[ScalarValue], frame: Frame, stepped: int) -> Guards | None:
         view = self.view

@@ -23,6 +23,7 @@ OWN = "acc = Acc::Load(In, (gid.x * 4 + wave) * 1024, 64, Row);\n"
         ("if (lane > 3) if (WaveIsFirstLane()) Tile[0] = tid;", True),
         ("if (WavePrefixCountBits(true) == 0) Tile[wave] = tid;", False),
         ("if (dtid.x == Count - 1) Log[0] = Table[dtid.x];", False),
+        ("for (uint m = tid; m; m &= m - 1) Tiles[tid * 8 + firstbitlow(m)] = m;", False),
         ("if (tid == Mode) Tile[0] = tid;", False),
         ("if (tid % 16 == Mode) Tile[tid / 16] = tid;", False),
         ("if (tid < Count) Tile[0] = tid;", True),
