@@ -59,6 +59,18 @@ def findings(body):
         ("FOR(k, n) { sum = ZERO; FOR(j, 2) sum.MultiplyAccumulate(a, b); } sum.STORE;", "before the loop"),
         ("Sum all[2] = {ZERO, ZERO}; FOR(k, n) FOR(i, 2) all[i] = PRODUCT; FOR(i, 2) all[i].STORE;", "overwrites"),
         ("FOR(t, n) { FOR(k, 4) sum = PRODUCT; sum.STORE; }", "overwrites"),
+        (GRID + "FOR(i, 2) FOR(j, 3) all[i][i].STORE;", "element [0][1]"),
+        (FOUR + "FOR(i, 4) all[i] = ZERO; FOR(i, 4) all[i].STORE;", "never stored or read"),
+        (
+            "Sum all[2] = {ZERO, ZERO}; FOR(k, n) FOR(i, 2) { all[i] = ZERO; all[i].MultiplyAccumulate(a, b); }"
+            "FOR(i, 2) all[i].STORE;",
+            "before the loop",
+        ),
+        (
+            "Sum all[2][4]; FOR(k, 8) { FOR(i, 2) FOR(j, 4) all[i][j] = ZERO;"
+            "FOR(i, 2) FOR(j, 4) all[i][j].MultiplyAccumulate(a, b); } FOR(i, 2) FOR(j, 4) all[i][j].STORE;",
+            "before the loop",
+        ),
     ],
 )
 def test_a_lost_product_is_reported_once(body, words):
@@ -90,6 +102,9 @@ def test_a_lost_product_is_reported_once(body, words):
         "Sum all[4]; sum = PRODUCT; FOR(i, 4) all[i] = sum; all[0].STORE;",
         "Sum all[2] = {ZERO, ZERO}; all[flag].MultiplyAccumulate(a, b); all[0].STORE;",
         FOUR + "all[flag].STORE;",
+        FOUR + "FOR(i, n) all[i] = ZERO; FOR(i, 4) all[i].STORE;",
+        FOUR + "FOR(i, 4) { all[i].STORE; all[i] = ZERO; }",
+        FOUR + "FOR(i, 4) { sum = all[i]; all[i] = ZERO; sum.STORE; } all[0].STORE;",
         FOUR + "FOR(i, 4) if (i * 16 < 40) all[i].STORE;",
         FOUR + "FOR(i, 4) all[3 - i].STORE;",
         FOUR + "FOR(i, 2) FOR(j, 2) all[i * 2 + j].STORE;",

@@ -1,5 +1,6 @@
 """Which matrices are needed: a backward walk from the operations that store or read one."""
 
+from collections.abc import Iterator
 from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
@@ -74,17 +75,33 @@ class Demand:
             elif isinstance(term, Select):
                 pending += [(term.if_false, term, element), (term.if_true, term, element + _written(term))]
             elif isinstance(term, IndexedSelect):
-                pending += [(item, term, element) for item in self._items(term, element)]
-            else:
+                pending += [(item, term, wanted) for item, wanted in self._picked(term, element, {})]
+            elif not (isinstance(term, ExitValue) and self._is_refilled(term)):
                 inputs = (term.value,) if isinstance(term, ExitValue) else term.inputs()
                 pending += [(each, term, ()) for each in inputs]
 
-    def _items(self, term: IndexedSelect, element: Element) -> list[ScalarValue]:
-        for index, position in element:
-            if index is term.index:
-                return list(term.items[position : position + 1])
-        positions = self._ranges_in(term.index.loop).of_raw(term.index)
-        return [item for position, item in enumerate(term.items) if position in positions]
+    def _is_refilled(self, term: ExitValue) -> bool:
+        """Whether a loop leaves a matrix that owes nothing to any other, as one that clears an array does."""
+        left = self._facts.analyses.simplify(term)
+        return isinstance(left, Origin) and left in self._makers and not self._makers[left].matrices
+
+    def _picked(
+        self, value: ScalarValue, element: Element, positions: dict[Term, int]
+    ) -> Iterator[tuple[ScalarValue, Element]]:
+        """What subscripts can give. An index has one position at a time, so `a[i]` finds what `a[i] = b` put there."""
+        if isinstance(value, IndexedSelect):
+            known = {**dict(element), **positions}.get(value.index)
+            possible = self._ranges_in(value.index.loop).of_raw(value.index) if known is None else (known,)
+            for position, item in enumerate(value.items):
+                if position in possible:
+                    yield from self._picked(item, element, {**positions, value.index: position})
+        elif isinstance(value, Select) and (written := _written(value)) and written[0][0] in positions:
+            if written[0] in positions.items():
+                yield from self._picked(value.if_true, (*dict.fromkeys(element + written),), positions)
+            else:
+                yield from self._picked(value.if_false, element, positions)
+        else:
+            yield value, element
 
     def _ranges_in(self, loop: Loop | None) -> Ranges:
         """Narrowed by trip counts, but by no other test: a store under a guard counts."""
