@@ -12,6 +12,7 @@ from hlsl_linalg.contracts.nodes import ELEMENT_TYPES
 Array = NDArray[Any]
 
 DTYPES: Final = {word: np.dtype(getattr(ml_dtypes, name, name)) for word, name in ELEMENT_TYPES.items()}
+_ONE_IN: Final = 6
 float_info: Final[Any] = ml_dtypes.finfo
 
 
@@ -59,7 +60,12 @@ def drawn(dtype: np.dtype[Any], shape: tuple[int, ...], seed: int, name: str, bo
     generator = np.random.default_rng([seed % (1 << 64), *name.encode()])
     if is_integer(dtype):
         low, high = bounds or (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        return np.asarray(generator.integers(low, high, shape, dtype, endpoint=True))
+        data = np.asarray(generator.integers(low, high, shape, dtype, endpoint=True))
+        if bounds and dtype.itemsize >= 4:
+            # These are mostly indices and lengths, which go wrong at their ends.
+            throws = generator.integers(_ONE_IN, size=shape)
+            data[throws == 0], data[throws == 1] = low, high
+        return data
     low, high = bounds or (-1, 1)
     data = rounded(generator.uniform(low, high, shape), dtype)
     if bounds:

@@ -35,9 +35,10 @@ class Allowance:
 
     def charge(self, shape: Iterable[int]) -> None:
         # An empty array may have a huge axis, which a later call would fill.
-        self.spent += max(prod([max(int(size), 1) for size in shape]), _LEAST_CHARGE)
-        if self.spent * 8 > self.memory:
+        count = max(prod([max(int(size), 1) for size in shape]), _LEAST_CHARGE)
+        if (self.spent + count) * 8 > self.memory:
             raise ExhaustedError
+        self.spent += count
 
     def stored(self, value: Any) -> Array:
         """An array, of whatever type it has."""

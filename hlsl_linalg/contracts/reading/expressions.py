@@ -10,7 +10,7 @@ from typing import Final, Protocol
 from hlsl_linalg.contracts.nodes import ELEMENT_TYPES, ContractError, Node, literal
 from hlsl_linalg.contracts.reading.functions import FUNCTIONS, call
 from hlsl_linalg.contracts.reading.lines import Text, is_name
-from hlsl_linalg.contracts.reading.shader import element, member
+from hlsl_linalg.contracts.reading.shader import ARRAY, element, member
 from hlsl_linalg.contracts.scalars import applied, checked
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.source.wording import suggestion
@@ -29,6 +29,7 @@ _SYMBOLS: Final = dict(
     )
 )
 _HINTS: Final = {
+    r"//\s*\w+\s+\w": "`//` divides; a remark starts with `#`",
     r"&&": "write `and`",
     r"\|\|": "write `or`",
     r"!(?!=)": "write `not`",
@@ -40,6 +41,8 @@ _HINTS: Final = {
 
 class Names(Protocol):
     def value_of(self, name: Span) -> Node: ...
+
+    def scoped(self, name: Span) -> Node | None: ...
 
     def macro_call(self, name: str, whole: Span) -> Node | None: ...
 
@@ -117,6 +120,8 @@ class _Converter:
                 return self._names.value_of(span)
             case ast.Tuple(elts=parts):
                 return Node("tuple", span, tuple([convert(part) for part in parts]))
+            case ast.List(elts=parts):
+                return Node("tuple", span, tuple([convert(part) for part in parts]), ARRAY)
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
                 return convert(operand)
             case ast.UnaryOp(op=op, operand=operand):
@@ -144,11 +149,12 @@ class _Converter:
             case ast.Subscript(value=base, slice=index):
                 return element(self._convert(base, depth), convert(index), span)
             case ast.Attribute(value=base, attr=word):
+                if scoped := self._names.scoped(span):
+                    return scoped
                 return member(self._convert(base, depth), span.text[-len(word) :], span)
             case ast.Call():
                 return self._call(tree, span, depth)
-        help = "write a tuple, in round brackets" if isinstance(tree, ast.List) else ""
-        raise ContractError("a contract cannot use this form of expression", span, help)
+        raise ContractError("a contract cannot use this form of expression", span)
 
     def _call(self, tree: ast.Call, span: Span, depth: int) -> Node:
         callee = self._span(tree.func)

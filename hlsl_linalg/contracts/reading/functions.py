@@ -31,6 +31,7 @@ _PARAMETERS: Final = {
     "to_layout": _takes("matrix layout"),
     "old": _takes("buffer"),
 }
+_ALIASES: Final = {("clip", "min"): "a_min", ("clip", "max"): "a_max", ("reshape", "newshape"): "shape"}
 FUNCTIONS: Final = (*_PARAMETERS, "einsum")
 
 
@@ -41,7 +42,9 @@ def call(name: str, span: Span, positional: list[Node], keywords: dict[str, Node
         for other in others:
             result = applied(f"{name}imum", span, result, other)
         return result
+    keywords = {_ALIASES.get((name, word), word): value for word, value in keywords.items()}
     if name == "einsum":
+        keywords.pop("optimize", None)
         if keywords or len(positional) < 2 or not isinstance(positional[0].value, str) or positional[0].op != "literal":
             raise ContractError('`einsum` takes a string and arrays, as in `einsum("ik,kj->ij", A, B)`', span)
         return Node(name, span, tuple(positional))

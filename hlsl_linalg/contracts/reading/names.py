@@ -75,6 +75,14 @@ class Scope:
             raise EchoError
         return let.node
 
+    def scoped(self, name: Span) -> Node | None:
+        """Python has no `::`, so `space.NAME` is a member of a namespace, struct or enumeration."""
+        root = name.text.partition(".")[0]
+        if not re.fullmatch(r"[\w.]+", name.text) or root in (*self.lets, *self.directions) or self._shader.typed(root):
+            return None
+        found = self._shader.typed(name.text.replace(".", "::"))
+        return self._shader.lower(found, name) if found else None
+
     def macro_call(self, name: str, whole: Span) -> Node | None:
         """Its arguments are HLSL."""
         if not self._shader.is_macro(whole.text, name):
@@ -103,8 +111,10 @@ class Scope:
         fields = [f"{each}.{field.name}" for each in variables for field in getattr(variables[each].type, "fields", ())]
         members = [each for each in fields if each.endswith(f".{word}")]
         hint = f"; did you mean `{members[0]}`?" if members else ""
-        hint = hint or suggestion(word, [*self.lets, *self.directions, *variables, *macros])
+        hint = hint or suggestion(word, [*self.lets, *self.directions, *variables, *macros]).replace("::", ".")
         help = f"if it is a size that the shader is not told, add the line `let {word}`"
+        if name.file.text[max(name.start - 8, 0) : name.start].rstrip().endswith("//") and not hint:
+            help += "; if it is a remark, start it with `#`"
         return ContractError(f"the shader has no `{word}`{hint}", name, help)
 
 

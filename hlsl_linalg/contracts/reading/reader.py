@@ -249,6 +249,9 @@ class _Reader:
         if self._scope.directions[whole.value] == "in":
             raise ContractError(f"`{whole.value}` is declared `in`, so it has no result", whole.span)
         value = self._value(clauses[""].cut(others[0][0].span.end - clauses[""].start))
+        if index is None and value.bare().op == "buffer" and value.bare().value == whole.value:
+            help = f"`{whole.value}` is the result; write `old({whole.value})` for an `inout` buffer before the run"
+            raise ContractError("this is always true", line.span, help)
         tolerance = self._constant(clauses["within"]) if "within" in clauses else None
         if whole.value in self.contract.buffers:
             buffer = self.contract.buffers[whole.value]

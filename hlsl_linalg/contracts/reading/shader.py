@@ -16,7 +16,8 @@ from hlsl_linalg.spec.types import Enumeration, Record, Resource, Scalar, Type
 from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.unit import Unit
 
-_ARRAY: Final = object()
+ARRAY: Final = object()
+"""The value of a `tuple` node that is a list, or an array or vector of the shader's."""
 _SYMBOLS: Final = {"&&": "and", "||": "or", "!": "not", "min": "minimum", "max": "maximum", "abs": "abs"}
 
 
@@ -41,8 +42,8 @@ def element(base: Node, index: Node, span: Span) -> Node:
         if not -len(whole.args) <= index.value < len(whole.args):
             raise ContractError(f"`{base.text}` has {len(whole.args)} elements, so none at {index.value}", span)
         return placed(whole.args[index.value], span)
-    # A vector of the shader's is an array of indices, not one index for each axis.
-    return Node("index", span, (base, Node("tuple", span, (index,)) if index.bare().value is _ARRAY else index))
+    # That is an array of indices, not one index for each axis.
+    return Node("index", span, (base, Node("tuple", span, (index,)) if index.bare().value is ARRAY else index))
 
 
 def placed(node: Node, span: Span) -> Node:
@@ -162,4 +163,4 @@ def _shaped(type: Type, scalars: Iterator[Node], span: Span) -> Node:
 def _aggregate(type: Type, parts: list[Node], span: Span) -> Node:
     if isinstance(type, Record):
         return Node("record", span, tuple(parts), [field.name for field in type.fields])
-    return Node("tuple", span, tuple(parts), _ARRAY)
+    return Node("tuple", span, tuple(parts), ARRAY)

@@ -53,10 +53,16 @@ class Aims:
             aim = self._aim(None)
             if integers and (turn < len(integers) or turn % 2):
                 name = integers[turn] if turn < len(integers) else random.choice(integers)
+                # With a single expert or batch, say, it would not matter which a late group takes.
+                aim |= {other: 2 for other in integers if aim[other] == 1 and self._tiles[other] == [1]}
                 tile = self._tiles[name][-1]
                 tiles = random.randint(_MANY_TILES - 1, _MANY_TILES * self._effort + 1)
                 aim[name] = max(tiles * tile, random.choice((0, _MANY))) + self._part_of(tile)
             yield self._near(aim, random.random() < 0.7)
+
+    def stay_below(self, values: Values) -> None:
+        """The contract cannot be evaluated at sizes as large as these."""
+        self._most_cost = min(self._most_cost, self._cost(values) / 2)
 
     def _part_of(self, tile: int) -> int:
         return self._random.randint(1, max(tile - 1, 1))

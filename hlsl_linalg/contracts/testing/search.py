@@ -79,27 +79,36 @@ class Search:
     def _verdicts(self, random: Random, effort: int) -> Iterator[Verdict]:
         tried: Counter[object] = Counter()
         first_seed = random.randrange(900)
-        for number, values in enumerate(Aims(self._bench, self._space, random, effort)):
+        aims = Aims(self._bench, self._space, random, effort)
+        refusal: TooLargeError | None = None
+        judged: set[object] = set()
+        for number, values in enumerate(aims):
             work = self._steps / _STEPS + self._elements / _ELEMENTS
             self._share = max(min(number / _LEAST_TRIALS, work), number / _MOST_TRIALS) / effort
-            if self._share >= 1 or not self._has_time():
-                return
+            if self._share >= 1 or (judged and not self._has_time()):
+                break
             trial = Trial(values, first_seed + number, self._wave_sizes[number % len(self._wave_sizes)])
             tried[key := tuple(values.values())] += 1
             if tried[key] > _REPEATS * effort:
                 continue
             try:
                 yield (verdict := self._try(trial))
+                judged.add(key)
                 # The first sizes show the most, so they are tried at every wave size.
                 for size in self._wave_sizes[1:] if number == 0 and verdict.depends_on_wave_size else ():
                     yield self._try(trial._replace(wave_size=size))
-            except TooLargeError:
+            except TooLargeError as error:
                 if values == self._space.smallest:
                     raise
+                refusal = error
+                aims.stay_below(values)
             except ContractError:
                 # The largest of no elements, say, is not defined.
                 if all([each.length for each in self._bench.instance(values).placements.values()]):
                     raise
+        # The smallest sizes alone must not pass for a test.
+        if refusal and len(judged) < 2:
+            raise refusal
 
     def _has_time(self) -> bool:
         """A contract that stays just within its limit must not be evaluated a hundred times."""

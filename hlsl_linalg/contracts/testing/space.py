@@ -153,7 +153,7 @@ class Space:
         except ContractError:
             return None
         finally:
-            self._work_left -= min(evaluator.allowance.spent, _MEMORY) + _WORK_PER_NODE * evaluator.evaluated
+            self._work_left -= evaluator.allowance.spent + _WORK_PER_NODE * evaluator.evaluated
 
     def _decidable(self, name: str, values: Values) -> list[Node]:
         return [each for each in self._about[name] if each.unknowns <= {name, *values}]

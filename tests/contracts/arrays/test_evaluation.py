@@ -47,6 +47,7 @@ def evaluate(expression, *lets, memory=8 << 20):
         ("sum(A, axis=(0, 1)) + mean(A, 0)", WIDE.sum() + WIDE.mean(0)),
         ("softmax(where(A > 0, A, -inf), axis=1)[1]", [1 / (1 + np.exp(-2.75)), 1 / (1 + np.exp(2.75)), 0]),
         ('einsum("i..., ik -> k...", A, Q)', INTEGERS.T @ WIDE),
+        ("clip(reshape(stack([A, A])[[1]], [6]), max=1)", WIDE.ravel().clip(max=1)),
         ("A[ORDER]", WIDE[[1, 0]]),
         ("A[arange(2), Q[1, :2]]", WIDE[[0, 1], [1, 0]]),
         ("A[..., None, ::-1]", WIDE[..., None, ::-1]),

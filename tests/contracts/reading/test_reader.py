@@ -18,6 +18,7 @@ cbuffer Shape { uint M, N; float lambda; uint4 strides; };
 ByteAddressBuffer A;
 RWByteAddressBuffer C;
 SamplerState Point;
+namespace tuning { struct Tile { static const uint ROWS_EACH = 6; }; }
 """
 BODY = "[numthreads(32, 1, 1)]\nvoid main() {}\n"
 
@@ -59,6 +60,10 @@ def test_a_line_goes_on_while_a_bracket_is_open_and_if_selects(defines, expected
 def test_a_let_may_be_defined_again():
     contract = read("let x = 2", "let x = x * 3", "groups x", "let x = 7")
     assert contract.groups[0].value == 6
+
+
+def test_a_period_stands_for_a_scope():
+    assert read("groups tuning.Tile.ROWS_EACH").groups[0].value == 6
 
 
 def test_the_branch_that_macros_rule_out_is_not_read():
@@ -113,7 +118,9 @@ def test_the_branch_that_macros_rule_out_is_not_read():
         (["let x = __import__('os')"], "__import__", "not a function"),
         (["let x = M.__class__"], "M.__class__", "no member"),
         (["let x = 'text'"], "'text'", "cannot use this form"),
-        (["let x = [1, 2]"], "[1, 2]", "write a tuple"),
+        (["let x = {1, 2}"], "{1, 2}", "cannot use this form"),
+        (["out C: f32[M]", "expect C == C"], "expect C == C", "always true"),
+        (["groups M // one for each"], None, "a remark starts with `#`"),
         (["let x = (y := 1)"], "y := 1", "cannot use this form"),
         (["let x = " + "-" * 150 + "1"], None, "nested more than"),
         (["let x = " + "1+" * 3000 + "1"], "let", "4,000 characters"),

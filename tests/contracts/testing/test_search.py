@@ -67,6 +67,8 @@ def test_the_same_seed_gives_the_same_findings():
         ("out Y: f32[N, 2]\nexpect Y == arange(N + 2)", "Y[id.x] = 0;", "invalid-contract", "has the shape"),
         ("out Y: f32[N]\nassume N % 2 == 0 and N % 4 == 1", "Y[0] = 0;", "invalid-contract", "no constants"),
         ("out Y: f32[1 << 40]", "Y[id.x] = 0;", "invalid-contract", "MiB"),
+        ("out Y: f32[64]\nexpect Y == N + sum(arange(10 ** 12))", "Y[id.x] = 0;", "invalid-contract", "MiB"),
+        ("out Y: f32[64]\nexpect Y == sum(arange(10 ** 9 * (N - 1)))", "Y[id.x] = 0;", "invalid-contract", "MiB"),
         ("in X: u8[4] from 0 to 300\nout Y: f32[64]", "Y[id.x] = 0;", "invalid-contract", "cannot hold"),
         ("out Y: f32[64]", "Y[id.x] = Missing;", "unknown-name", "Missing"),
     ],
@@ -145,6 +147,12 @@ def test_a_uniform_is_the_same_by_any_name():
         "namespace n { cbuffer P { uint2 Size; }; }\nusing namespace n;\n#define N Size.y\nRWStructuredBuffer<float> Y;"
     )
     assert findings(kernel(head, "out Y: f32[N]\ngroups cdiv(Size[1], 64)", "if (id.x < n::Size.g) Y[id.x] = 0;")) == []
+
+
+def test_integer_data_reaches_the_ends_of_its_range():
+    lines = "in L: u32[1] from 1 to 99999\nout Y: f32[64]\nexpect Y == L + N * 0"
+    (found,) = findings(kernel(f"{BUFFERS} Buffer<uint> L;", lines, "Y[id.x] = L[0] % 99999;"))
+    assert "is 0, not 99999" in found.message
 
 
 def test_a_table_of_constants_is_given_values():
