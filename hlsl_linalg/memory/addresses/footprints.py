@@ -14,10 +14,10 @@ from math import gcd
 from typing import Final
 
 from hlsl_linalg.flow.graph.tables import Column
-from hlsl_linalg.flow.graph.terms import Operation, Term
+from hlsl_linalg.flow.graph.terms import HAS_PHI, Operation, Term
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, THREADS, bits_of, is_call_of
-from hlsl_linalg.memory.values.numbers import Numbers, signed
+from hlsl_linalg.memory.values.numbers import Numbers, modulus_of, signed
 from hlsl_linalg.memory.values.view import MOST_ROWS, TooMuch, View
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
@@ -29,6 +29,7 @@ BY_GROUP: Final = 52
 _ALL_OF_THEM: Final = 1 << 25
 _ROW: Final = 1 << 10
 _FIRST_MAPPING: Final = 1 << 20
+_MOST_TURNS: Final = 8
 SEVERAL: Final = -1
 Cells = tuple[Column, Column]
 """Addresses in some unit, and the owner of each."""
@@ -61,7 +62,8 @@ class Footprints:
     def axes(self, region: Region) -> int:
         """Those to enumerate. A loop that only goes into unknowns is as well shown by its first iteration."""
         masks = map(self.view.axes_of, (*region.atoms, *region.guards))
-        return reduce(operator.or_, [each for each in masks if not each & NO_AXES], self.owner_axes(region))
+        turns = [self.view.axes_of(each) & ~NO_AXES for each in region.atoms if _is_a_turn(each)]
+        return reduce(operator.or_, [each for each in masks if not each & NO_AXES] + turns, self.owner_axes(region))
 
     def _split(self, region: Region, more: int) -> list[tuple[int, dict[Term, int], list[Term]]]:
         along, masks = self.axes(region), list[int]()
@@ -228,6 +230,11 @@ class Footprints:
         for offset, size in region.pieces:
             total |= repeated(bits, 1, size) << offset
         return start, total
+
+
+def _is_a_turn(atom: Term) -> bool:
+    """Whether it is a remainder such as `(first + k) % 2`, which comes back to a value whatever `first` is."""
+    return 0 < modulus_of(atom) <= _MOST_TURNS and not atom.flags & HAS_PHI
 
 
 def repeated(bits: int, step: int, count: int) -> int:

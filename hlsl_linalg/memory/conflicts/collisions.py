@@ -183,7 +183,10 @@ class Collisions:
         )
         for each in ids:
             differ = builder.either(differ, builder.binary("!=", one.value(each), other.value(each), UINT))
-        condition = builder.both(self._both_run(one, other), differ)
+        ways = [
+            each.value(way) for each, (visit, _) in zip((one, other), self._sides, strict=True) for way in visit.ways
+        ]
+        condition = builder.both(self._both_run(one, other), one.thread.formulas.all([differ, *ways]))
         first, second = self._first.access, self._second.access
         if (
             first.call is None

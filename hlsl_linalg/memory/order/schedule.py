@@ -31,6 +31,7 @@ from hlsl_linalg.memory.values import branches
 from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES, THREADS, UNKNOWN
 from hlsl_linalg.memory.values.view import TooMuch, View
 from hlsl_linalg.source.structs import struct
+from hlsl_linalg.spec.types import BOOL
 
 MOST_VISITS: Final = 50_000
 _MOST_BRANCHES: Final = 3
@@ -94,6 +95,7 @@ class Schedule:
         self._negations: dict[Term, int] = {}
         self._bits: dict[Term, int] = {}
         self.iterations = Iterations(view)
+        self._last_turns = branches.LastTurns(view.facts)
         self._branching: dict[Event, bool] = {}
         self._visits = 0
         self.group_axes = 0
@@ -160,8 +162,8 @@ class Schedule:
             return False
         if event not in self._branching:
             terms = [each for each in map(self._simplify, address_terms(event)) if isinstance(each, Term)]
-            self._branching[event] = bool(self._axes.of_all([*terms]) & UNKNOWN) and any(
-                branches.in_sum(self._axes, [*terms])
+            self._branching[event] = bool(self._axes.of_all([*terms]) & UNKNOWN) and (
+                any(branches.in_sum(self._axes, [*terms])) or self._last_turns.find([*terms]) is not None
             )
         return self._branching[event]
 
@@ -170,13 +172,23 @@ class Schedule:
         builder, terms = self.view.analyses.builder, self.terms(visit)
         tests = [each.condition for each in branches.in_sum(self._axes, list(terms)) if isinstance(each, Select)]
         test = next((each for each in tests if self.view.axes_of(each) == UNKNOWN), None)
+        test = self._last_turns.find(list(terms)) if test is None else test
         if test is None or len(visit.ways) == _MOST_BRANCHES:
             yield visit
             return
-        for way, other in ((test, builder.negate(test)), (builder.negate(test), test)):
+        values = EITHER if test.type is BOOL else self.view.analyses.ranges.of(test)
+        for value in range(values.low, values.high + 1, values.step or 1):
+            way = (
+                builder.binary("==", test, value, test.type)
+                if test.type is not BOOL
+                else test
+                if value
+                else builder.negate(test)
+            )
+            other = builder.negate(way)
             guards = self._narrowed(visit.guards, [way], visit.frame, 0)
             if isinstance(way, Term) and guards is not None and other not in visit.guards.unknown:
-                chosen = tuple([branches.along(builder, each, {test: int(way is test)}) for each in terms])
+                chosen = tuple([branches.along(builder, each, {test: value}) for each in terms])
                 yield from self._each_way(
                     Visit(visit.event, visit.frame, visit.stepped, guards, chosen, (*visit.ways, way))
                 )

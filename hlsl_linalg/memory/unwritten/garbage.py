@@ -11,6 +11,7 @@ from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
 from hlsl_linalg.flow.footprint import ROW_MAJOR
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Term
 from hlsl_linalg.ir.layout import Layout, layout_of
+from hlsl_linalg.ir.tree import Intrinsic
 from hlsl_linalg.memory.addresses.footprints import repeated
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.conflicts.collisions import group_ids
@@ -47,11 +48,7 @@ class Garbage:
                 continue
             candidates = self._candidates(visit, region or whole, copy, region is not None)
             for tries, (execution, missing) in enumerate(islice(candidates, _MOST_TRIES)):
-                if (
-                    tries == 1
-                    and self._prover.find(self._prover.instance(visit.event.path, self._kernel.size).reaches).witness
-                    is None
-                ):
+                if tries == 1 and self._is_unreachable(visit):
                     break
                 given = execution.given | group_ids(self._model, execution)
                 instance = self._prover.instance(visit.event.path, self._kernel.size, given)
@@ -66,11 +63,17 @@ class Garbage:
                     raise TooMuch(f"more than {_MOST_TRIES:,} threads and iterations may read unwritten memory")
         return None
 
+    def _is_unreachable(self, visit: Visit) -> bool:
+        instance = self._prover.instance(visit.event.path, self._kernel.size, visit.given)
+        ways = instance.thread.formulas.all([instance.reaches, *map(instance.value, visit.ways)])
+        return self._prover.find(ways).witness is None
+
     def _ways(self) -> Iterator[tuple[Visit, MemoryAccess | None]]:
         """The read, cut down to each part and to when that is used; and the write that copies it, if that is all."""
         access, visit = self._access, self._visit
         if access.call is not None or access.kind == "atomic" or not isinstance(access.value, Term):
-            yield visit, None
+            # An atomic whose result is dropped only leaves its garbage where it was.
+            yield visit, access if access.kind == "atomic" and not _gives_back(access) else None
             return
         uses, layout = Uses(self._facts, access.path), layout_of(access.node.type, self._kernel.native_16bit)
         parts = _parts(layout, 0, ())
@@ -101,6 +104,8 @@ class Garbage:
             if missing or not is_exact:
                 if copy and targets and not wanted >> targets[row] & (1 << copy.size) - 1:
                     continue
+                if copy is self._access and is_exact and not missing & wanted:
+                    continue
                 call = self._access.call
                 if (
                     call
@@ -122,7 +127,7 @@ class Garbage:
                 and _outermost(access.path) is _outermost(write.path)
             )
             visit = self._model.schedule.in_all_iterations(access)
-            if access.kind != "write" and access is not self._access and is_later and visit is not None:
+            if _gives_back(access) and access is not self._access and is_later and visit is not None:
                 total |= sets.at_most(visit)
         return total
 
@@ -218,6 +223,11 @@ class Garbage:
             condition = builder.both(condition, among)
         instance = self._prover.instance(PathCondition(call.path, condition, None, True), self._kernel.size)
         return self._prover.find(instance.reaches).witness is not None
+
+
+def _gives_back(access: MemoryAccess) -> bool:
+    """Whether the thread gets what was in memory."""
+    return access.kind == "read" or (isinstance(access.node, Intrinsic) and bool(access.node.outputs))
 
 
 def _outermost(path: PathCondition) -> object:

@@ -29,6 +29,14 @@ def known_part(number: int) -> int:
     return (number + UNKNOWN_UNIT // 2) % UNKNOWN_UNIT - UNKNOWN_UNIT // 2
 
 
+def modulus_of(term: Term) -> int:
+    """Of `x % 3` or `x & 7`; 0 for any other term."""
+    right = term.operands[-1] if isinstance(term, Operation) and term.operator in ("%", "&") else None
+    if not isinstance(term, Operation) or not isinstance(right, int) or right < 1:
+        return 0
+    return right if term.operator == "%" else 0 if right & (right + 1) else right + 1
+
+
 def signed(cells: Cells) -> Cells:
     """A large unsigned number in a sum is a negative one that has wrapped around."""
     if not isinstance(cells, list):
@@ -89,7 +97,14 @@ class Numbers(Tables):
         if not term.type.is_float and not term.operand_type.is_float:
             if term.operator == "cast" and term.type.bits >= term.operand_type.bits:
                 return inputs[0]
-            name = term.operator
+            name, modulus = term.operator, modulus_of(term)
+            if modulus:
+                # Equal for two numbers that differ by a multiple.
+                rows = self.rows(term.operands[0])
+                rests = [each - known_part(each) + known_part(each) % modulus for each in rows]
+                return self.function_of(
+                    ("%", modulus), [rests if isinstance(inputs[0], list) else rests[0]] if rests else [rests]
+                )
             if name == "<<" and isinstance(term.operands[1], int):
                 name, inputs[1] = "*", 1 << term.operands[1] % term.type.bits
             if name in _RING:

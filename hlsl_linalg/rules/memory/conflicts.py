@@ -12,7 +12,7 @@ from hlsl_linalg.memory.order.schedule import covers
 from hlsl_linalg.memory.values.axes import GROUPS
 from hlsl_linalg.memory.values.numbers import known_part
 from hlsl_linalg.rules import pictures
-from hlsl_linalg.rules.memory.wording import byte_range, extent_of, group_name, inputs, memory_name, when, who
+from hlsl_linalg.rules.memory.wording import byte_range, extent_of, group_name, input_notes, memory_name, when, who
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
@@ -99,7 +99,7 @@ class _Finding:
                 *reporter.caller_notes(other.access.callers),
                 *notes,
             ]
-        cause = extent_of(access)[0]
+        notes, cause = notes + input_notes(self._first, self._second), extent_of(access)[0]
         if access.call is not None:
             reporter.at_call(rule, "warning", message, access.call, notes=notes, help=help, picture=picture)
         else:
@@ -118,11 +118,11 @@ class _Finding:
             clause = f"{self._names[0]} {verbs[0]} {self._bytes}, which {self._names[1]} {verbs[1]}"
         if conflict.level != BY_GROUP:
             part = "wave" if first.region.scope != SCOPE_THREAD and first.thread != second.thread else "thread"
-            message = f"{clause} at once{self._when(first)}{inputs(first, second)}"
+            message = f"{clause} at once{self._when(first)}"
             help = f"give each {part} its own bytes, let only one write, or combine them with an atomic"
         else:
             extents = " x ".join(["2" if first.group[at] or second.group[at] else "1" for at in range(len(GROUPS))])
-            message = f"{clause}{inputs(first, second)}: nothing orders two groups, in a dispatch of {extents} or more"
+            message = f"{clause}: nothing orders two groups, in a dispatch of {extents} or more"
             help = "give each group its own bytes, combine them with an atomic, or use a second dispatch"
             buffer = first.access.memory
             variable = declaration_of(buffer) if isinstance(buffer, Buffer) and second.access.kind == "read" else None
@@ -145,7 +145,7 @@ class _Finding:
             lack = f"no barrier on {space} memory lies between them"
         deeds = [f"{name} {_verb(each.access)}" for name, each in zip(self._names, (first, second), strict=True)]
         pronoun = "it" if self._bytes.startswith("byte ") else "them"
-        message = f"{deeds[0]} {self._bytes}, and {deeds[1]} {pronoun}{later}{inputs(first, second)}: {lack}"
+        message = f"{deeds[0]} {self._bytes}, and {deeds[1]} {pronoun}{later}: {lack}"
         notes = [
             self._reporter.note("this barrier does not order them", each.node.start, each.node.end) for each in weak[:2]
         ]

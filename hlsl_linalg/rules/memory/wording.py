@@ -3,10 +3,13 @@
 from copy import copy
 
 from hlsl_linalg.flow.facts import Buffer, EntryFacts, MemoryAccess
+from hlsl_linalg.flow.graph.terms import Term
 from hlsl_linalg.flow.values import UNSPELLED, spell
 from hlsl_linalg.memory.executions import Execution
+from hlsl_linalg.prove.witnesses import unknowns_in
 from hlsl_linalg.prove.words import describe
 from hlsl_linalg.rules.reporter import Reporter
+from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
 
 
@@ -39,17 +42,18 @@ def when(execution: Execution) -> str:
     return _described(execution, with_inputs=False)
 
 
-def inputs(*executions: Execution) -> str:
-    """Such as ", when `Count` is 2": values of the unknowns with which it happens."""
+def input_notes(*executions: Execution) -> list[Note]:
+    """Values of the unknowns with which it happens."""
     found = [_described(each, with_inputs=True).partition("when ")[2] for each in executions]
-    return next((f", when {each}" for each in found if each), "")
+    return [Note(f"it happens for example when {each}", None) for each in found if each][:1]
 
 
 def _described(execution: Execution, with_inputs: bool) -> str:
     if execution.run is None:
         return ""
     run = copy(execution.run)
-    run.relevant, run.guards, run.conditions = [], [], run.conditions if with_inputs else []
+    given: list[Term] = [each for test in run.conditions for each in unknowns_in(test) if not each.is_volatile]
+    run.relevant, run.guards, run.conditions = [], [], given if with_inputs else []
     return describe(run, is_brief=True)
 
 

@@ -47,5 +47,6 @@ def test_with_unknowns_each_witness_replays(seed):
     assert "not-checked" not in {each.rule for each in found}, text
     if cause in (CONFLICTS, CAUSES[-1]):
         for each in [each for each in found if each.rule in cause]:
-            constants = {name: int(value) for name, value in re.findall(r"`(\w+)` is (\d+)", each.message)}
+            words = " ".join(note.message for note in each.notes)
+            constants = {name: int(value) for name, value in re.findall(r"`(\w+)` is (\d+)", words)}
             assert run(text, **constants) & cause, f"{each.message}\n{text}"

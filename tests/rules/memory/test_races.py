@@ -1,6 +1,5 @@
 import pytest
 
-from tests.flow.kernels import notes
 from tests.rules.memory.kernels import CLEARED, ELEMENTS, check, run
 
 RACE, BARRIER = " // expect: data-race\n", " // expect: missing-barrier\n"
@@ -154,8 +153,9 @@ def test_the_finding_shows_who_touches_which_bytes():
         "wave 1 stores                  XXXXXXXXXXXXXXXX================  bytes 512..1535",
     ]
     [found] = run("Tile[tid] = 1; if (Mode) Sync(); Log[tid] = Tile[tid ^ 32];").diagnostics
-    assert "when `Mode` is 0: the barrier between them can be skipped" in found.message
-    assert notes(found)[0][1] == "Tile[tid]"
+    assert found.message.endswith("the barrier between them can be skipped")
+    assert found.notes[0].span.text == "Tile[tid]"
+    assert found.notes[-1].message == "it happens for example when `Mode` is 0"
 
 
 def test_a_long_loop_costs_no_budget():
@@ -166,3 +166,26 @@ def test_a_spent_budget_is_never_a_pass(monkeypatch):
     monkeypatch.setattr("hlsl_linalg.memory.order.schedule.MOST_VISITS", 3)
     body = "for (uint k = 0; k < 2; ++k) { Tile[tid] = k; Sync(); Log[tid] = Tile[tid ^ 32]; Sync(); }"
     assert [each.rule for each in run(body).diagnostics] == ["not-checked"]
+
+
+@pytest.mark.parametrize("last", ["stage", "(Count - 1) % 2"])
+@pytest.mark.parametrize("barrier", ["Sync();", ""])
+def test_the_tile_after_the_last_iteration(last, barrier):
+    check(
+        CLEARED
+        + f"""
+        uint stage = 0; float sum = 0;
+        if (Count == 0) return;
+        for (uint k = 1; k < Count; ++k) {{
+          Sync(); sum += Tile[stage * 128 + 127 - tid]; stage ^= 1; Tile[stage * 128 + tid] = k;
+        }}
+        {barrier} Log[tid] = sum + Tile[{last} * 128 + 127 - tid];"""
+        + BARRIER * (not barrier)
+    )
+
+
+@pytest.mark.parametrize("barrier", ["Sync();", ""])
+def test_stages_that_start_at_an_unknown(barrier):
+    step = "Tile[(k + 1) % 2 * 128 + tid] = k; sum += Tile[k % 2 * 128 + 127 - tid];"
+    loop = f"float sum = 0; for (uint k = Base; k < Count; ++k) {{ {step} {barrier} }} Log[tid] = sum;"
+    check(CLEARED + loop + BARRIER * (not barrier))

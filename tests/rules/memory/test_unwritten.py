@@ -76,6 +76,7 @@ def test_the_order_within_a_loop():
 
 
 def test_an_atomic_reads():
+    check("InterlockedAdd(Total, 1);", "groupshared uint Total;")
     check("InterlockedAdd(Total, 1);" + HERE + "Sync(); Log[tid] = Total;", "groupshared uint Total;")
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.flow.kernels import notes
 from tests.rules.memory.kernels import check, run
 from tests.shaders import analyse
 
@@ -34,7 +33,7 @@ def test_divergent_barriers(statement, diverges):
 def test_a_kernel_that_is_right_only_at_32_lanes(body, size, rule):
     [found] = run(body, wave="").diagnostics
     assert found.rule == "wave-size-dependent" and f"`{rule}` at a wave size of {size}" in found.message
-    assert notes(found)
+    assert found.notes[0].span is not None
     assert run(body).diagnostics == run(body, wave="", wave_sizes=(32,)).diagnostics == []
     assert [each.rule for each in run(body, wave="16, 64").diagnostics] == [rule]
 
