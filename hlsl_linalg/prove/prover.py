@@ -11,13 +11,13 @@ from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue
 from hlsl_linalg.prove.budget import BudgetSpent
 from hlsl_linalg.prove.closing.formulas import Formulas
 from hlsl_linalg.prove.closing.instances import ANY_GROUP, SAME_GROUP, SAME_THREAD, SAME_WAVE, Given, Instance, Thread
-from hlsl_linalg.prove.solving.rows import Rows, enumerate_rows
+from hlsl_linalg.prove.solving.listing import values_of
 from hlsl_linalg.prove.solving.unknowns import refute
 from hlsl_linalg.prove.solving.unrolling import Solver
 from hlsl_linalg.prove.witnesses import Witness
 from hlsl_linalg.source.structs import struct
 
-__all__ = ["ANY_GROUP", "SAME_GROUP", "SAME_THREAD", "SAME_WAVE", "Given", "Instance", "Rows", "Witness"]
+__all__ = ["ANY_GROUP", "SAME_GROUP", "SAME_THREAD", "SAME_WAVE", "Given", "Instance", "Witness"]
 
 RUN_TIME_DATA: Final = "run-time data"
 BUDGET: Final = "budget"
@@ -76,7 +76,7 @@ class Prover:
             self.formulas.budget.start_question()
             witness, is_exact = refute(self._solver, reach, fault)
         except BudgetSpent as excess:
-            self.give_up(str(excess))
+            self.analyses.unproved.append(str(excess))
             return Verdict(reason=BUDGET)
         return Verdict(witness, "" if witness or is_exact else RUN_TIME_DATA)
 
@@ -109,13 +109,10 @@ class Prover:
             )
         return self._reachable[path]
 
-    def enumerate(self, condition: ScalarValue, values: list[ScalarValue], most: int = 1 << 16) -> Rows | None:
-        """Some closed values wherever a condition holds; None if they hold an unknown, or have over `most` rows."""
+    def values(self, condition: ScalarValue, value: ScalarValue) -> set[int] | None:
+        """All that a closed value may be where a condition holds; None if it holds an unknown, or they are too many."""
         try:
             self.formulas.budget.start_question()
-            return enumerate_rows(self._solver, condition, values, most)
+            return values_of(self._solver, condition, value)
         except BudgetSpent:
             return None
-
-    def give_up(self, reason: str) -> None:
-        self.analyses.unproved.append(reason)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_UNTRACKED, Id, ScalarValue, Select, Symbol, Term
+from hlsl_linalg.prove.budget import BudgetSpent
 from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Iteration, Substitution
 from hlsl_linalg.prove.solving.leaves import Model
 from hlsl_linalg.prove.solving.narrowing import simplest
@@ -29,7 +30,10 @@ class _AtOnePosition(Substitution):
 
     def deferred(self, term: Deferred, iteration: ScalarValue) -> ScalarValue:
         assert isinstance(iteration, int)
-        return self.value(term.expand(iteration), self.root)
+        try:
+            return self.value(term.expand(iteration), self.root)
+        except BudgetSpent:
+            return self.builder.untracked(term.type)
 
 
 class _WithInputs(_AtOnePosition):

@@ -1,4 +1,4 @@
-"""Plain mistakes are found however far from the first thread and iteration, and correct code needs little searching."""
+"""Plain mistakes are found however far from the first thread and iteration, and correct code needs little proving."""
 
 import pytest
 
@@ -61,12 +61,12 @@ def test_a_wave_keeps_its_number_throughout_a_witness():
         "acc.Store(Out, gid.x % Count * 64, 64, Row);",
         """uint at = Base;
         for (uint k = 0; k < Count; ++k) at += Pitch;
-        for (uint k = 0; k < 6; ++k) acc.Store(Out, at + 128 + k * Mode, 64, Row);""",
+        for (uint k = 0; k < 6; ++k) acc = Acc::Load(In, at + 128 + k * Mode, 64, Row);""",
         """for (uint k = 0; k < 2; ++k) for (uint i = k; i < 2; ++i) for (uint j = k; j <= i; ++j)
           acc = Acc::Load(Tiles, (i * 2 + j) * 256, 16, Row);""",
     ],
 )
-def test_correct_code_is_proved_with_little_searching(body):
+def test_correct_code_is_proved_in_few_steps(body):
     analysis = run(body, wave="16, 64")
     assert analysis.diagnostics == []
     assert prover_of(analysis.entries[0].analyses).formulas.budget.steps < 5000

@@ -166,6 +166,11 @@ def test_a_value_after_too_many_iterations_is_not_a_pass():
     assert found.rule == "not-checked"
 
 
+def test_a_witness_does_without_a_value_that_it_does_not_need():
+    endless = "uint x = gid.x; for (uint k = 0; k < 1000000; ++k) x = x * x + k;"
+    check(f"{endless} Acc m; if (Flag && x == 7) m = acc;\n{USE} {UNASSIGNED}")
+
+
 def test_correct_kernels_need_neither_z3_nor_numpy():
     program = """
 import sys, pathlib, hlsl_linalg

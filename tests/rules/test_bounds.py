@@ -12,6 +12,8 @@ from tests.flow.kernels import check, run
         ("uint k = 0; while (k++ < 4)", "k * 256", "fourth iteration"),
         ("for (uint k = 0; k < 2; ++k)", "(wave + k) * 256", "(k = 1) in wave 3"),
         ("for (int k = 0; k < 4; ++k)", "(k - 1) * 256", "the offset is -256, which wraps around"),
+        ("for (uint k = 3; k >= 0; --k)", "k * 256", "fifth iteration (k = 4294967295)"),
+        ("for (uint k = 3; k > 0; k -= 2)", "k * 256", "third iteration (k = 4294967295)"),
         ("for (uint k = 0; k < Count; ++k)", "(k & 1) * 1024", "k = 1"),
         ("for (uint k = 0; k < Count; ++k)", "k % 5 * 256", "k = 4"),
         ("for (uint k = 0, s = 0; k < Count; ++k, s ^= 1024)", "s", "k = 1"),

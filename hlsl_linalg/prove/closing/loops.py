@@ -162,7 +162,7 @@ class LoopEvaluator(ClosedEvaluator):
             is_rising = test.slope > 0
             if variable not in parts:
                 earlier += [] if test.condition in passed else [test.condition]
-            elif test.slope and test.relation != "!=" and is_rising == (test.relation[0] == "<"):
+            elif _nears_its_bound(test, at_start.of(test.moving)):
                 # Such a test has held all along if it held last time, and nothing has wrapped around.
                 if variable.high * abs(test.slope) > FARTHEST:
                     limits.append(builder.binary("<=", variable, FARTHEST // abs(test.slope), UINT))
@@ -205,3 +205,14 @@ class LoopEvaluator(ClosedEvaluator):
             return None
         finally:
             self.steps_left = steps
+
+
+def _nears_its_bound(test: Test, start: ScalarValue) -> bool:
+    """Whether a linear test is taken to fail before anything wraps around. With constants, that can be seen."""
+    if not test.slope or test.relation == "!=" or (test.slope > 0) != (test.relation[0] == "<"):
+        return False
+    return (
+        not isinstance(start, int)
+        or not isinstance(test.bound, int)
+        or test.first_failure(start, test.bound) is not None
+    )

@@ -38,10 +38,10 @@ def _length(facts: CallFacts, size: int, threads: int) -> int:
 def _cover(prover: Prover, instances: dict[CallFacts, Instance], length: int) -> bool:
     missing = set(range(length))
     for facts, instance in instances.items():
-        rows = prover.enumerate(instance.reaches, [instance.value(facts.arguments["index"])])
-        if rows is None:
+        indices = prover.values(instance.reaches, instance.value(facts.arguments["index"]))
+        if indices is None:
             return True
-        missing -= set(rows.columns[0])
+        missing -= indices
     return not missing
 
 
