@@ -58,6 +58,7 @@ def test_a_branch_can_be_taken_if_its_condition_can_hold(guard, words):
         "Count > 0 && Mode > 0 && Count * Mode == 0",
         "min(Count, Mode) > max(Count, Base)",
         "Mode == 0 && Table[Mode] != Table[0]",
+        "countbits(Count) == 1 && Count % 4 == 3",
         "Scale > 1 && Scale < 0.5",
         "WaveActiveMin(Table[tid]) > WaveActiveMax(Table[tid])",
         "gid.x * (gid.x + 1) % 2 == 1",

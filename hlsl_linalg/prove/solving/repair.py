@@ -47,7 +47,8 @@ def _least(formulas: Formulas, part: Term, model: Model, leaf: Term, values: Ran
 
     start = int(model[leaf])
     above = range(start, values.high + 1, values.step or 1)
-    doubling = [1 << power for power in range((count(Range(start, values.high, values.step)) - 1).bit_length())]
+    last = count(Range(start, values.high, values.step)) - 1
+    doubling = [min((2 << power) - 1, last) for power in range(last.bit_length())]
     truths = holds([above[at] for at in doubling]) if doubling else []
     if True not in truths:
         return None

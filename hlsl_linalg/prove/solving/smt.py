@@ -159,6 +159,8 @@ class _Encoder:
             return self._open(name, operands, term.type)
         if name in ("min", "max"):
             return z3.If(functions["<"](left, right), *operands[:: 1 if name == "min" else -1])
+        if name == "countbits":
+            return self._converted(z3.Sum([z3.LShR(left, bit) & 1 for bit in range(type.bits)]), type, term.type)
         if name == "abs":
             return z3.If(functions["<"](left, 0), -left, left)
         if name not in functions or (type.is_float and name not in ("<", "==")):
