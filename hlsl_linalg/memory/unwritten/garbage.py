@@ -9,7 +9,7 @@ from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
 from hlsl_linalg.flow.footprint import ROW_MAJOR
-from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Term
+from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Term, loops_around
 from hlsl_linalg.ir.layout import Layout, layout_of
 from hlsl_linalg.ir.tree import Intrinsic
 from hlsl_linalg.memory.addresses.footprints import repeated
@@ -22,6 +22,7 @@ from hlsl_linalg.memory.unwritten.byte_sets import ByteSets
 from hlsl_linalg.memory.unwritten.uses import Part, Uses
 from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES
 from hlsl_linalg.memory.values.view import TooMuch
+from hlsl_linalg.prove.prover import Given
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.spec.types import UINT, USE_A, USE_B, Matrix, Record, Vector
 
@@ -50,7 +51,7 @@ class Garbage:
             for tries, (execution, missing) in enumerate(islice(candidates, _MOST_TRIES)):
                 if tries == 1 and self._is_unreachable(visit):
                     break
-                given = execution.given | group_ids(self._model, execution)
+                given = self._first_iterations() | execution.given | group_ids(self._model, execution)
                 instance = self._prover.instance(visit.event.path, self._kernel.size, given)
                 condition = self._analyses.builder.both(instance.reaches, execution.takes_its_ways(instance))
                 witness = self._prover.find(condition).witness
@@ -63,8 +64,15 @@ class Garbage:
                     raise TooMuch(f"more than {_MOST_TRIES:,} threads and iterations may read unwritten memory")
         return None
 
+    def _first_iterations(self) -> Given:
+        """A loop that writes the same bytes each time is not stepped through, but its later reads find them written."""
+        accesses = self._kernel.memories[self._access.memory]
+        later = [each for each in accesses[accesses.index(self._access) + 1 :] if each.kind != "read"]
+        writing = {loop for each in later for loop in loops_around(each.path.loop)}
+        return {loop: 0 for loop in loops_around(self._access.path.loop) if loop in writing}
+
     def _is_unreachable(self, visit: Visit) -> bool:
-        instance = self._prover.instance(visit.event.path, self._kernel.size, visit.given)
+        instance = self._prover.instance(visit.event.path, self._kernel.size, self._first_iterations() | visit.given)
         ways = instance.thread.formulas.all([instance.reaches, *map(instance.value, visit.ways)])
         return self._prover.find(ways).witness is None
 

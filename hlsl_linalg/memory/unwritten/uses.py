@@ -31,6 +31,7 @@ class Uses:
         self._analyses, self._builder = facts.analyses, facts.analyses.builder
         self._path, self._loops = path, (None, *loops_around(path.loop))
         self._sinks: dict[ScalarValue, list[tuple[MemoryAccess | None, PathCondition | None]]] = {}
+        self._subscripts = facts.subscripts
         self._known: dict[tuple[Term, Part], Ends] = {}
         points: list[tuple[PathCondition | None, list[ScalarValue]]] = [(None, [*leaves_of(tuple(facts.handed_on))])]
         for event in facts.events:
@@ -98,12 +99,24 @@ class Uses:
             self._add(ends, self.ends(user, part), 1)
         elif user.reduced:
             self._add(ends, {None: 1} if self.ends(user) else {}, self._is_gathered(user))
+        elif user.key == "with" and user.operands[1] is not term:
+            array, index, new = user.operands
+            if array is term and not (part and part[0] == index):
+                self._add(ends, self.ends(user, part), 1)
+            for at in self._positions(index) if new is term else ():
+                self._add(ends, self.ends(user, (at, *part)), self._here(builder.binary("==", index, at, UINT)))
         elif part and user.operands[0] is term and (user.label == "[]" or user.label.startswith(".")):
-            name = user.operands[1] if user.label == "[]" else user.label
-            if name == part[0]:
+            if part[0] in (self._positions(user.operands[1]) if user.label == "[]" else [user.label]):
                 self._add(ends, self.ends(user, part[1:]), 1)
         else:
             self._add(ends, self.ends(user, part if _is_by_component(user) else ()), 1)
+
+    def _positions(self, index: ScalarValue) -> list[int]:
+        """Those that an index takes where it is a subscript."""
+        if not isinstance(index, Term):
+            return [int(index)]
+        uses = [(each, self._analyses.ranges_at(each.path)) for each in self._subscripts if each.index is index]
+        return sorted({at for each, ranges in uses for at in range(each.length) if at in ranges.of_raw(index)})
 
     def _is_gathered(self, call: Symbol) -> ScalarValue:
         """Whether a wave intrinsic takes this lane's value."""

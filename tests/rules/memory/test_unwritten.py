@@ -91,3 +91,25 @@ def test_garbage_keeps_to_its_rows_through_a_multiply():
         staged = "acc.Store(Tiles, wave * 256, 16, Row); Sync();"
         staged += f"if (lane < {rows}) Log[tid] = Tiles[wave * 256 + lane * 16];"
         check(begin + staged, TILES)
+
+
+@pytest.mark.parametrize(
+    ("use", "matters"),
+    [
+        ("Log[tid] = held[0] + held[3];", False),
+        ("Log[tid] = held[4];", True),
+        ("float s = 0; for (uint j = 0; j < 4; ++j) s += held[j]; Log[tid] = s;", False),
+        ("float s = 0; for (uint j = 0; j < 5; ++j) s += held[j]; Log[tid] = s;", True),
+        ("held[4] = 0; Log[tid] = held[4];", False),
+        ("Out.Store<vector<float, 8> >(tid * 32, held);", True),
+    ],
+)
+def test_garbage_keeps_to_its_element_of_a_local(use, matters):
+    read = "vector<float, 8> held; for (uint i = 0; i < 8; ++i) held[i] = Tile[i * 16 + tid % 16];"
+    check(HALF + read + (HERE if matters else "\n") + use)
+
+
+@pytest.mark.parametrize(("test", "is_early"), [("k > Base", False), ("!first", False), ("k > 0", True)])
+def test_a_read_that_only_later_iterations_make(test, is_early):
+    loop = f"bool first = true; for (uint k = Base; k < Count; ++k) {{ if (Table[k]) continue; if ({test})"
+    check(loop + "Log[tid] += Tile[tid];" + HERE * is_early + "Tile[tid] = k; first = false; }")
