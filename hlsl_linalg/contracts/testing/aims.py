@@ -16,6 +16,8 @@ _COUNTS: Final = (1, 1, 2, 2, 3, 3, 4, 5, 8)
 """For an integer that the kernel does not take in tiles."""
 _MANY_TILES: Final = 5
 _MANY: Final = 32
+_BANDED_TILES: Final = 11
+"""More than a band of the usual 2, 4 or 8 tiles, with a last band that is not full."""
 _ELEMENTS: Final = 1 << 19
 _THREADS: Final = 1 << 16
 _GROWTH: Final = 16
@@ -49,6 +51,12 @@ class Aims:
         # A long size shows what only a late group or iteration gets wrong. The others stay short, to save time.
         integers = [name for name in space.order if not space.types[name].is_float and name not in self._modes]
         integers.sort(key=lambda name: (name not in space.sizes, self._tiles[name] == [1]))
+        spans = {name for each in self._bench.contract.groups for name in each.unknowns}
+        dispatched = [name for name in integers if name in spans and self._bench.survey.reorders_groups]
+        for long in dispatched:
+            counts = dict.fromkeys(dispatched, 2) | {long: _BANDED_TILES}
+            aim = self._aim(lambda tile, _: tile)
+            yield self._near(aim | {name: counts[name] * self._tiles[name][-1] for name in counts}, False)
         for turn in count():
             aim = self._aim(None)
             if integers and (turn < len(integers) or turn % 2):

@@ -48,19 +48,23 @@ class Survey:
         """For an axis, the uniform with which it compares that position, and how much of it one group covers."""
         self.tiles: dict[str, set[int]] = defaultdict(set)
         """The steps in which the kernel takes a size, and the values with which it compares one."""
+        self.reorders_groups = False
+        """Whether it takes a group's id apart, as kernels do that visit their tiles in bands."""
         self.has_wave_matrices = any(
             [isinstance(each.type, Matrix) and each.type.scope == SCOPE_WAVE for each in expressions]
         )
         self._sources: dict[object, list[tree.Expression]] = defaultdict(list)
         self._growths: dict[object, Growth] = {}
 
-        loops = []
+        loops, switches = [], []
         for function in reachable_functions(entry.function):
             for statement in statements_in(function.body() or ()):
                 if isinstance(statement, tree.Declare | tree.Jump) and statement.value:
                     self._sources[getattr(statement, "variable", function)].append(statement.value)
                 elif isinstance(statement, tree.Loop):
                     loops.append(statement)
+                elif isinstance(statement, tree.Switch):
+                    switches.append(statement)
         for node in expressions:
             if isinstance(node, tree.Assign) and not node.operator:
                 self._sources[tree.root_variable(node.target)].append(node.value)
@@ -70,9 +74,15 @@ class Survey:
         x, y, z = entry.numthreads or (1, 1, 1)
         for loop in loops:
             self._note_loop(loop, x * y * z)
+        for switch in switches:
+            labels = [label for case in switch.cases if case.value for label in self._constants(case.value)]
+            self._note(self._growth(switch.value), labels)
         for node in expressions:
             if isinstance(node, tree.Binary):
                 self._note_operation(node.operator, self._growth(node.left), self._constants(node.right))
+                if node.operator in ("/", "%", ">>", "&"):
+                    factors = [each for name, (each, _) in self._growth(node.left).items() if name.startswith(_IDS[0])]
+                    self.reorders_groups |= 1 in factors
                 if node.operator in ("<", ">="):
                     self._note_extent(self._growth(node.left), self._growth(node.right), (x, y, z))
 

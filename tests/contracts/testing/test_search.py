@@ -46,6 +46,21 @@ def test_a_dispatch_that_rounds_down():
     assert "the dispatch is 1 group" in [note.message for note in found.notes]
 
 
+def test_tiles_that_are_visited_in_bands_are_tried_past_the_first_band():
+    text = """
+        cbuffer P { uint Rows, Columns; }; RWStructuredBuffer<float> Y;
+        // hlsl-linalg: out Y: f32[Rows, Columns]
+        // hlsl-linalg: assume Rows % 16 == 0
+        // hlsl-linalg: groups Rows // 16 * Columns
+        [numthreads(16, 1, 1)] void main(uint group : SV_GroupID, uint t : SV_GroupIndex) {
+          uint first = group / (8 * Columns) * 8, rest = group % (8 * Columns), height = min(Rows / 16 - first, 8);
+          Y[((first + rest % height) * 16 + t) * Columns + rest / height] = 1;
+        }
+    """
+    assert findings(text) == []
+    assert "Rows=144, Columns=2" in findings(changed(text, "16 - first", "16"))[0].message
+
+
 def test_the_same_seed_gives_the_same_findings():
     text = changed(SCALE, "Factor * X[id.x]", "X[id.x]")
     assert findings(text, seed=5) == findings(text, seed=5) != findings(text, seed=6)
@@ -61,6 +76,7 @@ def test_the_same_seed_gives_the_same_findings():
         ("inout Y: f32[64]\nexpect Y == old(Y) + 1", "Y[id.x] = 1;", "wrong-result", "`Y[0]` is 1, not"),
         ("out Y: f32[64]\nexpect Y == 1", "Y[id.x] = 1.001;", "wrong-result", "1.001, not 1"),
         ("out Y: f32[64]\nassume 0 <= Mode <= 5\nexpect Y == 1", "Y[id.x] = Mode != 4;", "wrong-result", "Mode=4"),
+        ("out Y: f32[64]\nexpect Y == 1", "Y[id.x] = 1; switch (N) { case 23: Y[id.x] = 0; }", "wrong-result", "N=23"),
         ("out Y: f32[64]\nassume N >= 0", "Y[id.x] = 1.0f / N;", "non-finite", "N=0"),
         ("out Y: f32[64]\nvary N from 900 to 999\nexpect Y == 1", "Y[id.x] = N < 990;", "wrong-result", "N=990"),
         ("out Y: f32[64]", "Y[id.x] = X[id.x];", "invalid-contract", "uses `X`"),
