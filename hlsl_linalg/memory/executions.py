@@ -77,7 +77,7 @@ class Executions:
         ]
         self.rounds: Column = list(zip(table.rows(0), *map(table.rows, counters), strict=True))
         """Equal for the rows that are one execution of the statement by several threads."""
-        self._unit, self._shape = unit, footprints.shape(region, unit)
+        self._unit, self._shape = unit, set(footprints.shape(region, unit))
         self._by_start: dict[int, list[int]] = {}
         passes = footprints.passing(table, region.guards, self._axes | self._sampled)
         for row in range(table.length) if passes is None else compress(range(table.length), passes):
@@ -108,6 +108,10 @@ class Executions:
 
     def touching(self, cell: int) -> list[int]:
         """The rows that touch the bytes of a cell."""
+        if len(self._by_start) < len(self._shape):
+            return sorted(
+                [row for start, rows in self._by_start.items() if cell - start in self._shape for row in rows]
+            )
         return sorted([row for offset in self._shape for row in self._by_start.get(cell - offset, ())])
 
     def value(self, row: int, cell: int) -> object:

@@ -9,7 +9,7 @@ from typing import Final
 
 from hlsl_linalg.flow.facts import Buffer
 from hlsl_linalg.flow.graph.tables import Column
-from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol, Term
+from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol, Term, loops_around
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, SEVERAL
 from hlsl_linalg.memory.addresses.regions import Region
@@ -64,6 +64,14 @@ class Collisions:
         if next(candidates, None) is not None:
             raise TooMuch(f"more than {_MOST_TRIES} pairs of threads may meet at one access")
         return None
+
+    def writes_the_same(self) -> bool:
+        """Whether the two write one value wherever they meet, whatever their guards."""
+        first, second = self._first, self._second
+        return self._both_write and all(
+            len({side.value(row, cell) for side in (first, second) for row in side.touching(cell)}) == 1
+            for cell in self._contested()
+        )
 
     def _contested(self) -> list[int]:
         footprints = self._model.footprints
@@ -132,6 +140,13 @@ class Collisions:
                 given: Given = {**thread.shared(SAME_GROUP), group.index: thread.value(group.index)}
                 barrier = self._prover.instance(stop.visit.event.path, one.size, given | stop.visit.given, copy=2)
                 condition = builder.both(condition, builder.negate(barrier.reaches))
+        first, second = [visit for visit, _ in self._sides]
+        for loop, at in first.iterations.items() if second.ways else ():
+            if loop not in loops_around(second.event.path.loop):
+                # The schedule ends a loop of unknown length early, so what follows it must see it end there too.
+                given = {**one.shared(SAME_GROUP), group.index: one.value(group.index), **first.given, loop: at + 1}
+                again = self._prover.instance(first.event.path, one.size, given, copy=2).reaches
+                condition = builder.both(condition, builder.negate(again))
         # As far as their taking a branch goes, no two threads get the same from an atomic, nor two lanes from a count.
         sources = [self._analyses.sources_of([step.condition for step in each.path.steps()]) for each in (one, other)]
         for term in sources[0]:

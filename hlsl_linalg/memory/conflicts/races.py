@@ -52,6 +52,8 @@ class Races:
         self._found: list[Conflict] = []
         self._racing: set[Event] = set()
         self._involved: set[Event] = set()
+        self._harmless: set[tuple[object, ...]] = set()
+        """The pairs of writes that put the same value wherever they meet."""
 
     def find(self) -> list[Conflict]:
         kinds = {each.kind for each in self._accesses}
@@ -88,7 +90,7 @@ class Races:
             if not overlaps.is_one_owners(one, other, BY_THREAD)
             for first in visits[one]
             for second in visits[other]
-            if _may_conflict(first, second) and not _excludes(model, (first, one), (second, other))
+            if _may_conflict(first, second) and (one is other or not _excludes(model, (first, one), (second, other)))
             if overlaps.meet(one, other, BY_THREAD)
         ]
 
@@ -98,6 +100,8 @@ class Races:
         overlaps = Overlaps(model, False)
         for first, second in sorted(pairs, key=lambda pair: pair[0][0].event is not pair[1][0].event):
             is_new = self._racing.isdisjoint((first[0].event, second[0].event))
+            if _writes(first, second) in self._harmless:
+                continue
             elected = [self._kernel.is_elected(side[0].event) for side in (first, second)]
             is_atomic = any(getattr(side[0].event, "kind", "") == "atomic" for side in (first, second))
             is_handed_over = (
@@ -188,7 +192,11 @@ class Races:
 
     def _judge(self, model: Model, phases: Phases, overlaps: Overlaps, first: Side, second: Side, level: int) -> None:
         events = first[0].event, second[0].event
-        if not self._racing.isdisjoint(events) or self._involved.issuperset(events):
+        if (
+            not self._racing.isdisjoint(events)
+            or self._involved.issuperset(events)
+            or _writes(first, second) in self._harmless
+        ):
             return
         skipped = phases.avoidable(first[0], second[0], level == BY_WAVE)
         if skipped is None:
@@ -209,7 +217,20 @@ class Races:
         # Imported here, as the addresses alone clear most kernels.
         from hlsl_linalg.memory.conflicts.collisions import Collisions
 
-        pair = Collisions(model, first, second, level, skipped).find(is_race and level != BY_GROUP)
+        writes = _writes(first, second)
+        if writes in self._harmless:
+            return False
+        collisions = Collisions(model, first, second, level, skipped)
+        # Each view is asked at one level, but for the order within a wave, which matrix operations always have.
+        is_finest = level == BY_THREAD or (
+            level == BY_WAVE
+            and min(first[1].scope, second[1].scope) >= SCOPE_WAVE
+            and not (first[1].coordinates or second[1].coordinates)
+        )
+        if (is_finest or level == BY_GROUP) and collisions.writes_the_same():
+            self._harmless.add(writes)
+            return False
+        pair = collisions.find(is_race and level != BY_GROUP)
         if pair is None:
             return False
         rounds = [each.run.iterations if each.run else {} for each in pair]
@@ -229,6 +250,21 @@ class Races:
         if is_race:
             self._racing |= {each.access for each in pair if each.access.kind != "read"}
         return True
+
+
+def _writes(first: Side, second: Side) -> tuple[object, ...]:
+    """Equal for two pairs of accesses that put the same values into the same places."""
+    return first[1], second[1], _written(first[0]), _written(second[0])
+
+
+def _written(visit: Visit) -> object:
+    access = visit.event
+    assert isinstance(access, MemoryAccess)
+    return (
+        access.kind,
+        visit.frame,
+        access.call.matrices[0].value if access.call and access.call.matrices else access.value,
+    )
 
 
 def _may_conflict(one: Visit, other: Visit) -> bool:

@@ -158,6 +158,15 @@ def test_the_finding_shows_who_touches_which_bytes():
     assert found.notes[-1].message == "it happens for example when `Mode` is 0"
 
 
+def test_the_stage_that_the_last_iteration_left_alone_is_free():
+    step = "Tile[k % 2 * 128 + tid] = k; Sync(); sum += Tile[k % 2 * 128 + 127 - tid];"
+    check(f"float sum = 0; for (uint k = 0; k < Count; ++k) {{ {step} }} Tile[Count % 2 * 128 + tid] = sum;")
+
+
+def test_many_stores_of_one_value():
+    check("".join(f"if (Table[{at}] == 3) return; acc.Store(Out, gid.x * 1024, 64, Row);" for at in range(60)))
+
+
 def test_a_long_loop_costs_no_budget():
     check("for (uint i = tid; i < 1 << 24; i += 128) Log[i / 4096 * Pitch + i % 4096] = i;")
 
