@@ -11,7 +11,7 @@ from hlsl_linalg.flow.facts import Buffer
 from hlsl_linalg.flow.graph.tables import Column
 from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol, Term, loops_around
 from hlsl_linalg.ir import tree
-from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, SEVERAL
+from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE, SEVERAL
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.executions import Execution, Executions
 from hlsl_linalg.memory.kernel import Model
@@ -54,13 +54,21 @@ class Collisions:
         """If `is_one_statement`, the two are in the same iterations."""
         if self._first.is_blameless or self._second.is_blameless:
             return None
-        candidates = self._candidates(is_one_statement)
-        for tries, (one, other) in enumerate(islice(candidates, _MOST_TRIES)):
-            if tries == _TRIES_BEFORE_A_PROOF and self._is_impossible():
+        apart: dict[tuple[int, int], bool] = {}
+        """For two waves, whether they are proved not to meet, as on the fast and the slow path of an edge."""
+
+        def waves(rows: tuple[int, int]) -> tuple[int, int]:
+            return self._first.owners[rows[0]] >> BY_WAVE, self._second.owners[rows[1]] >> BY_WAVE
+
+        candidates = (rows for rows in self._candidates(is_one_statement) if not apart.get(waves(rows)))
+        for tries, rows in enumerate(islice(candidates, _MOST_TRIES)):
+            if tries == _TRIES_BEFORE_A_PROOF and self._is_impossible(({}, {})):
                 return None
-            pair = self._first.execution(one), self._second.execution(other)
+            pair = self._first.execution(rows[0]), self._second.execution(rows[1])
             if self._confirm(*pair):
                 return pair
+            if tries >= _TRIES_BEFORE_A_PROOF and waves(rows) not in apart:
+                apart[waves(rows)] = self._is_impossible((self._wave_of(pair[0]), self._wave_of(pair[1])))
         if next(candidates, None) is not None:
             raise TooMuch(f"more than {_MOST_TRIES} pairs of threads may meet at one access")
         return None
@@ -183,11 +191,14 @@ class Collisions:
             first.run.conditions = [condition] if isinstance(condition, Term) else []
         return witness is not None
 
-    def _is_impossible(self) -> bool:
-        """Whether no two threads at all can both get there with addresses that are close."""
+    def _wave_of(self, execution: Execution) -> Given:
+        wave: Given = {self._analyses.group.wave: execution.thread // self._model.view.size}
+        return group_ids(self._model, execution) | wave
+
+    def _is_impossible(self, among: tuple[Given, Given]) -> bool:
+        """Whether no two threads with these ids can both get there with addresses that are close."""
         builder, group = self._analyses.builder, self._analyses.group
-        givens: list[Given] = [visit.given for visit, _ in self._sides]
-        one, other = self._instances((givens[0], givens[1]))
+        one, other = self._instances((self._sides[0][0].given | among[0], self._sides[1][0].given | among[1]))
         ids = (
             [group.group_id(axis) for axis in range(3)]
             if self._level == BY_GROUP

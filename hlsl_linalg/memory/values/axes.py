@@ -76,8 +76,8 @@ class Axes:
     def _add_coordinates(self, call: CallFacts) -> None:
         analyses, parts = self._analyses, leaves_of(call.result)
         index = analyses.forms.of(analyses.simplify(call.arguments["index"]))
-        counter = next(iter(index.atoms), None)
-        if not isinstance(counter, Counter) or (index.atoms != {counter: 1} and index.atoms.get(counter) != -1):
+        counter = next((each for each in index.atoms if isinstance(each, Counter)), None)
+        if counter is None or (index.atoms != {counter: 1} and index.atoms.get(counter) != -1):
             return
         symbols = [each for each in map(analyses.simplify, parts) if isinstance(each, Term) and each not in self._known]
         bits = [self._add(each) for each in symbols]
@@ -141,7 +141,7 @@ class Axes:
             if isinstance(term, (Id, Counter)):
                 mask |= self.of(term)
             elif isinstance(term, Origin) or term.flags & (HAS_SYMBOL | HAS_UNTRACKED):
-                return self._anything(phi.loop)
+                return self._anything(phi.loop) | self.of(self._analyses.simplify(phi.initial)) & OWN_DATA
             else:
                 pending += term.inputs()
         around = self._anything(phi.loop) & ~UNKNOWN

@@ -105,6 +105,12 @@ class Numbers(Tables):
                 return self.function_of(
                     ("%", modulus), [rests if isinstance(inputs[0], list) else rests[0]] if rests else [rests]
                 )
+            if name in ("/", "%"):
+                # 0 gives 0 whatever the divisor is, which shows where the first thread goes.
+                unknown = self.function_of((name, term.type), inputs)
+                if not isinstance(unknown, list):
+                    return unknown if inputs[0] else 0
+                return list(map(operator.mul, map(bool, rows_of(inputs[0])), unknown))
             if name == "<<" and isinstance(term.operands[1], int):
                 name, inputs[1] = "*", 1 << term.operands[1] % term.type.bits
             if name in _RING:

@@ -1,0 +1,41 @@
+"""Races among accesses whose addresses or guards hold run-time values."""
+
+import pytest
+
+from tests.rules.memory.kernels import check
+
+RACE, BARRIER = " // expect: data-race\n", " // expect: missing-barrier\n"
+
+
+def test_the_fast_and_the_slow_path_of_an_edge_exclude_each_other():
+    check(
+        """
+        uint top = (gid.y * 4 + wave) * 16, left = gid.x * 16;
+        if (top + 16 <= Base && left + 16 <= Count) {
+          Acc::Load(In, wave * 1024, 64, Row).Store<4>(Out, (top * Pitch + left) * 4, Pitch * 4, Row);
+          return;
+        }
+        for (uint e = lane; e < 256; e += 32)
+          if (top + e / 16 < Base && left + e % 32 < Count)
+            Out.Store(((top + e / 16) * Pitch + left + e % 32) * 4, 0);""",
+        ignored=("d3d-alignment",),
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Tile[tid] = 1; %s for (uint q = Table[tid], i = 0; i < 8; ++i, q >>= 4) Log[tid] += Tile[q & 15];",
+        "Tile[tid / Count * 16 + tid %% Count] = 1; %s Log[tid] = Tile[0];",
+    ],
+    ids=["nibbles of a word", "rows of unknown length"],
+)
+def test_addresses_that_unknowns_go_into(body):
+    check(body % "Sync();")
+    check(body % "" + BARRIER)
+
+
+@pytest.mark.parametrize("rows", [16, 8])
+def test_coordinates_in_a_loop_that_counts_down(rows):
+    loop = "for (uint i = acc.Length(); i--;) { uint2 at = acc.GetCoordinate(i);"
+    check(loop + f"Log[(wave * {rows} + at.x) * 16 + at.y] = wave; }}" + RACE * (rows < 16))
