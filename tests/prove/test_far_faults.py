@@ -48,6 +48,12 @@ def test_a_wave_keeps_its_number_throughout_a_witness():
 @pytest.mark.parametrize(
     "body",
     [
+        # The first of a row's blocks assigns, and the others add.
+        f"""Acc sum; uint begin = Table[gid.x], end = Table[gid.x + 1];
+        for (uint batch = begin; batch < end; batch += 32) for (uint i = 0; i < min(end - batch, 32u); ++i) {{
+          if (batch + i == begin) sum = {NEW};
+          sum{USE}
+        }}""",
         # A ring of five stages.
         """uint at = 0;
         for (uint k = 0; k < Count; ++k) { acc = Acc::Load(Tiles, at * 192, 16, Row); at = at == 4 ? 0 : at + 1; }""",

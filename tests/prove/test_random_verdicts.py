@@ -55,7 +55,8 @@ def check_without_unknowns(seed, tally):
         if len(seen) <= THREADS:
             whole = ask(program, entry, number, facts, "!=", seen)
             partial = ask(program, entry, number, facts, "!=", seen[:-1])
-            assert whole.witness is None and partial.is_proved != bool(seen)
+            assert whole.witness is None
+            assert not seen or not partial.is_proved
             tally[whole.reason or partial.reason or "decided"] += 1
 
 

@@ -45,6 +45,7 @@ def narrow(formulas: Formulas, conditions: Sequence[ScalarValue], box: Box) -> t
 
 
 def _limit_leaves(parts: list[Term], ranges: Ranges, box: Box) -> bool:
+    ranges = ranges.given({term: values for part in parts for term, values in _distance(part, ranges).items()})
     for part in parts:
         narrowed = ranges.assuming(part)
         if narrowed is None:
@@ -57,7 +58,7 @@ def _limit_leaves(parts: list[Term], ranges: Ranges, box: Box) -> bool:
                     return False
                 if not new.covers(old):
                     box[leaf] = new
-        ranges = narrowed.given(_distance(part, narrowed))
+        ranges = narrowed
     # What the later conditions say may contradict an earlier one.
     for test in filter(None, map(comparison_in, parts)):
         for side in test.operands:

@@ -112,8 +112,6 @@ class Search:
             found = self._tabulate(parts, few.values)
             self.is_exact &= bool(found) or (found is not None and few.is_exact)
             return found or None
-        if self._formulas.budget.steps > self._last_step:
-            raise _TooManyCases
         return self._by_cases(parts, few.box)
 
     def _tabulate(self, parts: list[Term], values: dict[Term, Sequence[Number]]) -> Model | None:
@@ -136,6 +134,8 @@ class Search:
             if found is not None:
                 return found
         for case in self._cases(parts, box):
+            if self._formulas.budget.steps > self._last_step:
+                raise _TooManyCases
             found = self._within(*case)
             if found is not None:
                 return found

@@ -113,9 +113,7 @@ class Solver:
             formulas.budget.spend(len(ready))
             if not ready:
                 return condition
-            condition = formulas.builder.both(
-                self.completed(1, *ready.values()), Substitution(formulas, ready).of(condition)
-            )
+            condition = self.completed(Substitution(formulas, ready).of(condition))
 
     def _iterations(self, condition: ScalarValue, variable: Iteration, values: Range, likeliest: int) -> Iterator[int]:
         yield likeliest
