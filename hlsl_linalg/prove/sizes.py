@@ -26,8 +26,11 @@ def small_sizes(instance: Instance, values: list[ScalarValue]) -> ScalarValue:
     ranges, builder = instance.thread.analyses.ranges, instance.thread.builder
     closed = [instance.value(value) for value in values]
     held: list[Term] = [*_marching(instance, closed)]
+    # A dispatch id in a group's own array is, guarded or not, the usual slip for the id within the group.
+    sources = instance.thread.analyses.sources_of(values)
+    has_dispatch_id = any(isinstance(each, Id) and each.definition and each.flags & HAS_GROUP_ID for each in sources)
     for value in closed:
-        held += _limited_by_loops(instance, value) + _limited_groups(instance, value)
+        held += _limited_by_loops(instance, value) + ([] if has_dispatch_id else _limited_groups(instance, value))
     conditions = [builder.binary("==", each, ranges.of(each).low, each.type) for each in held]
     # An earlier loop may have to run for the point to be reached at all.
     ended = [each for each in _marching(instance, [instance.reaches]) if each.goes_on is not None]

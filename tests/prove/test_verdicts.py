@@ -150,6 +150,10 @@ def test_the_host_sizes_a_dispatch_that_it_guards(guard, mark):
     check(f"{guard} acc = Acc::Load(Tiles, gid.x * 256, 16, Row); {mark}")
 
 
+def test_a_guard_does_not_excuse_a_dispatch_id():
+    check("if (dtid.x < Count) Tile[dtid.x] = 1; // expect: index-bounds")
+
+
 def test_a_question_that_is_too_hard_is_not_a_pass(monkeypatch):
     monkeypatch.setattr(search, "_STEPS_BEFORE_Z3", 0)
     monkeypatch.setattr(smt, "RESOURCE_LIMIT", 10)
