@@ -1,3 +1,5 @@
+import re
+from pathlib import Path
 from textwrap import dedent
 
 from tests.shaders import PRELUDE
@@ -25,3 +27,12 @@ def test_the_ir_and_the_terms_are_printed(project):
 
 def test_it_is_not_in_the_help(project):
     assert "--dump" not in project.run("check", "--help").out
+
+
+def test_the_walk_through_in_the_manual_is_current(project):
+    page = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text(encoding="utf-8")
+    _, shader, ir, terms, finding = re.findall(r"```\w*\n(.*?)```", page, re.DOTALL)
+    project.write({"a.hlsl": shader})
+    assert project.run("check", "--dump", "ir", "a.hlsl").out.endswith(ir)
+    assert project.run("check", "--dump", "terms", "a.hlsl").out.endswith(terms)
+    assert project.run("check", "a.hlsl").out.startswith(finding)
