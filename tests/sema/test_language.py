@@ -240,7 +240,7 @@ def shader(declarations, body):
 
 
 def stored_slots(source, **options):
-    (entry,) = expect(source, **options).entries
+    (entry,) = expect(source, ignored=["wave-size-dependent"], **options).entries
     return [facts.constants["offset"] / 128 for facts in entry.calls if facts.call.match.name == "Store"]
 
 

@@ -171,7 +171,7 @@ class Schedule:
         """A branch on an unknown that the threads share may go either way, and each way gives an address."""
         builder, terms = self.view.analyses.builder, self.terms(visit)
         tests = [each.condition for each in branches.in_sum(self._axes, list(terms)) if isinstance(each, Select)]
-        test = next((each for each in tests if self.view.axes_of(each) == UNKNOWN), None)
+        test = next((each for each in tests if each.type is BOOL and self.view.axes_of(each) == UNKNOWN), None)
         test = self._last_turns.find(list(terms)) if test is None else test
         if test is None or len(visit.ways) == _MOST_BRANCHES:
             yield visit
