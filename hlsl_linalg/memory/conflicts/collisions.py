@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import compress, islice
 from operator import ne
 from typing import Final
 
 from hlsl_linalg.flow.facts import Buffer
 from hlsl_linalg.flow.graph.tables import Column
-from hlsl_linalg.flow.graph.terms import ScalarValue, Symbol, Term, loops_around
+from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, loops_around, loops_around
 from hlsl_linalg.ir import tree
-from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE, SEVERAL
+from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, SEVERAL
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.executions import Execution, Executions
 from hlsl_linalg.memory.kernel import Model
@@ -28,6 +29,8 @@ from hlsl_linalg.spec.types import UINT
 _TRIES_BEFORE_A_PROOF: Final = 3
 _MOST_TRIES: Final = 256
 Side = tuple[Visit, Region]
+_Batch = tuple[tuple[Term | Loop, ScalarValue], ...]
+"""The ids and iterations that a wave's executions share while its lanes go round an ordinary access's own loop."""
 
 
 def group_ids(model: Model, execution: Execution) -> Given:
@@ -54,21 +57,21 @@ class Collisions:
         """If `is_one_statement`, the two are in the same iterations."""
         if self._first.is_blameless or self._second.is_blameless:
             return None
-        apart: dict[tuple[int, int], bool] = {}
-        """For two waves, whether they are proved not to meet, as on the fast and the slow path of an edge."""
+        batch_of, apart = cache(self._batch_of), dict[tuple[_Batch, _Batch], bool]()
 
-        def waves(rows: tuple[int, int]) -> tuple[int, int]:
-            return self._first.owners[rows[0]] >> BY_WAVE, self._second.owners[rows[1]] >> BY_WAVE
+        def batches(rows: tuple[int, int]) -> tuple[_Batch, _Batch]:
+            return batch_of(self._first, rows[0]), batch_of(self._second, rows[1])
 
-        candidates = (rows for rows in self._candidates(is_one_statement) if not apart.get(waves(rows)))
+        # One proof clears many pairs, such as all between the fast path of one tile and the slow path of another.
+        candidates = (rows for rows in self._candidates(is_one_statement) if not apart.get(batches(rows)))
         for tries, rows in enumerate(islice(candidates, _MOST_TRIES)):
-            if tries == _TRIES_BEFORE_A_PROOF and self._is_impossible(({}, {})):
+            if tries == _TRIES_BEFORE_A_PROOF and self._is_impossible((), ()):
                 return None
             pair = self._first.execution(rows[0]), self._second.execution(rows[1])
             if self._confirm(*pair):
                 return pair
-            if tries >= _TRIES_BEFORE_A_PROOF and waves(rows) not in apart:
-                apart[waves(rows)] = self._is_impossible((self._wave_of(pair[0]), self._wave_of(pair[1])))
+            if tries >= _TRIES_BEFORE_A_PROOF and batches(rows) not in apart:
+                apart[batches(rows)] = self._is_impossible(*batches(rows))
         if next(candidates, None) is not None:
             raise TooMuch(f"more than {_MOST_TRIES} pairs of threads may meet at one access")
         return None
@@ -191,14 +194,18 @@ class Collisions:
             first.run.conditions = [condition] if isinstance(condition, Term) else []
         return witness is not None
 
-    def _wave_of(self, execution: Execution) -> Given:
-        wave: Given = {self._analyses.group.wave: execution.thread // self._model.view.size}
-        return group_ids(self._model, execution) | wave
+    def _batch_of(self, executions: Executions, row: int) -> _Batch:
+        execution = executions.execution(row)
+        loops = loops_around(execution.access.path.loop)[: None if execution.access.call else -1]
+        iterations = [(loop, execution.given[loop]) for loop in loops if loop in execution.given]
+        wave = self._analyses.group.wave, execution.thread // self._model.view.size
+        return *group_ids(self._model, execution).items(), wave, *iterations
 
-    def _is_impossible(self, among: tuple[Given, Given]) -> bool:
-        """Whether no two threads with these ids can both get there with addresses that are close."""
+    def _is_impossible(self, *batches: _Batch) -> bool:
+        """Whether no two threads of these batches can both get there with addresses that are close."""
         builder, group = self._analyses.builder, self._analyses.group
-        one, other = self._instances((self._sides[0][0].given | among[0], self._sides[1][0].given | among[1]))
+        givens = [visit.given | dict(batch) for (visit, _), batch in zip(self._sides, batches, strict=True)]
+        one, other = self._instances((givens[0], givens[1]))
         ids = (
             [group.group_id(axis) for axis in range(3)]
             if self._level == BY_GROUP
