@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import compress
+from math import prod
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import MemoryAccess
@@ -12,7 +13,8 @@ from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, Origin, ScalarValue, Term, 
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Model
 from hlsl_linalg.memory.order.schedule import Visit
-from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, bits_of
+from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, THREADS, bits_of
+from hlsl_linalg.memory.values.view import MOST_ROWS
 from hlsl_linalg.source.structs import struct
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_SAMPLED: Final = 4
 """Of the axes that only the written value depends on."""
+_ROWS_IN_A_SAMPLE: Final = 1 << 16
 
 
 @struct
@@ -67,7 +70,9 @@ class Executions:
             bit: view.along(bit, footprints.stride(region)) for bit in bits_of(self._axes)
         }
         points |= {bit: view.along(bit, 1)[:2] for bit in bits_of(self._sampled)}
-        self._table = table = view.product(points, given)
+        self.is_complete = prod(map(len, points.values())) <= MOST_ROWS
+        """If not, the rows are a sample, which can show a fault but not rule one out."""
+        self._table = table = view.product(points if self.is_complete else _thinned(points), given)
         self.owners = footprints.owners(table, region, self._axes)
         self._starts = [region.constant + each for each in footprints.offsets(table, region.atoms)]
         self._values: Column = list(zip(*map(table.rows, values), strict=True)) if values else []
@@ -136,3 +141,12 @@ class Executions:
         group = tuple([number(view.axes.terms[bit]) for bit in GROUPS])
         coordinates = tuple([number(view.axes.terms[bit]) for bit in bits_of(region.coordinates)])
         return Execution(self.access, region, self._starts[row], thread, group, coordinates, given, self._visit.ways)
+
+
+def _thinned(points: dict[int, Sequence[int]]) -> dict[int, Sequence[int]]:
+    """Every other point of the longest axis goes, again and again. The threads stay, and both ends of each axis."""
+    longest = max(points.keys() - {THREADS}, key=lambda bit: len(points[bit]))
+    along = points[longest]
+    if len(along) <= 2 or prod(map(len, points.values())) <= _ROWS_IN_A_SAMPLE:
+        return points
+    return _thinned(points | {longest: [*along[:-1:2], along[-1]]})

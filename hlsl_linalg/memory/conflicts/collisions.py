@@ -10,7 +10,7 @@ from typing import Final
 
 from hlsl_linalg.flow.facts import Buffer
 from hlsl_linalg.flow.graph.tables import Column
-from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, loops_around, loops_around
+from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, loops_around
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, SEVERAL
 from hlsl_linalg.memory.addresses.regions import Region
@@ -21,7 +21,7 @@ from hlsl_linalg.memory.order.phases import Stop
 from hlsl_linalg.memory.order.schedule import Visit
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, UNKNOWN
 from hlsl_linalg.memory.values.branches import equations
-from hlsl_linalg.memory.values.view import TooMuch
+from hlsl_linalg.memory.values.view import TOO_MANY_ROWS, TooMuch
 from hlsl_linalg.prove.prover import SAME_GROUP, Given, Instance
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.spec.types import UINT
@@ -74,6 +74,8 @@ class Collisions:
                 apart[batches(rows)] = self._is_impossible(*batches(rows))
         if next(candidates, None) is not None:
             raise TooMuch(f"more than {_MOST_TRIES} pairs of threads may meet at one access")
+        if not ((self._first.is_complete and self._second.is_complete) or self._is_impossible((), ())):
+            raise TooMuch(TOO_MANY_ROWS)
         return None
 
     def writes_the_same(self) -> bool:

@@ -21,7 +21,7 @@ from hlsl_linalg.memory.order.schedule import Visit
 from hlsl_linalg.memory.unwritten.byte_sets import ByteSets
 from hlsl_linalg.memory.unwritten.uses import Part, Uses
 from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES
-from hlsl_linalg.memory.values.view import TooMuch
+from hlsl_linalg.memory.values.view import TOO_MANY_ROWS, TooMuch
 from hlsl_linalg.prove.prover import Given
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.spec.types import UINT, USE_A, USE_B, Matrix, Record, Vector
@@ -123,6 +123,8 @@ class Garbage:
                 ):
                     continue
                 yield executions.execution(row), missing
+        if not executions.is_complete:
+            raise TooMuch(TOO_MANY_ROWS)
 
     def _read_later(self, write: MemoryAccess) -> int:
         """The bytes of its variable that another read may take after a write."""

@@ -29,6 +29,7 @@ from hlsl_linalg.memory.values.numbers import Numbers
 from hlsl_linalg.spec.types import UINT
 
 MOST_ROWS: Final = 1 << 19
+TOO_MANY_ROWS: Final = f"one of its accesses is made in more than {MOST_ROWS:,} ways"
 OPEN_ITERATIONS: Final = 2
 """A loop whose length is up to the host may repeat, but is not taken to run longer than that."""
 _STEPS_FOR_A_VALUE: Final = 20_000
@@ -103,7 +104,7 @@ class View:
     def product(self, points: dict[int, Sequence[int]], given: dict[Term, Cells]) -> Numbers:
         length, inner, columns = prod(map(len, points.values())), 1, dict(given)
         if length > MOST_ROWS:
-            raise TooMuch(f"one of its accesses is made in more than {MOST_ROWS:,} ways")
+            raise TooMuch(TOO_MANY_ROWS)
         for bit, along in points.items():
             column = sorted([*along] * inner) if inner > 1 else [*along]
             inner *= len(along)

@@ -1,8 +1,8 @@
-"""Races among accesses whose addresses or guards hold run-time values."""
+"""Races among accesses that hold run-time values, or that are too many to enumerate."""
 
 import pytest
 
-from tests.rules.memory.kernels import check
+from tests.rules.memory.kernels import check, run
 
 RACE, BARRIER = " // expect: data-race\n", " // expect: missing-barrier\n"
 
@@ -39,3 +39,12 @@ def test_addresses_that_unknowns_go_into(body):
 def test_coordinates_in_a_loop_that_counts_down(rows):
     loop = "for (uint i = acc.Length(); i--;) { uint2 at = acc.GetCoordinate(i);"
     check(loop + f"Log[(wave * {rows} + at.x) * 16 + at.y] = wave; }}" + RACE * (rows < 16))
+
+
+def test_a_sample_of_a_large_access_shows_its_race():
+    check("for (uint k = 0; k < 4096; ++k) Log[k * 128 + tid] = dtid.x;" + RACE)
+
+
+def test_a_sample_without_a_race_is_no_pass():
+    body = "for (uint k = 0; k < 8192; ++k) Log[k * 64 + tid / 2] = k == 1 ? Table[k + tid] : 0;"
+    assert [each.rule for each in run(body).diagnostics] == ["not-checked"]
