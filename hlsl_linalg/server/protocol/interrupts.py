@@ -61,9 +61,12 @@ class Interrupter:
     def _consider(self, _: int, frame: FrameType | None) -> None:
         # Taken away, as a handler can itself be interrupted.
         should_stop, self._should_stop = self._should_stop, None
-        if should_stop and should_stop() and _can_stop(frame):
-            raise Interrupted
-        self._should_stop = should_stop
+        try:
+            if should_stop and not isinstance(sys.exception(), Interrupted) and should_stop() and _can_stop(frame):
+                raise Interrupted
+        finally:
+            # Python drops an exception that is raised in a finalizer, so one may not be enough.
+            self._should_stop = should_stop
 
 
 def _can_stop(frame: FrameType | None) -> bool:
