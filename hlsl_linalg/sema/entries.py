@@ -38,7 +38,7 @@ _TELLING_ATTRIBUTES: Final = {
 def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
     """The entry point that a function at namespace scope is, if it is one."""
     node = symbol.node
-    if not isinstance(node, nodes.Function) or node.body is None or node.templates or node.qualifier:
+    if not isinstance(node, nodes.Function) or not _may_be_entry(node):
         return None
     context = Context(compilation, symbol.scope, symbol.base)
     is_entry, stage, is_export = _role(context, symbol, node)
@@ -57,6 +57,21 @@ def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
             if type.holds_matrix:
                 storage.refuse_storage(context, "in an entry point's signature", place, "load it from a buffer")
     return entry
+
+
+def stage_left_out(compilation: Compilation, symbol: Symbol) -> str | None:
+    """Of a function that is no entry point: its stage, if it would be one with linalg but for the profile."""
+    node, options = symbol.node, compilation.options
+    if options.stage not in _STAGES or options.entry or not options.other_entries:
+        return None
+    if not isinstance(node, nodes.Function) or node.name.text not in compilation.relevance.linalg_names:
+        return None
+    context = Context(compilation, symbol.scope, symbol.base)
+    return _apparent_stage(context, symbol, node) if _may_be_entry(node) else None
+
+
+def _may_be_entry(node: nodes.Function) -> bool:
+    return node.body is not None and not node.templates and not node.qualifier
 
 
 def _type_text(context: Context, text: str) -> tree.Expression | None:

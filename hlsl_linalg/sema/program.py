@@ -11,6 +11,7 @@ from hlsl_linalg.sema.declarations import functions, indexing
 from hlsl_linalg.sema.declarations.globals import Globals
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup.scopes import Struct, Symbol
+from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import dialect_for
 from hlsl_linalg.syntax import nodes
@@ -26,6 +27,7 @@ def build_program(unit: Unit, options: Options, *, references: bool = False, who
     symbols = indexing.index_items(compilation, compilation.globals, items, 0)
     globals = Globals(compilation, items)
     program.globals, program.constant_buffers = globals.by_name, globals.constant_buffers
+    others = []
     for symbol in symbols:
         if symbol.scope is compilation.api:
             api.note_declaration(Context(compilation, symbol.scope, symbol.base), symbol.node)
@@ -34,11 +36,14 @@ def build_program(unit: Unit, options: Options, *, references: bool = False, who
             program.entries.append(entry)
             entry.function.body()
         else:
+            others.append(symbol)
             _check_if_relevant(compilation, symbol)
     # Typing one body may add more functions to the list.
     for function in program.functions:
         function.body()
     _check_entries(compilation)
+    if program.entries:
+        _note_other_stages(compilation, others)
     return Program(diagnostics=[compilation.other_header]) if compilation.other_header else program
 
 
@@ -80,3 +85,13 @@ def _check_entries(compilation: Compilation) -> None:
         Context(compilation, compilation.globals, 0).fail_at(
             "not-checked", message, call.name_start, call.name_end, help
         )
+
+
+def _note_other_stages(compilation: Compilation, symbols: list[Symbol]) -> None:
+    for symbol in symbols:
+        if isinstance(symbol.node, nodes.Function) and (stage := entries.stage_left_out(compilation, symbol)):
+            name, profile = symbol.node.name, compilation.options.profile
+            span, notes = compilation.unit.locate(symbol.base + name.start, symbol.base + name.end)
+            message = f"`{profile}` leaves out the {stage} shader `{name.text}`, so only its types are checked"
+            help = "check it with its own profile, or name the entry point that you mean with `-E`"
+            compilation.program.diagnostics.append(Diagnostic("not-checked", "note", message, span, notes, help=help))

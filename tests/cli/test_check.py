@@ -210,8 +210,28 @@ def test_a_shader_without_an_entry_point_is_not_passed_off_as_having_no_calls(pr
     helper = f"{HEAD}void Put(Tile tile) {{ {store()} }}\n"
     project.write({"a.hlsl": helper, "a.ll": 'target triple = "dxil-ms-dx"'})
     for command in ("dxil", "requirements"):
-        assert project.run(command).err == "note: a.hlsl has no entry point or export; name one with -E\n"
+        assert project.run(command).err.startswith("note: a.hlsl has no entry point or export; name one with -E\n")
     assert project.run("dxil", "--verify", "a.ll")[:2] == (2, "")
     assert project.run("requirements", "--format", "psv0-binary")[:2] == (2, "")
     project.write({"b.hlsl": kernel("Put(tile);", head='#include "a.hlsl"\n')})
     assert project.run("requirements").err == ""
+
+
+def test_a_kernel_of_another_stage_does_not_pass_in_silence(project):
+    project.write({"a.hlsl": CLEAN.replace("main", "Tiles") + "float4 main() : SV_Target { return 0; }"})
+    [note] = project.records("-Tps_6_10")
+    assert (note["rule"], note["severity"]) == ("not-checked", "note")
+    assert "compute shader `Tiles`" in note["message"]
+    assert project.rules("-Tps_6_10", "-Emain") == []
+
+
+def test_the_note_on_inactive_code_names_the_macros_behind_the_condition(project):
+    project.write({"a.hlsl": f"#define FAST (TILES && WIDE)\n#define WIDE (LANES > 16)\n#if FAST\n{CLEAN}#endif\n"})
+    assert "`FAST` or `TILES` or `WIDE` or `LANES`" in project.records()[0]["help"]
+
+
+def test_the_include_level_follows_each_way_to_a_header(project):
+    header = "#if __INCLUDE_LEVEL__ == 1\n#define NEAR 32\n#elif __INCLUDE_LEVEL__ == 2\n#define FAR 32\n#endif\n"
+    shader = '#include "inner.h"\n#include "outer.h"\n#define STRIDE (NEAR + FAR - 32 * __INCLUDE_LEVEL__)\n'
+    project.write({"a.hlsl": shader + BY_STRIDE, "inner.h": header, "outer.h": '#include "inner.h"\n'})
+    assert project.rules() == []

@@ -135,7 +135,7 @@ class Draft:
         if token == "&" and third in (",", ")", "="):
             return "HLSL has no references: pass the value, or declare the parameter `inout`"
         if token == "...":
-            return "HLSL has no variadic functions, and variadic templates need `-HV 202x`"
+            return "HLSL has no variadic functions or fold expressions, and variadic templates need `-HV 202x`"
         return "HLSL has no `->`: use `.`, and write a function's result before its name" if token == "->" else ""
 
     def require(self, index: int, token: str) -> int:

@@ -91,13 +91,30 @@ def left_out(root: Fragment, has_linalg: Callable[[str, SourceFile], bool]) -> l
         for skipped in readings[0].skipped:
             is_ever_read = any(_is_active(fragment, skipped.start) for fragment in readings)
             if not is_ever_read and has_linalg(lines.text[skipped.start : skipped.end], lines.file):
-                return [_note(lines, skipped)]
+                return [_note(lines, skipped, _definitions(root))]
     return []
 
 
-def _note(lines: Lines, skipped: Skipped) -> Diagnostic:
+def _definitions(root: Fragment) -> dict[str, list[str]]:
+    """Each macro that the shader defines, with the names in its definition."""
+    defines = [
+        _names_in(piece.operand)
+        for fragment, *_ in _readings(root, {}).values()
+        for piece in fragment.lines.pieces
+        if isinstance(piece, Directive) and piece.name == "define" and _is_active(fragment, piece.start)
+    ]
+    return {names[0]: names[1:] for names in defines if names}
+
+
+def _names_in(text: str) -> list[str]:
+    return [word for word in dict.fromkeys(TOKEN.findall(text)) if is_word(word) and word != "defined"]
+
+
+def _note(lines: Lines, skipped: Skipped, definitions: dict[str, list[str]]) -> Diagnostic:
     cause = skipped.cause
-    words = [word for word in dict.fromkeys(TOKEN.findall(cause.operand)) if is_word(word) and word != "defined"]
+    words = _names_in(cause.operand)
+    for word in words if cause.name in ("if", "elif") else ():
+        words += [each for each in definitions.get(word, ()) if each not in words]
     message = f"`#{cause.name} {' '.join(cause.operand.split())}` leaves out the linalg code, so it is not checked"
     names = " or ".join([f"`{word}`" for word in words])
     help = f"to check it, change {names} with the compiler's options, or in the configuration" if words else ""

@@ -1,12 +1,13 @@
 """The macros with which a shader begins: DXC's own, and those of the command line."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Final
 
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.preprocess.macros import COMPUTED, LEGACY_EXPANSION, QUERIES, Macro, read_definition
 
+INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 _STAGES: Final = (
     ("ps", "PIXEL", 0),
     ("vs", "VERTEX", 1),
@@ -48,6 +49,7 @@ _FLOAT_LIMITS: Final = {
 def predefined(options: Options) -> dict[str, Macro]:
     """DXC's own macros, and those of `-D`. Without a profile, those of a compute shader."""
     macros = dict(_built_in(options.stage or "cs", options.shader_model, options.hlsl_version, options.native_16bit))
+    macros[INCLUDE_LEVEL] = include_level(0)
     if options.spirv is not None:
         values = zip(
             ("__spirv__", "__SPIRV_MAJOR_VERSION__", "__SPIRV_MINOR_VERSION__"), (1, *options.spirv), strict=True
@@ -62,6 +64,11 @@ def predefined(options: Options) -> dict[str, Macro]:
             raise Fault(fault.rule, f"`-D {name}={value}` defines no macro: {fault.message}", 0, 0) from None
         macros[macro.name] = macro
     return macros
+
+
+@cache
+def include_level(level: int) -> Macro:
+    return Macro(INCLUDE_LEVEL, str(level))
 
 
 @lru_cache(maxsize=64)

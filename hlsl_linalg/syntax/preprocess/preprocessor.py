@@ -16,7 +16,7 @@ from hlsl_linalg.syntax.preprocess.file_reader import FileReader, Refusal, Sessi
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
 from hlsl_linalg.syntax.preprocess.includes import Folders, IncludeSearch, folder_of, joined
 from hlsl_linalg.syntax.preprocess.lines import Lines
-from hlsl_linalg.syntax.preprocess.predefined import predefined
+from hlsl_linalg.syntax.preprocess.predefined import INCLUDE_LEVEL, include_level, predefined
 
 _VARIANTS_KEPT: Final = 16
 
@@ -67,6 +67,7 @@ class _Shader(Session):
                     "this file ends up including itself without end: it needs an include guard", start, end
                 )
             raise past_limit(f"includes are nested more than {INCLUDE_DEPTH} deep", start, end)
+        self.environment.macros[INCLUDE_LEVEL] = include_level(len(self._open))
         included = self._reuse(file, outer)
         if included is None:
             self.environment.enter()
@@ -76,6 +77,7 @@ class _Shader(Session):
             included = Included(fragment, {})
         else:
             self._inclusions += included.fragment.inclusions
+        self.environment.macros[INCLUDE_LEVEL] = include_level(len(self._open) - 1)
         self._inclusions += 1
         if self._inclusions > INCLUSIONS:
             raise past_limit(f"this shader includes files more than {INCLUSIONS:,} times", start, end)
