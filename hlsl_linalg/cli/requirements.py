@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, NamedTuple
 
-from hlsl_linalg.analysis import Analysis
+from hlsl_linalg.analysis import Analysis, add_types
 from hlsl_linalg.cli.output.console import terminal_of, write_bytes, write_lines
 from hlsl_linalg.cli.shaders import Devices, Shader, Shaders, option, reads_shaders
 from hlsl_linalg.project.configuration.devices import load_devices
-from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings, devices
+from hlsl_linalg.project.configuration.settings import DEVICE_RULES, Settings, devices
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.files.disk import valid_unicode
+from hlsl_linalg.project.running.checking import why_calls_are_missing
 from hlsl_linalg.report.records import json_array
 from hlsl_linalg.report.requirements import Data, as_data
 from hlsl_linalg.report.requirements_text import block_dump, device_table, report, title
 from hlsl_linalg.requirements.summary import summarise
 from hlsl_linalg.requirements.usage.psv0 import Block
-from hlsl_linalg.sema.program import build_program
 from hlsl_linalg.syntax.frontend import Frontend
 
 FORMATS = ("text", "json", "table", "psv0", "psv0-binary")
@@ -60,11 +60,7 @@ def requirements(
 
 def _examine(shaders: Shaders, shader: Shader) -> list[_Function]:
     analysis = shader.analysis
-    # A call that did not type is missing from the analysis, so no verdict in its favour can be trusted.
-    type_errors = (
-        [each for each in analysis.program.diagnostics if each.severity == "error"] if analysis.program else []
-    )
-    is_complete = not type_errors and not any(each.rule in (*GAVE_UP, "recursion") for each in analysis.diagnostics)
+    is_complete = why_calls_are_missing(analysis) is None
     if analysis.unit is None:
         analysis = _with_entry_points(analysis, shaders.reporter.checker.frontend)
     if analysis.unit is None:
@@ -80,8 +76,9 @@ def _examine(shaders: Shaders, shader: Shader) -> list[_Function]:
 
 def _with_entry_points(analysis: Analysis, frontend: Frontend) -> Analysis:
     """Checking does not parse a shader without linalg, but its entry points belong in the report."""
-    unit = frontend.parse(analysis.file, analysis.options, always=True).unit
-    return replace(analysis, unit=unit, program=build_program(unit, analysis.options) if unit else None)
+    parsed = replace(analysis, unit=frontend.parse(analysis.file, analysis.options, always=True).unit)
+    add_types(parsed)
+    return parsed
 
 
 def _text(functions: list[Data], *, only_table: bool) -> Iterator[str]:

@@ -130,6 +130,8 @@ class Shaders:
         """Show on stderr what `map` found wrong with the shaders, and exit with their status or `status` if worse."""
         run = Run(self._results, self.name)
         write_lines(full.render(run, terminal_of(sys.stderr)), sys.stderr)
+        if any(report.is_guess and report.uses_linalg for _, report in self._results):
+            write_lines([f"note: checked{run.against}; state the revision with --api"], sys.stderr)
         sys.exit(max(status, run.status))
 
 

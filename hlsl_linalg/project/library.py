@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import os
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -61,17 +62,23 @@ def check_text(
 
 
 def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: str | None = None) -> list[DxilCall]:
-    """The calls that each entry point should lower to, in program order. Those whose types are wrong are absent."""
+    """The calls that each entry point should lower to, in program order. Warns if a mistake may hide some."""
     from hlsl_linalg.emit.dxil import lowered_calls
+    from hlsl_linalg.project.running.checking import why_calls_are_missing
 
     calls: list[DxilCall] = []
+    gaps: list[str] = []
 
     def visit(analysis: Analysis, variant: Variant) -> None:
+        if cause := why_calls_are_missing(analysis):
+            gaps.append(f"{relative(cause.span.file.path)}:{cause.span.line}: {cause.message}")
         for each in lowered_calls(analysis.unit, analysis.entries) if analysis.unit else ():
             place, call = Place.of(each.span), each.call
             calls.append(DxilCall(each.entry, variant.name, place, call.callee, call.opcode, each.controls))
 
     _check(path, text, flags, api, (), visit)
+    if gaps:
+        warnings.warn(f"calls may be missing from the list: {gaps[0]}", stacklevel=2)
     return calls
 
 

@@ -26,6 +26,13 @@ def test_dxil_calls(project):
     assert (store.entry, store.place.line, store.operands["stride"]) == ("main", FIRST_LINE, 64)
 
 
+@pytest.mark.parametrize("mistake", ["tile.Store(Out, 0);", '\n#include "none.h"\n'])
+def test_dxil_calls_warns_of_what_it_leaves_out(project, mistake):
+    text = CLEAN.replace("tile.Store", mistake + "tile.Store")
+    with pytest.warns(UserWarning, match=r"calls may be missing from the list: a\.hlsl:\d"):
+        assert len(hlsl_linalg.dxil_calls("a.hlsl", text=text)) == 2
+
+
 def test_bad_input_raises(project):
     with pytest.raises(hlsl_linalg.UserError, match=r"none\.hlsl: cannot read"):
         hlsl_linalg.check_file("none.hlsl")

@@ -30,7 +30,7 @@ def report(project, *arguments):
 
 def test_the_text_report(project):
     project.write({"a.hlsl": F32})
-    status, out, err = project.run("requirements", "a.hlsl")
+    status, out, err = project.run("requirements", "a.hlsl", "--api=2026-09")
     assert (status, err) == (0, "")
     for line in (
         "a.hlsl: main (compute, 64x1x1 threads)",
@@ -62,7 +62,7 @@ def test_the_text_report_says_each_thing_once_and_only_where_it_applies(project)
 def test_the_table_of_shaders_and_devices(project):
     project.write({"a.hlsl": F32, "b.hlsl": PLAIN, "wide.json": gpu(), "narrow.json": gpu(waves=(32, 32))})
     devices = ["--device", "tier1", "--device", "wide.json", "--device", "narrow.json"]
-    status, out, err = project.run("requirements", ".", *devices, "--format", "table")
+    status, out, err = project.run("requirements", ".", *devices, "--format=table", "--api=2026-09")
     assert [" ".join(line.split()) for line in out.splitlines()] == [
         "shader tier1 wide narrow",
         "a.hlsl: main no: type yes only at wave size 32",

@@ -4,10 +4,10 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from hlsl_linalg.analysis import Checker
+from hlsl_linalg.analysis import Analysis, Checker
 from hlsl_linalg.project.running.builds import Build, other_builds
 from hlsl_linalg.project.running.variants import Merged, Variant
-from hlsl_linalg.source.diagnostics import Diagnostic, Fix
+from hlsl_linalg.source.diagnostics import Diagnostic, Filter, Fix, Note
 from hlsl_linalg.source.files import Loader, SourceFile
 from hlsl_linalg.source.options import Options
 
@@ -89,6 +89,24 @@ class FixJudge:
         unasked = {fix: _positions(fix, changed) for fix in fixes if _change(fix) not in asked}
         seen = compiled(self._of_other_builds, shader, [build.options], chain(*unasked.values()))
         return {fix for fix, positions in unasked.items() if not seen.isdisjoint(positions)}
+
+
+def keeping_meaning(
+    checker: Checker, analysis: Analysis, diagnostics: list[Diagnostic], is_settled: Filter
+) -> list[Diagnostic]:
+    """Another revision's spellings are the only sign that other calls change their meaning, so they are kept."""
+    rewrites = {each for each in diagnostics if each.fix and each.rule == "other-revision"}
+    if not rewrites:
+        return diagnostics
+    from hlsl_linalg.migration import changes_on_rewriting
+
+    changes = [each for each in changes_on_rewriting(checker, analysis) if not is_settled(each)]
+    notes = tuple(Note(f"this call changes its meaning: {each.message}; {each.help}", each.span) for each in changes)
+    remark = "; first correct the calls that change their meaning, then run `--fix --ignore changed-meaning`"
+    return [
+        replace(without_fix(each, remark), notes=each.notes + notes) if changes and each in rewrites else each
+        for each in diagnostics
+    ]
 
 
 def without_fix(diagnostic: Diagnostic, remark: str = "") -> Diagnostic:

@@ -10,7 +10,7 @@ from hlsl_linalg.analysis import Analysis, Checker, add_findings
 from hlsl_linalg.project import collector
 from hlsl_linalg.project.configuration.settings import DEVICE_RULES, GAVE_UP, Settings
 from hlsl_linalg.project.files.disk import is_header
-from hlsl_linalg.project.running.certainty import FixJudge, Position, compiled, without_fix
+from hlsl_linalg.project.running.certainty import FixJudge, Position, compiled, keeping_meaning, without_fix
 from hlsl_linalg.project.running.contracts import Progress, Tally, exclusion, share_of
 from hlsl_linalg.project.running.revision import Choice, RevisionFinder, hints_at_revision
 from hlsl_linalg.project.running.suppressions import Suppressions
@@ -123,6 +123,8 @@ class FileChecker:
                 part = share_of(progress, index, len(variants))
                 diagnostics += _tested(analysis, variant, settings, suppressions, checked.tally, part)
             diagnostics = list(suppressions.apply(diagnostics))
+            if not checked.is_guess and ("changed-meaning", "off") not in settings.levels:
+                diagnostics = keeping_meaning(self._checker, analysis, diagnostics, suppressions.cover)
             found.append(at_levels(diagnostics + _unselected(analysis, diagnostics, settings), settings))
             if visit:
                 visit(analysis, variant)
@@ -204,6 +206,16 @@ class FileChecker:
                 checked.idle_suppressions.append(diagnostic)
             elif is_whole:
                 checked.diagnostics.append(diagnostic)
+
+
+def why_calls_are_missing(analysis: Analysis) -> Diagnostic | None:
+    """A call that could not be read or typed is not in the analysis."""
+    type_errors = (
+        [each for each in analysis.program.diagnostics if each.severity == "error"] if analysis.program else []
+    )
+    return next(
+        iter([each for each in analysis.diagnostics if each.rule in (*GAVE_UP, "recursion")] + type_errors), None
+    )
 
 
 def _migration(analysis: Analysis, settings: Settings) -> list[Diagnostic]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _PREVIEW = "preview-2605"
 _WRONG_FORM = ("other-revision", "argument-count")
-_WRONG_SPELLING = (*_WRONG_FORM, "template-arguments", "unknown-name")
+_WRONG_SPELLING = (*_WRONG_FORM, "template-arguments")
 """Other mistakes are of types, and that a call type-checks in one revision is no evidence."""
 
 
@@ -39,7 +39,7 @@ class _Reading:
     def __init__(self) -> None:
         self.first: Analysis | None = None
         self.header: SourceFile | None = None
-        self._mistakes: set[tuple[str, str, int]] = set()
+        self._mistakes: set[tuple[str, Span]] = set()
 
     def add(self, analysis: Analysis) -> None:
         self.first = self.first or analysis
@@ -47,12 +47,14 @@ class _Reading:
         if self.header is None:
             add_types(analysis)
         if analysis.program:
-            self._mistakes |= {
-                (each.rule, each.span.file.path, each.span.line) for each in analysis.program.diagnostics
-            }
+            self._mistakes |= {(each.rule, each.span) for each in analysis.program.diagnostics}
 
     def lines(self, rules: Container[str]) -> set[tuple[str, int]]:
-        return {(path, line) for rule, path, line in self._mistakes if rule in rules}
+        return {(span.file.path, span.line) for rule, span in self._mistakes if rule in rules}
+
+    @property
+    def unknown_names(self) -> set[Span]:
+        return {span for rule, span in self._mistakes if rule == "unknown-name"}
 
 
 def hints_at_revision(analysis: Analysis) -> bool:
@@ -76,8 +78,10 @@ class RevisionFinder:
         if newest.lines(_WRONG_FORM):
             preview = self._read(shader, variants, _PREVIEW)
             has_own_spelling = newest.lines(_WRONG_FORM) - preview.lines(_WRONG_FORM)
-            lacks_one = preview.lines(["other-revision"]) or preview.lines(_WRONG_SPELLING) - newest.lines(
-                _WRONG_SPELLING
+            lacks_one = (
+                preview.lines(["other-revision"])
+                or preview.lines(_WRONG_SPELLING) - newest.lines(_WRONG_SPELLING)
+                or preview.unknown_names - newest.unknown_names
             )
             if has_own_spelling and not lacks_one:
                 return Choice(_PREVIEW, is_guess=True, first=preview.first)

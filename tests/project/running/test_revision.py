@@ -58,6 +58,7 @@ HALVES = HEAD + "groupshared half Halves[512];\n"
         (kernel(store()), "2026-09", []),
         (kernel(OLD_STORE), "preview-2605", []),
         (kernel(OLD_ACCUMULATE), "preview-2605", []),
+        (kernel(OLD_STORE + "uint code = ComponentType::BFloat16;"), "2026-09", ["other-revision"]),
         (kernel(OLD_STORE.replace("64", "32")), "preview-2605", ["stride-too-small"]),
         (
             kernel(OLD_STORE.replace("Out", "In"), head=HEAD + "ByteAddressBuffer In;\n"),
@@ -106,3 +107,22 @@ def test_an_unknown_header_gives_the_nearest_and_says_so(project):
     [note] = project.records("-Isdk")
     assert (note["rule"], note["severity"]) == ("unknown-revision", "note")
     assert "the nearest, 2026-08" in note["message"]
+
+
+@pytest.mark.parametrize(
+    ("comment", "flags", "is_rewritten"),
+    [("", [], False), ("", ["--ignore=changed-meaning"], True), ("// hlsl-linalg: ignore[changed-meaning]", [], True)],
+)
+def test_no_shader_is_rewritten_before_its_changes_of_meaning_are_settled(project, comment, flags, is_rewritten):
+    converting = f"tile.Store(Ints, 0, 16, MatrixLayout::RowMajor); {comment}"
+    project.write({"a.hlsl": kernel(OLD_STORE, converting, head=HEAD + "groupshared int Ints[256];\n")})
+    outcome = project.run("check", "--api=2026-09", "--fix", *flags)
+    assert (NEW_STORE.encode() in project.read("a.hlsl")) == is_rewritten
+    assert ("preview-2605 converts between F32 and `int`" in outcome.out) != is_rewritten
+
+
+@pytest.mark.parametrize("command", ["dxil", "requirements"])
+def test_listings_own_up_to_a_guess(project, command):
+    project.write({"a.hlsl": kernel(OLD_STORE)})
+    assert "API preview-2605 (a guess)" in project.run(command).err
+    assert project.run(command, "--api=preview-2605").err == ""
