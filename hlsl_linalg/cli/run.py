@@ -61,7 +61,7 @@ def run(
     bindings = BindingReader(kernel.inputs, sizes, number, limits.memory).read(assignments("--set", given))
     has_contract = contract or any(each.rule == "invalid-contract" for each in prepared.analysis.diagnostics)
     dispatch = Dispatch(prepared, kernel, counts or (None if has_contract else [1]), bindings, number, limits)
-    _check_names(dispatch, files, expectations)
+    _check_names(dispatch, files, expectations, job.path)
     expected = [Expected(name, text, dispatch, tolerance) for name, text in expectations.items()]
 
     with Progress(1, "Running groups") as progress:
@@ -95,7 +95,7 @@ def _prepared(shaders: Shaders) -> tuple[Job, Prepared]:
     return jobs[0], prepare(shaders.reporter.checker, file, jobs[0].settings)
 
 
-def _check_names(dispatch: Dispatch, files: dict[str, str], expectations: dict[str, str]) -> None:
+def _check_names(dispatch: Dispatch, files: dict[str, str], expectations: dict[str, str], shader: str) -> None:
     """Before the run, which may be long."""
     results = dispatch.results()
     for name in [*files, *expectations]:
@@ -107,3 +107,6 @@ def _check_names(dispatch: Dispatch, files: dict[str, str], expectations: dict[s
         raise UserError("`--save` names one file for two buffers")
     for path in filter(os.path.isdir, files.values()):
         raise UserError(f"cannot write {path}: it is a folder")
+    for path in files.values():
+        if os.path.exists(path) and os.path.exists(shader) and os.path.samefile(path, shader):
+            raise UserError(f"cannot write {path}: it is the shader")

@@ -76,3 +76,5 @@ class Implementation(NamedTuple):
     `Sampler`. It changes none of them. It returns the result or, if the node has outputs, a tuple of the result (None
     for `void`) and the outputs. The executor casts the result to its dtype, and converts each output to its lvalue."""
     spread: Spread = "components"
+    narrows_to: type | None = None
+    """The float type to which the arguments are converted first, where they may overflow."""

@@ -31,7 +31,10 @@ class RunningLoop:
     node: tree.Loop
     is_counted: bool
     """Nothing that it reads from memory decides when it ends."""
+    first_step: int
     iteration: int = 0
+    is_endless: bool = False
+    """It is known to go on past the limit on steps."""
 
 
 class Poll(NamedTuple):
@@ -75,7 +78,9 @@ class Launch:
 class Machine:
     """HLSL has no recursion, so each variable has one slot."""
 
-    def __init__(self, launch: Launch, box: Box, slot_count: int, pause: Callable[[Machine], None]) -> None:
+    def __init__(
+        self, launch: Launch, box: Box, slot_count: int, step_limit: int, pause: Callable[[Machine], None]
+    ) -> None:
         self.launch = launch
         self.observer = launch.observer
         self.box = box
@@ -91,6 +96,7 @@ class Machine:
         self.loops: list[RunningLoop] = []
         self.calls: list[tree.Call] = []
         self.steps = 0
+        self.step_limit = step_limit
         self.next_pause = 0
         self.pause = pause
         """Is called once `steps` reaches `next_pause`."""
@@ -98,6 +104,8 @@ class Machine:
         """For a component of an integer vector, the vector that it was last taken from, and its value."""
         self.matrices_made = 0
         self.poll: Poll | None = None
+        self.reads: list[Array] | None = None
+        """What is read from writable memory, while somebody wants to know."""
         self.groupshared: list[Memory] = []
         self.observed: Any = None
         """What the observer keeps about these groups."""

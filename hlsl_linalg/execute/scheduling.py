@@ -10,12 +10,11 @@ from typing import Final
 import numpy as np
 
 from hlsl_linalg.execute.checks.findings import Draft, Witness
-from hlsl_linalg.execute.limits import Limits, Progress
+from hlsl_linalg.execute.endless import Standstill
+from hlsl_linalg.execute.limits import LONG_LOOP, Limits, Progress
 from hlsl_linalg.execute.machine import Box, Closure, Launch, Machine, Poll, Triple
 
 _STEPS_BETWEEN_PAUSES: Final = 256
-_LONG_LOOP: Final = 4096
-"""After so many iterations of one loop, a single group finds out whether it ends: that takes less than a box would."""
 _RESIDENT_GROUPS: Final = 256
 """How many groups can wait at once."""
 
@@ -27,8 +26,9 @@ class WaitingError(Exception):
 class StepLimitError(Exception):
     def __init__(self, machine: Machine, limit: int, waits_for: Poll | None) -> None:
         witness, help = Witness(machine, machine.active), "raise the limit on steps if the loop does end"
-        loop = waits_for.loop if waits_for else max(machine.loops, key=lambda each: each.iteration)
-        message, remarks = f"this loop is still running after {limit:,} steps", []
+        loop = waits_for.loop if waits_for else max(machine.loops, key=lambda each: (each.is_endless, each.iteration))
+        verb = "is still" if machine.steps > limit else "would still be"
+        message, remarks = f"this loop {verb} running after {limit:,} steps", []
         if waits_for:
             message += f": it waits for byte {witness.value(waits_for.offsets)} of `{waits_for.memory.name}` to change"
             remarks, help = (
@@ -76,17 +76,19 @@ class Schedule:
     def run(self, box: Box, on_pause: Callable[[Machine, Poll | None], None]) -> None:
         """`on_pause` is told now and then what the box waits for, if it does."""
         earlier: Poll | None = None
+        standstill, is_alone = Standstill(), prod(self.launch.groups) == 1
 
         def pause(machine: Machine) -> None:
             nonlocal earlier
             waits_for, earlier = machine.poll if _is_same(machine.poll, earlier) else None, machine.poll
-            if machine.steps > self.limit:
+            is_stuck = standstill.is_reached(machine, bool(waits_for) and (is_alone or not is_on_a_resource(waits_for)))
+            if machine.steps > self.limit or is_stuck or machine.loops[-1].is_endless:
                 raise StepLimitError(machine, self.limit, waits_for)
             machine.next_pause = min(machine.steps + _STEPS_BETWEEN_PAUSES, self.limit + 1)
             self.report()
             on_pause(machine, waits_for)
 
-        machine = Machine(self.launch, box, self._slot_count, pause)
+        machine = Machine(self.launch, box, self._slot_count, self.limit, pause)
         try:
             with np.errstate(all="ignore"):
                 self._code(machine)
@@ -106,7 +108,7 @@ class Schedule:
             nonlocal is_tried
             if is_on_a_resource(waits_for) and prod(self.launch.groups) > 1:
                 raise WaitingError
-            is_long = any([loop.iteration >= _LONG_LOOP for loop in machine.loops])
+            is_long = any([machine.steps - loop.first_step >= LONG_LOOP for loop in machine.loops])
             if is_long and not is_tried and prod(map(len, machine.box)) > 1:
                 is_tried = True
                 x, y, z = [range(each, each + 1) for each in Witness(machine, machine.active).group]

@@ -105,6 +105,7 @@ def test_counters_samplers_and_arrays_of_buffers(project):
         (("--set", "N"), {}, "NAME=VALUE"),
         (("--save", "X=x.npy"), {}, "no writable buffer"),
         (("--save", "Y=."), {}, "folder"),
+        (("--save", "Y=./k.hlsl"), {}, "it is the shader"),
         (("--expect", "Y=1,2"), {}, "`Y` is f32[4,16], but"),
         (("--groups", "2,x"), {}, "whole number"),
         (("--groups", "70000"), {}, "65535"),

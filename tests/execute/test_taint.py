@@ -109,5 +109,10 @@ def test_an_infinity_that_vanishes_or_is_not_computed_is_silent():
     ran("Out[t] = exp(-Big * Big) + 1 / (Big * Big); if (t) Out[32 + t] = 1.0f / t;")
 
 
+def test_packing_to_a_half_may_overflow():
+    ran('Raw.Store(0, f32tof16(Big) | f32tof16(Zero) << 16); // expect: non-finite "`f32tof16` turns 1e+30"')
+    ran("Raw.Store(0, f32tof16(Infinity) | f32tof16(min(Big, 65504)) << 16);")
+
+
 def test_an_atomic_sum_that_overflows():
     ran("InterlockedAccumulate(Raw, 0, half2(1, 3000)); // expect: non-finite")

@@ -103,7 +103,10 @@ def _apply(
     values: Sequence[Value],
 ) -> tuple[Value, ...]:
     """The result, and then the outputs."""
-    call, (function, spread) = _Call(machine, node, compiler.dtype), implementation
+    call, (function, spread, narrow_type) = _Call(machine, node, compiler.dtype), implementation
+    what = "" if is_literal else f"`{node.name}`"
+    if narrow_type:
+        values = [derive(machine, node, what, data_of(each).astype(narrow_type), [each]) for each in values]
     plain = [with_axes(data_of(each)) for each in values]
     results = function(call, *objects, *plain)
     result, *outputs = results if node.outputs else (results,)
@@ -126,9 +129,7 @@ def _apply(
     def derived(made: Array) -> Value:
         is_alike = values and spread != "thread" and all([each.shape[:-5] == made.shape[:-5] for each in plain])
         spreading = by_wave if spread == "wave" else by_component if is_alike else _by_thread
-        return derive(
-            machine, node, "" if spread == "bits" or is_literal else f"`{node.name}`", made, values, spreading
-        )
+        return derive(machine, node, "" if spread == "bits" else what, made, values, spreading)
 
     return tuple([None if each is None else derived(np.asarray(each)) for each in (result, *outputs)])
 

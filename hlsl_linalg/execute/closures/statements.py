@@ -6,11 +6,13 @@ Wherever the same threads are active as before, so is the very same mask: that i
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
-from hlsl_linalg.execute.closures.addresses import resources
+from hlsl_linalg.execute.closures.addresses import is_in_memory, resources
 from hlsl_linalg.execute.closures.conversions import initial
 from hlsl_linalg.execute.closures.references import names_any
+from hlsl_linalg.execute.endless import outlasts_limit
+from hlsl_linalg.execute.limits import LONG_LOOP
 from hlsl_linalg.execute.machine import Closure, Machine, RunningLoop
 from hlsl_linalg.execute.refusal import unsupported
 from hlsl_linalg.execute.values.aggregates import merge
@@ -21,6 +23,8 @@ from hlsl_linalg.spec.types import Resource
 
 if TYPE_CHECKING:
     from hlsl_linalg.execute.closures.compiler import Compiler
+
+_LOOKS: Final = (tree.Call, tree.Index, tree.Intrinsic, tree.LinalgCall)
 
 
 def _declared_in(statements: Sequence[tree.Statement]) -> list[tree.Variable]:
@@ -110,12 +114,12 @@ def _branch(compiler: Compiler, node: tree.If) -> Closure:
     return run
 
 
-def _is_counted(node: tree.Loop) -> bool:
-    """Whether it is a `for` loop that only its own head controls, without a look at memory."""
-    if node.condition is None or node.step is None:
+def _is_counted(compiler: Compiler, node: tree.Loop) -> bool:
+    """Whether only its own head controls it, without a look at memory."""
+    if node.condition is None:
         return False
-    head = subexpressions(node.condition, node.step)
-    if any([isinstance(each, (tree.Call, tree.Index, tree.Intrinsic)) for each in head]):
+    head = subexpressions(*filter(None, (node.condition, node.step)))
+    if any([isinstance(each, _LOOKS) or is_in_memory(compiler, each) for each in head]):
         return False
     if any([isinstance(each, tree.Jump) and each.keyword != "continue" for each in statements_in(node.body)]):
         return False
@@ -126,7 +130,10 @@ def _is_counted(node: tree.Loop) -> bool:
 
 def _loop(compiler: Compiler, node: tree.Loop, counters: list[int]) -> Closure:
     """`counters` are the slots of the variables that end with the loop."""
-    condition, is_counted = node.condition and compiler.decisive(node.condition, "a branch"), _is_counted(node)
+    condition, is_counted = (
+        node.condition and compiler.decisive(node.condition, "a branch"),
+        _is_counted(compiler, node),
+    )
     body, step = block(compiler, node.body), node.step and compiler.value(node.step)
 
     def iterate(machine: Machine) -> None:
@@ -139,7 +146,8 @@ def _loop(compiler: Compiler, node: tree.Loop, counters: list[int]) -> Closure:
 
     def run(machine: Machine) -> None:
         before, returned, outer = machine.active, machine.returned, (machine.broken, machine.continued)
-        machine.loops.append(loop := RunningLoop(node, is_counted))
+        machine.loops.append(loop := RunningLoop(node, is_counted, machine.steps))
+        may_look_ahead = is_counted
         while True:
             if condition and (node.tests_first or loop.iteration):
                 machine.active = narrow(machine.active, condition(machine))
@@ -154,7 +162,11 @@ def _loop(compiler: Compiler, node: tree.Loop, counters: list[int]) -> Closure:
                 step(machine)
             loop.iteration += 1
             machine.steps += 1
-            if machine.steps >= machine.next_pause:
+            # Not before a single group has had its turn to do so, which is quicker.
+            if may_look_ahead and condition and machine.steps - loop.first_step >= 2 * LONG_LOOP:
+                may_look_ahead = False
+                loop.is_endless = outlasts_limit(machine, condition, step)
+            if machine.steps >= machine.next_pause or loop.is_endless:
                 machine.pause(machine)
         machine.loops.pop()
         machine.broken, machine.continued = outer

@@ -65,11 +65,11 @@ def _masked_differences(reference: Array, source: Array, totals: Array) -> Array
 
 FUNCTIONS: Final = {
     **dict.fromkeys("asfloat asint asuint asfloat16 asint16 asuint16".split(), Implementation(_reinterpret, "bits")),
+    "f32tof16": Implementation(lambda _, x: _unsigned(x), "bits", np.float16),
     **plain(
         {
             "asdouble": lambda low, high: (high.astype(np.uint64) << 32 | low).view(np.float64),
             "f16tof32": lambda x: x.astype(np.uint16).view(np.float16),
-            "f32tof16": lambda x: x.astype(np.float16).view(np.uint16),
             "countbits": lambda x: np.bitwise_count(_unsigned(x)),
             "firstbitlow": lambda x: _first_bit_high(_unsigned(x & -x)),
             "firstbithigh": _first_bit_high,

@@ -61,7 +61,12 @@ def fetch(machine: Machine, access: Access, dtype: DType) -> Value:
     memory, offsets = access.memory, access.offsets
     data = memory.bytes.gather(offsets, access.size, access.alignment, dtype)
     if memory.is_writable and machine.loops and not machine.loops[-1].is_counted:
-        machine.poll = Poll(machine.loops[-1], access.node, memory, offsets, data)
+        last, loop = machine.poll, machine.loops[-1]
+        # One thread may poll a resource, and tell the others through groupshared memory.
+        if not (memory.is_groupshared and last and last.loop is loop and not last.memory.is_groupshared):
+            machine.poll = Poll(loop, access.node, memory, offsets, data)
+    if memory.is_writable and machine.reads is not None:
+        machine.reads.append(data)
     if memory.marks is None:
         return data
     marks = memory.marks.gather(2 * offsets, 2 * access.size, min(2 * access.alignment, 8), TAINT)
