@@ -6,20 +6,13 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.graph.terms import HAS_GROUP_ID, HAS_LANE, Id, Loop, Term
 from hlsl_linalg.flow.spelling import UNSPELLED, loop_variables, spell
+from hlsl_linalg.source.wording import nth_iteration
 from hlsl_linalg.spec.types import BOOL
 
 if TYPE_CHECKING:
     from hlsl_linalg.prove.runs import Run
 
-_ORDINALS: Final = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _MOST_PHRASES: Final = 3
-
-
-def _ordinal(index: int) -> str:
-    if index < len(_ORDINALS):
-        return _ORDINALS[index]
-    number = index + 1
-    return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
 
 
 def describe(run: Run | None, *, is_brief: bool = False) -> str:
@@ -55,7 +48,7 @@ def _iterations(run: Run, loops: list[Loop]) -> str:
     values = [f"{name} = {value}" for name, value in found if not isinstance(value, Term)]
     if len(loops) > 1 and len(values) == len(loops):
         return f"on the iteration with {' and '.join(values)}"
-    counts = " of the ".join([_ordinal(run.iterations[loop]) + " iteration" for loop in reversed(loops)])
+    counts = nth_iteration([run.iterations[loop] for loop in loops])
     return f"on the {counts} ({', '.join(values)})" if values else f"on the {counts}"
 
 

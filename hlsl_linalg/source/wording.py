@@ -1,6 +1,9 @@
 """Small pieces of English that every layer's messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+_ORDINALS: Final = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
 def either(words: Iterable[str], conjunction: str = "or") -> str:
@@ -10,6 +13,18 @@ def either(words: Iterable[str], conjunction: str = "or") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _ordinal(index: int) -> str:
+    if index < len(_ORDINALS):
+        return _ORDINALS[index]
+    number = index + 1
+    return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
+def nth_iteration(indices: Sequence[int]) -> str:
+    """From those of nested loops, outermost first and counted from 0."""
+    return " of the ".join([f"{_ordinal(each)} iteration" for each in reversed(indices)])
 
 
 def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:

@@ -147,7 +147,7 @@ def test_an_access_outside_its_buffer_is_dropped_element_by_element():
 def test_a_subscript_keeps_to_its_own_dimension():
     body = """
         int grid[2][2] = {1, 2, 3, 4}; int2 v = 0;
-        for (int i = 0; i < 3; ++i) grid[0][i] = 9; // expect: index-bounds "iteration 2"
+        for (int i = 0; i < 3; ++i) grid[0][i] = 9; // expect: index-bounds "on the third iteration"
         v[int(t) - 1] = 5; // expect: index-bounds "the index is -1, but `v` has 2 elements"
         Out[t] = grid[1][0] + v.x + v.y;
     """

@@ -9,6 +9,7 @@ from hlsl_linalg.execute.machine import Machine
 from hlsl_linalg.execute.refusal import Node
 from hlsl_linalg.source.diagnostics import Diagnostic, Note, Severity
 from hlsl_linalg.source.structs import struct
+from hlsl_linalg.source.wording import nth_iteration
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
 from hlsl_linalg.syntax.unit import Unit
 
@@ -62,7 +63,7 @@ class Witness:
         if names_actor and self._scope <= SCOPE_WAVE:
             parts.append(name_of_actor(self.thread, self._scope, machine.launch.wave_size))
         if machine.loops:
-            parts.append(f"iteration {'.'.join([str(loop.iteration) for loop in machine.loops])}")
+            parts.append(f"on the {nth_iteration([loop.iteration for loop in machine.loops])}")
         return ", ".join(parts)
 
     def draft(

@@ -134,7 +134,7 @@ def _loop(compiler: Compiler, node: tree.Loop, counters: list[int]) -> Closure:
         node.condition and compiler.decisive(node.condition, "a branch"),
         _is_counted(compiler, node),
     )
-    body, step = block(compiler, node.body), node.step and compiler.value(node.step)
+    body, step = block(compiler, node.body), compiler.value(node.step) if node.step else None
 
     def iterate(machine: Machine) -> None:
         running, returned = machine.active, machine.returned
