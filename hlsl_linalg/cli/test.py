@@ -65,7 +65,9 @@ def _summary(run: Run) -> str:
     scope = f"{counted(tested, 'entry point')} in {counted(len(reports), 'file')}{run.against}"
     runs = f", with {counted(sum(each.runs for each in reports), 'run')}" * bool(tested)
     outcome = run.counts or ("no problems" if tested else "nothing was run")
-    return f"Tested {scope}{runs}{f' ({untested} untested)' * bool(untested)}: {outcome}."
+    gaps = {"untested": untested, "with no `expect` line": sum(each.uncompared_entries for each in reports)}
+    told = ", ".join([f"{count} {what}" for what, count in gaps.items() if count])
+    return f"Tested {scope}{runs}{f' ({told})' * bool(told)}: {outcome}."
 
 
 def _print_drafts(shaders: Shaders) -> None:

@@ -15,6 +15,11 @@ def records(project, *arguments):
     return json.loads(project.run(*arguments, "--format", "json").out)
 
 
+def test_the_summary_says_when_no_values_are_compared(project):
+    project.write({"whole.hlsl": SCALE, "misspelt.hlsl": SCALE.replace("hlsl-linalg: expect", "hlsl_linalg: expect")})
+    assert "(1 with no `expect` line): no problems" in project.run("test", "whole.hlsl", "misspelt.hlsl").out
+
+
 def test_the_summary_and_the_exit_status(project):
     plain = "\n".join(line for line in GEMM.splitlines() if "hlsl-linalg" not in line)
     project.write({"scale.hlsl": SCALE, "plain.hlsl": plain, "edge.hlsl": EDGE})

@@ -38,6 +38,8 @@ class Tally:
     testable: set[str] = field(default_factory=set)
     """Those whose contracts declare buffers."""
     tested: set[str] = field(default_factory=set)
+    uncompared: set[str] = field(default_factory=set)
+    """Those that were tested with nothing to compare their results with."""
     runs: int = 0
 
     def note(self, analysis: Analysis) -> None:

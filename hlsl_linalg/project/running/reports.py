@@ -46,6 +46,7 @@ class Report(NamedTuple):
     tested_entries: int = 0
     untested_entries: int = 0
     """Those that use linalg, or have buffers in a contract, and that `test` did not run."""
+    uncompared_entries: int = 0
     runs: int = 0
     is_left_to_includers: bool = False
 
@@ -65,6 +66,7 @@ class Report(NamedTuple):
             checked.tally.has_contract,
             len(checked.tally.tested),
             len((checked.linalg_entries | checked.tally.testable) - checked.tally.tested),
+            len(checked.tally.uncompared),
             checked.tally.runs,
         )
 

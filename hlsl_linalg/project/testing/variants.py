@@ -84,6 +84,8 @@ class VariantTester:
         finally:
             self._tally.runs += search.runs
         self._tally.tested.add(name)
+        if not contract.expectations and not testing.reference:
+            self._tally.uncompared.add(name)
         return found
 
     def _is_known(self, finding: Diagnostic) -> bool:
