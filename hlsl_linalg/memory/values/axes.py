@@ -168,11 +168,19 @@ class Axes:
             found += [group.lane] if term.operands else []
         elif term.is_volatile:
             found += term.when or [loop.counter for loop in loops_around(term.changes_in)]
-            if term.level == THREAD or term.level > GROUP or self.of_all(term.operands[: term.reduced]) & THREADS:
+            if term.reduced and term.level < THREAD and self._is_alike_in_waves(term):
+                found = [*found[term.reduced :], *self._group_ids]
+            elif term.level == THREAD or term.level > GROUP or self.of_all(term.operands[: term.reduced]) & THREADS:
                 found = [*found[term.reduced :], group.index if term.level == THREAD else group.wave, *self._group_ids]
             elif original in self._shared_reads:
                 found += self._group_ids
         return original.key, found
+
+    def _is_alike_in_waves(self, term: Symbol) -> bool:
+        """Whether each wave gathers the same from its lanes, as when all sum up the waves' totals."""
+        sources = self._analyses.sources_of(list(term.operands[: term.reduced]))
+        varying = [each for each in sources if isinstance(each, (Id, Symbol)) and each.level > GROUP]
+        return varying == [self._group.lane]
 
     @cached_property
     def _shared_reads(self) -> set[ScalarValue]:

@@ -48,3 +48,8 @@ def test_a_sample_of_a_large_access_shows_its_race():
 def test_a_sample_without_a_race_is_no_pass():
     body = "for (uint k = 0; k < 8192; ++k) Log[k * 64 + tid / 2] = k == 1 ? Table[k + tid] : 0;"
     assert [each.rule for each in run(body).diagnostics] == ["not-checked"]
+
+
+@pytest.mark.parametrize(("index", "races"), [("lane", False), ("tid", True), ("lane + wave", True)])
+def test_every_wave_finishes_one_reduction(index, races):
+    check(f"Tile[tid] = Table[tid]; Sync(); Log[0] = WaveActiveSum(lane < 4 ? Tile[{index}] : 0);" + RACE * races)
