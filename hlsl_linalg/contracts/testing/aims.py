@@ -37,6 +37,7 @@ class Aims:
         allowed = {name: space.allowed(name, {}) for name in space.order if not space.is_free(name)}
         self._allowed = {name: each.tolist() for name, each in allowed.items()}
         self._modes = {name for name, each in allowed.items() if is_mode(each)}
+        self._flags = {name: bits for name, bits in bench.survey.flags.items() if bits > 1 and name not in space.sizes}
         self._turns: dict[str, list[int]] = {}
         self._most_cost = max(effort, _GROWTH * self._cost(space.smallest))
 
@@ -97,6 +98,8 @@ class Aims:
             elif name in self._modes:
                 self._turns[name] = self._turns.get(name) or self._random.sample(allowed, len(allowed))
                 values[name] = self._turns[name].pop()
+            elif name in self._flags and self._random.random() < 0.7:
+                values[name] = self._random.getrandbits(min(self._flags[name].bit_length(), 31))
             else:
                 values[name] = max(size(tile, next(places[tile == 1])), 1) if size else self._anywhere(name)
         return values

@@ -48,6 +48,8 @@ class Survey:
         """For an axis, the uniform with which it compares that position, and how much of it one group covers."""
         self.tiles: dict[str, set[int]] = defaultdict(set)
         """The steps in which the kernel takes a size, and the values with which it compares one."""
+        self.flags: dict[str, int] = defaultdict(int)
+        """The bits of a uniform that it tests one at a time."""
         self.reorders_groups = False
         """Whether it takes a group's id apart, as kernels do that visit their tiles in bands."""
         self.has_wave_matrices = any(
@@ -165,6 +167,9 @@ class Survey:
         if op in ("/", "//", "%", "cdiv", *COMPARISONS):
             self._note(growth, constants)
         elif op in (">>", "&"):
+            if op == "&" and len(growth) == len(constants) == 1 and constants[0].bit_count() == 1:
+                ((name, (factor, _)),) = growth.items()
+                self.flags[name] |= round(abs(constants[0]) / factor)
             self._note(
                 growth, [1 << min(each, 32) if op == ">>" else each + each % 2 for each in constants if each > 0]
             )
@@ -189,7 +194,10 @@ class Survey:
             return known[node]
 
         shapes = [size for buffer in contract.buffers.values() for size in buffer.shape]
-        for node in nodes_in([*contract.groups, *contract.assumptions, *shapes]):
+        # The kernel may have forgotten a flag or a mode that the result depends on.
+        results = nodes_in([each.value for each in contract.expectations])
+        choices = [node for node in results if node.op in ("&", "==", "!=") and node.args[0].op == "unknown"]
+        for node in [*nodes_in([*contract.groups, *contract.assumptions, *shapes]), *choices]:
             if len(node.args) == 2 and node.args[1].is_number and isinstance(node.args[1].value, int):
                 self._note_operation(node.op, growth_of(node.args[0]), [node.args[1].value])
 
