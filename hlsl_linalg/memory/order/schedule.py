@@ -95,7 +95,7 @@ class Schedule:
         self._negations: dict[Term, int] = {}
         self._bits: dict[Term, int] = {}
         self.iterations = Iterations(view)
-        self._last_turns = branches.LastTurns(view.facts)
+        self._stages = branches.Stages(view.facts)
         self._branching: dict[Event, bool] = {}
         self._visits = 0
         self.group_axes = 0
@@ -133,7 +133,7 @@ class Schedule:
                     raise TooMuch(f"its accesses and barriers run in more than {MOST_VISITS:,} different ways")
                 guards = self.guards(item.path, frame, stepped)
                 if guards is not None and self._has_branches(item):
-                    yield from self._each_way(Visit(item, frame, stepped, guards))
+                    yield from self._each_way(self._from_zero(Visit(item, frame, stepped, guards)))
                 elif guards is not None:
                     yield Visit(item, frame, stepped, guards)
                 continue
@@ -163,16 +163,31 @@ class Schedule:
         if event not in self._branching:
             terms = [each for each in map(self._simplify, address_terms(event)) if isinstance(each, Term)]
             self._branching[event] = bool(self._axes.of_all([*terms]) & UNKNOWN) and (
-                any(branches.in_sum(self._axes, [*terms])) or self._last_turns.find([*terms]) is not None
+                any(branches.in_sum(self._axes, [*terms]))
+                or bool(self._stages.last([*terms]) or self._stages.running([*terms]))
             )
         return self._branching[event]
+
+    def _from_zero(self, visit: Visit) -> Visit:
+        """A ring that starts at an unknown is followed from where 0 would start it, the likeliest start."""
+        assert isinstance(visit.event, MemoryAccess)
+        analyses, settled = self.view.analyses, dict[Term, ScalarValue]()
+        for stage in self._stages.running([*map(self._simplify, address_terms(visit.event))]):
+            here = self.value(stage, visit.frame, visit.stepped)
+            if isinstance(here, Term):
+                unknowns = [each for each in analyses.sources_of([here]) if isinstance(each, Symbol)]
+                settled[here] = branches.along(analyses.builder, here, dict.fromkeys(unknowns, 0))
+        ways = [analyses.builder.binary("==", term, value, term.type) for term, value in settled.items()]
+        visit.terms = tuple([branches.along(analyses.builder, each, settled) for each in self.terms(visit)])
+        visit.ways = tuple([each for each in ways if isinstance(each, Term)])
+        return visit
 
     def _each_way(self, visit: Visit) -> Iterator[Visit]:
         """A branch on an unknown that the threads share may go either way, and each way gives an address."""
         builder, terms = self.view.analyses.builder, self.terms(visit)
         tests = [each.condition for each in branches.in_sum(self._axes, list(terms)) if isinstance(each, Select)]
         test = next((each for each in tests if each.type is BOOL and self.view.axes_of(each) == UNKNOWN), None)
-        test = self._last_turns.find(list(terms)) if test is None else test
+        test = self._stages.last(list(terms)) if test is None else test
         if test is None or len(visit.ways) == _MOST_BRANCHES:
             yield visit
             return

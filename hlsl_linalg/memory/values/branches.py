@@ -7,16 +7,19 @@ from typing import Final
 from hlsl_linalg.flow.facts import Barrier, EntryFacts
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import (
+    GROUP,
     HAS_PHI,
     HAS_SYMBOL,
     ExitValue,
     Id,
+    Loop,
     LoopPhi,
     Operation,
     ScalarValue,
     Select,
     Symbol,
     Term,
+    loops_around,
 )
 from hlsl_linalg.memory.values.axes import UNKNOWN, Axes
 
@@ -35,8 +38,8 @@ def in_sum(axes: Axes, values: list[ScalarValue]) -> Iterator[Term]:
             pending += () if isinstance(term, LoopPhi) else term.inputs()[isinstance(term, Select) :]
 
 
-class LastTurns:
-    """Finds the stage in which a loop of unknown length ends, such as `(Count - 1) % 2`: each is some path's."""
+class Stages:
+    """Finds the stages of a ring of buffers that follow from where a loop starts or ends."""
 
     def __init__(self, facts: EntryFacts) -> None:
         self._facts = facts
@@ -47,20 +50,44 @@ class LastTurns:
         loops = {each.path.loop for each in self._facts.events if isinstance(each, Barrier) and each.syncs}
         return set(self._facts.analyses.sources_of([loop.again for loop in loops if loop is not None]))
 
-    def find(self, values: list[ScalarValue]) -> Term | None:
+    def last(self, values: list[ScalarValue]) -> Term | None:
+        """The stage in which a loop ends, such as `(Count - 1) % 2`. Each value is some path's."""
+        ended = [each for each in self._stages(values) if isinstance(each, ExitValue) or each.loop is None]
+        return next((each for each in ended if self._follows_from(each, self._lengths)), None)
+
+    def running(self, values: list[ScalarValue]) -> list[Term]:
+        """The stages of a loop that starts at an unknown, such as `(First + k) / 16 % 2`."""
+        return [
+            each
+            for each in self._stages(values)
+            if isinstance(each, Operation) and each.loop is not None and self._steps_evenly(each, each.loop)
+            if self._follows_from(each, {*self._facts.analyses.sources_of([each.loop.again])})
+        ]
+
+    def _follows_from(self, stage: Term, bounds: set[Term]) -> bool:
+        """Whether these are all its unknowns, and no loop around it carries it on."""
+        sources, around = self._facts.analyses.sources_of([stage]), loops_around(stage.loop)
+        if any(isinstance(each, LoopPhi) and each.owner in around for each in sources):
+            return False
+        return all(each.level == GROUP and each in bounds for each in sources if isinstance(each, (Symbol, Id)))
+
+    def _steps_evenly(self, stage: Operation, loop: Loop) -> bool:
+        count = stage.operands[0]
+        while isinstance(count, Operation) and count.operator in ("/", ">>") and isinstance(count.operands[1], int):
+            count = count.operands[0]
+        return [atom for atom in self._facts.analyses.forms.of(count).atoms if atom.loop is loop] == [loop.counter]
+
+    def _stages(self, values: list[ScalarValue]) -> Iterator[Term]:
         analyses, pending, seen = self._facts.analyses, values[:], set[Term]()
         for term in pending:
             if not isinstance(term, (Operation, ExitValue)) or term in seen or not term.flags & (HAS_SYMBOL | HAS_PHI):
                 continue
             seen.add(term)
-            if term.loop is None and (isinstance(term, ExitValue) or term.operator in ("%", "&")):
+            if isinstance(term, ExitValue) or term.operator in ("%", "&"):
                 turns = analyses.ranges.of(term)
                 if turns.step and turns.high - turns.low < _MOST_TURNS * turns.step:
-                    sources = [each for each in analyses.sources_of([term]) if isinstance(each, (Symbol, Id))]
-                    if all(isinstance(each, Symbol) and each in self._lengths for each in sources):
-                        return term
+                    yield term
             pending += term.operands if isinstance(term, Operation) else ()
-        return None
 
 
 def equations(conditions: tuple[Term, ...]) -> list[tuple[ScalarValue, ...]]:

@@ -53,3 +53,33 @@ def test_a_sample_without_a_race_is_no_pass():
 @pytest.mark.parametrize(("index", "races"), [("lane", False), ("tid", True), ("lane + wave", True)])
 def test_every_wave_finishes_one_reduction(index, races):
     check(f"Tile[tid] = Table[tid]; Sync(); Log[0] = WaveActiveSum(lane < 4 ? Tile[{index}] : 0);" + RACE * races)
+
+
+FILL = "if (wave == 0) acc.Store(Tiles, (%s) * 256, 16, Row);"
+USE = "acc = Acc::Load(Tiles, (%s) * 256, 16, Row);"
+
+
+@pytest.mark.parametrize(
+    ("loop", "stage"),
+    [
+        ("for (uint k = Table[gid.x]; k < Count; ++k)", "k & 1"),
+        ("for (uint k = gid.z * Base; k < min(Count, (gid.z + 1) * Base); k += 16)", "k / 16 % 2"),
+        ("for (int k = int(Count) - 1; k >= 0; --k)", "k & 1"),
+    ],
+)
+@pytest.mark.parametrize("barrier", ["Sync();", ""])
+def test_a_ring_that_starts_at_an_unknown(loop, stage, barrier):
+    step = f"uint s = {stage}; {FILL % 's ^ 1'} {USE % 's'} {barrier}"
+    check(f"{FILL % 0} {FILL % 1} Sync();\n{loop} {{ {step} }}" + BARRIER * (not barrier))
+
+
+def test_a_ring_may_rely_on_an_even_start():
+    step = f"{FILL % '(k + 1) % 2'} {USE % 'k % 2'} acc.InterlockedAccumulate(Out, 0, 64, Row); Sync();"
+    check(f"{FILL % 0} Sync(); for (uint k = Base; k < Count; ++k) {{ {step} }}")
+
+
+@pytest.mark.parametrize("barrier", ["Sync();", ""])
+def test_the_last_stage_of_each_tile(barrier):
+    steps = f"for (uint k = gid.z * Base; k < Count; ++k) {{ Sync(); {FILL % 's ^ 1'} {USE % 's'} s ^= 1; }}"
+    tile = f"uint s = 0; Sync(); {FILL % 0} {steps} {barrier} {USE % 's'}"
+    check(f"for (uint n = 0; n < 4; ++n) {{ {tile} }}" + BARRIER * (not barrier))
