@@ -164,19 +164,20 @@ class Schedule:
             terms = [each for each in map(self._simplify, address_terms(event)) if isinstance(each, Term)]
             self._branching[event] = bool(self._axes.of_all([*terms]) & UNKNOWN) and (
                 any(branches.in_sum(self._axes, [*terms]))
-                or bool(self._stages.last([*terms]) or self._stages.running([*terms]))
+                or bool(self._stages.last([*terms]) or self._stages.from_zero([*terms]))
             )
         return self._branching[event]
 
     def _from_zero(self, visit: Visit) -> Visit:
-        """A ring that starts at an unknown is followed from where 0 would start it, the likeliest start."""
+        """A groupshared ring that starts at an unknown is followed from where 0 would start it, the likeliest start."""
         assert isinstance(visit.event, MemoryAccess)
+        if isinstance(visit.event.memory, Buffer):
+            return visit
         analyses, settled = self.view.analyses, dict[Term, ScalarValue]()
-        for stage in self._stages.running([*map(self._simplify, address_terms(visit.event))]):
-            here = self.value(stage, visit.frame, visit.stepped)
-            if isinstance(here, Term):
-                unknowns = [each for each in analyses.sources_of([here]) if isinstance(each, Symbol)]
-                settled[here] = branches.along(analyses.builder, here, dict.fromkeys(unknowns, 0))
+        for pair in self._stages.from_zero([*map(self._simplify, address_terms(visit.event))]).items():
+            stage, zeroed = [self.value(each, visit.frame, visit.stepped) for each in pair]
+            if isinstance(stage, Term):
+                settled[stage] = zeroed
         ways = [analyses.builder.binary("==", term, value, term.type) for term, value in settled.items()]
         visit.terms = tuple([branches.along(analyses.builder, each, settled) for each in self.terms(visit)])
         visit.ways = tuple([each for each in ways if isinstance(each, Term)])

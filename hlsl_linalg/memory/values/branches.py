@@ -12,7 +12,6 @@ from hlsl_linalg.flow.graph.terms import (
     HAS_SYMBOL,
     ExitValue,
     Id,
-    Loop,
     LoopPhi,
     Operation,
     ScalarValue,
@@ -55,14 +54,20 @@ class Stages:
         ended = [each for each in self._stages(values) if isinstance(each, ExitValue) or each.loop is None]
         return next((each for each in ended if self._follows_from(each, self._lengths)), None)
 
-    def running(self, values: list[ScalarValue]) -> list[Term]:
-        """The stages of a loop that starts at an unknown, such as `(First + k) / 16 % 2`."""
-        return [
-            each
-            for each in self._stages(values)
-            if isinstance(each, Operation) and each.loop is not None and self._steps_evenly(each, each.loop)
-            if self._follows_from(each, {*self._facts.analyses.sources_of([each.loop.again])})
-        ]
+    def from_zero(self, values: list[ScalarValue]) -> dict[Term, ScalarValue]:
+        """The stages of a loop that starts at an unknown, such as `(First + k) / 16 % 2`, each with 0 for that."""
+        analyses, found = self._facts.analyses, dict[Term, ScalarValue]()
+        for stage in self._stages(values):
+            count, loop = stage.inputs()[0], stage.loop
+            if not isinstance(stage, Operation) or loop is None:
+                continue
+            while isinstance(count, Operation) and count.operator in ("/", ">>") and isinstance(count.operands[1], int):
+                count = count.operands[0]
+            atoms = analyses.forms.of(count).atoms
+            is_even = [atom for atom in atoms if atom.loop is loop] == [loop.counter]
+            if is_even and self._follows_from(stage, {*analyses.sources_of([loop.again])}):
+                found[stage] = along(analyses.builder, stage, {atom: 0 for atom in atoms if atom.flags & HAS_SYMBOL})
+        return found
 
     def _follows_from(self, stage: Term, bounds: set[Term]) -> bool:
         """Whether these are all its unknowns, and no loop around it carries it on."""
@@ -70,12 +75,6 @@ class Stages:
         if any(isinstance(each, LoopPhi) and each.owner in around for each in sources):
             return False
         return all(each.level == GROUP and each in bounds for each in sources if isinstance(each, (Symbol, Id)))
-
-    def _steps_evenly(self, stage: Operation, loop: Loop) -> bool:
-        count = stage.operands[0]
-        while isinstance(count, Operation) and count.operator in ("/", ">>") and isinstance(count.operands[1], int):
-            count = count.operands[0]
-        return [atom for atom in self._facts.analyses.forms.of(count).atoms if atom.loop is loop] == [loop.counter]
 
     def _stages(self, values: list[ScalarValue]) -> Iterator[Term]:
         analyses, pending, seen = self._facts.analyses, values[:], set[Term]()

@@ -64,6 +64,7 @@ USE = "acc = Acc::Load(Tiles, (%s) * 256, 16, Row);"
     [
         ("for (uint k = Table[gid.x]; k < Count; ++k)", "k & 1"),
         ("for (uint k = gid.z * Base; k < min(Count, (gid.z + 1) * Base); k += 16)", "k / 16 % 2"),
+        ("for (uint k = gid.z * (Count / Mode); k < Count; ++k)", "k % 2"),
         ("for (int k = int(Count) - 1; k >= 0; --k)", "k & 1"),
     ],
 )
@@ -83,3 +84,7 @@ def test_the_last_stage_of_each_tile(barrier):
     steps = f"for (uint k = gid.z * Base; k < Count; ++k) {{ Sync(); {FILL % 's ^ 1'} {USE % 's'} s ^= 1; }}"
     tile = f"uint s = 0; Sync(); {FILL % 0} {steps} {barrier} {USE % 's'}"
     check(f"for (uint n = 0; n < 4; ++n) {{ {tile} }}" + BARRIER * (not barrier))
+
+
+def test_groups_may_look_up_different_slots_of_a_buffer():
+    check("for (uint k = Table[gid.x]; k < Table[gid.x + 1]; ++k) Log[k % 4 * 128 + tid] = k;")
