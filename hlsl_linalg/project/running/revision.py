@@ -39,6 +39,7 @@ class _Reading:
     def __init__(self) -> None:
         self.first: Analysis | None = None
         self.header: SourceFile | None = None
+        self.has_old_order = False
         self._mistakes: set[tuple[str, Span]] = set()
 
     def add(self, analysis: Analysis) -> None:
@@ -46,11 +47,18 @@ class _Reading:
         self.header = next(filter(is_linalg_header, analysis.includes), None)
         if self.header is None:
             add_types(analysis)
-        if analysis.program:
+        if analysis.unit and analysis.program:
+            from hlsl_linalg.project.running.spellings import accumulates_vector_first
+
+            self.has_old_order |= accumulates_vector_first(analysis.unit)
             self._mistakes |= {(each.rule, each.span) for each in analysis.program.diagnostics}
 
     def lines(self, rules: Container[str]) -> set[tuple[str, int]]:
         return {(span.file.path, span.line) for rule, span in self._mistakes if rule in rules}
+
+    @property
+    def may_be_preview(self) -> bool:
+        return self.has_old_order or bool(self.lines(_WRONG_FORM))
 
     @property
     def unknown_names(self) -> set[Span]:
@@ -61,7 +69,7 @@ def hints_at_revision(analysis: Analysis) -> bool:
     """A shader in none of whose variants this holds has the default revision."""
     reading = _Reading()
     reading.add(analysis)
-    return bool(reading.header or reading.lines(_WRONG_FORM))
+    return bool(reading.header or reading.may_be_preview)
 
 
 class RevisionFinder:
@@ -75,9 +83,9 @@ class RevisionFinder:
         if newest.header:
             choice = self._of_header(newest.header)
             return choice._replace(first=newest.first) if choice.api == DEFAULT_REVISION else choice
-        if newest.lines(_WRONG_FORM):
+        if newest.may_be_preview:
             preview = self._read(shader, variants, _PREVIEW)
-            has_own_spelling = newest.lines(_WRONG_FORM) - preview.lines(_WRONG_FORM)
+            has_own_spelling = newest.has_old_order or newest.lines(_WRONG_FORM) - preview.lines(_WRONG_FORM)
             lacks_one = (
                 preview.lines(["other-revision"])
                 or preview.lines(_WRONG_SPELLING) - newest.lines(_WRONG_SPELLING)

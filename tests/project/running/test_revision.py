@@ -126,3 +126,20 @@ def test_listings_own_up_to_a_guess(project, command):
     project.write({"a.hlsl": kernel(OLD_STORE)})
     assert "API preview-2605 (a guess)" in project.run(command).err
     assert project.run(command, "--api=preview-2605").err == ""
+
+
+@pytest.mark.parametrize(
+    ("call", "api"),
+    [
+        ("InterlockedAccumulate(v, buffer, 0)", "preview-2605"),
+        ("if (N > 1) { dx::linalg::InterlockedAccumulate(v * 2, buffer, 0, 64); }", "preview-2605"),
+        ("InterlockedAccumulate(buffer, 0, v)", "2026-09"),
+        ("buffer.InterlockedAccumulate(v, 0, 64, 0)", "2026-09"),
+        ("Mine::InterlockedAccumulate(v, buffer, 0)", "2026-09"),
+    ],
+)
+def test_a_template_that_nothing_uses_tells_the_revision(project, call, api):
+    template = f"template <typename B, int N> static void Add(vector<float, N> v, B buffer) {{ {call}; }}"
+    own = "struct Mine { static void InterlockedAccumulate(float4 v, uint a, uint b) {} };" * ("Mine" in call)
+    project.write({"a.hlsl": kernel(store(), head=f"{HEAD}{own} namespace nn {{ struct Layer {{ {template} }}; }}\n")})
+    assert f"API {api} (a guess): no problems" in project.run("check").out
