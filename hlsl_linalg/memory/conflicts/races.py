@@ -12,6 +12,7 @@ from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.conflicts.overlaps import Overlaps
+from hlsl_linalg.memory.conflicts.screen import unscreened
 from hlsl_linalg.memory.kernel import Kernel, Model, declaration_of
 from hlsl_linalg.memory.order.nests import Nest, nest_of
 from hlsl_linalg.memory.order.phases import Phases, Stop
@@ -64,12 +65,18 @@ class Races:
         across = None if self._is_groupshared else self._kernel.across_groups(self._accesses)
         doubtful = [] if across is None else self._doubtful(across)
         if across is None or doubtful or across.schedule.group_axes:
-            nest = self._nest()
-            for model in self._kernel.within_groups(self._accesses):
-                self._within_group(model, nest)
+            self._within_groups()
         if across is not None and across.view.compared:
             self._across_groups(across, doubtful)
         return self._found
+
+    def _within_groups(self) -> None:
+        left = unscreened(next(self._kernel.within_groups([])), self._with_barriers(self._accesses))
+        accesses = [each for each in self._accesses if each in left]
+        if accesses:
+            nest = nest_of(self._with_barriers(accesses))
+            for model in self._kernel.within_groups(accesses):
+                self._within_group(model, nest)
 
     def _by_region(self, model: Model, visits: list[Visit]) -> dict[Region, list[Visit]]:
         found: dict[Region, list[Visit]] = {}
@@ -110,13 +117,13 @@ class Races:
             if is_new and not is_handed_over and overlaps.meet(first[1], second[1], BY_GROUP):
                 self._confirm(model, first, second, BY_GROUP, [], True)
 
-    def _nest(self) -> Nest:
-        """The accesses, with the barriers that can order them."""
-        own = set[Event](self._accesses)
-        kinds = {each.kind == "read" for each in self._accesses if each.call is None}
+    def _with_barriers(self, accesses: list[MemoryAccess]) -> list[Event]:
+        """Some accesses, with the barriers that can order them."""
+        own = set[Event](accesses)
+        kinds = {each.kind == "read" for each in accesses if each.call is None}
         events = self._kernel.facts.events
         # No barrier lies between two of them unless it does so in the text, or in a loop around one.
-        start, end = events.index(self._accesses[0]), events.index(self._accesses[-1]) + 1
+        start, end = events.index(accesses[0]), events.index(accesses[-1]) + 1
         loops = {*loops_around(events[start].path.loop)[:1], *loops_around(events[end - 1].path.loop)[:1]}
         while start and loops.intersection(loops_around(events[start - 1].path.loop)):
             start -= 1
@@ -127,7 +134,7 @@ class Races:
             for each in events[start:end]
             if isinstance(each, Barrier) and (len(kinds) > 1 or covers(each, self._sample))
         }
-        return nest_of([each for each in events[start:end] if each in own or each in barriers])
+        return [each for each in events[start:end] if each in own or each in barriers]
 
     def _has_order(self, nest: Nest, frame: Frame, stepped: int) -> bool:
         """Whether it matters in which iterations of a loop two accesses are."""

@@ -173,7 +173,7 @@ def test_a_long_loop_costs_no_budget():
 
 def test_a_spent_budget_is_never_a_pass(monkeypatch):
     monkeypatch.setattr("hlsl_linalg.memory.order.schedule.MOST_VISITS", 3)
-    body = "for (uint k = 0; k < 2; ++k) { Tile[tid] = k; Sync(); Log[tid] = Tile[tid ^ 32]; Sync(); }"
+    body = "for (uint k = 0; k < 2; ++k) { Tile[tid] = k; Sync(); Log[tid] = Tile[tid ^ 32]; }"
     assert [each.rule for each in run(body).diagnostics] == ["not-checked"]
 
 

@@ -1,0 +1,136 @@
+"""Clears the accesses whose text shows that they conflict with none, so that no loop is stepped through for them.
+
+Where every way from one access to another passes a barrier, their addresses do not matter. Where every way round a loop
+does, they can meet only in one iteration of it, and what they take from its counter cancels out.
+"""
+
+from collections.abc import Iterator
+from typing import Final
+
+from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
+from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, HAS_UNTRACKED, Loop, PathCondition, Term, loops_around
+from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
+from hlsl_linalg.memory.addresses.equations import Equations
+from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.kernel import Model
+from hlsl_linalg.memory.order.schedule import Guards, Visit, covers
+from hlsl_linalg.memory.values.axes import ANY_GROUP, PHI, THREADS, UNKNOWN
+from hlsl_linalg.memory.values.numbers import UNKNOWN_UNIT
+from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
+
+_MOST_ACCESSES: Final = 48
+"""The screen goes by pairs. For more than this, the schedule is quicker."""
+
+
+def unscreened(model: Model, events: list[Event]) -> set[Event]:
+    """Of the accesses to one memory and the barriers among them, the accesses that may conflict within any group."""
+    accesses = [each for each in events if isinstance(each, MemoryAccess)]
+    if len(accesses) > _MOST_ACCESSES:
+        return set(accesses)
+    screen, left = _Screen(model, events, accesses), set[Event]()
+    for at, one in enumerate(accesses):
+        for other in accesses[at:]:
+            may_conflict = one.kind != other.kind or one.kind == "write"
+            if may_conflict and not (one in left and other in left) and not screen.clears(one, other):
+                left |= {one, other}
+    return left
+
+
+class _Walls:
+    """Where some barriers are sure to lie between two accesses."""
+
+    def __init__(self, barriers: list[Barrier], accesses: list[MemoryAccess], order: dict[Event, int]) -> None:
+        self._order, self._barriers = order, barriers
+        self._before: dict[Event, Barrier] = {}
+        self._after: dict[Event, Barrier] = {}
+        """The nearest that a thread passes whenever it makes an access."""
+        for access in accesses if barriers else ():
+            steps = set(access.path.steps())
+            for barrier in [each for each in barriers if each.path in steps]:
+                if order[barrier] > order[access]:
+                    self._after[access] = barrier
+                    break
+                self._before[access] = barrier
+
+    def part(self, first: Event, second: Event, carrier: Loop | None) -> bool:
+        """With a `carrier`, the second is in a later iteration of that loop."""
+        after, before, order = self._after.get(first), self._before.get(second), self._order
+        if carrier is None:
+            return bool((after and order[after] < order[second]) or (before and order[before] > order[first]))
+        return any(each and carrier in loops_around(each.path.loop) for each in (after, before)) or any(
+            each.path.loop is carrier and order[each] > order[first] and carrier.back.continues(each.path)
+            for each in self._barriers
+            if carrier.back
+        )
+
+
+class _Screen:
+    def __init__(self, model: Model, events: list[Event], accesses: list[MemoryAccess]) -> None:
+        self._model, self._view = model, model.view
+        order = {each: at for at, each in enumerate(events)}
+        fences = [each for each in events if isinstance(each, Barrier) and covers(each, accesses[0])]
+        syncs = [each for each in fences if each.syncs]
+        self._syncs = _Walls(syncs, accesses, order)
+        self._fences = None if fences == syncs else _Walls(fences, accesses, order)
+        self._regions: dict[Event, Region | None] = {}
+
+    def clears(self, one: MemoryAccess, other: MemoryAccess) -> bool:
+        """`one` does not come after `other` in the text."""
+        shown = 0
+        for needed, shared in self._meetings(one, other):
+            # What is shown for any two iterations of a loop holds within one.
+            if needed & ~shown:
+                shown = self._agreement(one, other, shared)
+                if needed & ~shown:
+                    return False
+        return True
+
+    def _meetings(self, one: MemoryAccess, other: MemoryAccess) -> Iterator[tuple[int, int]]:
+        """What two executions that overlap must have in common, and the axes along which they are known to agree."""
+        shared = UNKNOWN | PHI
+        for loop, same in zip(loops_around(one.path.loop), loops_around(other.path.loop), strict=False):
+            if loop is not same:
+                break
+            yield self._needed(one, other, loop) | self._needed(other, one, loop), shared
+            shared |= self._view.axes.of(loop.counter)
+        yield THREADS if one is other else self._needed(one, other, None), shared
+
+    def _needed(self, first: MemoryAccess, second: MemoryAccess, carrier: Loop | None) -> int:
+        """Who must make both, for the second to come after the first: one thread, one wave, or with 0 anyone."""
+        if self._syncs.part(first, second, carrier):
+            return 0
+        scope = min([each.call.call.match.scope if each.call else SCOPE_THREAD for each in (first, second)])
+        if scope > SCOPE_WAVE and first.kind != "read":
+            return 0
+        is_in_order = scope > SCOPE_THREAD or (first.kind == "read" and (first.call or second.call))
+        if is_in_order or (self._fences and self._fences.part(first, second, carrier)):
+            return SAME_WAVE if self._view.waves > 1 else 0
+        return THREADS
+
+    def _agreement(self, one: MemoryAccess, other: MemoryAccess, shared: int) -> int:
+        first, second, analyses = self._region(one), self._region(other), self._view.analyses
+        if first is None or second is None or abs(first.constant - second.constant) >= UNKNOWN_UNIT // 2:
+            return 0
+        equations = Equations(self._view, (analyses.ranges_at(one.path), analyses.ranges_at(other.path)), shared)
+        return self._model.agreement.given(first, second, equations)
+
+    def _region(self, access: MemoryAccess) -> Region | None:
+        """One that holds all its executions in every group; None if there is no such."""
+        if access not in self._regions:
+            view, model = self._view, self._model
+            visit = Visit(access, view.stepper.root, 0, Guards(self._tests_of_threads(access.path)))
+            terms = model.schedule.terms(visit)
+            layout = view.analyses.simplify(access.call.arguments.get("layout", 0)) if access.call else 0
+            is_settled = not (view.axes.of_all(terms) & ANY_GROUP or view.axes.of(terms[-1]) or view.axes.of(layout))
+            region = model.regions.of(visit) if is_settled else None
+            is_plain = region and all(abs(each) < UNKNOWN_UNIT // 2 for each in region.atoms.values())
+            self._regions[access] = region if is_plain else None
+        return self._regions[access]
+
+    def _tests_of_threads(self, path: PathCondition) -> tuple[Term, ...]:
+        """The conditions that only the thread's place decides. Which lane is the first active one goes by them all."""
+        axes, conditions_of = self._view.axes, self._model.schedule.iterations.conditions_of
+        tests = [each for step in path.steps() for each in conditions_of(step) if isinstance(each, Term)]
+        own = [each for each in tests if axes.of(each) == THREADS]
+        are_all = not any(axes.of(each) & THREADS and axes.of(each) != THREADS for each in tests)
+        return tuple([each for each in own if are_all or not each.flags & (HAS_SYMBOL | HAS_UNTRACKED)])
