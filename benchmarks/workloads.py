@@ -126,8 +126,9 @@ def engine_tree(folder: Path, count: int) -> list[Path]:
     return paths
 
 
-def _shader(declarations: str, body: str) -> str:
-    return f"{PRELUDE}{declarations}\n[numthreads(32, 1, 1)] void main(uint3 group : SV_GroupID) {{\n{body}}}\n"
+def _shader(declarations: str, body: str, threads: int = 32) -> str:
+    ids = "uint3 group : SV_GroupID, uint tid : SV_GroupIndex"
+    return f"{PRELUDE}{declarations}\n[numthreads({threads}, 1, 1)] void main({ids}) {{\n{body}}}\n"
 
 
 def _store(offset: str) -> str:
@@ -142,6 +143,24 @@ def _many_includes(folder: Path, count: int) -> str:
     for index in range(1, count + 1):
         (folder / f"small{index}.hlsli").write_text(f"#pragma once\nstatic const uint N{index} = {index} * 128;\n")
     return _shader(_repeat(count, '#include "small@.hlsli"\n'), _store(f"N{count}"))
+
+
+def _double_buffered(_: Path, count: int) -> str:
+    """Half of the accesses fill one stage of a ring, while the others read what other threads put into the last."""
+    slots = count // 2
+    fill = "Ring[STAGE][$ * 64 + tid] = In.Load<half>((k * 64 + tid + $) * 2);\n"
+    body = (
+        f"float sum = 0;\nuint k = 0;\n{_repeat(slots, fill.replace('STAGE', '0'))}"
+        f"for (; k < In.Load(0); ++k) {{\nGroupMemoryBarrierWithGroupSync();\n"
+        + _repeat(slots, fill.replace("STAGE", "(k + 1) & 1") + "sum += Ring[k & 1][$ * 64 + 63 - tid];\n")
+        + "}\nTile::Splat(sum).Store(Out, (group.x * 2 + GetGroupWaveIndex()) * 1024, 64, MatrixLayout::RowMajor);\n"
+    )
+    return _shader(f"groupshared half Ring[2][{slots * 64}];\n[WaveSize(32)]", body, 64)
+
+
+def _guarded_assignments(_: Path, count: int) -> str:
+    assignments = _repeat(count, "if (In.Load(@ * 4) > @) tile = Tile::Splat(@);\n")
+    return _shader("", f"Tile tile = Tile::Splat(0);\n{assignments}tile.Store(Out, 0, 64, MatrixLayout::RowMajor);\n")
 
 
 GROWTH: dict[str, tuple[int, Callable[[Path, int], str]]] = {
@@ -163,6 +182,12 @@ GROWTH: dict[str, tuple[int, Callable[[Path, int], str]]] = {
         ),
     ),
     "branches": (1000, lambda _, n: _shader("", _repeat(n, "if (group.y == @) return;\n") + _store("group.x * 128"))),
+    "double-buffered accesses": (20, _double_buffered),
+    "guarded assignments": (50, _guarded_assignments),
+    "guarded stores": (
+        50,
+        lambda _, n: _shader("", _repeat(n, f"if (In.Load(@ * 4) > @) {_store('group.x * 1024')}")),
+    ),
     "includes": (300, _many_includes),
     "nested loops": (
         4,

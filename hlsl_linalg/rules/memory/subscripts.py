@@ -41,7 +41,7 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel
 
 
 def _is_in_range(ranges: Ranges | None, subscript: Subscript) -> bool:
-    values = ranges and ranges.of_raw(subscript.index)
+    values = None if ranges is None else ranges.of_raw(subscript.index)
     return values is None or (values.low >= 0 and values.high < subscript.length)
 
 
