@@ -33,6 +33,12 @@ _TELLING_ATTRIBUTES: Final = {
     "numthreads": "compute",
     "earlydepthstencil": "pixel",
 }
+_TELLING_INPUTS: Final = {
+    "sv_position": "pixel",
+    "sv_isfrontface": "pixel",
+    "sv_sampleindex": "pixel",
+    "sv_instanceid": "vertex",
+}
 
 
 def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
@@ -152,7 +158,8 @@ def _apparent_stage(context: Context, symbol: Symbol, node: nodes.Function) -> s
     inputs = {each.semantic for each in node.parameters}
     relevance = context.compilation.relevance
     # Helpers pass the same structs around, so these tell only of a function that nothing calls.
-    if node.name.text in relevance.linalg_names and node.name.text not in relevance.used_names:
+    is_root = node.name.text in relevance.linalg_names and node.name.text not in relevance.used_names
+    if is_root:
         signature = functions.plain_signature(context.compilation, symbol)
         outputs |= _semantics_in(signature.result)
         for parameter, type in zip(node.parameters, signature.parameters, strict=True):
@@ -160,7 +167,9 @@ def _apparent_stage(context: Context, symbol: Symbol, node: nodes.Function) -> s
     outputs, inputs = {each.lower() for each in outputs}, {each.lower() for each in inputs}
     if any(semantic.startswith(("sv_target", "sv_depth")) for semantic in outputs):
         return "pixel"
-    return "vertex" if "sv_position" in outputs or "sv_vertexid" in inputs else None
+    if "sv_position" in outputs or "sv_vertexid" in inputs:
+        return "vertex"
+    return next((stage for semantic, stage in _TELLING_INPUTS.items() if is_root and semantic in inputs), None)
 
 
 def _semantics_in(type: Type) -> set[str]:

@@ -47,7 +47,8 @@ class MemoryAccess(Model):
         stride = known.get("stride", 0)
         if name not in LINEAR_LAYOUTS and stride != 0 and (stride is not None or self.constant_stride):
             message = f"with {name} the stride must be the constant 0, but is {stride or 'a run-time value'}"
-            return Miss("optimal-stride", message, "write 0: the driver chooses the layout", _position(match, "stride"))
+            help = "write 0: the driver chooses the layout" + "; the call is right in preview-2605" * (stride is None)
+            return Miss("optimal-stride", message, help, _position(match, "stride"))
         return None
 
     def describe(self) -> list[str]:

@@ -214,7 +214,7 @@ def test_a_shader_without_an_entry_point_is_not_passed_off_as_having_no_calls(pr
     assert project.run("dxil", "--verify", "a.ll")[:2] == (2, "")
     assert project.run("requirements", "--format", "psv0-binary")[:2] == (2, "")
     project.write({"b.hlsl": kernel("Put(tile);", head='#include "a.hlsl"\n')})
-    assert project.run("requirements").err == ""
+    assert project.run("requirements", "--api=2026-09").err == ""
 
 
 def test_a_kernel_of_another_stage_does_not_pass_in_silence(project):
@@ -235,3 +235,9 @@ def test_the_include_level_follows_each_way_to_a_header(project):
     shader = '#include "inner.h"\n#include "outer.h"\n#define STRIDE (NEAR + FAR - 32 * __INCLUDE_LEVEL__)\n'
     project.write({"a.hlsl": shader + BY_STRIDE, "inner.h": header, "outer.h": '#include "inner.h"\n'})
     assert project.rules() == []
+
+
+def test_a_shader_with_a_shared_extension_may_have_its_linalg_in_an_include(project):
+    glsl = '#version 460\n#include "absent.glsl"\nvoid main() {}'
+    project.write({"a.comp": kernel(store(32), head='#include "b.h"\n'), "b.h": HEAD, "c.comp": glsl})
+    assert project.rules() == project.rules("--changed", "b.h") == ["stride-too-small"]

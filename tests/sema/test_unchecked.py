@@ -122,6 +122,17 @@ def test_a_library_that_compiles_nothing_is_not_a_pass():
     assert rules("void F() { Put(64); }", prelude=TILE, profile="lib_6_x") == []
 
 
+def test_inputs_alone_mark_an_entry_point_that_nothing_calls():
+    source = """
+        struct Instance { uint id : SV_InstanceID; };
+        void Helper(float4 p : SV_Position) { Put(64); }
+        void Pixel(float4 p : SV_Position) { Helper(p); }
+        float2 Vertex(Instance i) : TEXCOORD { Put(64); return 0; }
+    """
+    found = analyse(source, prelude=TILE).program.entries
+    assert [(each.function.name, each.stage) for each in found] == [("Pixel", "pixel"), ("Vertex", "vertex")]
+
+
 def test_semantics_in_structs_mark_an_entry_point_that_nothing_calls():
     source = """
         struct Inner { float4 p : SV_Position; }; struct Varyings { Inner inner; };

@@ -1,6 +1,7 @@
 """From the paths on a command line to the shaders that they mean."""
 
 import os
+import re
 from collections.abc import Container, Iterator
 
 from hlsl_linalg.project.configuration.layers import Configuration
@@ -13,7 +14,8 @@ from hlsl_linalg.project.running.reports import Job
 
 SUFFIXES = (".hlsl", ".fx", ".usf", ".compute", *HEADER_SUFFIXES)
 _SHARED_SUFFIXES = (".comp", ".vert", ".frag", ".mesh", ".task", ".rgen", ".csh", ".vsh", ".psh", ".raytrace")
-"""Other shading languages use these too, so such a file counts only if it speaks of linalg."""
+"""Other shading languages use these too, so such a file counts only if it has one of `_HLSL_WORDS`."""
+_HLSL_WORDS = r"linalg|(?i:numthreads|\bSV_(?:Target|Position))"
 
 
 def discover(arguments: list[str], configuration: Configuration, unsaved: Container[str] = ()) -> list[Job]:
@@ -59,7 +61,7 @@ def _is_shader(path: str) -> bool:
     if not path.lower().endswith(SUFFIXES + _SHARED_SUFFIXES) or not os.path.isfile(path):
         return False
     try:
-        return path.lower().endswith(SUFFIXES) or "linalg" in decode(read_bytes(path))[0]
+        return path.lower().endswith(SUFFIXES) or bool(re.search(_HLSL_WORDS, decode(read_bytes(path))[0]))
     except UserError:
         return False
 

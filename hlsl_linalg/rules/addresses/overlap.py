@@ -100,6 +100,7 @@ def _report(
         label, help = "a buffer's stride counts bytes, not elements", f"multiply it by {access.element_bytes}"
     elif access.groupshared and stride * _packing(facts, access) >= least:
         label = "this stride counts the matrix's components, not the array's elements"
+        help += ", or if the shader is for preview-2605, which counts elements, say so with `--api`"
     reporter.at_call(
         "stride-too-small",
         "warning" if access.kind == "load" else "error",

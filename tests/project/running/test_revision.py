@@ -143,3 +143,17 @@ def test_a_template_that_nothing_uses_tells_the_revision(project, call, api):
     own = "struct Mine { static void InterlockedAccumulate(float4 v, uint a, uint b) {} };" * ("Mine" in call)
     project.write({"a.hlsl": kernel(store(), head=f"{HEAD}{own} namespace nn {{ struct Layer {{ {template} }}; }}\n")})
     assert f"API {api} (a guess): no problems" in project.run("check").out
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "tile.Cast<ComponentType::U8>().Store(Words, 0, 4, MatrixLayout::RowMajor);",
+        "Matrix<ComponentType::F16, 8, 8, MatrixUse::A, MatrixScope::Thread> m;"
+        "m = m.Load<MatrixLayout::MulOptimal>(In, 0, In.Load(0));",
+    ],
+)
+def test_a_stride_that_only_the_preview_takes_says_so(project, statement):
+    project.write({"a.hlsl": kernel(statement, head=HEAD + "groupshared uint Words[64]; ByteAddressBuffer In;\n")})
+    assert "preview-2605" in project.records()[0]["help"]
+    assert project.rules("--api=preview-2605") == []
