@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import MemoryAccess
 from hlsl_linalg.flow.graph.tables import Cells, Column
-from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, Origin, ScalarValue, Term, leaves_of, loops_around
+from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, ScalarValue, Term, loops_around
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Model
 from hlsl_linalg.memory.order.schedule import Visit
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, THREADS, bits_of
 from hlsl_linalg.memory.values.view import MOST_ROWS
+from hlsl_linalg.memory.values.written import written_by
 from hlsl_linalg.source.structs import struct
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class Executions:
         view, footprints = model.view, model.footprints
         self._loops = [loop for loop in loops_around(visit.event.path.loop) if loop not in visit.iterations]
         self._axes = footprints.axes(region) | more
-        values, self._is_uniform = self._written() if with_values else ([], True)
+        values, self._is_uniform = written_by(view.analyses, view.axes, self.access) if with_values else ([], True)
         free = view.axes.of_all([loop.counter for loop in self._loops]) | view.axes.coordinate_axes
         self._sampled = sum(bits_of(view.axes.of_all(values) & free & ~self._axes)[:_MOST_SAMPLED])
         given: dict[Term, Cells] = {loop.counter: at for loop, at in visit.iterations.items()}
@@ -87,18 +88,6 @@ class Executions:
         passes = footprints.passing(table, region.guards, self._axes | self._sampled)
         for row in range(table.length) if passes is None else compress(range(table.length), passes):
             self._by_start.setdefault(self._starts[row] // unit, []).append(row)
-
-    def _written(self) -> tuple[list[ScalarValue], bool]:
-        """What it writes, and whether that is the same in each element."""
-        access, view = self.access, self._model.view
-        values = leaves_of(access.call.matrices[0].value if access.call else access.value)
-        first = view.analyses.simplify(values[0])
-        makers = view.axes.makers.get(first, []) if isinstance(first, Origin) else []
-        if len(makers) == 1 and makers[0].call.match.name == "Splat":
-            return [view.analyses.simplify(each) for each in leaves_of(makers[0].data)], True
-        if not isinstance(first, Term) and len(set(values)) == 1:
-            return [first], True
-        return [view.analyses.simplify(each) for each in values], False
 
     def rows(self) -> list[tuple[int, int]]:
         """Each row with its first cell."""

@@ -26,6 +26,7 @@ from hlsl_linalg.memory.order.nests import address_terms
 from hlsl_linalg.memory.order.schedule import Schedule, covers
 from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS, Axes
 from hlsl_linalg.memory.values.view import View
+from hlsl_linalg.memory.values.written import effect_of
 
 GroupId = tuple[int, ...]
 _FIRST_GROUP: GroupId = (0, 0, 0)
@@ -66,6 +67,9 @@ class Kernel:
 
     def size_of(self, variable: Variable) -> int:
         return size_of(variable.type, self.native_16bit)
+
+    def effect_of(self, access: MemoryAccess) -> object:
+        return effect_of(self.facts.analyses, self._axes, access)
 
     def is_faulty(self, access: MemoryAccess) -> bool:
         return access.call in self._faulty or not self._faulty.isdisjoint(access.subscripts)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess
@@ -50,6 +51,7 @@ class Races:
         self._accesses = [each for each in accesses if not kernel.is_faulty(each)]
         self._sample = accesses[0]
         self._is_groupshared = not isinstance(self._sample.memory, Buffer)
+        self._effects: dict[Event, object] = {each: kernel.effect_of(each) for each in self._accesses}
         self._found: list[Conflict] = []
         self._racing: set[Event] = set()
         self._involved: set[Event] = set()
@@ -57,8 +59,8 @@ class Races:
         """The pairs of writes that put the same value wherever they meet."""
 
     def find(self) -> list[Conflict]:
-        kinds = {each.kind for each in self._accesses}
-        if "write" not in kinds and len(kinds) < 2:
+        effects = set(self._effects.values())
+        if None not in effects and len(effects) < 2:
             return []
         if all(map(self._kernel.is_known, self._accesses)) and not self._kernel.leans_on_waves(self._accesses):
             return []
@@ -70,8 +72,11 @@ class Races:
             self._across_groups(across, doubtful)
         return self._found
 
+    def _may_conflict(self, one: Event, other: Event) -> bool:
+        return self._effects[one] is None or self._effects[one] != self._effects[other]
+
     def _within_groups(self) -> None:
-        left = unscreened(next(self._kernel.within_groups([])), self._with_barriers(self._accesses))
+        left = unscreened(next(self._kernel.within_groups([])), self._with_barriers(self._accesses), self._may_conflict)
         accesses = [each for each in self._accesses if each in left]
         if accesses:
             nest = nest_of(self._with_barriers(accesses))
@@ -86,36 +91,53 @@ class Races:
                 found.setdefault(region, []).append(visit)
         return found
 
-    def _doubtful(self, model: Model) -> list[tuple[Side, Side]]:
-        """The accesses to a buffer that may share a byte among threads, in whatever order they run."""
+    def _doubtful(self, model: Model) -> list[tuple[list[Side], list[Side]]]:
+        """The accesses to a buffer that may share a byte among threads, in whatever order they run, by region."""
         steps = model.schedule.run(nest_of(list(self._accesses)), lambda nest, frame, stepped: False)
         visits = self._by_region(model, [each for each in steps if isinstance(each, Visit)])
+        sides = {region: [(visit, region) for visit in own] for region, own in visits.items()}
         overlaps = Overlaps(model, False)
         return [
-            ((first, one), (second, other))
+            (sides[one], sides[other])
             for one, other in overlaps.pairs([*visits], BY_THREAD)
             if not overlaps.is_one_owners(one, other, BY_THREAD)
-            for first in visits[one]
-            for second in visits[other]
-            if _may_conflict(first, second) and (one is other or not _excludes(model, (first, one), (second, other)))
-            if overlaps.meet(one, other, BY_THREAD)
+            and any(self._open_pairs(model, sides[one], sides[other]))
+            and overlaps.meet(one, other, BY_THREAD)
         ]
 
-    def _across_groups(self, model: Model, pairs: list[tuple[Side, Side]]) -> None:
+    def _open_pairs(self, model: Model, firsts: list[Side], seconds: list[Side]) -> Iterator[tuple[Side, Side]]:
+        """Those that may conflict, of which neither is known to race by the time that it is asked for."""
+        for first in firsts:
+            for second in seconds:
+                if first[0].event in self._racing:
+                    break
+                is_open = second[0].event not in self._racing and self._may_conflict(first[0].event, second[0].event)
+                if is_open and (firsts is seconds or not _excludes(model, first, second)):
+                    yield first, second
+
+    def _across_groups(self, model: Model, doubtful: list[tuple[list[Side], list[Side]]]) -> None:
         buffers = [each.memory for each in self._accesses if isinstance(each.memory, Buffer)]
         is_coherent = any(variable and variable.is_coherent for variable in map(declaration_of, buffers))
-        overlaps = Overlaps(model, False)
-        for first, second in sorted(pairs, key=lambda pair: pair[0][0].event is not pair[1][0].event):
-            is_new = self._racing.isdisjoint((first[0].event, second[0].event))
-            if _writes(first, second) in self._harmless:
-                continue
-            elected = [self._kernel.is_elected(side[0].event) for side in (first, second)]
-            is_atomic = any(getattr(side[0].event, "kind", "") == "atomic" for side in (first, second))
-            is_handed_over = (
-                all(elected) or (is_coherent and second[1].is_read) or (any(elected) and (is_coherent or is_atomic))
-            )
-            if is_new and not is_handed_over and overlaps.meet(first[1], second[1], BY_GROUP):
-                self._confirm(model, first, second, BY_GROUP, [], True)
+        overlaps, is_elected = Overlaps(model, False), cache(self._kernel.is_elected)
+        # An access that races with itself is blamed for that first.
+        for is_own in (True, False):
+            for firsts, seconds in doubtful:
+                if overlaps.is_one_owners(firsts[0][1], seconds[0][1], BY_GROUP):
+                    continue
+                for first, second in self._open_pairs(model, firsts, seconds):
+                    if (first[0].event is second[0].event) != is_own or _writes(first, second) in self._harmless:
+                        continue
+                    elected = [is_elected(side[0].event) for side in (first, second)]
+                    is_atomic = any(self._effects[side[0].event] == "atomic" for side in (first, second))
+                    if (
+                        all(elected)
+                        or (is_coherent and second[1].is_read)
+                        or (any(elected) and (is_coherent or is_atomic))
+                    ):
+                        continue
+                    if not overlaps.meet(first[1], second[1], BY_GROUP):
+                        break
+                    self._confirm(model, first, second, BY_GROUP, [], True)
 
     def _with_barriers(self, accesses: list[MemoryAccess]) -> list[Event]:
         """Some accesses, with the barriers that can order them."""
@@ -152,7 +174,9 @@ class Races:
         overlaps = Overlaps(model, self._is_groupshared)
         for visit in phases.visits:
             is_moot = (
-                not _may_conflict(visit, visit) or is_blameless(visit.guards) or self._kernel.is_known(visit.event)
+                not self._may_conflict(visit.event, visit.event)
+                or is_blameless(visit.guards)
+                or self._kernel.is_known(visit.event)
             )
             region = None if is_moot else model.regions.of(visit)
             if region is not None and visit.event not in self._racing and overlaps.meet(region, region, BY_THREAD):
@@ -173,7 +197,9 @@ class Races:
                         self._judge(model, phases, overlaps, first, second, level)
 
     def _suspects(self, model: Model, overlaps: Overlaps, all: list[Visit], level: int) -> Iterator[tuple[Side, Side]]:
-        if len(all) < 2 or not any(getattr(each.event, "kind", "") != "read" for each in all):
+        all = [each for each in all if each.event not in self._racing]
+        effects = {self._effects[each.event] for each in all}
+        if len(all) < 2 or (len(effects) < 2 and None not in effects):
             return
         visits = self._by_region(model, all)
         pairs = [(one, one, other, other) for one, other in overlaps.pairs([*visits], level)]
@@ -183,7 +209,7 @@ class Races:
             if (key is not other_key or len(visits[key]) > 1) and not overlaps.is_one_owners(one, other, level):
                 for at, first in enumerate(visits[key]):
                     for second in visits[other_key][at + 1 if key is other_key else 0 :]:
-                        if _may_conflict(first, second):
+                        if self._may_conflict(first.event, second.event):
                             yield (first, one), (second, other)
 
     def _with_unknowns(self, model: Model, regions: list[Region]) -> Iterator[tuple[Region, Region, Region, Region]]:
@@ -272,11 +298,6 @@ def _written(visit: Visit) -> object:
         visit.frame,
         access.call.matrices[0].value if access.call and access.call.matrices else access.value,
     )
-
-
-def _may_conflict(one: Visit, other: Visit) -> bool:
-    assert isinstance(one.event, MemoryAccess) and isinstance(other.event, MemoryAccess)
-    return one.event.kind != other.event.kind or one.event.kind == "write"
 
 
 def _excludes(model: Model, first: Side, second: Side) -> bool:

@@ -4,7 +4,7 @@ Where every way from one access to another passes a barrier, their addresses do 
 does, they can meet only in one iteration of it, and what they take from its counter cancels out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final
 
 from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
@@ -22,7 +22,7 @@ _MOST_ACCESSES: Final = 48
 """The screen goes by pairs. For more than this, the schedule is quicker."""
 
 
-def unscreened(model: Model, events: list[Event]) -> set[Event]:
+def unscreened(model: Model, events: list[Event], may_conflict: Callable[[Event, Event], bool]) -> set[Event]:
     """Of the accesses to one memory and the barriers among them, the accesses that may conflict within any group."""
     accesses = [each for each in events if isinstance(each, MemoryAccess)]
     if len(accesses) > _MOST_ACCESSES:
@@ -30,8 +30,7 @@ def unscreened(model: Model, events: list[Event]) -> set[Event]:
     screen, left = _Screen(model, events, accesses), set[Event]()
     for at, one in enumerate(accesses):
         for other in accesses[at:]:
-            may_conflict = one.kind != other.kind or one.kind == "write"
-            if may_conflict and not (one in left and other in left) and not screen.clears(one, other):
+            if may_conflict(one, other) and not (one in left and other in left) and not screen.clears(one, other):
                 left |= {one, other}
     return left
 

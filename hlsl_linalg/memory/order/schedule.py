@@ -7,7 +7,9 @@ loop is one more axis of the accesses in it.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from operator import and_
+from functools import reduce
+from itertools import filterfalse
+from operator import and_, or_
 from typing import Final
 
 from hlsl_linalg.flow.domains.intervals import EITHER
@@ -28,7 +30,7 @@ from hlsl_linalg.flow.graph.terms import (
 from hlsl_linalg.memory.order.iterations import GoesOn, Iterations, iterations_in
 from hlsl_linalg.memory.order.nests import Nest, address_terms
 from hlsl_linalg.memory.values import branches
-from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES, THREADS, UNKNOWN
+from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES, THREADS, UNKNOWN, bits_of
 from hlsl_linalg.memory.values.view import TooMuch, View
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import BOOL
@@ -47,6 +49,8 @@ class Guards:
     unknown: tuple[Term, ...] = ()
     mask: int = 0
     """A bit for each of both."""
+    opposites: int | None = None
+    """Kept for `Schedule.opposed`."""
 
 
 @struct
@@ -92,7 +96,9 @@ class Schedule:
         self._guards: dict[tuple[PathCondition, Frame], Guards | None] = {}
         self._entries: dict[Frame, Guards] = {}
         """What it takes to get to an iteration."""
-        self._negations: dict[Term, int] = {}
+        self._opposites: dict[Term, int] = {}
+        self._negated: dict[int, list[tuple[Term, int]]] = {}
+        """By the bit of its last part, each negation: the condition, and the bits of all the parts."""
         self._bits: dict[Term, int] = {}
         self.iterations = Iterations(view)
         self._stages = branches.Stages(view.facts)
@@ -110,14 +116,26 @@ class Schedule:
 
     def opposed(self, one: Guards, other: Guards) -> list[Term]:
         """The conditions on unknowns that hold for one of two points, and fail for the other."""
-        found = []
-        for own, opposite in ((one, other), (other, one)) if one.unknown != other.unknown else ():
-            for condition in own.unknown:
-                if condition not in self._negations:
-                    parts = conjuncts(self.view.analyses.builder.negate(condition))
-                    self._negations[condition] = sum({self.bit(each) for each in parts if isinstance(each, Term)})
-                found += [] if self._negations[condition] & ~opposite.mask else [condition]
-        return found
+        if one.mask == other.mask:
+            return []
+        return [
+            condition
+            for own, opposite in ((one, other), (other, one))
+            for bit in bits_of(self._opposites_of(own) & opposite.mask)
+            for condition, negation in self._negated[bit]
+            if own.mask & self._bits[condition] and not negation & ~opposite.mask
+        ]
+
+    def _opposites_of(self, guards: Guards) -> int:
+        """For each condition on unknowns, the bit of the last part of its negation."""
+        if guards.opposites is None:
+            for condition in filterfalse(self._opposites.__contains__, guards.unknown):
+                parts = conjuncts(self.view.analyses.builder.negate(condition))
+                bits = [self.bit(each) for each in parts if isinstance(each, Term)] or [0]
+                self._opposites[condition] = bits[-1]
+                self._negated.setdefault(bits[-1], []).append((condition, sum(set(bits))))
+            guards.opposites = reduce(or_, map(self._opposites.__getitem__, guards.unknown), 0)
+        return guards.opposites
 
     def run(self, nest: Nest, must_step: Callable[[Nest, Frame, int], bool]) -> Iterator[Visit | Turn]:
         return self.walk(nest, self.view.stepper.root, 0, must_step)
