@@ -21,14 +21,15 @@ class Agreement:
     def __init__(self, footprints: Footprints) -> None:
         self._view = footprints.view
         self._footprints = footprints
-        self._known: dict[tuple[Region, Region], int] = {}
+        self._known: dict[tuple[int, ...], int] = {}
         self._told: dict[tuple[object, ...], int] = {}
 
     def of(self, one: Region, other: Region) -> int:
         """The axes along which two executions agree if they overlap. With `THREADS`, they have one owner."""
-        if (one, other) not in self._known:
-            self._known[one, other] = self.given(one, other, self._equations())
-        return self._known[one, other]
+        key = one.relation_to(other)
+        if key not in self._known:
+            self._known[key] = self.given(one, other, self._equations())
+        return self._known[key]
 
     def given(self, one: Region, other: Region, equations: Equations) -> int:
         """The same, for what some equations know of the two."""

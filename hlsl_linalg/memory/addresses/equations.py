@@ -32,6 +32,11 @@ class Equations:
         gap = one.constant - other.constant
         return self._may_be_zero(parts, gap - other.width + 1, gap + one.width - 1, 0)
 
+    def told_by(self, atoms: list[Term]) -> set[Term]:
+        """The terms that have one value wherever some atoms have."""
+        self._may_agree([(each, each) for each in atoms])
+        return self.equal
+
     def _parts(self, one: dict[Term, int], other: dict[Term, int], modulus: int) -> list[_Part]:
         parts: list[_Part] = []
         for side, atoms in enumerate((one, other)):

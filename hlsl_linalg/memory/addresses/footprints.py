@@ -10,11 +10,13 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import compress, repeat
-from math import gcd
+from math import gcd, prod
 from typing import Final
 
+from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.graph.tables import Column
 from hlsl_linalg.flow.graph.terms import HAS_PHI, Operation, Term
+from hlsl_linalg.memory.addresses.equations import Equations
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, THREADS, bits_of, is_call_of
 from hlsl_linalg.memory.values.numbers import Numbers, modulus_of, signed
@@ -212,12 +214,11 @@ class Footprints:
         start, bits = 0, 1
         runs = [(region.pitch, region.lines)]
         for mask, atoms, guards in self._split(region, 0):
-            if (
-                not guards
-                and [*atoms] == [self.view.axes.terms.get(mask)]
-                and (mask != THREADS or self.stride(region) == 1)
-            ):
-                runs.append((atoms[self.view.axes.terms[mask]], self.view.count(mask)))
+            if not guards and self._are_independent(atoms, mask, self.stride(region)):
+                for atom, factor in atoms.items():
+                    values = self.view.ranges.of(atom)
+                    start += factor * values.low
+                    runs.append((factor * values.step, _count(values)))
                 continue
             offsets = set(self._factor(region, mask, atoms, guards, None).offsets)
             if not offsets:
@@ -230,6 +231,22 @@ class Footprints:
         for offset, size in region.pieces:
             total |= repeated(bits, 1, size) << offset
         return start, total
+
+    def _are_independent(self, atoms: dict[Term, int], mask: int, stride: int) -> bool:
+        """Whether some atoms take every combination of the values in their ranges: they tell that many ways apart."""
+        view = self.view
+        told = Equations(view, (view.ranges, view.ranges)).told_by([*atoms])
+        ways = prod([view.count(bit) for bit in bits_of(mask & ~THREADS) if view.axes.terms[bit] in told])
+        if stride == 1 and view.analyses.group.index in told:
+            ways *= view.threads
+        elif columns := [view.grid(THREADS, stride).rows(each) for each in told if view.axes_of(each) == THREADS]:
+            ways *= len(set(zip(*columns, strict=True)))
+        ranges = [view.ranges.of(each) for each in atoms]
+        return ways == prod(map(_count, ranges)) and all(each.high < 1 << 31 for each in ranges)
+
+
+def _count(values: Range) -> int:
+    return (values.high - values.low) // (values.step or 1) + 1
 
 
 def _is_a_turn(atom: Term) -> bool:

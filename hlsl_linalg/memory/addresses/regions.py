@@ -40,10 +40,16 @@ class Region:
     """Past the last byte."""
     is_exact: bool = True
     """No unknown is in its addresses."""
+    pattern: int = 0
+    """Equal for those in which the same owners touch the same bytes, counted from the constant."""
 
     @property
     def width(self) -> int:
         return sum(self.pieces[-1])
+
+    def relation_to(self, other: Region) -> tuple[int, int, int]:
+        """Equal for the pairs that overlap alike."""
+        return self.pattern, other.pattern, other.constant - self.constant
 
 
 class Regions:
@@ -52,6 +58,7 @@ class Regions:
         self._schedule = schedule
         self._known: dict[tuple[object, ...], Region | None] = {}
         self._equal: dict[tuple[object, ...], Region] = {}
+        self._patterns: dict[object, int] = {}
 
     def of(self, visit: Visit) -> Region | None:
         """None if there is no telling where it lies."""
@@ -89,8 +96,10 @@ class Regions:
         return self.intern(region)
 
     def intern(self, region: Region) -> Region:
-        key = (region.constant, *region.atoms.items(), region.guards, region.pieces, region.pitch, region.lines)
-        key += (region.scope, region.coordinates, region.is_read)
+        shape = (*region.atoms.items(), region.guards, region.pieces, region.pitch, region.lines)
+        owners = region.scope, region.coordinates, region.is_read and region.scope > SCOPE_WAVE
+        region.pattern = self._patterns.setdefault((shape, owners), len(self._patterns))
+        key = region.pattern, region.constant, region.is_read
         if key not in self._equal:
             self._equal[key] = region
             self._bound(region)

@@ -23,7 +23,7 @@ class Overlaps:
         self._model = model
         self._footprints = model.footprints
         self._is_groupshared = is_groupshared
-        self._known: dict[tuple[Region, Region, int], bool] = {}
+        self._known: dict[tuple[int, ...], bool] = {}
 
     def pairs(self, regions: list[Region], level: int) -> Iterator[tuple[Region, Region]]:
         """Those that lie close enough, and of which one writes. A region is paired with itself too."""
@@ -64,9 +64,11 @@ class Overlaps:
         return not needed & ~self._model.agreement.of(one, other)
 
     def meet(self, one: Region, other: Region, level: int) -> bool:
-        if (one, other, level) not in self._known:
-            self._known[one, other, level] = not self.is_one_owners(one, other, level) and self._meet(one, other, level)
-        return self._known[one, other, level]
+        key = *one.relation_to(other), level
+        if key not in self._known:
+            other = one if key[:3] == one.relation_to(one) else other
+            self._known[key] = not self.is_one_owners(one, other, level) and self._meet(one, other, level)
+        return self._known[key]
 
     def _meet(self, one: Region, other: Region, level: int) -> bool:
         footprints = self._footprints

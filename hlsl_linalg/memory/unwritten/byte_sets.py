@@ -22,6 +22,11 @@ class ByteSets:
             return 0
         return (bits << start if start >= 0 else bits >> -start) & self.all
 
+    def hull(self, region: Region) -> int:
+        """From the first byte of an exact region to its last."""
+        low, high = int(max(region.low, 0)), int(min(region.high, self._size))
+        return ((1 << high - low) - 1) << low if low < high else 0
+
     def exactly(self, region: Region) -> int:
         return self._placed(*self._model.footprints.bits(region))
 

@@ -117,9 +117,13 @@ class Coverage:
             isinstance(each, Visit)
             and isinstance(each.event, MemoryAccess)
             and _reads(each.event)
-            and self._bytes.at_most(each) & ~self._written_before(each.event)
+            and self._may_lack(each)
             for each in visits
         )
+
+    def _may_lack(self, visit: Visit) -> bool:
+        written = self._written_before(visit.event)
+        return not written or bool(self._bytes.at_most(visit) & ~written)
 
     def _taken(self, visit: Visit) -> Region | None:
         """What a read takes for certain, if it is reached. None where unknowns decide that."""
@@ -145,7 +149,7 @@ class Coverage:
             return 0
         written, region = self._written_before(visit.event), self._taken(visit)
         if region is not None:
-            return self._bytes.exactly(region) & ~written
+            return self._bytes.hull(region) & ~written and self._bytes.exactly(region) & ~written
         possible = self._bytes.at_most(visit)
         return 0 if possible & written else possible
 

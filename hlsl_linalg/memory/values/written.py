@@ -23,5 +23,8 @@ def effect_of(analyses: Analyses, axes: Axes, access: MemoryAccess) -> object:
     """Two accesses with one effect never conflict: reads, atomics, or writes of one constant. None for other writes."""
     if access.kind != "write":
         return access.kind
+    first = access.call.matrices[0].value if access.call else leaves_of(access.value)[0]
+    if isinstance(first, Term) and not isinstance(first, Origin):
+        return None
     values, is_uniform = written_by(analyses, axes, access)
     return values[0] if is_uniform and len(values) == 1 and not isinstance(values[0], Term) else None
