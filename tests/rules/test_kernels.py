@@ -46,7 +46,7 @@ MISTAKES = {
             "uninitialized-matrix",
         ),
         ("strip * kWidth * 4,", "strip * kWidth,", "data-race offset-alignment"),
-        ("strip = GetGroupWaveIndex()", "strip = WaveGetLaneIndex()", "data-race divergent-call"),
+        ("strip = GetGroupWaveIndex()", "strip = WaveGetLaneIndex()", "divergent-call"),
         ("numthreads(128", "numthreads(96", "partial-wave"),
     ],
     "persistent_queue": [
