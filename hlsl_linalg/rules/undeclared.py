@@ -1,4 +1,4 @@
-"""unknown-name, for an undeclared name that reaches a linalg call through variables, functions or control flow.
+"""unknown-name, for an undeclared name that reaches a linalg call or a barrier, by data or by control flow.
 
 The slice ignores the order of statements, so it may hold more than the call really depends on. The name is a mistake
 either way.
@@ -20,6 +20,7 @@ def check_undeclared(unit: Unit, program: tree.Program, whole_kernels: bool) -> 
     for function in [*program.functions, *[entry.function for entry in program.entries]]:
         graph.add_function(function)
     roots: list[tree.Expression] = list(program.linalg_calls)
+    roots += [node for entry in program.entries if entry.function.uses_linalg for node in _barriers(entry.function)]
     if whole_kernels:
         roots += [node for entry in program.entries for node in walk.reachable_expressions(entry.function)]
     undeclared, found = set(program.undeclared), dict[str, Diagnostic]()
@@ -30,6 +31,19 @@ def check_undeclared(unit: Unit, program: tree.Program, whole_kernels: bool) -> 
             found.setdefault(mistake.message, _with_use(unit, mistake, root))
     reported = {diagnostic.message for diagnostic in program.diagnostics}
     return [mistake for message, mistake in found.items() if message not in reported]
+
+
+def _barriers(entry: tree.Function) -> list[tree.Expression]:
+    """An unknown statement without operands, such as `SYNC();`, may be a macro for one."""
+    statements = [
+        each for function in walk.reachable_functions(entry) for each in walk.statements_in(function.body() or ())
+    ]
+    return [
+        node
+        for node in [each.expression for each in statements if isinstance(each, tree.Evaluate)]
+        if (isinstance(node, tree.Intrinsic) and node.builtin.is_barrier)
+        or (isinstance(node, tree.Opaque) and not node.operands)
+    ]
 
 
 def _with_use(unit: Unit, mistake: Diagnostic, use: tree.Expression) -> Diagnostic:

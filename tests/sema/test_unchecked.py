@@ -34,6 +34,8 @@ def entries(source, **options):
         "uint2 both = uint2(N, 1); Put(both.x);",
         "g.x > N ? Put(64) : Put(128);",
         "uint pitch; Get(pitch, N); Put(pitch);",
+        "if (N) GroupMemoryBarrierWithGroupSync(); Put(64);",
+        "N; Put(64);",
     ],
 )
 def test_an_undeclared_name_that_linalg_code_depends_on(body):
@@ -49,6 +51,7 @@ def test_an_undeclared_name_that_linalg_code_depends_on(body):
         f"uint Pitch() {{ return N; }} {KERNEL} main() {{ Put(Pitch()); }}",
         f"static uint Pitch = N; {KERNEL} main() {{ Put(Pitch); }}",
         f"static const uint Rounds = N; {KERNEL} main() {{ if (Rounds) Put(64); }}",
+        f"void Wait() {{ SYNC(); }} {KERNEL} main() {{ Wait(); Put(64); }}",
         "[numthreads(N, 1, 1)] void main() { Put(64); }",
         f"[WaveSize(N)] {KERNEL} main() {{ Put(64); }}",
     ],

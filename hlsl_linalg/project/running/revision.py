@@ -13,7 +13,7 @@ from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.revisions import DEFAULT_REVISION
-from hlsl_linalg.syntax.preprocess.includes import is_linalg_header
+from hlsl_linalg.syntax.preprocess.includes import declares_api
 
 if TYPE_CHECKING:
     from hlsl_linalg.drift.identify import Identity
@@ -44,7 +44,7 @@ class _Reading:
 
     def add(self, analysis: Analysis) -> None:
         self.first = self.first or analysis
-        self.header = next(filter(is_linalg_header, analysis.includes), None)
+        self.header = next(filter(declares_api, analysis.includes), None)
         if self.header is None:
             add_types(analysis)
         if analysis.unit and analysis.program:

@@ -25,8 +25,11 @@ def builtin_header(name: str) -> str | None:
 
 def is_linalg_header(file: SourceFile) -> bool:
     """Whether a file is DXC's header, or a copy of it in any folder."""
-    if builtin_header(file.path) == LINALG_HEADER:
-        return True
+    return builtin_header(file.path) == LINALG_HEADER or declares_api(file)
+
+
+def declares_api(file: SourceFile) -> bool:
+    """Whether a file is a `linalg.h` with the API in it, and no stub."""
     is_named_so = os.path.basename(file.path).lower() == os.path.basename(LINALG_HEADER)
     return (
         is_named_so and re.search(r"(?s)\bnamespace\s+linalg\b.*\b(?:struct|class)\s+Matrix\b", file.text) is not None

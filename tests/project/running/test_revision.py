@@ -157,3 +157,8 @@ def test_a_stride_that_only_the_preview_takes_says_so(project, statement):
     project.write({"a.hlsl": kernel(statement, head=HEAD + "groupshared uint Words[64]; ByteAddressBuffer In;\n")})
     assert "preview-2605" in project.records()[0]["help"]
     assert project.rules("--api=preview-2605") == []
+
+
+def test_a_stub_of_the_header_leaves_the_revision_to_the_spellings(project):
+    project.write({"a.hlsl": kernel(OLD_STORE), "sdk/dx/linalg.h": "// For editors that lack the SDK.\n"})
+    assert "API preview-2605 (a guess): no problems" in project.run("check", "-Isdk").out
