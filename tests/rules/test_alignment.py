@@ -45,6 +45,8 @@ def store(offset, setup="", stride="64"):
         ("if (Base & 127) return;", "Base + 4", "4 bytes past"),
         ("", "Base | 1", "past a multiple of 2"),
         ("if (Base == 4)", "Base", "4 bytes"),
+        ("if ((Base ^ 0x55) == 0x16)", "Base", "67 bytes"),
+        ("if (Base % 3 == 1 && Base % 5 == 2 && Base < 15)", "Base", "7 bytes"),
         ("uint at[3] = {0, 128, 200}; for (uint k = 0; k < 3; ++k)", "at[k]", "k = 2"),
         ("uint at[4]; for (uint k = 0; k < 4; ++k) at[k] = k * 64;", "at[3]", "192 bytes"),
         ("uint at[2] = {4, 132};", "at[Mode]", "4 bytes past"),

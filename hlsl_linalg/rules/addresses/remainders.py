@@ -26,6 +26,7 @@ from hlsl_linalg.flow.graph.terms import (
     loops_around,
 )
 from hlsl_linalg.flow.values import Analyses, Range, Ranges
+from hlsl_linalg.memory.values.numbers import modulus_of
 from hlsl_linalg.prove.questions import counterexample, may_reach, prover_of
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
@@ -91,12 +92,17 @@ def unknowns_of(analyses: Analyses, value: ScalarValue) -> set[Term]:
 
 
 def _has_equation(analyses: Analyses, path: PathCondition, value: ScalarValue) -> bool:
-    """Whether a linear equation on the path may leave the unknowns of a value less freedom than their ranges show."""
+    """Whether an equation on the path may leave the unknowns of a value less freedom than their ranges show."""
     parts = [part for step in path.steps() for part in conjuncts(step.condition)]
     tests = [each for each in parts if isinstance(each, Operation) and each.operator == "=="]
-    sums = [analyses.forms.difference(test.operands[0], test.operands[1]).atoms for test in tests]
+    named = [analyses.sources_of([test]) for test in tests if not any(map(_is_low_bits, test.operands))]
     own = analyses.forms.of(value).atoms
-    return any(all(isinstance(atom, Symbol) for atom in each) and not own.keys().isdisjoint(each) for each in sums)
+    return any(all(isinstance(term, Symbol) for term in each) and not own.keys().isdisjoint(each) for each in named)
+
+
+def _is_low_bits(value: ScalarValue) -> bool:
+    """Such as `pitch % 4`, a test of which the ranges take in."""
+    return isinstance(value, Term) and modulus_of(value).bit_count() == 1
 
 
 def is_free(analyses: Analyses, atom: Term) -> bool:
