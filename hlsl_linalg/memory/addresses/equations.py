@@ -8,11 +8,13 @@ from typing import Final
 
 from hlsl_linalg.flow.domains.intervals import Range
 from hlsl_linalg.flow.domains.ranges import Ranges
-from hlsl_linalg.flow.graph.terms import Operation, Term
+from hlsl_linalg.flow.graph.terms import Operation, Term, without_negation
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.values.view import View
 
 _WORD: Final = 1 << 32
+_UNWRAPPED: Final = 128
+"""Bits enough that no difference wraps around."""
 _Part = tuple[Term | None, int, int, Range]
 """An atom, its side (0 or 1), its factor in the difference of the two sums, and its values."""
 
@@ -25,12 +27,49 @@ class Equations:
         """The terms that have one value for both sides in every solution."""
 
     def may_overlap(self, one: Region, other: Region) -> bool:
+        return self._may_be_zero(*self._difference(one, other), 0)
+
+    def keeps_apart(self, test: Term, side: int, one: Region, other: Region) -> bool:
+        """Whether a test that holds on one side puts one region wholly before the other, as `t < s` does `[t + s]`."""
+        comparison, holds = without_negation(test)
+        if not isinstance(comparison, Operation) or comparison.operator != "<" or comparison.operand_type.is_float:
+            return False
+        less, more = comparison.operands if holds else comparison.operands[::-1]
+        slack = self._view.forms.difference(more, less, _UNWRAPPED)
+        if len(slack.atoms) < 2 or any(self._may_wrap(each, side) for each in (less, more) if isinstance(each, Term)):
+            return False
+        parts, low, high = self._difference(one, other)
+        own = {
+            atom: factor
+            for atom, at, factor, _ in parts
+            if atom in slack.atoms and (at == side or self._is_shared(atom))
+        }
+        for times in {factor // slack.atoms[atom] for atom, factor in own.items() if atom}:
+            # The difference is `times` the slack, which is at least 1 or 0, plus a rest.
+            taken = [(atom, side, -times * factor, self._ranges[side].of(atom)) for atom, factor in slack.atoms.items()]
+            totals: dict[tuple[Term | None, int], tuple[int, Range]] = {}
+            for atom, at, factor, values in parts + taken:
+                key = atom, 0 if self._is_shared(atom) else at
+                totals[key] = totals.get(key, (0, values))[0] + factor, values
+            nearest = (low if times > 0 else high) + times * (holds - slack.constant)
+            nearest += sum(
+                [factor * (each.low if factor * times > 0 else each.high) for factor, each in totals.values()]
+            )
+            if nearest * times > 0 and all(each.high < _WORD // 2 for _, each in totals.values()):
+                return True
+        return False
+
+    def _difference(self, one: Region, other: Region) -> tuple[list[_Part], int, int]:
+        """Between a byte of each: some parts, plus a number from the second result to the third."""
         parts = self._parts(one.atoms, other.atoms, 0)
         for side, region in enumerate((one, other)):
             if region.lines > 1:
                 parts.append((None, side, -region.pitch if side else region.pitch, Range(0, region.lines - 1, 1)))
         gap = one.constant - other.constant
-        return self._may_be_zero(parts, gap - other.width + 1, gap + one.width - 1, 0)
+        return parts, gap - other.width + 1, gap + one.width - 1
+
+    def _is_shared(self, atom: Term | None) -> bool:
+        return bool(self._shared) and atom is not None and not self._view.axes_of(atom) & ~self._shared
 
     def told_by(self, atoms: list[Term]) -> set[Term]:
         """The terms that have one value wherever some atoms have."""
@@ -41,7 +80,7 @@ class Equations:
         parts: list[_Part] = []
         for side, atoms in enumerate((one, other)):
             for atom, factor in atoms.items():
-                if self._shared and atom in one and atom in other and not self._view.axes_of(atom) & ~self._shared:
+                if atom in one and atom in other and self._is_shared(atom):
                     factor = 0 if side else factor - other[atom]
                 if factor % modulus if modulus else factor:
                     parts.append((atom, side, -factor if side else factor, self._ranges[side].of(atom)))

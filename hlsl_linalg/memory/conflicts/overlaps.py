@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
-from math import inf
+from math import gcd, inf
 from typing import Final
 
 from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
-from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE, SEVERAL
+from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE, SEVERAL, Factor
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Model
 from hlsl_linalg.memory.values.axes import THREADS
@@ -76,14 +76,26 @@ class Overlaps:
             (start, bits), (other_start, other_bits) = sorted([footprints.bits(one), footprints.bits(other)])
             if not bits >> other_start - start & other_bits:
                 return False
-        if one is other and self._model.agreement.tells_atoms(one):
+        if one is other:
             factors = footprints.factors(one, level)
-            return all(each.offsets for each in factors) and any(
-                len({*each.offsets}) < len(each.offsets) for each in factors
-            )
+            if not all(each.offsets for each in factors):
+                return False
+            if _are_digits(one, factors) or self._model.agreement.tells_atoms(one):
+                return any(len({*each.offsets}) < len(each.offsets) for each in factors)
         unit = footprints.unit([one, other])
         shadow = footprints.shadow(footprints.cells(one, level, unit))
         if one is other:
             return SEVERAL in shadow.values()
         cells, owners = footprints.cells(other, level, unit)
         return list(map(shadow.get, cells, owners)) != owners
+
+
+def _are_digits(region: Region, factors: list[Factor]) -> bool:
+    """Whether each factor steps further than the finer ones reach together, so that a byte tells what each adds."""
+    columns = [each.offsets for each in factors] + [[line * region.pitch for line in range(region.lines)]]
+    reach = region.width - 1
+    for step, span in sorted([(gcd(*[at - each[0] for at in each]), max(each) - min(each)) for each in columns]):
+        if span and step <= reach:
+            return False
+        reach += span
+    return True

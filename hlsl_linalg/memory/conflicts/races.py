@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
-from hlsl_linalg.flow.graph.terms import BY_IDIOM, THREAD, Loop, loops_around
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, THREAD, Loop, ScalarValue, leaves_of, loops_around
 from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE
 from hlsl_linalg.memory.addresses.regions import Region
@@ -247,12 +247,12 @@ class Races:
             self._confirm(model, first, second, level, skipped, False)
 
     def _confirm(self, model: Model, first: Side, second: Side, level: int, skipped: list[Stop], is_race: bool) -> bool:
+        writes = _writes(first, second)
+        if writes in self._harmless or (first[0] is second[0] and _is_written_alike(model, *first)):
+            return False
         # Imported here, as the addresses alone clear most kernels.
         from hlsl_linalg.memory.conflicts.collisions import Collisions
 
-        writes = _writes(first, second)
-        if writes in self._harmless:
-            return False
         collisions = Collisions(model, first, second, level, skipped)
         # Each view is asked at one level, but for the order within a wave, which matrix operations always have.
         is_finest = level == BY_THREAD or (
@@ -302,11 +302,23 @@ def _written(visit: Visit) -> object:
 
 def _excludes(model: Model, first: Side, second: Side) -> bool:
     """Whether they are on the two sides of a test that goes one way for any two executions that overlap."""
-    view, analyses = model.view, model.view.analyses
-    for condition in model.schedule.opposed(first[0].guards, second[0].guards):
-        agreed = model.agreement.of(first[1], second[1])
-        if agreed & SAME_WAVE and analyses.level(condition, None, BY_IDIOM) < THREAD:
-            agreed |= THREADS
-        if not view.axes_of(condition) & ~(agreed | NO_AXES):
-            return True
-    return False
+    opposed = model.schedule.opposed(first[0].guards, second[0].guards)
+    return any(_is_told(model, each, model.agreement.of(first[1], second[1])) for each in opposed)
+
+
+def _is_written_alike(model: Model, visit: Visit, region: Region) -> bool:
+    """Whether an ordinary write's address tells what it writes, as where each lane stores its wave's total."""
+    access = visit.event
+    assert isinstance(access, MemoryAccess)
+    if access.call is not None or access.kind != "write" or not model.agreement.tells_atoms(region):
+        return False
+    agreed = model.agreement.of(region, region) | visit.stepped
+    return all(_is_told(model, model.view.analyses.simplify(each), agreed) for each in leaves_of(access.value))
+
+
+def _is_told(model: Model, value: ScalarValue, agreed: int) -> bool:
+    """Whether it is the same for two executions that agree along some axes."""
+    open_axes = model.view.axes_of(value) & ~(agreed | NO_AXES)
+    if open_axes == THREADS and agreed & SAME_WAVE:
+        return model.view.analyses.level(value, None, BY_IDIOM) < THREAD
+    return not open_axes

@@ -9,7 +9,7 @@ from typing import Final
 
 from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
 from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, HAS_UNTRACKED, Loop, PathCondition, Term, loops_around
-from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
+from hlsl_linalg.memory.addresses.agreement import APART, SAME_WAVE
 from hlsl_linalg.memory.addresses.equations import Equations
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Model
@@ -79,7 +79,7 @@ class _Screen:
         for needed, shared in self._meetings(one, other):
             # What is shown for any two iterations of a loop holds within one.
             if needed & ~shown:
-                shown = self._agreement(one, other, shared)
+                shown = self._agreement(one, other, shared, needed)
                 if needed & ~shown:
                     return False
         return True
@@ -106,12 +106,16 @@ class _Screen:
             return SAME_WAVE if self._view.waves > 1 else 0
         return THREADS
 
-    def _agreement(self, one: MemoryAccess, other: MemoryAccess, shared: int) -> int:
+    def _agreement(self, one: MemoryAccess, other: MemoryAccess, shared: int, needed: int) -> int:
         first, second, analyses = self._region(one), self._region(other), self._view.analyses
         if first is None or second is None or abs(first.constant - second.constant) >= UNKNOWN_UNIT // 2:
             return 0
         equations = Equations(self._view, (analyses.ranges_at(one.path), analyses.ranges_at(other.path)), shared)
-        return self._model.agreement.given(first, second, equations)
+        shown = self._model.agreement.given(first, second, equations)
+        for side, access in enumerate((one, other)) if needed & ~shown and one is not other else ():
+            if any(equations.keeps_apart(test, side, first, second) for test in self._tests(access.path)):
+                return APART
+        return shown
 
     def _region(self, access: MemoryAccess) -> Region | None:
         """One that holds all its executions in every group; None if there is no such."""
@@ -126,10 +130,13 @@ class _Screen:
             self._regions[access] = region if is_plain else None
         return self._regions[access]
 
+    def _tests(self, path: PathCondition) -> list[Term]:
+        conditions_of = self._model.schedule.iterations.conditions_of
+        return [each for step in path.steps() for each in conditions_of(step) if isinstance(each, Term)]
+
     def _tests_of_threads(self, path: PathCondition) -> tuple[Term, ...]:
         """The conditions that only the thread's place decides. Which lane is the first active one goes by them all."""
-        axes, conditions_of = self._view.axes, self._model.schedule.iterations.conditions_of
-        tests = [each for step in path.steps() for each in conditions_of(step) if isinstance(each, Term)]
+        axes, tests = self._view.axes, self._tests(path)
         own = [each for each in tests if axes.of(each) == THREADS]
         are_all = not any(axes.of(each) & THREADS and axes.of(each) != THREADS for each in tests)
         return tuple([each for each in own if are_all or not each.flags & (HAS_SYMBOL | HAS_UNTRACKED)])
