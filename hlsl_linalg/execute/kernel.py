@@ -27,6 +27,7 @@ from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.source.wording import either
 from hlsl_linalg.spec import types
+from hlsl_linalg.spec.threads import MAX_GROUP_SIZE, USUAL_WAVE_SIZE, WAVE_SIZES
 from hlsl_linalg.spec.types import Matrix, Record, Type
 from hlsl_linalg.syntax.unit import Unit
 
@@ -70,12 +71,8 @@ class Kernel:
     """The program must be free of errors, as `ir.errors.first_error` tells."""
 
     def __init__(self, unit: Unit, program: tree.Program, entry: tree.Entry) -> None:
-        if (
-            entry.numthreads is None
-            or not 0 < prod(entry.numthreads) <= most.MAX_GROUP_SIZE
-            or min(entry.numthreads) < 1
-        ):
-            raise RefusalError(f"`numthreads` must give a group 1 to {most.MAX_GROUP_SIZE} threads", entry.function)
+        if entry.numthreads is None or not 0 < prod(entry.numthreads) <= MAX_GROUP_SIZE or min(entry.numthreads) < 1:
+            raise RefusalError(f"`numthreads` must give a group 1 to {MAX_GROUP_SIZE} threads", entry.function)
         self.unit = unit
         self.entry = entry
         self.group_size = entry.numthreads
@@ -147,9 +144,9 @@ class Kernel:
             return Outcome(self.unit, schedule.launch, watcher, stop is None)
 
     def _wave_size(self, wanted: int | None) -> int:
-        allowed = self.wave_sizes or most.WAVE_SIZES
+        allowed = self.wave_sizes or WAVE_SIZES
         if wanted is None:
-            return min(allowed, key=lambda size: abs(size.bit_length() - most.USUAL_WAVE_SIZE.bit_length()))
+            return min(allowed, key=lambda size: abs(size.bit_length() - USUAL_WAVE_SIZE.bit_length()))
         if not isinstance(wanted, Integral) or wanted not in allowed:
             owner = "`[WaveSize]` allows" if self.wave_sizes else "a wave has"
             raise RefusalError(f"the wave size is {wanted}, but {owner} {either(map(str, allowed))} lanes")

@@ -10,9 +10,6 @@ MAX_CALLS: Final = 1_000_000
 """Steps count only loops, and calls alone can double the work at each level."""
 LONG_LOOP: Final = 4096
 """After so many steps in one loop, a single group finds out whether it ends: that takes less than a box would."""
-MAX_GROUP_SIZE: Final = 1024
-USUAL_WAVE_SIZE: Final = 32
-WAVE_SIZES: Final = (4, 8, 16, 32, 64, 128)
 
 Progress = Callable[[int, int], object]
 """Is told how many groups have finished, and how many there are. It may raise to cancel the run."""

@@ -23,8 +23,8 @@ from hlsl_linalg.rules.memory.size import groupshared_sizes
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.dialect import dialect_for
+from hlsl_linalg.spec.threads import COMMON_WAVE_SIZES
 
-_USUAL_WAVE_SIZES: Final = (16, 32, 64)
 _STAGES_WITH_PSV0: Final = (None, "compute", "pixel", "vertex", "geometry", "hull", "domain", "mesh", "amplification")
 
 
@@ -101,7 +101,7 @@ def _footprint(facts: EntryFacts, options: Options) -> Footprint:
     for variable, size in groupshared_sizes(facts, options.native_16bit).items():
         groupshared[variable.name] = groupshared.get(variable.name, 0) + size
     return Footprint(
-        peaks(facts, list(group.wave_sizes if is_chosen else _USUAL_WAVE_SIZES)),
+        peaks(facts, list(group.wave_sizes if is_chosen else COMMON_WAVE_SIZES)),
         groupshared,
         innermost_traffic(facts),
         shared_tiles(facts, group.wave_sizes[0]),

@@ -9,6 +9,7 @@ from hlsl_linalg.sema.declarations import functions, storage
 from hlsl_linalg.sema.expressions import primary
 from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Symbol, look_up
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.threads import WAVE_SIZES
 from hlsl_linalg.spec.types import Record, Type
 from hlsl_linalg.syntax import nodes
 
@@ -185,7 +186,7 @@ def _read_sizes(context: Context, entry: tree.Entry, attributes: _Attributes) ->
         entry.numthreads_extent = context.base + threads.start, context.base + threads.end
     sizes = _positive_arguments(context, entry, waves)
     if waves and sizes:
-        entry.wave_sizes = tuple([size for size in (4, 8, 16, 32, 64, 128) if sizes[0] <= size <= max(sizes[:2])])
+        entry.wave_sizes = tuple([size for size in WAVE_SIZES if sizes[0] <= size <= max(sizes[:2])])
         entry.wave_size_extent = context.base + waves.start, context.base + waves.end
     if limit := attributes.get("groupsharedlimit"):
         entry.groupshared_limit = next(iter(_positive_arguments(context, entry, limit)), None)

@@ -14,6 +14,7 @@ from hlsl_linalg.contracts.testing.shrinking import MOST_RUNS, shrink
 from hlsl_linalg.contracts.testing.space import Space
 from hlsl_linalg.contracts.testing.verdicts import Trial, Verdict, as_dependence, is_harmless
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
+from hlsl_linalg.spec.threads import COMMON_WAVE_SIZES, USUAL_WAVE_SIZE
 
 _LEAST_TRIALS: Final = 14
 _MOST_TRIALS: Final = 40
@@ -22,7 +23,6 @@ _ELEMENTS: Final = 30_000_000
 """For each unit of effort. Between the least and the most trials, the search ends once it has done so much work, in
 loop iterations and in the elements that the contract makes. Unlike time, that is the same on every machine."""
 _REPEATS: Final = 6
-_USUAL_WAVE_SIZES: Final = (32, 16, 64)
 _OTHER_MAPPINGS: Final = 4
 
 
@@ -163,8 +163,8 @@ class Search:
 
 def _wave_sizes(bench: Bench, of_devices: tuple[int, ...]) -> list[int]:
     allowed = bench.kernel.wave_sizes
-    sizes = [size for size in of_devices if size in (allowed or of_devices)] or list(allowed or _USUAL_WAVE_SIZES)
-    sizes.sort(key=lambda size: size != _USUAL_WAVE_SIZES[0])
+    sizes = [size for size in of_devices if size in (allowed or of_devices)] or list(allowed or COMMON_WAVE_SIZES)
+    sizes.sort(key=lambda size: size != USUAL_WAVE_SIZE)
     if bench.survey.has_wave_matrices:
         # What a part of a wave does with them is undefined, and is for `partial-wave` to report.
         return [size for size in sizes if prod(bench.kernel.group_size) % size == 0] or sizes[:1]

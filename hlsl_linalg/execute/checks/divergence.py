@@ -8,11 +8,11 @@ import numpy as np
 from hlsl_linalg.execute.checks.findings import Draft, Findings, Witness
 from hlsl_linalg.execute.checks.ordering import SCOPE_GROUP
 from hlsl_linalg.execute.convention import Array
-from hlsl_linalg.execute.limits import USUAL_WAVE_SIZE
 from hlsl_linalg.execute.machine import Machine
 from hlsl_linalg.execute.refusal import Node
 from hlsl_linalg.execute.values.masks import SCOPE_AXES, first_active, some
 from hlsl_linalg.ir import tree
+from hlsl_linalg.spec.threads import USUAL_WAVE_SIZE
 from hlsl_linalg.spec.types import SCOPE_WAVE
 
 

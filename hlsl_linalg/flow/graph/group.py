@@ -16,11 +16,10 @@ from hlsl_linalg.flow.graph.terms import (
 )
 from hlsl_linalg.ir.tree import Entry
 from hlsl_linalg.source.options import Options
+from hlsl_linalg.spec.threads import MAX_GROUP_SIZE, USUAL_WAVE_SIZE
 from hlsl_linalg.spec.types import UINT
 
-ASSUMED_WAVE_SIZE: Final = 32
 _LAST_GROUP: Final = 65534
-_MOST_THREADS: Final = 1024
 
 
 class Group:
@@ -32,7 +31,7 @@ class Group:
         self.is_assumed = not entry.wave_sizes and not options.wave_sizes
         self.extents = entry.numthreads or (0, 0, 0)
         threads = self.extents[0] * self.extents[1] * self.extents[2]
-        self.threads = threads if threads <= _MOST_THREADS else 0
+        self.threads = threads if threads <= MAX_GROUP_SIZE else 0
         """0 if unknown."""
         self.size = Id("WaveGetLaneCount()", HAS_POSITION, GROUP, 0, 0)
         self.lane = Id("WaveGetLaneIndex()", HAS_POSITION | HAS_LANE, THREAD, 0, 0)
@@ -42,7 +41,7 @@ class Group:
         count = builder.binary("/", builder.binary("+", self.size, max(self.threads - 1, 0), UINT), self.size, UINT)
         self._count = Id("GetGroupWaveCount()", 0, GROUP, 0, 0, count)
         self._ids: dict[str, Id] = {}
-        self.set_wave_sizes(tuple(sorted(set(allowed or entry.wave_sizes or (ASSUMED_WAVE_SIZE,)))))
+        self.set_wave_sizes(tuple(sorted(set(allowed or entry.wave_sizes or (USUAL_WAVE_SIZE,)))))
 
     def set_wave_sizes(self, sizes: tuple[int, ...]) -> None:
         """No term depends on them, but whatever has been worked out from the ids' bounds does."""

@@ -20,10 +20,12 @@ class Effects:
         if function not in self._reads:
             self._reads[function] = False
             self._reads[function] = any(
-                self.reads_memory(node.function)
-                if isinstance(node, tree.Call)
-                else isinstance(node, tree.Index) or isinstance(node.type, Resource)
-                for node in expressions_in(function.body() or ())
+                [
+                    self.reads_memory(node.function)
+                    if isinstance(node, tree.Call)
+                    else isinstance(node, tree.Index) or isinstance(node.type, Resource)
+                    for node in expressions_in(function.body() or ())
+                ]
             )
         return self._reads[function]
 

@@ -18,16 +18,16 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from hlsl_linalg.project.configuration.validation import keys_of, mismatch, schema_text, unknown_key
-from hlsl_linalg.requirements.devices.device import DATATYPES, WAVE_SIZES, Capability, Device, Support, with_implied
+from hlsl_linalg.requirements.devices.device import DATATYPES, Capability, Device, Support, with_implied
 from hlsl_linalg.requirements.usage.records import GROUP_SHARED, RAW_BUFFER, Kind, Shape
 from hlsl_linalg.source.wording import nearest, suggestion
+from hlsl_linalg.spec.threads import MAX_GROUP_SIZE, WAVE_SIZES
 from hlsl_linalg.spec.types import COMPONENT_NAMES
 
 VERSION: Final = 1
 _NONE: Final = 0
 _TYPES: Final = {name: code for code, (name, _) in DATATYPES.items()}
 _TIERS: Final = {"NOT_SUPPORTED": 0, "TIER_1_0": 0x10, "TIER_1": 0x10}
-_MOST_THREADS: Final = 1024
 _EXPECTED: Final = {
     "string_type": "a string in quotes",
     "list_type": "a list of entries",
@@ -175,7 +175,7 @@ class WaveMultiplyEntry(_Multiply):
 class GroupMultiplyEntry(_Multiply):
     """D3D12_LINEAR_ALGEBRA_THREADGROUP_MATRIX_MULTIPLY_ENUMERATION_ENTRY"""
 
-    MinThreadGroupSize: Annotated[int, Field(ge=1, le=_MOST_THREADS)]
+    MinThreadGroupSize: Annotated[int, Field(ge=1, le=MAX_GROUP_SIZE)]
     MaxThreadGroupSize: Positive
     PreferredThreadGroupSize: Annotated[int, Field(ge=0)] = 0
 
@@ -185,7 +185,7 @@ class GroupMultiplyEntry(_Multiply):
         return self
 
     def capability(self, device_sizes: tuple[int, ...]) -> Capability:
-        least, most = self.MinThreadGroupSize, min(self.MaxThreadGroupSize, _MOST_THREADS)
+        least, most = self.MinThreadGroupSize, min(self.MaxThreadGroupSize, MAX_GROUP_SIZE)
         return self._multiply(
             Kind.ThreadGroupMatrixMultiply,
             device_sizes,

@@ -5,10 +5,10 @@ from enum import IntFlag
 from typing import Final
 
 from hlsl_linalg.requirements.usage.records import MULTIPLIES, RAW_BUFFER, Kind, Shape
+from hlsl_linalg.spec.threads import WAVE_SIZES
 from hlsl_linalg.spec.types import COMPONENT_ENUM
 
 _ANY_SHAPE: Final = Shape(1, 1, 1)
-WAVE_SIZES: Final = (4, 8, 16, 32, 64, 128)
 DATATYPES: Final = {
     COMPONENT_ENUM.values[component]: (name, number)
     for component, name, number in (

@@ -7,13 +7,14 @@ from typing import Literal
 
 from hlsl_linalg.ir.tree import Entry
 from hlsl_linalg.requirements.devices.alternatives import nearest_shape, nearest_types
-from hlsl_linalg.requirements.devices.device import WAVE_SIZES, Capability, Device, Support
+from hlsl_linalg.requirements.devices.device import Capability, Device, Support
 from hlsl_linalg.requirements.usage.collection import Conversion, Usage
 from hlsl_linalg.requirements.usage.records import NOT_MUL_OPTIMAL, SHAPED, Kind, Need, Use, by_need
 from hlsl_linalg.requirements.wording import component, listing, operation
 from hlsl_linalg.source.diagnostics import Severity
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.source.wording import either
+from hlsl_linalg.spec.threads import WAVE_SIZES
 
 Status = Literal["yes", "conditional", "unknown", "no"]
 Extent = tuple[int, int]

@@ -8,9 +8,10 @@ from hlsl_linalg.flow.facts import Barrier, EntryFacts
 from hlsl_linalg.flow.values import Analyses
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.diagnostics import Note
+from hlsl_linalg.spec.threads import COMMON_WAVE_SIZES, USUAL_WAVE_SIZE
 
 RULE: Final = "wave-size-dependent"
-_OTHER_SIZES: Final = (16, 64)
+_OTHER_SIZES: Final = [size for size in COMMON_WAVE_SIZES if size != USUAL_WAVE_SIZE]
 
 
 def check_other_sizes(reporter: Reporter, facts: EntryFacts, judge: Callable[[Reporter, EntryFacts], None]) -> None:
