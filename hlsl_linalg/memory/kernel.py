@@ -54,7 +54,7 @@ class Kernel:
         self.native_16bit = native_16bit
         self._faulty = faulty
         self._is_repeat = is_repeat
-        self._known: dict[Event, bool] = {}
+        self._known: dict[Event | PathCondition, bool] = {}
         self._axes = Axes(facts)
         self._models: dict[tuple[GroupId, int], Model] = {}
         self.memories: dict[object, list[MemoryAccess]] = {}
@@ -79,12 +79,18 @@ class Kernel:
         if not self._is_repeat or not isinstance(event, MemoryAccess) or event.call is not None:
             return False
         if event not in self._known:
-            analyses, terms = self.facts.analyses, address_terms(event)
-            for step in event.path.steps():
-                terms += step.condition, step.loop.again if step.enters_loop and step.loop else 0
-            terms += leaves_of(event.value) if event.kind == "write" else ()
-            self._known[event] = not any(map(self._is_about_waves, analyses.sources_of(terms)))
+            terms = address_terms(event) + list(leaves_of(event.value) if event.kind == "write" else ())
+            self._known[event] = self._is_known_path(event.path) and self._is_known_value(terms)
         return self._known[event]
+
+    def _is_known_path(self, path: PathCondition | None) -> bool:
+        if path is not None and path not in self._known:
+            again = path.loop.again if path.enters_loop and path.loop else 0
+            self._known[path] = self._is_known_path(path.parent) and self._is_known_value([path.condition, again])
+        return path is None or self._known[path]
+
+    def _is_known_value(self, terms: list[ScalarValue]) -> bool:
+        return not any(map(self._is_about_waves, self.facts.analyses.sources_of(terms)))
 
     def _is_about_waves(self, source: Term) -> bool:
         if isinstance(source, Id):

@@ -235,7 +235,7 @@ class Schedule:
         head = next(step for step in nest.events[0].path.steps() if step.enters_loop and step.loop is loop)
         entry, previous = self.guards(head.parent, outside, stepped), -1
         inner = stepped | self._axes.of(loop.counter)
-        for iteration in self.iterations.of(nest, outside, self._survival(entry, inner)) if entry is not None else ():
+        for iteration in self._iterations(nest, outside, entry, inner) if entry is not None else ():
             if entry is not None and iteration:
                 again = conjuncts(self._simplify(loop.again))
                 entry = self._narrowed(entry, again, outside.enter(loop, iteration - 1), inner)
@@ -247,6 +247,11 @@ class Schedule:
             yield from self.walk(nest, frame, inner, must_step)
             previous = iteration
         yield Turn(nest, outside, stepped, False, True)
+
+    def _iterations(self, nest: Nest, outside: Frame, entry: Guards, stepped: int) -> Iterator[int]:
+        """The first often settles a question, so the others are chosen only after it."""
+        yield 0
+        yield from self.iterations.of(nest, outside, self._survival(entry, stepped))[1:]
 
     def guards(self, path: PathCondition | None, frame: Frame, stepped: int) -> Guards | None:
         """None if no thread gets there."""

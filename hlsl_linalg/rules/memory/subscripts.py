@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import EntryFacts, Subscript
-from hlsl_linalg.flow.values import Ranges
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.kernel import Kernel
 from hlsl_linalg.memory.subscripts import is_up_to_data, stays_inside
@@ -25,7 +24,9 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel
     analyses, faulty = facts.analyses, set[object]()
     known: dict[tuple[object, ...], Run | None] = {}
     for subscript in facts.subscripts:
-        if _is_in_range(analyses.ranges, subscript) or _is_in_range(analyses.ranges_on(subscript.path), subscript):
+        ranges = analyses.ranges_on(subscript.path)
+        values = None if ranges is None else ranges.of_raw(subscript.index)
+        if values is None or (values.low >= 0 and values.high < subscript.length):
             continue
         key = subscript.index, subscript.length, subscript.path
         if key not in known:
@@ -38,11 +39,6 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel
             faulty.add(subscript)
             _report(reporter, subscript, run)
     return faulty
-
-
-def _is_in_range(ranges: Ranges | None, subscript: Subscript) -> bool:
-    values = None if ranges is None else ranges.of_raw(subscript.index)
-    return values is None or (values.low >= 0 and values.high < subscript.length)
 
 
 def _report(reporter: Reporter, subscript: Subscript, run: Run) -> None:
