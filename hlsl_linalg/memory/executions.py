@@ -15,7 +15,7 @@ from hlsl_linalg.memory.kernel import Model
 from hlsl_linalg.memory.order.schedule import Visit
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, THREADS, bits_of
 from hlsl_linalg.memory.values.view import MOST_ROWS
-from hlsl_linalg.memory.values.written import written_by
+from hlsl_linalg.memory.values.written import is_butterfly, written_by
 from hlsl_linalg.source.structs import struct
 
 if TYPE_CHECKING:
@@ -64,6 +64,14 @@ class Executions:
         self._loops = [loop for loop in loops_around(visit.event.path.loop) if loop not in visit.iterations]
         self._axes = footprints.axes(region) | more
         values, self._is_uniform = written_by(view.analyses, view.axes, self.access) if with_values else ([], True)
+        if values and self.access.call is None and is_butterfly(view.analyses, values):
+            rounds = [loop.counter for loop in loops_around(visit.event.path.loop)]
+            values = [
+                self.access.node.start,
+                view.analyses.group.wave,
+                *map(view.axes.terms.__getitem__, GROUPS),
+                *rounds,
+            ]
         free = view.axes.of_all([loop.counter for loop in self._loops]) | view.axes.coordinate_axes
         self._sampled = sum(bits_of(view.axes.of_all(values) & free & ~self._axes)[:_MOST_SAMPLED])
         given: dict[Term, Cells] = {loop.counter: at for loop, at in visit.iterations.items()}

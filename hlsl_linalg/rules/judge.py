@@ -1,5 +1,7 @@
 """Takes the facts about each entry point, and gives the diagnostics of every rule that needs them."""
 
+from typing import Final
+
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.interpreter.entry import interpret
@@ -25,6 +27,9 @@ from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import dialect_for
 from hlsl_linalg.spec.resolution import Access
 from hlsl_linalg.syntax.unit import Unit
+
+_MISPLACING: Final = ("divergent-call", "divergent-argument", "offset-alignment", "stride-alignment")
+"""After one of these there is no telling which bytes a call touches, so its conflicts are moot."""
 
 
 def judge(
@@ -89,6 +94,8 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts, is_rep
     if is_stage_right:
         check_partial_wave(reporter, entry, running)
     if entry.entry.stage == "compute":
+        if reporter.findings:
+            faulty |= {facts for facts in running if any(reporter.has_blamed(rule, facts) for rule in _MISPLACING)}
         check_kernel(reporter, entry, faulty, is_repeat)
     if entry.entry.stage == "compute" and not is_repeat:
         check_groupshared_size(reporter, entry)

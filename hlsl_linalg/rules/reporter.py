@@ -40,6 +40,9 @@ class Reporter:
     def has(self, rule: str, cause: object) -> bool:
         return (rule, cause) in self.findings
 
+    def has_blamed(self, rule: str, facts: CallFacts) -> bool:
+        return (rule, facts.call.name_start) in self._causes
+
     def note(self, message: str, start: int, end: int) -> Note:
         return Note(message, self.unit.locate(start, end)[0])
 

@@ -8,7 +8,7 @@ from itertools import compress, islice
 from operator import ne
 from typing import Final
 
-from hlsl_linalg.flow.facts import Buffer
+from hlsl_linalg.flow.facts import Buffer, MemoryAccess
 from hlsl_linalg.flow.graph.tables import Column
 from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, loops_around
 from hlsl_linalg.ir import tree
@@ -18,16 +18,18 @@ from hlsl_linalg.memory.executions import Execution, Executions
 from hlsl_linalg.memory.kernel import Model
 from hlsl_linalg.memory.order.nests import address_terms
 from hlsl_linalg.memory.order.phases import Stop
-from hlsl_linalg.memory.order.schedule import Visit
+from hlsl_linalg.memory.order.schedule import Guards, Visit
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, UNKNOWN
 from hlsl_linalg.memory.values.branches import equations
 from hlsl_linalg.memory.values.view import TOO_MANY_ROWS, TooMuch
+from hlsl_linalg.memory.values.written import copied_by
 from hlsl_linalg.prove.prover import SAME_GROUP, Given, Instance
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.spec.types import UINT
 
 _TRIES_BEFORE_A_PROOF: Final = 3
 _MOST_TRIES: Final = 256
+_SHAPE: Final = ("atoms", "pieces", "pitch", "lines")
 Side = tuple[Visit, Region]
 _Batch = tuple[tuple[Term | Loop, ScalarValue], ...]
 """The ids and iterations that a wave's executions share while its lanes go round an ordinary access's own loop."""
@@ -80,11 +82,26 @@ class Collisions:
 
     def writes_the_same(self) -> bool:
         """Whether the two write one value wherever they meet, whatever their guards."""
+        if not self._both_write:
+            return False
         first, second = self._first, self._second
-        return self._both_write and all(
+        sources = {self._source(*side) for side in self._sides}
+        return (len(sources) == 1 and None not in sources) or all(
             len({side.value(row, cell) for side in (first, second) for row in side.touching(cell)}) == 1
             for cell in self._contested()
         )
+
+    def _source(self, visit: Visit, region: Region) -> tuple[ScalarValue, int] | None:
+        """The buffer that a write copies from, if each byte comes from the same distance; and that distance."""
+        assert isinstance(visit.event, MemoryAccess)
+        read = copied_by(self._model.view.facts, self._model.view.axes, visit.event)
+        if read is None:
+            return None
+        reading = Visit(read, visit.frame, visit.stepped, Guards())
+        source = self._model.regions.of(reading)
+        if source is None or any(getattr(source, each) != getattr(region, each) for each in _SHAPE):
+            return None
+        return self._model.schedule.terms(reading)[1], source.constant - region.constant
 
     def _contested(self) -> list[int]:
         footprints = self._model.footprints

@@ -10,7 +10,7 @@ from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import GROUP, ScalarValue, Term, conjuncts
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.addresses.regions import Region
-from hlsl_linalg.memory.kernel import Kernel
+from hlsl_linalg.memory.kernel import Kernel, Model
 from hlsl_linalg.memory.order.nests import Nest, nest_of
 from hlsl_linalg.memory.order.schedule import Turn, Visit, is_blameless
 from hlsl_linalg.memory.unwritten.byte_sets import ByteSets
@@ -20,6 +20,7 @@ from hlsl_linalg.spec.types import SCOPE_THREAD, UINT
 
 if TYPE_CHECKING:
     from hlsl_linalg.memory.executions import Execution
+    from hlsl_linalg.memory.unwritten.liveness import Liveness
 
 
 @struct
@@ -42,6 +43,7 @@ class Coverage:
         self._size = size
         self._settled = excused | {each for each in accesses if kernel.is_faulty(each)}
         self._found: list[Gap] = []
+        self._liveness: dict[Model, Liveness] = {}
         self._written: dict[frozenset[ScalarValue], int] = {}
         """By the ways that they take at branches which another access takes the other way."""
         self._sides = self._contested_ways()
@@ -156,14 +158,23 @@ class Coverage:
     def _examine(self, visit: Visit) -> None:
         # Imported here, as most kernels write all that they read.
         from hlsl_linalg.memory.unwritten.garbage import Garbage
+        from hlsl_linalg.memory.unwritten.liveness import Liveness
 
+        if self._model not in self._liveness:
+            self._liveness[self._model] = Liveness(self._kernel, self._model)
         written = self._written_before(visit.event)
-        found = Garbage(self._kernel, self._model, visit, self._bytes.all & ~written).find(self._taken)
+        found = Garbage(self._kernel, self._model, visit, self._bytes.all & ~written, self._liveness[self._model]).find(
+            self._taken
+        )
         if found is not None:
             self._found.append(Gap(*found, written, self._size))
             self._settled.add(visit.event)
 
 
 def _reads(access: MemoryAccess) -> bool:
-    is_exchange = isinstance(access.node, tree.Intrinsic) and access.node.builtin.atomic == "exchange"
-    return access.kind == "read" or (access.kind == "atomic" and not is_exchange)
+    """An atomic `and` that gives nothing back is taken to clear a bit-field."""
+    node = access.node
+    assigns = isinstance(node, tree.Intrinsic) and (
+        node.builtin.atomic == "exchange" or (node.builtin.atomic == "and" and not node.outputs)
+    )
+    return access.kind == "read" or (access.kind == "atomic" and not assigns)

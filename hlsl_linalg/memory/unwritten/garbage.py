@@ -10,8 +10,6 @@ from typing import Final
 from hlsl_linalg.flow.facts import CallFacts, MemoryAccess
 from hlsl_linalg.flow.footprint import ROW_MAJOR
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Term, loops_around
-from hlsl_linalg.ir.layout import Layout, layout_of
-from hlsl_linalg.ir.tree import Intrinsic
 from hlsl_linalg.memory.addresses.footprints import repeated
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.conflicts.collisions import group_ids
@@ -19,31 +17,30 @@ from hlsl_linalg.memory.executions import Execution, Executions
 from hlsl_linalg.memory.kernel import Kernel, Model
 from hlsl_linalg.memory.order.schedule import Visit
 from hlsl_linalg.memory.unwritten.byte_sets import ByteSets
-from hlsl_linalg.memory.unwritten.uses import Part, Uses
+from hlsl_linalg.memory.unwritten.liveness import Liveness, gives_back, ways_of
+from hlsl_linalg.memory.unwritten.uses import Uses
 from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES
 from hlsl_linalg.memory.values.view import TOO_MANY_ROWS, TooMuch
 from hlsl_linalg.prove.prover import Given
 from hlsl_linalg.prove.questions import prover_of
-from hlsl_linalg.spec.types import UINT, USE_A, USE_B, Matrix, Record, Vector
+from hlsl_linalg.spec.types import UINT, USE_A, USE_B, Matrix
 
-_MOST_PARTS: Final = 64
-"""A value with more scalars than this is followed as a whole."""
 _MOST_TRIES: Final = 1024
 _Lines = tuple[frozenset[int], frozenset[int]]
 """The rows and the columns of a matrix that hold garbage where they cross."""
 
 
 class Garbage:
-    def __init__(self, kernel: Kernel, model: Model, visit: Visit, unwritten: int) -> None:
+    def __init__(self, kernel: Kernel, model: Model, visit: Visit, unwritten: int, liveness: Liveness) -> None:
         assert isinstance(visit.event, MemoryAccess)
         self._kernel, self._model, self._visit, self._unwritten = kernel, model, visit, unwritten
         self._access, self._facts = visit.event, kernel.facts
-        self._analyses = kernel.facts.analyses
+        self._analyses, self._liveness = kernel.facts.analyses, liveness
         self._prover = prover_of(self._analyses)
 
     def find(self, taken: Callable[[Visit], Region | None]) -> tuple[Execution, int] | None:
         """An execution whose garbage matters, and the bytes of that."""
-        for visit, copy in self._ways():
+        for visit, copy in ways_of(self._kernel, self._model, self._visit):
             whole, region = self._model.regions.of(visit), taken(visit)
             if whole is None:
                 continue
@@ -76,23 +73,6 @@ class Garbage:
         ways = instance.thread.formulas.all([instance.reaches, *map(instance.value, visit.ways)])
         return self._prover.find(ways).witness is None
 
-    def _ways(self) -> Iterator[tuple[Visit, MemoryAccess | None]]:
-        """The read, cut down to each part and to when that is used; and the write that copies it, if that is all."""
-        access, visit = self._access, self._visit
-        if access.call is not None or access.kind == "atomic" or not isinstance(access.value, Term):
-            # An atomic whose result is dropped only leaves its garbage where it was.
-            yield visit, access if access.kind == "atomic" and not _gives_back(access) else None
-            return
-        uses, layout = Uses(self._facts, access.path), layout_of(access.node.type, self._kernel.native_16bit)
-        parts = _parts(layout, 0, ())
-        is_split = 1 < len(parts) <= _MOST_PARTS and layout.size == access.size
-        for part, pieces in [(part, ((at, size),)) for part, at, size in parts] if is_split else [((), access.pieces)]:
-            for copy, condition in uses.ends(access.value, part).items():
-                narrowed = replace(access, path=PathCondition(access.path, condition, None, True), pieces=pieces)
-                guards = self._model.schedule.guards(narrowed.path, visit.frame, visit.stepped)
-                if guards is not None:
-                    yield Visit(narrowed, visit.frame, visit.stepped, guards, visit.terms, visit.ways), copy
-
     def _candidates(
         self, visit: Visit, region: Region, copy: MemoryAccess | None, is_exact: bool
     ) -> Iterator[tuple[Execution, int]]:
@@ -100,6 +80,8 @@ class Garbage:
         target = self._analyses.simplify(copy.start) if copy and copy.path.loop is self._access.path.loop else None
         is_placed = target is not None and not view.axes_of(target) & (NO_AXES | view.axes.coordinate_axes)
         wanted = self._read_later(copy) if copy else -1
+        if copy and wanted:
+            wanted &= self._liveness.after(copy)
         if not wanted:
             return
         more = view.axes_of(target or 0) & ~(visit.stepped | ANY_GROUP) if is_placed else 0
@@ -137,7 +119,7 @@ class Garbage:
                 and _outermost(access.path) is _outermost(write.path)
             )
             visit = self._model.schedule.in_all_iterations(access)
-            if _gives_back(access) and access is not self._access and is_later and visit is not None:
+            if gives_back(access) and access is not self._access and is_later and visit is not None:
                 total |= sets.at_most(visit)
         return total
 
@@ -235,29 +217,5 @@ class Garbage:
         return self._prover.find(instance.reaches).witness is not None
 
 
-def _gives_back(access: MemoryAccess) -> bool:
-    """Whether the thread gets what was in memory."""
-    return access.kind == "read" or (isinstance(access.node, Intrinsic) and bool(access.node.outputs))
-
-
 def _outermost(path: PathCondition) -> object:
     return next(step.loop for step in path.steps() if step.loop is not None)
-
-
-def _parts(layout: Layout, start: int, part: Part) -> list[tuple[Part, int, int]]:
-    """Each scalar of a value, with its offset and size."""
-    type = layout.type
-    if isinstance(type, Record):
-        fields = zip(type.fields, layout.fields, strict=True)
-        return [each for field, own in fields for each in _parts(own, start + own.offset, (*part, "." + field.name))]
-    count = layout.size // layout.stride if layout.stride else 0
-    if layout.element is None or count > _MOST_PARTS:
-        return [(part, start, layout.size)]
-    names: list[str | int] = (
-        ["." + each for each in "xyzw"[:count]] if isinstance(type, Vector) and count <= 4 else [*range(count)]
-    )
-    return [
-        each
-        for at, name in enumerate(names)
-        for each in _parts(layout.element, start + at * layout.stride, (*part, name))
-    ]

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from hlsl_linalg.flow.facts import Buffer, EntryFacts, MemoryAccess
 from hlsl_linalg.flow.graph.terms import (
+    HAS_SYMBOL,
     ExitValue,
+    IndexedSelect,
+    Loop,
     LoopPhi,
+    Operation,
     PathCondition,
     ScalarValue,
     Select,
     Symbol,
     Term,
+    conjuncts,
     leaves_of,
     loops_around,
 )
 from hlsl_linalg.ir.intrinsics import FUNCTIONS
 from hlsl_linalg.memory.values.axes import is_call_of
+from hlsl_linalg.memory.values.branches import along
 from hlsl_linalg.spec.types import UINT, Type
 
 Part = tuple[str | int, ...]
@@ -31,7 +37,7 @@ class Uses:
         self._analyses, self._builder = facts.analyses, facts.analyses.builder
         self._path, self._loops = path, (None, *loops_around(path.loop))
         self._sinks: dict[ScalarValue, list[tuple[MemoryAccess | None, PathCondition | None]]] = {}
-        self._subscripts = facts.subscripts
+        self._subscripts, self._accesses = facts.subscripts, facts.accesses
         self._known: dict[tuple[Term, Part], Ends] = {}
         points: list[tuple[PathCondition | None, list[ScalarValue]]] = [(None, [*leaves_of(tuple(facts.handed_on))])]
         for event in facts.events:
@@ -42,6 +48,7 @@ class Uses:
                         (None if isinstance(event.memory, Buffer) else event, event.path)
                     )
         points += [(call.path, [*call.arguments.values(), *leaves_of(call.data), *call.bias]) for call in facts.calls]
+        points += [(call.path, [each.value for each in call.matrices]) for call in facts.calls]
         seen = set[PathCondition]()
         for point, values in points:
             while point is not None and point not in seen:
@@ -90,11 +97,16 @@ class Uses:
         if isinstance(user, Select) and user.condition is not term:
             way = user.condition if user.if_true is term else builder.negate(user.condition)
             self._add(ends, self.ends(user, part), self._here(way))
-        elif isinstance(user, (LoopPhi, ExitValue)):
+        elif isinstance(user, IndexedSelect) and user.index is not term:
+            for at in [at for at, item in enumerate(user.items) if item is term]:
+                self._add(ends, self.ends(user, part), self._here(builder.binary("==", user.index, at, UINT)))
+        elif isinstance(user, LoopPhi) and user.next is term and user.owner in self._loops:
+            self._into_next_iteration(ends, user, part)
+        elif isinstance(user, ExitValue) and user.owner in self._loops:
             # In another iteration, the conditions on the counter are not those of the read.
-            is_later = isinstance(user, ExitValue) or user.next is term
-            found = self.ends(user, part)
-            self._add(ends, dict.fromkeys(found, 1) if is_later and user.owner in self._loops else found, 1)
+            self._add(ends, dict.fromkeys(self.ends(user, part), 1), 1)
+        elif isinstance(user, Operation) and user.operator in ("&", "&&", "*") and not user.type.is_float:
+            self._through_mask(ends, term, part, user)
         elif not isinstance(user, Symbol):
             self._add(ends, self.ends(user, part), 1)
         elif user.reduced:
@@ -110,6 +122,46 @@ class Uses:
                 self._add(ends, self.ends(user, part[1:]), 1)
         else:
             self._add(ends, self.ends(user, part if _is_by_component(user) else ()), 1)
+
+    def _into_next_iteration(self, ends: Ends, phi: LoopPhi, part: Part) -> None:
+        """What the last iteration fetches ahead is used only by what follows the loop."""
+        loop, builder = phi.owner, self._builder
+        self._add(ends, dict.fromkeys(self.ends(phi, part), 1), builder.both(loop.again, self._runs_next(loop)))
+        for user in self._users[phi]:
+            if isinstance(user, ExitValue) or (isinstance(user, Select) and self._is_left(user, loop)):
+                self._add(ends, dict.fromkeys(self.ends(user, part), 1), 1)
+
+    def _is_left(self, term: Term, loop: Loop) -> bool:
+        return any(isinstance(each, ExitValue) and each.owner is loop for each in self._users[term])
+
+    def _runs_next(self, loop: Loop) -> ScalarValue:
+        """Whether the test before the body holds in the next iteration, as far as the counter tells."""
+        builder = self._builder
+        condition: ScalarValue = 1
+        later: dict[Term, ScalarValue] = {loop.counter: builder.binary("+", loop.counter, 1, UINT)}
+        for step in self._path.steps():
+            if step.loop is loop and loop.node.tests_first and step.site and step.site is loop.node.condition:
+                for test in conjuncts(self._analyses.simplify(step.condition)):
+                    if all(each is loop.counter for each in self._analyses.sources_of([test], loop)):
+                        condition = builder.both(condition, along(builder, test, later))
+        return condition
+
+    def _through_mask(self, ends: Ends, term: Term, part: Part, user: Operation) -> None:
+        """A zero removes all of it. Masking a word and writing it back is taken for assigning a bit-field."""
+        mask = self._analyses.simplify(user.operands[user.operands[0] is term])
+        found = self.ends(user, part)
+        if user.operator == "&":
+            found = {sink: when for sink, when in found.items() if not self._is_written_back(term, sink)}
+        is_known = not isinstance(mask, Term) or not mask.flags & HAS_SYMBOL
+        keeps = mask if user.operator == "&&" else self._builder.binary("!=", mask, 0, user.type)
+        self._add(ends, found, self._here(keeps) if is_known else 1)
+
+    def _is_written_back(self, term: Term, write: MemoryAccess | None) -> bool:
+        simplify = self._analyses.simplify
+        return write is not None and any(
+            each.value is term and each.memory is write.memory and simplify(each.start) == simplify(write.start)
+            for each in self._accesses
+        )
 
     def _positions(self, index: ScalarValue) -> list[int]:
         """Those that an index takes where it is a subscript."""

@@ -198,3 +198,32 @@ def test_stages_that_start_at_an_unknown(barrier):
     step = "Tile[(k + 1) % 2 * 128 + tid] = k; sum += Tile[k % 2 * 128 + 127 - tid];"
     loop = f"float sum = 0; for (uint k = Base; k < Count; ++k) {{ {step} {barrier} }} Log[tid] = sum;"
     check(CLEARED + loop + BARRIER * (not barrier))
+
+
+@pytest.mark.parametrize(
+    ("write", "races"),
+    [
+        ("Out.Store4(tid * 8, Source.Load4(Base + tid * 8));", False),
+        ("Out.Store4(tid * 8, Source.Load4(tid * 16));", True),
+        ("Out.Store4(tid * 8, Source.Load4(tid * 8).wzyx);", True),
+        ("Acc::Load(Source, wave * 512, 64, Row).Store(Out, wave * 512, 64, Row);", False),
+        ("Acc::Load(Source, wave * 512, 64, Col).Store(Out, wave * 512, 64, Row);", True),
+        ("acc = Acc::Load(Source, wave * 512, 64, Row); acc.Set(0, 1); acc.Store(Out, wave * 512, 64, Row);", True),
+        ("uint v = Table[tid]; for (uint o = 16; o; o /= 2) v += WaveReadLaneAt(v, lane ^ o); Log[wave] = v;", False),
+        ("uint v = Table[tid]; for (uint o = 16; o; o /= 2) v += WaveReadLaneAt(v, lane ^ o); Log[0] = v;", True),
+    ],
+)
+def test_overlapping_writes_of_equal_values(write, races):
+    check(write + " // expect: data-race" * races, "ByteAddressBuffer Source;")
+
+
+@pytest.mark.parametrize(
+    ("store", "rule"),
+    [
+        ("if (lane < 16) acc.Store(Out, 0, 64, Row);", "divergent-call"),
+        ("acc.Store(Out, wave * 1022, 64, Row);", "offset-alignment"),
+        ("acc.Store(Out, wave * 1024, 70, Row);", "stride-alignment"),
+    ],
+)
+def test_a_call_that_is_misplaced_is_not_also_a_race(store, rule):
+    check(f"acc = Acc::Splat((float)wave);\n{store} // expect: {rule}")

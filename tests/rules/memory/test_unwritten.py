@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.memory.kernels import ELEMENTS, check
+from tests.rules.memory.kernels import ELEMENTS, check, run
 
 HERE = " // expect: uninitialized-groupshared\n"
 HALF = "if (tid < 64) Tile[tid] = tid; Sync();\n"
@@ -113,3 +113,51 @@ def test_garbage_keeps_to_its_element_of_a_local(use, matters):
 def test_a_read_that_only_later_iterations_make(test, is_early):
     loop = f"bool first = true; for (uint k = Base; k < Count; ++k) {{ if (Table[k]) continue; if ({test})"
     check(loop + "Log[tid] += Tile[tid];" + HERE * is_early + "Tile[tid] = k; first = false; }")
+
+
+@pytest.mark.parametrize(("rounds", "after", "matters"), [(2, "", False), (3, "", True), (2, "s += now;", True)])
+def test_the_last_prefetch_reaches_nothing(rounds, after, matters):
+    loop = f"Tiles[tid] = Tiles[tid + 128] = 1; float s = 0, now = Tiles[tid]; for (uint k = 0; k < {rounds}; ++k) {{"
+    fetch = "float ahead = Tiles[(k + 1) * 128 + tid];" + HERE * matters
+    check(loop + fetch + f"s += now; now = ahead; }} {after} Log[tid] = s;")
+
+
+@pytest.mark.parametrize("rounds", [2, 3])
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Left ahead = FETCH;{}acc.MultiplyAccumulate(a[0], Right::Splat(1.0f)); a[0] = ahead;",
+        "a[(k + 1) % 2] = FETCH;{}acc.MultiplyAccumulate(a[k % 2], Right::Splat(1.0f));",
+    ],
+)
+def test_the_last_prefetch_of_a_matrix_reaches_nothing(step, rounds):
+    start = "for (uint z = tid; z < 512; z += 128) Tiles[z] = 1; Sync(); Left a[2]; a[0] = a[1] = Left::Splat(1.0f);"
+    step = step.replace("FETCH", "Left::Load(Tiles, (k + 1) * 256, 16, Row)").format(HERE * (rounds > 2))
+    check(start + f"for (uint k = 0; k < {rounds}; ++k) {{ {step} }} acc.Store(Out, wave * 1024, 64, Row);", TILES)
+
+
+@pytest.mark.parametrize("used", [64, 65])
+def test_garbage_that_stays_in_the_padding_of_a_scan(used):
+    scan = (
+        "for (uint o = 1; o < 128; o *= 2) { float v = tid >= o ? Tile[tid - o] : 0; Sync(); Tile[tid] += v; Sync(); }"
+    )
+    found = run(HALF + scan + f"if (tid < {used}) Log[tid] = Tile[tid];")
+    assert [each.rule for each in found.diagnostics] == ["uninitialized-groupshared"] * (used > 64)
+
+
+@pytest.mark.parametrize(
+    ("use", "matters"),
+    [
+        (
+            "Words[tid] = (Words[tid] & 0xff00) | tid; Words[tid] = (Words[tid] & 0xff) | 256; Log[tid] = Words[tid];",
+            False,
+        ),
+        ("InterlockedAnd(Words[tid], 0); InterlockedOr(Words[tid], tid); Log[tid] = Words[tid];", False),
+        ("Words[tid] |= 1; Log[tid] = Words[tid];", True),
+        ("Log[tid] = Words[tid] & (tid < 64 ? ~0u : 0);", False),
+        ("Log[tid] = Words[tid] & (tid < 65 ? ~0u : 0);", True),
+        ("Log[tid] = Words[tid] * (tid < 64);", False),
+    ],
+)
+def test_garbage_that_a_mask_removes(use, matters):
+    check("if (tid < 64) Words[tid] = 1;\n" + use + HERE * matters, "groupshared uint Words[128];")
