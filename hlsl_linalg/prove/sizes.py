@@ -30,7 +30,7 @@ def small_sizes(instance: Instance, values: list[ScalarValue]) -> ScalarValue:
     sources = instance.thread.analyses.sources_of(values)
     has_dispatch_id = any(isinstance(each, Id) and each.definition and each.flags & HAS_GROUP_ID for each in sources)
     for value in closed:
-        held += _limited_by_loops(instance, value) + ([] if has_dispatch_id else _limited_groups(instance, value))
+        held += _limited_by_loops(instance, value) + ([] if has_dispatch_id else _limited_by_guards(instance, value))
     conditions = [builder.binary("==", each, ranges.of(each).low, each.type) for each in held]
     # An earlier loop may have to run for the point to be reached at all.
     ended = [each for each in _marching(instance, [instance.reaches]) if each.goes_on is not None]
@@ -69,14 +69,20 @@ def _limited_by_loops(instance: Instance, value: ScalarValue) -> list[Term]:
     return found
 
 
-def _limited_groups(instance: Instance, value: ScalarValue) -> list[Term]:
-    """The group ids in a value that a guard keeps below an unknown, which sizes the dispatch."""
-    forms, found = instance.thread.analyses.forms, list[Term]()
+def _limited_by_guards(instance: Instance, value: ScalarValue) -> list[Term]:
+    """The ids that a guard keeps below an unknown, which then sizes the dispatch or the group's tile.
+
+    The thread counts only if it stands alone there. `first + thread < Count` is about a larger whole.
+    """
+    analyses, found = instance.thread.analyses, list[Term]()
+    forms = analyses.forms
     groups = [atom for atom in forms.of(value).atoms if isinstance(atom, Id) and atom.flags & HAS_GROUP_ID]
-    for part in conjuncts(instance.reaches) if groups else ():
+    thread = forms.of(instance.value(analyses.group.index)).atoms
+    for part in conjuncts(instance.reaches):
         test = comparison_in(part)
         if test is not None and test.operator == "<":
             lesser, greater = test.operands if test is part else test.operands[::-1]
             if any(atom.flags & HAS_SYMBOL or isinstance(atom, Deferred) for atom in forms.of(greater).atoms):
-                found += [each for each in groups if forms.of(lesser).atoms.get(each, 0) > 0]
+                guarded = forms.of(lesser).atoms
+                found += thread if guarded == thread else [each for each in groups if guarded.get(each, 0) > 0]
     return found
