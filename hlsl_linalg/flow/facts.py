@@ -160,6 +160,8 @@ class EntryFacts:
     """What the contract lets the entry point take for granted."""
     asks_about_waves: bool = False
     """It calls a wave intrinsic, or asks for its lane, its wave or their number."""
+    wave_ordered: set[Event] = field(default_factory=set)
+    """The first access to each memory that may lean on the order within a wave. The search for races fills it."""
     assignments: list[Assignment] = field(default_factory=list)
     functions: set[Function] = field(default_factory=set)
     """Those whose bodies were gone through."""

@@ -117,7 +117,7 @@ class Kernel:
         )
         return any(each.site is not None and _is_atomic(each.site) for each in sources)
 
-    def leans_on_waves(self, accesses: list[MemoryAccess]) -> bool:
+    def has_weak_barriers(self, accesses: list[MemoryAccess]) -> bool:
         """Whether something that orders only the lanes of a wave may stand between two of the accesses."""
         events = self.facts.events
         return len(accesses) > 1 and any(

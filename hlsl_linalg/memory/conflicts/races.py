@@ -62,7 +62,7 @@ class Races:
         effects = set(self._effects.values())
         if None not in effects and len(effects) < 2:
             return []
-        if all(map(self._kernel.is_known, self._accesses)) and not self._kernel.leans_on_waves(self._accesses):
+        if all(map(self._kernel.is_known, self._accesses)) and self._sample not in self._kernel.facts.wave_ordered:
             return []
         across = None if self._is_groupshared else self._kernel.across_groups(self._accesses)
         doubtful = [] if across is None else self._doubtful(across)
@@ -76,8 +76,12 @@ class Races:
         return self._effects[one] is None or self._effects[one] != self._effects[other]
 
     def _within_groups(self) -> None:
-        left = unscreened(next(self._kernel.within_groups([])), self._with_barriers(self._accesses), self._may_conflict)
+        left, leans_on_waves = unscreened(
+            next(self._kernel.within_groups([])), self._with_barriers(self._accesses), self._may_conflict
+        )
         accesses = [each for each in self._accesses if each in left]
+        if (leans_on_waves or accesses) and self._kernel.has_weak_barriers(self._accesses):
+            self._kernel.facts.wave_ordered.add(self._sample)
         if accesses:
             nest = nest_of(self._with_barriers(accesses))
             for model in self._kernel.within_groups(accesses):

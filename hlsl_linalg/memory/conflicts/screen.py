@@ -22,17 +22,22 @@ _MOST_ACCESSES: Final = 48
 """The screen goes by pairs. For more than this, the schedule is quicker."""
 
 
-def unscreened(model: Model, events: list[Event], may_conflict: Callable[[Event, Event], bool]) -> set[Event]:
-    """Of the accesses to one memory and the barriers among them, the accesses that may conflict within any group."""
+def unscreened(
+    model: Model, events: list[Event], may_conflict: Callable[[Event, Event], bool]
+) -> tuple[set[Event], bool]:
+    """Of the accesses to one memory and the barriers among them, the accesses that may conflict within any group.
+
+    Also whether it takes the order within a wave to clear the others.
+    """
     accesses = [each for each in events if isinstance(each, MemoryAccess)]
     if len(accesses) > _MOST_ACCESSES:
-        return set(accesses)
+        return set(accesses), False
     screen, left = _Screen(model, events, accesses), set[Event]()
     for at, one in enumerate(accesses):
         for other in accesses[at:]:
             if may_conflict(one, other) and not (one in left and other in left) and not screen.clears(one, other):
                 left |= {one, other}
-    return left
+    return left, screen.leans_on_waves
 
 
 class _Walls:
@@ -71,6 +76,7 @@ class _Screen:
         syncs = [each for each in fences if each.syncs]
         self._syncs = _Walls(syncs, accesses, order)
         self._fences = None if fences == syncs else _Walls(fences, accesses, order)
+        self.leans_on_waves = model.view.waves == 1
         self._regions: dict[Event, Region | None] = {}
 
     def clears(self, one: MemoryAccess, other: MemoryAccess) -> bool:
@@ -82,6 +88,7 @@ class _Screen:
                 shown = self._agreement(one, other, shared, needed)
                 if needed & ~shown:
                     return False
+            self.leans_on_waves |= bool(needed) and not shown & THREADS
         return True
 
     def _meetings(self, one: MemoryAccess, other: MemoryAccess) -> Iterator[tuple[int, int]]:

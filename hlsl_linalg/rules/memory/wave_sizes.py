@@ -9,6 +9,7 @@ from hlsl_linalg.flow.values import Analyses
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.diagnostics import Note
 from hlsl_linalg.spec.threads import COMMON_WAVE_SIZES, USUAL_WAVE_SIZE
+from hlsl_linalg.spec.types import SCOPE_WAVE
 
 RULE: Final = "wave-size-dependent"
 _OTHER_SIZES: Final = [size for size in COMMON_WAVE_SIZES if size != USUAL_WAVE_SIZE]
@@ -48,5 +49,8 @@ def check_other_sizes(reporter: Reporter, facts: EntryFacts, judge: Callable[[Re
 
 def _tells_waves_apart(facts: EntryFacts) -> bool:
     """Whether it asks about waves, works by waves, or leans on the order within one."""
+    if facts.asks_about_waves or facts.wave_ordered:
+        return True
     meets = any(isinstance(event, Barrier) and not event.syncs for event in facts.events)
-    return meets or facts.asks_about_waves
+    by_waves = any(each.call.match.scope == SCOPE_WAVE for each in facts.calls)
+    return meets and (by_waves or facts.analyses.group.most_waves == 1)
