@@ -15,7 +15,6 @@ from hlsl_linalg.rules.addresses.overlap import check_overlap
 from hlsl_linalg.rules.addresses.shared_unknowns import check_shared_unknowns
 from hlsl_linalg.rules.discarded import check_discarded
 from hlsl_linalg.rules.initialization.reads import Initialization
-from hlsl_linalg.rules.memory.kernel import check_kernel
 from hlsl_linalg.rules.memory.size import check_groupshared_size
 from hlsl_linalg.rules.memory.wave_sizes import check_other_sizes
 from hlsl_linalg.rules.products.unused import check_unused
@@ -94,6 +93,8 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts, is_rep
     if is_stage_right:
         check_partial_wave(reporter, entry, running)
     if entry.entry.stage == "compute":
+        from hlsl_linalg.rules.memory.kernel import check_kernel
+
         if reporter.findings:
             faulty |= {facts for facts in running if any(reporter.has_blamed(rule, facts) for rule in _MISPLACING)}
         check_kernel(reporter, entry, faulty, is_repeat)

@@ -129,6 +129,8 @@ class Equations:
         for atom, twin in pairs:
             if atom is twin:
                 self.equal.add(atom)
+            elif self._is_toggled(atom, twin) or self._is_toggled(twin, atom):
+                return False
             if not isinstance(atom, Operation):
                 continue
             (whole, start, end), (other, *place) = self._field(atom, 0), self._field(twin, 1)
@@ -150,6 +152,12 @@ class Equations:
             if is_exact and not self._may_be_zero(self._parts(one.atoms, two.atoms, modulus), gap, gap, modulus):
                 return False
         return True
+
+    def _is_toggled(self, term: Term, source: Term) -> bool:
+        """Whether it is the other stage of a double buffer, `source ^ 1`."""
+        if not isinstance(term, Operation) or term.operator != "^" or source not in term.operands:
+            return False
+        return self._is_shared(source) and any(isinstance(each, int) and each for each in term.operands)
 
     def _may_wrap(self, term: Term, side: int) -> bool:
         values = self._ranges[side].of_affine(self._view.forms.of(term))

@@ -48,6 +48,8 @@ class _Walls:
         self._before: dict[Event, Barrier] = {}
         self._after: dict[Event, Barrier] = {}
         """The nearest that a thread passes whenever it makes an access."""
+        self._inside: dict[Loop, tuple[set[Barrier], int]] = {}
+        """Those in a loop, and the place of the last that every way round it passes."""
         for access in accesses if barriers else ():
             steps = set(access.path.steps())
             for barrier in [each for each in barriers if each.path in steps]:
@@ -61,11 +63,13 @@ class _Walls:
         after, before, order = self._after.get(first), self._before.get(second), self._order
         if carrier is None:
             return bool((after and order[after] < order[second]) or (before and order[before] > order[first]))
-        return any(each and carrier in loops_around(each.path.loop) for each in (after, before)) or any(
-            each.path.loop is carrier and order[each] > order[first] and carrier.back.continues(each.path)
-            for each in self._barriers
-            if carrier.back
-        )
+        if carrier not in self._inside:
+            inside = [each for each in self._barriers if carrier in loops_around(each.path.loop)]
+            rounds = set(carrier.back.steps() if carrier.back and inside else ())
+            passed = [order[each] for each in inside if each.path in rounds]
+            self._inside[carrier] = set(inside), max(passed, default=-1)
+        within, last = self._inside[carrier]
+        return after in within or before in within or last > order[first]
 
 
 class _Screen:
@@ -77,6 +81,7 @@ class _Screen:
         self._syncs = _Walls(syncs, accesses, order)
         self._fences = None if fences == syncs else _Walls(fences, accesses, order)
         self.leans_on_waves = model.view.waves == 1
+        self._shown: dict[tuple[object, ...], int] = {}
         self._regions: dict[Event, Region | None] = {}
 
     def clears(self, one: MemoryAccess, other: MemoryAccess) -> bool:
@@ -117,12 +122,14 @@ class _Screen:
         first, second, analyses = self._region(one), self._region(other), self._view.analyses
         if first is None or second is None or abs(first.constant - second.constant) >= UNKNOWN_UNIT // 2:
             return 0
+        key = first.relation_to(second), one.path, other.path, shared
         equations = Equations(self._view, (analyses.ranges_at(one.path), analyses.ranges_at(other.path)), shared)
-        shown = self._model.agreement.given(first, second, equations)
-        for side, access in enumerate((one, other)) if needed & ~shown and one is not other else ():
+        if key not in self._shown:
+            self._shown[key] = self._model.agreement.given(first, second, equations)
+        for side, access in enumerate((one, other)) if needed & ~self._shown[key] and one is not other else ():
             if any(equations.keeps_apart(test, side, first, second) for test in self._tests(access.path)):
                 return APART
-        return shown
+        return self._shown[key]
 
     def _region(self, access: MemoryAccess) -> Region | None:
         """One that holds all its executions in every group; None if there is no such."""

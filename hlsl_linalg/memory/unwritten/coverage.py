@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
@@ -46,7 +47,6 @@ class Coverage:
         self._liveness: dict[Model, Liveness] = {}
         self._written: dict[frozenset[ScalarValue], int] = {}
         """By the ways that they take at branches which another access takes the other way."""
-        self._sides = self._contested_ways()
 
     def find(self) -> list[Gap]:
         is_known = all(map(self._kernel.is_known, self._accesses))
@@ -59,7 +59,8 @@ class Coverage:
                 self._sweep(nest)
         return self._found
 
-    def _contested_ways(self) -> dict[Event, frozenset[ScalarValue]]:
+    @cached_property
+    def _sides(self) -> dict[Event, frozenset[ScalarValue]]:
         analyses, ways = self._kernel.facts.analyses, dict[Event, set[ScalarValue]]()
         for access in self._accesses:
             parts = [part for step in access.path.steps() if step.site for part in conjuncts(step.condition)]

@@ -34,6 +34,7 @@ LAYOUTS = [
 ]
 LAYOUTS += ["X % 32 / 8 * 128 + X / 32 * 8 + X % 8", "X % 8 * 15 + X / 8", "w * 16 + l", "X / 2"]
 SHIFTS = ["0", "0", "0", "1", "k", "k + 1", "256", "(k & 1) * 256", "(k + 1 & 1) * 256", "(k + 2) % 2 * 256"]
+SHIFTS += ["(k & 1 ^ 1) * 256"]
 GUARDS = ["true"] * 4 + ["t < k", "t <= k", "t > k", "l < 16", "w == 0", "l == 0", "k == 3", "WaveIsFirstLane()"]
 BETWEEN = [SYNC] * 3 + ["", "", "GroupMemoryBarrier();", f"if (k != 1) {SYNC}", "if (k == 1) continue;"]
 BETWEEN += ["if (k == 3) break;"]
