@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import timing
+from workloads import KERNELS
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parent / "examples"
@@ -53,14 +54,14 @@ def convolution(side: int) -> Work:
     image = halves(side, side, 64)
     bindings = {"ImageSize": (side, side), "Dilation": 1, "LayerIndex": 0, "Input": image, "Output": image}
     bindings |= {"Filters": halves(9, 64, 64, scale=0.1), "Biases": np.ones(64, np.float32)}
-    return Work(HERE / "kernels" / "conv3x3_implicit_gemm.hlsl", (side // 64, side), bindings, side**2 * 9 * 64 * 64)
+    return Work(KERNELS / "conv3x3_implicit_gemm.hlsl", (side // 64, side), bindings, side**2 * 9 * 64 * 64)
 
 
 def training(samples: int) -> Work:
     bindings = {"SampleCount": samples, "LossScale": 128, "GradientLines": 16, "Parameters": halves(2048, scale=0.3)}
     bindings |= {"Inputs": halves(samples, 16), "Targets": halves(samples, 8), "LossTotal": np.zeros(1, np.uint32)}
     bindings |= {"WeightGradients": np.zeros(24 * 1024, np.float16), "BiasGradients": np.zeros(768, np.float16)}
-    return Work(HERE / "kernels" / "mlp_backward.hlsl", (-(-samples // 96),), bindings, samples * 4864)
+    return Work(KERNELS / "mlp_backward.hlsl", (-(-samples // 96),), bindings, samples * 4864)
 
 
 SIZES: dict[Callable[[int], Work], tuple[int, ...]] = {

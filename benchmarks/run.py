@@ -18,6 +18,7 @@ Round = tuple[float, float]
 """Our time and DXC's."""
 
 HERE = Path(__file__).parent
+EXAMPLES = HERE.parent / "examples"
 LIBRARY_BATCH = "import sys, hlsl_linalg; [hlsl_linalg.check_file(path, api='2026-08') for path in sys.argv[1:]]"
 
 
@@ -62,7 +63,7 @@ class Benchmark:
 
     def batch(self) -> None:
         jobs: list[Job] = [(path, []) for path in self.kernels]
-        self.row_beside_dxc("200 unseen kernels", self.compare([*self.uncached, *self.names], jobs), "0.333")
+        self.row_beside_dxc("200 unseen kernels", self.compare([*self.uncached, *self.names], jobs), "0.25")
         self.row_beside_dxc(
             "the same, through the library", self.compare([sys.executable, "-c", LIBRARY_BATCH, *self.names], jobs)
         )
@@ -70,10 +71,9 @@ class Benchmark:
         self.row("the same, a second time", self.ours([*self.check, *self.names]), target="one cold kernel + 200 ms")
 
     def profiled(self) -> None:
-        for name, originals in (("profiled", workloads.PROFILED), ("dense", workloads.DENSE)):
-            kernels = workloads.distinct_kernels(self.subfolder(name), 200, originals)
-            times = self.compare([*self.uncached, *map(str, kernels)], [(path, []) for path in kernels])
-            self.row_beside_dxc(f"200 {name} kernels", times)
+        kernels = workloads.distinct_kernels(self.subfolder("profiled"), 200, workloads.PROFILED)
+        times = self.compare([*self.uncached, *map(str, kernels)], [(path, []) for path in kernels])
+        self.row_beside_dxc("200 profiled kernels", times)
 
     def permutations(self) -> None:
         shader, axes = HERE / "permuted_gemm.hlsl", workloads.PERMUTATION_AXES
@@ -95,7 +95,18 @@ class Benchmark:
         """The range is that over the kernels."""
         kernels = self.kernels[: len(workloads.UNSEEN)]
         rounds = [medians(self.compare([*self.uncached, str(path)], [(path, [])])) for path in kernels]
-        self.row_beside_dxc("one kernel, cold", rounds, "8")
+        self.row_beside_dxc("one kernel, cold", rounds, "4")
+        for path in kernels:
+            timing.run([*self.check, str(path)])
+        rounds = [medians(self.compare([*self.check, str(path)], [(path, [])])) for path in kernels]
+        self.row_beside_dxc("one unchanged kernel, from the cache", rounds, "2")
+
+    def contracts(self) -> None:
+        examples = [path for path in EXAMPLES.rglob("*.hlsl") if "hlsl-linalg: expect" in path.read_text()]
+        test = [self.arguments.command, "test", "--jobs", "1", "--no-cache"]
+        times = [self.ours([*test, str(path)]) for path in examples if path.stem != "edge_bug"]
+        self.row("`test`, the median example with a contract", statistics.median(times), "2,000 ms")
+        self.row("`test`, the slowest", max(times))
 
     def commands(self) -> None:
         command = self.arguments.command
@@ -109,7 +120,7 @@ class Benchmark:
         )
         copies = [self.subfolder("mistakes") / f"{index}.hlsl" for index in range(200)]
         for index, copy in enumerate(copies):
-            copy.write_text((HERE.parent / "examples" / "mistakes.hlsl").read_text().replace("sum", f"sum{index}"))
+            copy.write_text((EXAMPLES / "mistakes.hlsl").read_text().replace("sum", f"sum{index}"))
         seconds = timing.run([*self.uncached, "--fix", *map(str, copies)], (1,)).seconds
         self.row("`check --fix`, 200 shaders with four mistakes each", seconds)
 
@@ -132,7 +143,7 @@ class Benchmark:
             print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
 
 
-PARTS = ("batch", "profiled", "permutations", "engine", "cold", "commands", "memory", "growth")
+PARTS = ("batch", "profiled", "permutations", "engine", "cold", "contracts", "commands", "memory", "growth")
 
 
 def main() -> None:

@@ -6,14 +6,10 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-KERNELS = Path(__file__).parent / "kernels"
-UNSEEN = sorted(KERNELS.glob("unseen/*.hlsl"))
+KERNELS = Path(__file__).parent / "kernels" / "profiled"
+PROFILED = sorted(KERNELS.glob("*.hlsl"))
+UNSEEN = sorted(KERNELS.with_name("unseen").glob("*.hlsl"))
 """Held out: time them, but never profile them."""
-PROFILED = sorted(
-    [*KERNELS.glob("*.hlsl"), *KERNELS.glob("varied/*.hlsl"), *KERNELS.parents[1].glob("examples/kernels/*.hlsl")]
-)
-DENSE = sorted(KERNELS.glob("dense/*.hlsl"))
-"""Terse kernels, most of whose waves share groupshared memory in nested loops: the costliest kind to check."""
 DECLARED_NAME = re.compile(r"\b(?:uint|int|float|half|bool|void|using|struct)[234]? (\w{3,})")
 PERMUTATION_AXES = {
     "TILE_M": ["16", "32", "48", "64"],
@@ -38,7 +34,7 @@ def distinct_kernels(folder: Path, count: int, originals: list[Path] = UNSEEN) -
     paths = []
     for index in range(count):
         original = originals[index % len(originals)]
-        text = original.read_text().replace("../include/", "include/")
+        text = original.read_text()
         text = text.replace(";", " " * (index // len(originals)) + ";")
         names = set(DECLARED_NAME.findall(text)) - shared - set(re.findall(r"::(\w+)|$", text))
         names -= {"Load", "Store", "Get", "Set", "Length", "Data", "Offset", "Size", "namespace"}

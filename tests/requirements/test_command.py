@@ -175,7 +175,8 @@ def test_check_without_a_device_imports_none_of_this():
 
 
 def test_the_kernels_have_whole_reports(project):
-    found = report(project, str(ROOT / "benchmarks" / "kernels" / "*.hlsl"))
-    assert len(found) == len(list((ROOT / "benchmarks" / "kernels").glob("*.hlsl")))
+    found = report(project, str(ROOT / "benchmarks" / "kernels" / "profiled" / "*.hlsl"))
+    assert len(found) == len(list((ROOT / "benchmarks" / "kernels" / "profiled").glob("*.hlsl")))
     assert all(each["complete"] and each["buffers"] and each["footprint"]["traffic"] for each in found)
-    assert [Path(each["shader"]).stem for each in found if each["tier1"]] == ["neural_texture_ps"]
+    within = [Path(each["shader"]).stem for each in found if each["tier1"]]
+    assert within == ["fft", "gru_voice_int8", "neural_sdf_intersection", "neural_texture_ps"]

@@ -1,6 +1,7 @@
 """Damaged shaders never raise, and a half-typed statement harms nothing else."""
 
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from hlsl_linalg.syntax.lexing import TOKEN
 from tests.syntax.shapes import broken, walk
 
 ROOT = Path(__file__).parents[2]
-FOLDER = ROOT / "benchmarks" / "kernels"
+FOLDER = ROOT / "benchmarks" / "kernels" / "profiled"
 LOADER = MemoryLoader({str(path): path.read_text() for path in FOLDER.rglob("*.hlsl*")})
 KERNELS = [path.read_text() for path in sorted(FOLDER.glob("*.hlsl"))]
 CORPUS = [
@@ -78,6 +79,11 @@ def test_a_half_typed_call_is_one_mistake_on_its_own_line(number):
     for index in rng.choices(candidates, k=8):
         line = lines[index]
         cut = rng.choice([match.end() for match in TOKEN.finditer(line, line.index("("), len(line) - 1)])
+        # A list of declarators may go on in the next line, and a macro's open arguments take the rest of the file.
+        if line[:cut].endswith("),") and line.count("(", 0, cut) == line.count(")", 0, cut):
+            continue
+        if any(f"#define {name}(" in KERNELS[number] for name in re.findall(r"(\w+)\(", line[:cut])):
+            continue
         unit = unit_of(frontend, "\n".join([*lines[:index], line[:cut], *lines[index + 1 :]]))
         assert [span.line for span, _ in broken(unit)] == [index + 1], line[:cut]
         assert calls(unit) >= whole - {index + 1}, line[:cut]

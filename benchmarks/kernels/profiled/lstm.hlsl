@@ -1,6 +1,6 @@
 // flags: -T cs_6_10 -enable-16bit-types
 // An LSTM at ThreadGroup scope.
-#include "../include/shorthand.hlsli"
+#include "include/shorthand.hlsli"
 #define TG MatrixScope::ThreadGroup
 struct Args { uint steps; uint weights; uint reverse; uint saveAll; }; ConstantBuffer<Args> args;
 groupshared half h[2 * 32 * 64];

@@ -1,6 +1,6 @@
 // flags: -T cs_6_10 -enable-16bit-types
 // A blocked Cholesky factorisation in groupshared memory.
-#include "../include/shorthand.hlsli"
+#include "include/shorthand.hlsli"
 #define NB 4
 groupshared float tiles[NB * (NB + 1) / 2 * 256];
 groupshared half panel[NB * 256];

@@ -1,6 +1,6 @@
 // flags: -T cs_6_10 -enable-16bit-types
 // An FFT by matrix products.
-#include "../include/shorthand.hlsli"
+#include "include/shorthand.hlsli"
 typedef Matrix<ComponentType::F16,16,16,MatrixUse::Accumulator,MatrixScope::Wave> H;
 struct Cx { HA<16,16> re, im; };
 groupshared half data[2 * 2 * 4096];

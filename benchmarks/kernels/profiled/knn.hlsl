@@ -1,6 +1,6 @@
 // flags: -T cs_6_10 -enable-16bit-types
 // A nearest-neighbour search over probed lists.
-#include "../include/shorthand.hlsli"
+#include "include/shorthand.hlsli"
 StructuredBuffer<uint2> lists; StructuredBuffer<uint> probes; cbuffer P { uint nprobe; float radius; };
 groupshared float dist[4 * 256]; groupshared float part[4 * 256];
 [WaveSize(32,64)] [numthreads(128,1,1)]

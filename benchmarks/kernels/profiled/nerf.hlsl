@@ -1,6 +1,6 @@
 // flags: -T cs_6_10 -enable-16bit-types
 // A radiance field, marched along rays.
-#include "../include/shorthand.hlsli"
+#include "include/shorthand.hlsli"
 cbuffer P { uint rays, steps, net; };
 static const uint WIDTH[5] = { 32, 64, 64, 64, 16 };
 struct Net { uint at;

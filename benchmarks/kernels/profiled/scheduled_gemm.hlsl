@@ -1,6 +1,6 @@
 // flags: -T cs_6_10 -enable-16bit-types
 // A GEMM in the style of a tensor compiler's output.
-#include "../include/shorthand.hlsli"
+#include "include/shorthand.hlsli"
 groupshared half buf_dyn_shmem[12288];
 cbuffer P { int n; };
 [WaveSize(32)] [numthreads(32,2,2)]

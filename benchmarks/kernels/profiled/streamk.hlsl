@@ -1,6 +1,6 @@
 // flags: -T cs_6_10 -enable-16bit-types
 // A stream-K GEMM.
-#include "../include/shorthand.hlsli"
+#include "include/shorthand.hlsli"
 cbuffer P { uint TilesM, TilesN, ItersPerTile, ItersPerGroup, TotalIters, Lda, Ldb, Ldc; };
 static const uint STAGES = 3, BM = 64, BN = 64, BK = 16;
 groupshared half sA[STAGES * BM * BK];
