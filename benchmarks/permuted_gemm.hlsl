@@ -1,8 +1,8 @@
 // flags: -T cs_6_10 -enable-16bit-types
 // A GEMM with a bias and an optional activation, to be compiled once for each tile shape and group size.
-#include "kernels/include/activations.hlsli"
-#include "kernels/include/common.hlsli"
-#include "kernels/include/tile_traits.hlsli"
+#include "kernels/profiled/include/activations.hlsli"
+#include "kernels/profiled/include/common.hlsli"
+#include "kernels/profiled/include/tile_traits.hlsli"
 
 using namespace dx::linalg;
 

@@ -73,6 +73,7 @@ def test_a_half_typed_call_is_one_mistake_on_its_own_line(number):
         and line.endswith(");")
         and line.count("(") == line.count(")")
         and "/*" not in line
+        and "} while" not in line
         and lines[index - 1].endswith((";", "{"))
     ]
     assert candidates
@@ -82,7 +83,7 @@ def test_a_half_typed_call_is_one_mistake_on_its_own_line(number):
         # A list of declarators may go on in the next line, and a macro's open arguments take the rest of the file.
         if line[:cut].endswith("),") and line.count("(", 0, cut) == line.count(")", 0, cut):
             continue
-        if any(f"#define {name}(" in KERNELS[number] for name in re.findall(r"(\w+)\(", line[:cut])):
+        if any(f"define {name}(" in KERNELS[number] for name in re.findall(r"(\w+)\(", line[:cut])):
             continue
         unit = unit_of(frontend, "\n".join([*lines[:index], line[:cut], *lines[index + 1 :]]))
         assert [span.line for span, _ in broken(unit)] == [index + 1], line[:cut]
