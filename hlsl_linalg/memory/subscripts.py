@@ -1,16 +1,30 @@
 """Settles the subscripts that the ranges leave open, where that is cheaper than a proof."""
 
+from collections.abc import Iterator
+
 from hlsl_linalg.flow.domains.analyses import Analyses
-from hlsl_linalg.flow.facts import MemoryAccess, Subscript
-from hlsl_linalg.flow.graph.terms import ExitValue, LoopPhi, Select, Symbol, Term, conjuncts, loops_around
+from hlsl_linalg.flow.facts import EntryFacts, MemoryAccess, Subscript
+from hlsl_linalg.flow.graph.terms import (
+    Counter,
+    ExitValue,
+    Id,
+    LoopPhi,
+    Select,
+    Symbol,
+    Term,
+    conjuncts,
+    leaves_of,
+    loops_around,
+)
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP
 from hlsl_linalg.memory.kernel import Kernel
 from hlsl_linalg.memory.order.nests import nest_of
 from hlsl_linalg.memory.order.schedule import Turn
 from hlsl_linalg.memory.values.axes import ANY_GROUP, PHI, UNKNOWN
-from hlsl_linalg.memory.values.branches import equations
+from hlsl_linalg.memory.values.branches import along, equations
 from hlsl_linalg.memory.values.view import TooMuch
+from hlsl_linalg.spec.types import UINT
 
 
 def stays_inside(kernel: Kernel, subscript: Subscript) -> bool:
@@ -44,6 +58,26 @@ def stays_inside(kernel: Kernel, subscript: Subscript) -> bool:
         return False
     is_whole = all(loop in stepped or not view.is_open(loop) for loop in loops_around(path.loop))
     return is_whole and not schedule.group_axes
+
+
+def past_the_length(facts: EntryFacts) -> Iterator[tuple[Subscript, int]]:
+    """The subscripts that leave their arrays as a loop runs to `Length()` itself, where coordinates are all ones."""
+    analyses, builder = facts.analyses, facts.analyses.builder
+    lengths = {leaves_of(call.result)[0] for call in facts.calls if call.call.match.name == "Length"}
+    for call in [each for each in facts.calls if each.call.match.name == "GetCoordinate" and each.path.loop]:
+        path = call.path
+        if path.condition not in [builder.binary("<=", call.arguments["index"], each, UINT) for each in lengths]:
+            continue
+        coordinates = [each for each in map(analyses.simplify, leaves_of(call.result)) if isinstance(each, Term)]
+        ranges = analyses.ranges_on(path)
+        for subscript in [each for each in facts.subscripts if each.path is path]:
+            index = analyses.simplify(subscript.index)
+            beyond = along(builder, index, dict.fromkeys(coordinates, UINT.greatest))
+            if ranges is not None and beyond is not index:
+                ids = [each for each in analyses.sources_of([beyond]) if isinstance(each, (Id, Counter))]
+                first = along(builder, beyond, {each: ranges.of(each).low for each in ids})
+                if isinstance(first, int) and not 0 <= first < subscript.length:
+                    yield subscript, first
 
 
 def is_up_to_data(analyses: Analyses, subscript: Subscript) -> bool:

@@ -45,7 +45,7 @@ MISTAKES = {
             "SumRow(group.x, strip, sum);",
             "uninitialized-matrix",
         ),
-        ("strip * kWidth * 4,", "strip * kWidth,", "data-race offset-alignment"),
+        ("strip * kWidth * 4,", "strip * kWidth,", "offset-alignment"),
         ("strip = GetGroupWaveIndex()", "strip = WaveGetLaneIndex()", "divergent-call"),
         ("numthreads(128", "numthreads(96", "partial-wave"),
     ],
@@ -63,7 +63,7 @@ MISTAKES = {
         ("        reader.Advance();\n", "", "missing-barrier"),
         ("++stage == STAGES", "stage++ == STAGES", "groupshared-bounds index-bounds"),
         ("(COLUMNS + 8)", "(COLUMNS + 2)", "stride-alignment"),
-        ("group.x * COLUMNS) * 4", "group.x * COLUMNS) * 2", "data-race offset-alignment"),
+        ("group.x * COLUMNS) * 4", "group.x * COLUMNS) * 2", "offset-alignment"),
     ],
     "matrix_power": [
         (SYNC + " // the product", "//", "missing-barrier missing-barrier"),

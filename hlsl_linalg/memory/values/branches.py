@@ -66,7 +66,8 @@ class Stages:
             atoms = analyses.forms.of(count).atoms
             is_even = [atom for atom in atoms if atom.loop is loop] == [loop.counter]
             if is_even and self._follows_from(stage, {*analyses.sources_of([loop.again])}):
-                found[stage] = along(analyses.builder, stage, {atom: 0 for atom in atoms if atom.flags & HAS_SYMBOL})
+                starts = [atom for atom in atoms if atom.flags & HAS_SYMBOL or isinstance(atom, ExitValue)]
+                found[stage] = along(analyses.builder, stage, dict.fromkeys(starts, 0))
         return found
 
     def _follows_from(self, stage: Term, bounds: set[Term]) -> bool:

@@ -29,7 +29,9 @@ def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_
             try:
                 found = Races(kernel, accesses).find()
                 conflicts += found
-                if isinstance(memory, Variable) and is_in_step:
+                # A write that lands on itself has most likely missed the bytes that it was meant for.
+                is_aimed = all(each.first.access is not each.second.access for each in found)
+                if isinstance(memory, Variable) and is_in_step and is_aimed:
                     racing = {each.access for conflict in found for each in (conflict.first, conflict.second)}
                     gaps += Coverage(kernel, accesses, kernel.size_of(memory), set[Event](racing)).find()
             except TooMuch as excess:

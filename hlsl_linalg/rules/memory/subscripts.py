@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.flow.facts import EntryFacts, Subscript
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.kernel import Kernel
-from hlsl_linalg.memory.subscripts import is_up_to_data, stays_inside
+from hlsl_linalg.memory.subscripts import is_up_to_data, past_the_length, stays_inside
 from hlsl_linalg.prove.questions import exceeds
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.wording import counted
@@ -38,6 +38,9 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel
         if run is not None:
             faulty.add(subscript)
             _report(reporter, subscript, run)
+    for subscript, index in past_the_length(facts):
+        faulty.add(subscript)
+        _report_past_the_length(reporter, subscript, index)
     return faulty
 
 
@@ -64,6 +67,14 @@ def _report(reporter: Reporter, subscript: Subscript, run: Run) -> None:
     help = f"keep the index within 0..{subscript.length - 1}" + ("" if _signed(index) < 0 else f", or enlarge {name}")
     extent = node.index.start, node.index.end
     reporter.add(RULE, "error", described(run, clause), extent, cause=cause, notes=notes, help=help)
+
+
+def _report_past_the_length(reporter: Reporter, subscript: Subscript, index: int) -> None:
+    node = subscript.node
+    message = f"the loop runs to `Length()` itself, where `GetCoordinate` gives -1, so the index is {_signed(index)}"
+    extent, notes = (node.index.start, node.index.end), reporter.caller_notes(subscript.callers)
+    cause = subscript.path.site.start if subscript.path.site else node.start
+    reporter.add(RULE, "error", message, extent, cause=cause, notes=notes, help="end the loop with `<`, not `<=`")
 
 
 def _way_to(array: tree.Expression) -> tuple[int, ...]:

@@ -191,3 +191,11 @@ def test_a_barrier_under_the_guard_of_the_write_needs_no_proof():
 @pytest.mark.parametrize(("write", "barrier"), [("Count > 1", "Count > 2"), ("Flag", "Mode")])
 def test_a_barrier_under_another_guard_does_not_count(write, barrier):
     check(f"if ({write}) Tiles[tid] = 1; if ({barrier}) Sync();" + load() + HERE)
+
+
+@pytest.mark.parametrize("barrier", ["Sync();", ""])
+def test_the_loop_that_drains_a_pipeline(barrier):
+    fill = "Tiles[tid] = Tiles[128 + tid] = 1; Sync(); uint k = 0; float s = 0; for (; k + 2 < Count; ++k) { Sync();"
+    fill += f"Tiles[(k + 2) % 3 * 128 + tid] = Table[k]; s += Tiles[k % 3 * 128 + 127 - tid]; }} {barrier}\n"
+    drain = "for (; k < Count; ++k) s += Tiles[k % 3 * 128 + 127 - tid]; Log[tid] = s;"
+    check(fill + drain + " // expect: missing-barrier" * (not barrier))

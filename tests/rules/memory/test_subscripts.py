@@ -37,3 +37,11 @@ def test_subscripts(statement, leaves):
 def test_a_helper_that_only_computes_is_checked_too():
     helper = "float Sum(float x) { float own[2] = {x, x}, s = 0; for (uint k = 0; k < 3; ++k) s += own[k];"
     check("Log[tid] = Sum(Table[tid]);", helper + HERE + "return s; }")
+
+
+@pytest.mark.parametrize(
+    ("test", "guard", "leaves"), [("<", "", False), ("<=", "", True), ("<=", "if (at.x < 16)", False)]
+)
+def test_a_loop_that_runs_to_the_length_itself(test, guard, leaves):
+    loop = f"for (uint i = 0; i {test} acc.Length(); ++i) {{ uint2 at = acc.GetCoordinate(i); {guard}"
+    check(loop + "Tiles[wave * 256 + at.x * 16 + at.y] = acc.Get(i); }" + " // expect: index-bounds" * leaves)

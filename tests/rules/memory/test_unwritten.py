@@ -161,3 +161,7 @@ def test_garbage_that_stays_in_the_padding_of_a_scan(used):
 )
 def test_garbage_that_a_mask_removes(use, matters):
     check("if (tid < 64) Words[tid] = 1;\n" + use + HERE * matters, "groupshared uint Words[128];")
+
+
+def test_a_write_that_races_is_not_also_blamed_for_its_gaps():
+    check("Tile[tid / 2] = tid; // expect: data-race\nSync(); Log[tid] = Tile[tid];")
