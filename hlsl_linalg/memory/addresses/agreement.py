@@ -8,6 +8,7 @@ from hlsl_linalg.flow.graph.terms import Term
 from hlsl_linalg.memory.addresses.equations import Equations
 from hlsl_linalg.memory.addresses.footprints import Footprints
 from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.values import branches
 from hlsl_linalg.memory.values.axes import THREADS, UNKNOWN
 from hlsl_linalg.spec.types import SCOPE_WAVE
 
@@ -28,15 +29,21 @@ class Agreement:
         """The axes along which two executions agree if they overlap. With `THREADS`, they have one owner."""
         key = one.relation_to(other)
         if key not in self._known:
-            self._known[key] = self.given(one, other, self._equations())
+            self._known[key] = self.given(one, other, self._equations(), {*one.guards} & {*other.guards})
         return self._known[key]
 
-    def given(self, one: Region, other: Region, equations: Equations) -> int:
-        """The same, for what some equations know of the two."""
+    def given(self, one: Region, other: Region, equations: Equations, tests: set[Term]) -> int:
+        """The same, for what some equations know of the two, which both pass the `tests`."""
         if not equations.may_overlap(one, other):
             return APART
         terms, axes = equations.equal, self._view.axes
         agreed = sum({bit for bit in map(axes.of, terms) if axes.terms.get(bit) in terms})
+        # Work that is handed out by a test, as in `if (job % 4 == wave)`, goes to one owner for each job.
+        known = agreed & ~THREADS | equations.shared
+        for sides in branches.equations(tuple(tests)):
+            for owner, job in (sides, sides[::-1]):
+                if isinstance(owner, Term) and axes.of(owner) == THREADS and not self._view.axes_of(job) & ~known:
+                    terms.add(owner)
         threads = self._threads(one, other, terms)
         if one.scope != other.scope or one.coordinates != other.coordinates or one.coordinates & ~agreed:
             threads &= SAME_WAVE if max(one.scope, other.scope) <= SCOPE_WAVE else 0

@@ -22,7 +22,7 @@ _Part = tuple[Term | None, int, int, Range]
 class Equations:
     def __init__(self, view: View, ranges: tuple[Ranges, Ranges], shared: int = 0) -> None:
         """Each side has its own ranges. A term with no other axes than the `shared` ones has one value for both."""
-        self._view, self._ranges, self._shared = view, ranges, shared
+        self._view, self._ranges, self.shared = view, ranges, shared
         self.equal: set[Term] = set()
         """The terms that have one value for both sides in every solution."""
 
@@ -69,7 +69,7 @@ class Equations:
         return parts, gap - other.width + 1, gap + one.width - 1
 
     def _is_shared(self, atom: Term | None) -> bool:
-        return bool(self._shared) and atom is not None and not self._view.axes_of(atom) & ~self._shared
+        return bool(self.shared) and atom is not None and not self._view.axes_of(atom) & ~self.shared
 
     def told_by(self, atoms: list[Term]) -> set[Term]:
         """The terms that have one value wherever some atoms have."""

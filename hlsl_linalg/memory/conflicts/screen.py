@@ -125,7 +125,8 @@ class _Screen:
         key = first.relation_to(second), one.path, other.path, shared
         equations = Equations(self._view, (analyses.ranges_at(one.path), analyses.ranges_at(other.path)), shared)
         if key not in self._shown:
-            self._shown[key] = self._model.agreement.given(first, second, equations)
+            tests = {*self._tests(one.path)} & {*self._tests(other.path)}
+            self._shown[key] = self._model.agreement.given(first, second, equations, tests)
         for side, access in enumerate((one, other)) if needed & ~self._shown[key] and one is not other else ():
             if any(equations.keeps_apart(test, side, first, second) for test in self._tests(access.path)):
                 return APART

@@ -36,6 +36,7 @@ LAYOUTS += ["X % 32 / 8 * 128 + X / 32 * 8 + X % 8", "X % 8 * 15 + X / 8", "w * 
 SHIFTS = ["0", "0", "0", "1", "k", "k + 1", "256", "(k & 1) * 256", "(k + 1 & 1) * 256", "(k + 2) % 2 * 256"]
 SHIFTS += ["(k & 1 ^ 1) * 256"]
 GUARDS = ["true"] * 4 + ["t < k", "t <= k", "t > k", "l < 16", "w == 0", "l == 0", "k == 3", "WaveIsFirstLane()"]
+GUARDS += ["t == k", "w == k % 2", "l == k"]
 BETWEEN = [SYNC] * 3 + ["", "", "GroupMemoryBarrier();", f"if (k != 1) {SYNC}", "if (k == 1) continue;"]
 BETWEEN += ["if (k == 3) break;"]
 
@@ -82,6 +83,7 @@ def test_shortcuts_change_no_verdict(seed, monkeypatch):
     "body",
     [
         "for (uint s = 64; s > 0; s >>= 1) { if (tid < s) Tile[tid] += Tile[tid + s]; Sync(); }",
+        "for (uint job = 0; job < 9; ++job) if (job % 4 == wave && lane < 8) Tile[job * 8 + lane] = tid;",
         "for (uint c = 0; c < 100; ++c) { if (tid > c) Tile[tid] *= Tile[c]; Sync(); }",
         "for (uint k = 0; k < Count; ++k) { Tiles[k % 2 * 128 + tid] = Tiles[(k + 1) % 2 * 128 + lane]; Sync(); }",
         "for (uint k = 0; k < Count; ++k) { Tile[tid % 8 * 16 + tid / 8] = k; Sync(); Log[tid] = Tile[7]; Sync(); }",
@@ -98,6 +100,7 @@ def test_usual_patterns_are_cleared_without_stepping_through_a_loop(body, monkey
     [
         ("for (uint s = 32; s > 0; s >>= 1) { if (tid <= s) Tile[tid] += Tile[tid + s]; Sync(); }", "missing-barrier"),
         ("for (uint c = 0; c < 9; ++c) { if (tid >= c) Tile[tid] *= Tile[c]; Sync(); }", "missing-barrier"),
+        ("for (uint job = 0; job < 4; ++job) if (job == wave) Tile[job / 2 * 32 + lane] = tid;", "missing-barrier"),
         ("for (uint j = 0; j < 2; ++j) Tile[tid + j] = tid;", "missing-barrier"),
     ],
 )
