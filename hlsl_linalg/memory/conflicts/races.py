@@ -8,24 +8,21 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
-from hlsl_linalg.flow.graph.terms import BY_IDIOM, THREAD, Loop, ScalarValue, leaves_of, loops_around
-from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
+from hlsl_linalg.flow.graph.terms import Loop, loops_around
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE
 from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.conflicts.excuses import Side, excludes, is_written_alike, writes_of
 from hlsl_linalg.memory.conflicts.overlaps import Overlaps
 from hlsl_linalg.memory.conflicts.screen import unscreened
 from hlsl_linalg.memory.kernel import Kernel, Model, declaration_of
 from hlsl_linalg.memory.order.nests import Nest, nest_of
 from hlsl_linalg.memory.order.phases import Phases, Stop
 from hlsl_linalg.memory.order.schedule import Visit, covers, is_blameless
-from hlsl_linalg.memory.values.axes import NO_AXES, THREADS
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_WAVE
 
 if TYPE_CHECKING:
     from hlsl_linalg.memory.executions import Execution
-
-Side = tuple[Visit, Region]
 
 
 @struct
@@ -62,7 +59,7 @@ class Races:
         effects = set(self._effects.values())
         if None not in effects and len(effects) < 2:
             return []
-        if all(map(self._kernel.is_known, self._accesses)) and self._sample not in self._kernel.facts.wave_ordered:
+        if self._sample not in self._kernel.facts.wave_ordered and all(map(self._kernel.is_known, self._accesses)):
             return []
         across = None if self._is_groupshared else self._kernel.across_groups(self._accesses)
         doubtful = [] if across is None else self._doubtful(across)
@@ -116,7 +113,7 @@ class Races:
                 if first[0].event in self._racing:
                     break
                 is_open = second[0].event not in self._racing and self._may_conflict(first[0].event, second[0].event)
-                if is_open and (firsts is seconds or not _excludes(model, first, second)):
+                if is_open and (firsts is seconds or not excludes(model, first, second)):
                     yield first, second
 
     def _across_groups(self, model: Model, doubtful: list[tuple[list[Side], list[Side]]]) -> None:
@@ -129,7 +126,7 @@ class Races:
                 if overlaps.is_one_owners(firsts[0][1], seconds[0][1], BY_GROUP):
                     continue
                 for first, second in self._open_pairs(model, firsts, seconds):
-                    if (first[0].event is second[0].event) != is_own or _writes(first, second) in self._harmless:
+                    if (first[0].event is second[0].event) != is_own or writes_of(first, second) in self._harmless:
                         continue
                     elected = [is_elected(side[0].event) for side in (first, second)]
                     is_atomic = any(self._effects[side[0].event] == "atomic" for side in (first, second))
@@ -232,7 +229,7 @@ class Races:
         if (
             not self._racing.isdisjoint(events)
             or self._involved.issuperset(events)
-            or _writes(first, second) in self._harmless
+            or writes_of(first, second) in self._harmless
         ):
             return
         skipped = phases.avoidable(first[0], second[0], level == BY_WAVE)
@@ -247,12 +244,12 @@ class Races:
             level = BY_WAVE
         if level == BY_WAVE and model.view.waves == 1:
             return
-        if not _excludes(model, first, second) and overlaps.meet(first[1], second[1], level):
+        if not excludes(model, first, second) and overlaps.meet(first[1], second[1], level):
             self._confirm(model, first, second, level, skipped, False)
 
     def _confirm(self, model: Model, first: Side, second: Side, level: int, skipped: list[Stop], is_race: bool) -> bool:
-        writes = _writes(first, second)
-        if writes in self._harmless or (first[0] is second[0] and _is_written_alike(model, *first)):
+        writes = writes_of(first, second)
+        if writes in self._harmless or (first[0] is second[0] and is_written_alike(model, *first)):
             return False
         # Imported here, as the addresses alone clear most kernels.
         from hlsl_linalg.memory.conflicts.collisions import Collisions
@@ -287,42 +284,3 @@ class Races:
         if is_race:
             self._racing |= {each.access for each in pair if each.access.kind != "read"}
         return True
-
-
-def _writes(first: Side, second: Side) -> tuple[object, ...]:
-    """Equal for two pairs of accesses that put the same values into the same places."""
-    return first[1], second[1], _written(first[0]), _written(second[0])
-
-
-def _written(visit: Visit) -> object:
-    access = visit.event
-    assert isinstance(access, MemoryAccess)
-    return (
-        access.kind,
-        visit.frame,
-        access.call.matrices[0].value if access.call and access.call.matrices else access.value,
-    )
-
-
-def _excludes(model: Model, first: Side, second: Side) -> bool:
-    """Whether they are on the two sides of a test that goes one way for any two executions that overlap."""
-    opposed = model.schedule.opposed(first[0].guards, second[0].guards)
-    return any(_is_told(model, each, model.agreement.of(first[1], second[1])) for each in opposed)
-
-
-def _is_written_alike(model: Model, visit: Visit, region: Region) -> bool:
-    """Whether an ordinary write's address tells what it writes, as where each lane stores its wave's total."""
-    access = visit.event
-    assert isinstance(access, MemoryAccess)
-    if access.call is not None or access.kind != "write" or not model.agreement.tells_atoms(region):
-        return False
-    agreed = model.agreement.of(region, region) | visit.stepped
-    return all(_is_told(model, model.view.analyses.simplify(each), agreed) for each in leaves_of(access.value))
-
-
-def _is_told(model: Model, value: ScalarValue, agreed: int) -> bool:
-    """Whether it is the same for two executions that agree along some axes."""
-    open_axes = model.view.axes_of(value) & ~(agreed | NO_AXES)
-    if open_axes == THREADS and agreed & SAME_WAVE:
-        return model.view.analyses.level(value, None, BY_IDIOM) < THREAD
-    return not open_axes

@@ -72,7 +72,7 @@ def test_shortcuts_change_no_verdict(seed, monkeypatch):
     text = kernel(Random(seed))
     found = rules_of(text)
     monkeypatch.setattr(races, "unscreened", lambda model, events, may_conflict: (set(events), True))
-    monkeypatch.setattr(races, "_is_written_alike", lambda *_: False)
+    monkeypatch.setattr(races, "is_written_alike", lambda *_: False)
     monkeypatch.setattr(overlaps, "_are_digits", lambda *_: False)
     monkeypatch.setattr(Equations, "may_overlap", lambda *_: True)
     monkeypatch.setattr(Footprints, "_are_independent", lambda *_: False)

@@ -1,0 +1,50 @@
+"""Why two accesses that overlap may not conflict: they never both run, or they write the same."""
+
+from hlsl_linalg.flow.facts import MemoryAccess
+from hlsl_linalg.flow.graph.terms import BY_IDIOM, THREAD, ScalarValue, leaves_of
+from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
+from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.kernel import Model
+from hlsl_linalg.memory.order.schedule import Visit
+from hlsl_linalg.memory.values.axes import NO_AXES, THREADS
+
+Side = tuple[Visit, Region]
+
+
+def writes_of(first: Side, second: Side) -> tuple[object, ...]:
+    """Equal for two pairs of accesses that put the same values into the same places."""
+    return first[1], second[1], _written(first[0]), _written(second[0])
+
+
+def _written(visit: Visit) -> object:
+    access = visit.event
+    assert isinstance(access, MemoryAccess)
+    return (
+        access.kind,
+        visit.frame,
+        access.call.matrices[0].value if access.call and access.call.matrices else access.value,
+    )
+
+
+def excludes(model: Model, first: Side, second: Side) -> bool:
+    """Whether they are on the two sides of a test that goes one way for any two executions that overlap."""
+    opposed = model.schedule.opposed(first[0].guards, second[0].guards)
+    return any(_is_told(model, each, model.agreement.of(first[1], second[1])) for each in opposed)
+
+
+def is_written_alike(model: Model, visit: Visit, region: Region) -> bool:
+    """Whether an ordinary write's address tells what it writes, as where each lane stores its wave's total."""
+    access = visit.event
+    assert isinstance(access, MemoryAccess)
+    if access.call is not None or access.kind != "write" or not model.agreement.tells_atoms(region):
+        return False
+    agreed = model.agreement.of(region, region) | visit.stepped
+    return all(_is_told(model, model.view.analyses.simplify(each), agreed) for each in leaves_of(access.value))
+
+
+def _is_told(model: Model, value: ScalarValue, agreed: int) -> bool:
+    """Whether it is the same for two executions that agree along some axes."""
+    open_axes = model.view.axes_of(value) & ~(agreed | NO_AXES)
+    if open_axes == THREADS and agreed & SAME_WAVE:
+        return model.view.analyses.level(value, None, BY_IDIOM) < THREAD
+    return not open_axes
