@@ -21,7 +21,7 @@ from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.ir.tree import Expression, Intrinsic, Variable, root_variable
 from hlsl_linalg.memory.addresses.agreement import Agreement
 from hlsl_linalg.memory.addresses.footprints import Footprints
-from hlsl_linalg.memory.addresses.regions import Regions
+from hlsl_linalg.memory.addresses.regions import Regions, rotated_array
 from hlsl_linalg.memory.order.nests import address_terms
 from hlsl_linalg.memory.order.schedule import Schedule, covers
 from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS, Axes
@@ -54,6 +54,7 @@ class Kernel:
         self.native_16bit = native_16bit
         self._faulty = faulty
         self._is_repeat = is_repeat
+        self._is_sample = False
         self._known: dict[Event | PathCondition, bool] = {}
         self._axes = Axes(facts)
         self._models: dict[tuple[GroupId, int], Model] = {}
@@ -63,7 +64,14 @@ class Kernel:
             if not isinstance(access.memory, Buffer):
                 self.memories.setdefault(access.memory, []).append(access)
             elif access.memory.type.is_writable:
-                self.memories.setdefault(facts.analyses.simplify(access.memory.handle), []).append(access)
+                handle = facts.analyses.simplify(access.memory.handle)
+                self.memories.setdefault(rotated_array(handle) or handle, []).append(access)
+
+    def sampled(self) -> Kernel:
+        """The same with short loops, for when there is too much to enumerate."""
+        sample = Kernel(self.facts, self.size, self.native_16bit, self._faulty, self._is_repeat)
+        sample._is_sample = True
+        return sample
 
     def size_of(self, variable: Variable) -> int:
         return size_of(variable.type, self.native_16bit)
@@ -127,6 +135,7 @@ class Kernel:
     def _model(self, group: GroupId, compared: int) -> Model:
         if (group, compared) not in self._models:
             self._models[group, compared] = Model(View(self.facts, self._axes, self.size, group, compared))
+            self._models[group, compared].view.is_sample = self._is_sample
         return self._models[group, compared]
 
     def across_groups(self, accesses: list[MemoryAccess]) -> Model:

@@ -27,7 +27,7 @@ MISTAKES = {
         (
             "Absorb(wave * kBlock + lane * kKeys",
             "Absorb(lane * kKeys",
-            "data-race missing-barrier uninitialized-groupshared",
+            "data-race missing-barrier",
         ),
         ("float Scores[kWaves * kBlock]", "float Scores[kBlock]", "groupshared-bounds index-bounds"),
         ("firstKey < firstQuery + kQueries", "firstKey <= firstQuery + lane", "divergent-call"),

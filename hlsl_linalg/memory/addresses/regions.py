@@ -8,7 +8,17 @@ from typing import Final
 
 from hlsl_linalg.flow.facts import Buffer, CallFacts, MemoryAccess, Pieces
 from hlsl_linalg.flow.footprint import lines_of
-from hlsl_linalg.flow.graph.terms import BY_IDIOM, HAS_OPAQUE, THREAD, Operation, ScalarValue, Term, loops_around
+from hlsl_linalg.flow.graph.terms import (
+    BY_IDIOM,
+    HAS_COUNTER,
+    HAS_OPAQUE,
+    THREAD,
+    Operation,
+    ScalarValue,
+    Symbol,
+    Term,
+    loops_around,
+)
 from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.memory.order.schedule import Schedule, Visit
 from hlsl_linalg.memory.values.axes import NO_AXES, OWN_DATA, THREADS, UNKNOWN, bits_of
@@ -52,6 +62,14 @@ class Region:
         return self.pattern, other.pattern, other.constant - self.constant
 
 
+def rotated_array(handle: ScalarValue) -> tuple[ScalarValue] | None:
+    """The array of buffers of which a loop takes the elements in turn, as with `Buffers[k & 1]`."""
+    if not isinstance(handle, Symbol) or handle.label != "[]":
+        return None
+    array, index = handle.operands
+    return (array,) if isinstance(index, Term) and index.flags & HAS_COUNTER else None
+
+
 class Regions:
     def __init__(self, schedule: Schedule) -> None:
         self.view = schedule.view
@@ -79,9 +97,12 @@ class Regions:
             0, {}, guards, access.pieces or ((0, access.size),), 0, 1, SCOPE_THREAD, 0, access.kind == "read"
         )
         self._add(region, start, 1)
-        if isinstance(handle, Term) and view.axes_of(handle) & ~NO_AXES:
+        written = view.analyses.simplify(access.memory.handle) if isinstance(access.memory, Buffer) else 0
+        if isinstance(handle, Symbol) and rotated_array(written):
+            self._add(region, handle.operands[1], _OTHER_BUFFER)
+        elif isinstance(handle, Term) and view.axes_of(handle) & ~NO_AXES:
             region.atoms[handle] = _OTHER_BUFFER
-        elif isinstance(access.memory, Buffer) and view.axes.of(view.analyses.simplify(access.memory.handle)) & stepped:
+        elif view.axes.of(written) & stepped:
             region.constant += _OTHER_BUFFER * int(view.scalars.rows(handle)[0])
         if access.call is not None and access.call.call.match.access is not None:
             unit = access.call.call.match.access.unit_bytes

@@ -16,6 +16,7 @@ from hlsl_linalg.memory.order.nests import Nest, nest_of
 from hlsl_linalg.memory.order.schedule import Turn, Visit, is_blameless
 from hlsl_linalg.memory.unwritten.byte_sets import ByteSets
 from hlsl_linalg.memory.values.axes import THREADS
+from hlsl_linalg.memory.values.view import TooMuch
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, UINT
 
@@ -152,7 +153,12 @@ class Coverage:
             return 0
         written, region = self._written_before(visit.event), self._taken(visit)
         if region is not None:
-            return self._bytes.hull(region) & ~written and self._bytes.exactly(region) & ~written
+            doubtful = self._bytes.hull(region) & ~written
+            try:
+                return doubtful and self._bytes.exactly(region) & ~written
+            except TooMuch:
+                # A sample of its executions may still show the fault.
+                return doubtful
         possible = self._bytes.at_most(visit)
         return 0 if possible & written else possible
 

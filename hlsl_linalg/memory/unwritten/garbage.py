@@ -77,7 +77,8 @@ class Garbage:
         self, visit: Visit, region: Region, copy: MemoryAccess | None, is_exact: bool
     ) -> Iterator[tuple[Execution, int]]:
         view = self._model.view
-        target = self._analyses.simplify(copy.start) if copy and copy.path.loop is self._access.path.loop else None
+        is_beside = copy is not None and copy.path.loop is self._access.path.loop
+        target = self._model.schedule.value(copy.start, visit.frame, visit.stepped) if copy and is_beside else None
         is_placed = target is not None and not view.axes_of(target) & (NO_AXES | view.axes.coordinate_axes)
         wanted = self._read_later(copy) if copy else -1
         if copy and wanted:

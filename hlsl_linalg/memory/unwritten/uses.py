@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from hlsl_linalg.flow.facts import Buffer, EntryFacts, MemoryAccess
 from hlsl_linalg.flow.graph.terms import (
     HAS_SYMBOL,
@@ -102,9 +104,6 @@ class Uses:
                 self._add(ends, self.ends(user, part), self._here(builder.binary("==", user.index, at, UINT)))
         elif isinstance(user, LoopPhi) and user.next is term and user.owner in self._loops:
             self._into_next_iteration(ends, user, part)
-        elif isinstance(user, ExitValue) and user.owner in self._loops:
-            # In another iteration, the conditions on the counter are not those of the read.
-            self._add(ends, dict.fromkeys(self.ends(user, part), 1), 1)
         elif isinstance(user, Operation) and user.operator in ("&", "&&", "*") and not user.type.is_float:
             self._through_mask(ends, term, part, user)
         elif not isinstance(user, Symbol):
@@ -126,13 +125,24 @@ class Uses:
     def _into_next_iteration(self, ends: Ends, phi: LoopPhi, part: Part) -> None:
         """What the last iteration fetches ahead is used only by what follows the loop."""
         loop, builder = phi.owner, self._builder
-        self._add(ends, dict.fromkeys(self.ends(phi, part), 1), builder.both(loop.again, self._runs_next(loop)))
-        for user in self._users[phi]:
-            if isinstance(user, ExitValue) or (isinstance(user, Select) and self._is_left(user, loop)):
-                self._add(ends, dict.fromkeys(self.ends(user, part), 1), 1)
+        exits = [each for each in self._users[phi] if isinstance(each, ExitValue) or self._is_left(each, loop)]
+        for user, when in [(phi, builder.both(loop.again, self._runs_next(loop))), *[(each, 1) for each in exits]]:
+            self._add(ends, {sink: self._in_any(loop, each) for sink, each in self.ends(user, part).items()}, when)
+
+    def _in_any(self, loop: Loop, condition: ScalarValue, holds: bool = True) -> ScalarValue:
+        """For another iteration than that of the read: each test that changes with the loop may hold."""
+        builder = self._builder
+        if not isinstance(condition, Term) or loop not in loops_around(condition.loop):
+            return condition
+        if isinstance(condition, Operation) and condition.operator == "!":
+            return builder.negate(self._in_any(loop, condition.operands[0], not holds))
+        if isinstance(condition, Operation) and condition.operator == "&&":
+            return reduce(builder.both, [self._in_any(loop, each, holds) for each in condition.operands])
+        return int(holds)
 
     def _is_left(self, term: Term, loop: Loop) -> bool:
-        return any(isinstance(each, ExitValue) and each.owner is loop for each in self._users[term])
+        users = self._users[term] if isinstance(term, Select) else ()
+        return any(isinstance(each, ExitValue) and each.owner is loop for each in users)
 
     def _runs_next(self, loop: Loop) -> ScalarValue:
         """Whether the test before the body holds in the next iteration, as far as the counter tells."""

@@ -34,6 +34,7 @@ OPEN_ITERATIONS: Final = 2
 """A loop whose length is up to the host may repeat, but is not taken to run longer than that."""
 _STEPS_FOR_A_VALUE: Final = 20_000
 _STEPS_FOR_A_LOOP: Final = 2_000
+_STEPS_IN_A_SAMPLE: Final = 4
 ALL_ITERATIONS: Final = -1
 
 
@@ -50,6 +51,8 @@ class View:
         self.size = size
         self.group = group
         self.compared = compared
+        self.is_sample = False
+        """If so, only the start of each loop is enumerated, which can show a conflict but not rule one out."""
         self.threads = analyses.group.threads
         self.waves = -(-self.threads // size)
         self._mask = ~(ANY_GROUP & ~compared)
@@ -92,7 +95,9 @@ class View:
 
     def along(self, axis: int, stride: int) -> range:
         """The points of an axis, with every `stride`-th thread."""
-        return range(0, self.count(axis), stride if axis == THREADS else 1)
+        if axis == THREADS:
+            return range(0, self.threads, stride)
+        return range(min(self.count(axis), _STEPS_IN_A_SAMPLE) if self.is_sample else self.count(axis))
 
     def grid(self, mask: int, stride: int) -> Numbers:
         """A row for each point along some axes."""

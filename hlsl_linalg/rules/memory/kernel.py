@@ -1,6 +1,6 @@
 """Runs the rules on the whole kernel over one compute entry point."""
 
-from hlsl_linalg.flow.facts import EntryFacts, Event
+from hlsl_linalg.flow.facts import EntryFacts, Event, MemoryAccess
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.memory.conflicts.races import Conflict, Races
 from hlsl_linalg.memory.kernel import Kernel
@@ -27,7 +27,7 @@ def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_
     for kernel in kernels:
         for memory, accesses in kernel.memories.items():
             try:
-                found = Races(kernel, accesses).find()
+                found = _conflicts_among(kernel, accesses)
                 conflicts += found
                 # A write that lands on itself has most likely missed the bytes that it was meant for.
                 is_aimed = all(each.first.access is not each.second.access for each in found)
@@ -45,3 +45,12 @@ def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_
         from hlsl_linalg.rules.memory.unwritten import report_gaps
 
         report_gaps(reporter, facts, gaps)
+
+
+def _conflicts_among(kernel: Kernel, accesses: list[MemoryAccess]) -> list[Conflict]:
+    try:
+        return Races(kernel, accesses).find()
+    except TooMuch:
+        if found := Races(kernel.sampled(), accesses).find():
+            return found
+        raise

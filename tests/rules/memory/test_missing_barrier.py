@@ -199,3 +199,15 @@ def test_the_loop_that_drains_a_pipeline(barrier):
     fill += f"Tiles[(k + 2) % 3 * 128 + tid] = Table[k]; s += Tiles[k % 3 * 128 + 127 - tid]; }} {barrier}\n"
     drain = "for (; k < Count; ++k) s += Tiles[k % 3 * 128 + 127 - tid]; Log[tid] = s;"
     check(fill + drain + " // expect: missing-barrier" * (not barrier))
+
+
+def test_a_conflict_among_too_many_executions_to_list():
+    read = "for (uint j = 0; j < 1024; ++j) s += Tiles[j ^ tid]; // expect: missing-barrier\n"
+    check("Tiles[tid] = tid; float s = 0;\n" + read + "Log[tid] = s;", threads="1024, 1, 1")
+
+
+@pytest.mark.parametrize("barrier", ["DeviceMemoryBarrierWithGroupSync();", ""])
+def test_buffers_that_a_loop_takes_in_turn(barrier):
+    step = f"Both[~k & 1].Store(tid * 4, Both[k & 1].Load((127 - tid) * 4) + 1); {barrier} }}"
+    expected = " // expect: missing-barrier" * (not barrier)
+    check("for (uint k = 0; k < Count; ++k) {" + step + expected, "RWByteAddressBuffer Both[2];")

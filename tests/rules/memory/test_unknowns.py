@@ -46,7 +46,7 @@ def test_a_sample_of_a_large_access_shows_its_race():
 
 
 def test_a_sample_without_a_race_is_no_pass():
-    body = "for (uint k = 0; k < 8192; ++k) Log[k * 64 + tid / 2] = k == 1 ? Table[k + tid] : 0;"
+    body = "for (uint k = 0; k < 8192; ++k) Log[k * 64 + tid / 2] = k == 5000 ? Table[k + tid] : 0;"
     assert [each.rule for each in run(body).diagnostics] == ["not-checked"]
 
 

@@ -165,3 +165,8 @@ def test_garbage_that_a_mask_removes(use, matters):
 
 def test_a_write_that_races_is_not_also_blamed_for_its_gaps():
     check("Tile[tid / 2] = tid; // expect: data-race\nSync(); Log[tid] = Tile[tid];")
+
+
+def test_a_read_with_too_many_executions_to_list():
+    fill = "for (uint i = tid; i < 512; i += 1024) Tiles[i] = 1; Sync(); float s = 0; for (uint j = 0; j < 1024; ++j)"
+    check(fill + "s += Tiles[(j + tid) % 1024];" + HERE + "Log[tid] = s;", threads="1024, 1, 1")
