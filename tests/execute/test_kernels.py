@@ -2,15 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from hlsl_linalg import Limits
-from hlsl_linalg.execute.host.inputs import is_heap, is_texture
-from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.project.execution import prepare
 from hlsl_linalg.project.library import opened
-from hlsl_linalg.spec.types import Array, Record, Resource
+from tests.execute.bindings import bindings_for
 
 ROOT = Path(__file__).parents[2]
 SHADERS = [
@@ -19,20 +16,6 @@ SHADERS = [
     for path in sorted((ROOT / folder).rglob("*.hlsl"))
     if b"numthreads" in path.read_bytes() and path.name != "mistakes.hlsl" and "unseen" not in path.parts
 ]
-
-
-def anything(type, number=2):
-    if is_heap(type) or (isinstance(type, Array) and not type.length):
-        return [anything(type.element, number) for _ in range(8)]
-    if isinstance(type, Array):
-        return [anything(type.element, number) for _ in range(type.length)]
-    if isinstance(type, Record):
-        return {field.name: anything(field.type, min(number, field.bit_width or number)) for field in type.fields}
-    if not isinstance(type, Resource):
-        return [number] * leaf_count(type)
-    if type.family == "sampler":
-        return {"filter": "linear", "address": "wrap"}
-    return np.ones((4,) * type.rank if is_texture(type) else 4096, np.uint32)
 
 
 def kernels_of(path):
@@ -46,7 +29,6 @@ def kernels_of(path):
 @pytest.mark.parametrize("path", SHADERS, ids=lambda path: path.name)
 def test_kernel(path):
     for kernel in kernels_of(path):
-        used = [each for each in kernel.inputs.values() if each.is_used and not each.block]
-        bindings = {each.name: anything(each.type) for each in used}
+        bindings = bindings_for(kernel)
         outcome = kernel.dispatch((2, 1, 1), bindings, limits=Limits(steps=300))
-        assert set(outcome.buffers) >= {each.name for each in used if each.is_writable}
+        assert set(outcome.buffers) >= {name for name in bindings if kernel.inputs[name].is_writable}
