@@ -63,7 +63,13 @@ def test_the_limit_stands_at_the_loop_that_does_not_end(boxes, short_loops):
 
 @pytest.mark.parametrize("groups", [1, 2])
 @pytest.mark.parametrize(
-    "head", ["for (uint i = 9; i >= 0; --i)", "for (uint i = g.x; i != 5; i += 2)", "while (!g.x)"]
+    "head",
+    [
+        "for (uint i = 9; i >= 0; --i)",
+        "for (uint i = g.x; i != 5; i += 2)",
+        "while (!g.x)",
+        "for (uint i = 1; i != min(g.x, 0); i += WaveGetLaneCount())",
+    ],
 )
 def test_a_counted_loop_is_known_to_be_endless_early(head, groups, short_loops):
     body = f'{head} Out[g.x]++; // expect: limit-exceeded "would still be running after 3,000 steps"'

@@ -18,7 +18,7 @@ def default_tolerance(result: Array, has_narrow_floats: bool) -> float:
 
 def magnitude(array: Array) -> float:
     """The largest that is finite."""
-    sizes = np.abs(array.astype(np.float64))
+    sizes = np.abs(widened(array).astype(np.float64))
     return float(sizes.max(initial=0, where=np.isfinite(sizes)))
 
 

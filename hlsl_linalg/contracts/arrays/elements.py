@@ -29,7 +29,9 @@ def widened(array: Array) -> Array:
     """In 64 bits. Truth values stay as they are."""
     if array.dtype in (np.bool_, np.uint64):
         return array
-    return array.astype(np.int64 if is_integer(array.dtype) else np.float64, copy=False)
+    # A kernel may write the bits of a signalling NaN.
+    with np.errstate(invalid="ignore"):
+        return array.astype(np.int64 if is_integer(array.dtype) else np.float64, copy=False)
 
 
 def rounded(array: Array, dtype: np.dtype[Any]) -> Array:

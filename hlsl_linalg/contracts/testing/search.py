@@ -142,8 +142,7 @@ class Search:
                 best = other
             return best is other
 
-        # A run that does not end is too slow to repeat often.
-        runs = 1 if cause.rule == "limit-exceeded" else MOST_RUNS
+        runs = 1 if verdict.is_endless else MOST_RUNS
         shrink(self._space, self._bench.survey.tiles, verdict.trial.values, still_fails, runs)
         return best
 
@@ -151,7 +150,7 @@ class Search:
         """Another choice of the driver's, with which the same run goes right."""
         trial, cause = verdict.trial, verdict.causes[0]
         others = []
-        if verdict.depends_on_wave_size and cause.rule != "limit-exceeded":
+        if verdict.depends_on_wave_size and not verdict.is_endless:
             others += [trial._replace(wave_size=size) for size in self._wave_sizes]
         if verdict.depends_on_mapping and cause is verdict.difference:
             others += [trial._replace(seed=seed) for seed in range(_OTHER_MAPPINGS)]

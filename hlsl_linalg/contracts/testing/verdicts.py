@@ -31,6 +31,11 @@ class Verdict(NamedTuple):
         gravest_first = sorted(filter(None, found), key=is_harmless)
         return list({each.rule: each for each in reversed(gravest_first)}.values())[::-1]
 
+    @property
+    def is_endless(self) -> bool:
+        """Such a run is too slow to repeat often."""
+        return any([each.rule == "limit-exceeded" for each in self.findings])
+
     def told(self, causes: list[Diagnostic], command: str) -> list[Diagnostic]:
         """With the constants, and with the command that repeats the run."""
         if self.difference and self.difference not in self.causes and causes:

@@ -6,7 +6,7 @@ Wherever the same threads are active as before, so is the very same mask: that i
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from hlsl_linalg.execute.closures.addresses import is_in_memory, resources
 from hlsl_linalg.execute.closures.conversions import initial
@@ -23,8 +23,6 @@ from hlsl_linalg.spec.types import Resource
 
 if TYPE_CHECKING:
     from hlsl_linalg.execute.closures.compiler import Compiler
-
-_LOOKS: Final = (tree.Call, tree.Index, tree.Intrinsic, tree.LinalgCall)
 
 
 def _declared_in(statements: Sequence[tree.Statement]) -> list[tree.Variable]:
@@ -114,12 +112,19 @@ def _branch(compiler: Compiler, node: tree.If) -> Closure:
     return run
 
 
+def _is_arithmetic(compiler: Compiler, node: tree.Expression) -> bool:
+    """It can be evaluated ahead of time: it touches no memory."""
+    if isinstance(node, tree.Intrinsic):
+        return not (node.receiver or node.outputs or node.builtin.is_barrier or node.builtin.atomic)
+    return not isinstance(node, tree.Call | tree.Index | tree.LinalgCall) and not is_in_memory(compiler, node)
+
+
 def _is_counted(compiler: Compiler, node: tree.Loop) -> bool:
     """Whether only its own head controls it, without a look at memory."""
     if node.condition is None:
         return False
     head = subexpressions(*filter(None, (node.condition, node.step)))
-    if any([isinstance(each, _LOOKS) or is_in_memory(compiler, each) for each in head]):
+    if not all([_is_arithmetic(compiler, each) for each in head]):
         return False
     if any([isinstance(each, tree.Jump) and each.keyword != "continue" for each in statements_in(node.body)]):
         return False

@@ -189,3 +189,10 @@ def test_run_needs_only_the_constants():
     assert [each.rule for each in wrong.findings] == ["wrong-result"]
     with pytest.raises(hlsl_linalg.UserError, match=r"`X` has 280 bytes, but the contract's f32\[9\] takes 36"):
         hlsl_linalg.run("k.hlsl", text=SCALE, bindings={"N": 9, "Factor": 2, "X": x})
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_signalling_nan_is_a_wrong_result_like_any_other():
+    lines = "out Y: f32[64]\nexpect Y == 1"
+    text = kernel("RWByteAddressBuffer Y;", lines, "Y.Store(thread * 4, 0x7f800001);")
+    assert [each.rule for each in findings(text)] == ["wrong-result"]
