@@ -36,8 +36,8 @@ STRAYS = (
 )
 CONTRACT_WORDS = """
     0 1 -1 2 17 1e300 0.5 4294967296 10**30 inf None ... : , ( ) [ ] () @ ** // % << ~ - == < = .T "ij" if else and not
-    for in out inout assume vary groups let expect from to strides as within axis=9 f16 u8 u64 e4m3 MulOptimal old arange
-    reshape pad einsum view astype repeat stack concatenate softmax to_layout cdiv min lambda __class__
+    for in out inout assume vary groups let expect from to strides as within axis=9 f16 u8 u64 e4m3 MulOptimal old
+    arange reshape pad einsum view astype repeat stack concatenate softmax to_layout cdiv min lambda __class__
 """.split()
 ODD_OBJECTS = [None, "x", b"abc", -1, 2**70, 0.5, float("nan"), [], [[1, 2], [3]], {}, {"x": 1}]
 ODD_ARRAYS = [np.zeros(0), np.array(1), np.array(["a"]), np.ones(5, bool), np.ones(64, "c8"), np.ones((8, 8), ">f4").T]
