@@ -7,10 +7,15 @@ import shutil
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
+from time import process_time
+from timeit import timeit
 
 import timing
 import workloads
+
+from hlsl_linalg import check_file
 
 Job = tuple[Path, list[str]]
 """A shader, and flags beyond its own."""
@@ -75,6 +80,17 @@ class Benchmark:
         times = self.compare([*self.uncached, *map(str, kernels)], [(path, []) for path in kernels])
         self.row_beside_dxc("200 profiled kernels", times)
 
+    def outliers(self) -> None:
+        """In a warm process. Each kernel's cost is the median over its copies."""
+        originals = workloads.PROFILED + workloads.UNSEEN
+        copies = workloads.distinct_kernels(self.subfolder("all"), len(originals) * self.arguments.repeats, originals)
+        times = [timeit(partial(check_file, path, api="2026-08"), timer=process_time, number=1) for path in copies]
+        seconds = {path: statistics.median(times[index :: len(originals)]) for index, path in enumerate(originals)}
+        per_line = {path: seconds[path] / path.read_text().count("\n") for path in originals}
+        worst = max(originals, key=per_line.__getitem__)
+        ratio = per_line[worst] / statistics.median(per_line.values())
+        self.row(f"the costliest kernel for its length, at {ratio:.1f} times the median", seconds[worst], "3 times")
+
     def permutations(self) -> None:
         shader, axes = HERE / "permuted_gemm.hlsl", workloads.PERMUTATION_AXES
         variants = [f"--variant={name}={','.join(values)}" for name, values in axes.items()]
@@ -113,6 +129,9 @@ class Benchmark:
         for name in ("dxil", "requirements"):
             self.row(f"`{name}`, one kernel", self.ours([command, name, "--api", "2026-08", self.names[0]]))
             self.row(f"`{name}`, 200 kernels", self.ours([command, name, "--api", "2026-08", *self.names]))
+        (live := self.folder / "live.hlsl").write_text(workloads.live_matrices(4000))
+        cost = timing.run([command, "requirements", "--api", "2026-08", str(live)])
+        self.row(f"`requirements`, 4,000 live matrices, in {cost.mebibytes:.0f} MiB", cost.seconds)
         self.row("`header`", self.ours([command, "header"]))
         self.row(
             "`header --check`",
@@ -136,14 +155,13 @@ class Benchmark:
             costs = []
             for count in (size, 10 * size):
                 path.write_text(write(path.parent, count))
-                costs.append(timing.run([*self.uncached, str(path)]))
-            cells = [f"{cost.seconds * 1000:,.0f} ms" for cost in costs] + [
-                f"{cost.mebibytes:.0f} MiB" for cost in costs
-            ]
+                costs.append(timing.run([*self.uncached, str(path)], (0, 1)))
+            cells = [f"{cost.seconds * 1000:,.0f} ms{', errors' * cost.status}" for cost in costs]
+            cells += [f"{cost.mebibytes:.0f} MiB" for cost in costs]
             print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
 
 
-PARTS = ("batch", "profiled", "permutations", "engine", "cold", "contracts", "commands", "memory", "growth")
+PARTS = "batch profiled outliers permutations engine cold contracts commands memory growth".split()
 
 
 def main() -> None:

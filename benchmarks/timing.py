@@ -13,6 +13,7 @@ class Cost:
     seconds: float
     """CPU time, user and system."""
     mebibytes: float
+    status: int
 
 
 def run(command: list[str], statuses: tuple[int, ...] = (0,)) -> Cost:
@@ -20,9 +21,10 @@ def run(command: list[str], statuses: tuple[int, ...] = (0,)) -> Cost:
         assert process.stderr is not None
         complaint = process.stderr.read().decode(errors="replace")
         _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in statuses:
+    status = os.waitstatus_to_exitcode(status)
+    if status not in statuses:
         raise SystemExit(f"failed: {' '.join(command)[:400]}\n{complaint[:2000]}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, status)
 
 
 def median_seconds(command: list[str], repeats: int, statuses: tuple[int, ...] = (0,)) -> float:

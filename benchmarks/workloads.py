@@ -1,4 +1,4 @@
-"""Writes the inputs of the benchmarks. All are seeded, and DXC compiles every one."""
+"""Writes the inputs of the benchmarks. All are seeded."""
 
 import random
 import re
@@ -159,6 +159,32 @@ def _guarded_assignments(_: Path, count: int) -> str:
     return _shader("", f"Tile tile = Tile::Splat(0);\n{assignments}tile.Store(Out, 0, 64, MatrixLayout::RowMajor);\n")
 
 
+def _branched_variables(_: Path, count: int) -> str:
+    declarations = _repeat(count, "uint v@ = 0;\n")
+    branches = _repeat(count, "if (In.Load(@ * 4) > @) v@ = 1;\n")
+    return _shader("", f"{declarations}{branches}uint sum = 0;\n{_repeat(count, 'sum += v@;')}\n{_store('sum * 128')}")
+
+
+def _summed(declaration: str, use: str, first: str = "") -> Callable[[Path, int], str]:
+    """As many declarations as uses, which add up to an offset."""
+
+    def write(_: Path, count: int) -> str:
+        uses = _repeat(count, f"sum += {use};\n")
+        return _shader(first + _repeat(count, f"{declaration}\n"), f"uint sum = 0;\n{uses}{_store('sum * 128')}")
+
+    return write
+
+
+def _forward_declarations(_: Path, count: int) -> str:
+    calls = _repeat(count, "void F@(uint g);\nvoid F$(uint g) { F@(g + 1); }\n")
+    return _shader(f"{calls}void F{count}(uint g) {{ {_store('g * 128')} }}\n", "F0(group.x);\n")
+
+
+def live_matrices(count: int) -> str:
+    stores = _repeat(count, "t@.Store(Out, @ * 1024, 64, MatrixLayout::RowMajor);\n")
+    return _shader("", _repeat(count, "Tile t@ = Tile::Splat(@);\n") + stores)
+
+
 GROWTH: dict[str, tuple[int, Callable[[Path, int], str]]] = {
     "lines": (
         1000,
@@ -184,6 +210,20 @@ GROWTH: dict[str, tuple[int, Callable[[Path, int], str]]] = {
         50,
         lambda _, n: _shader("", _repeat(n, f"if (In.Load(@ * 4) > @) {_store('group.x * 1024')}")),
     ),
+    "variables, and branches that assign them": (200, _branched_variables),
+    "overloads, and their uses": (200, _summed("struct S@ { uint x; }; uint F(S@ s) { return @; }", "F((S@)0)")),
+    "specialisations, and their uses": (
+        200,
+        _summed("template <> struct S<@> { static const uint x = @; };", "S<@>::x", "template <int N> struct S {};\n"),
+    ),
+    "`using namespace`": (200, _summed("namespace N@ { static const uint c@ = @; } using namespace N@;", "c@")),
+    "misspelt names": (200, _summed("static const uint length@ = @;", "lenght@")),
+    "suppressions": (
+        200,
+        lambda _, n: _shader("", _repeat(n, "// hlsl-linalg: ignore[offset-alignment]\n" + _store("@ * 1024 + 1"))),
+    ),
+    "forward declarations": (100, _forward_declarations),
+    "inheritance depth": (25, _summed("struct S@ : S$ { uint x@; };", "((S@)0).x0", "struct S0 { uint x0; };\n")),
     "includes": (300, _many_includes),
     "nested loops": (
         4,
