@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
-from hlsl_linalg.flow.facts import Barrier, Buffer, CallFacts, EntryFacts, Event, MemoryAccess
+from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess
 from hlsl_linalg.flow.graph.terms import (
     HAS_GROUP_ID,
-    HAS_PHI,
     HAS_SYMBOL,
     Id,
     PathCondition,
@@ -22,9 +20,9 @@ from hlsl_linalg.ir.tree import Expression, Intrinsic, Variable, root_variable
 from hlsl_linalg.memory.addresses.agreement import Agreement
 from hlsl_linalg.memory.addresses.footprints import Footprints
 from hlsl_linalg.memory.addresses.regions import Regions, rotated_array
-from hlsl_linalg.memory.order.nests import address_terms
 from hlsl_linalg.memory.order.schedule import Schedule, covers
-from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS, Axes
+from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS
+from hlsl_linalg.memory.values.outline import Outline
 from hlsl_linalg.memory.values.view import View
 from hlsl_linalg.memory.values.written import effect_of
 
@@ -44,19 +42,21 @@ class Model:
 
 
 class Kernel:
-    def __init__(self, facts: EntryFacts, size: int, native_16bit: bool, faulty: set[object], is_repeat: bool) -> None:
+    def __init__(self, outline: Outline, size: int, native_16bit: bool, faulty: set[object], is_repeat: bool) -> None:
         """`faulty` holds the subscripts and calls that other rules have blamed, so that where they reach is moot.
 
         If it `is_repeat`, the kernel has been judged at another wave size.
         """
-        self.facts = facts
+        self._outline = outline
+        self.facts = facts = outline.facts
         self.size = size
         self.native_16bit = native_16bit
         self._faulty = faulty
         self._is_repeat = is_repeat
         self._is_sample = False
         self._known: dict[Event | PathCondition, bool] = {}
-        self._axes = Axes(facts)
+        self._waveless: set[Term] = set()
+        self._axes = outline.axes
         self._models: dict[tuple[GroupId, int], Model] = {}
         self.memories: dict[object, list[MemoryAccess]] = {}
         """The accesses to each groupshared variable and writable buffer."""
@@ -69,7 +69,7 @@ class Kernel:
 
     def sampled(self) -> Kernel:
         """The same with short loops, for when there is too much to enumerate."""
-        sample = Kernel(self.facts, self.size, self.native_16bit, self._faulty, self._is_repeat)
+        sample = Kernel(self._outline, self.size, self.native_16bit, self._faulty, self._is_repeat)
         sample._is_sample = True
         return sample
 
@@ -87,7 +87,7 @@ class Kernel:
         if not self._is_repeat or not isinstance(event, MemoryAccess) or event.call is not None:
             return False
         if event not in self._known:
-            terms = address_terms(event) + list(leaves_of(event.value) if event.kind == "write" else ())
+            terms = [*self._outline.address_of(event), *(leaves_of(event.value) if event.kind == "write" else ())]
             self._known[event] = self._is_known_path(event.path) and self._is_known_value(terms)
         return self._known[event]
 
@@ -98,7 +98,16 @@ class Kernel:
         return path is None or self._known[path]
 
     def _is_known_value(self, terms: list[ScalarValue]) -> bool:
-        return not any(map(self._is_about_waves, self.facts.analyses.sources_of(terms)))
+        simplify, seen = self.facts.analyses.simplify, set[Term]()
+        for term in terms:
+            term = simplify(term)
+            if isinstance(term, Term) and term not in seen and term not in self._waveless:
+                if self._is_about_waves(term):
+                    return False
+                seen.add(term)
+                terms += term.inputs()
+        self._waveless |= seen
+        return True
 
     def _is_about_waves(self, source: Term) -> bool:
         if isinstance(source, Id):
@@ -134,7 +143,7 @@ class Kernel:
 
     def _model(self, group: GroupId, compared: int) -> Model:
         if (group, compared) not in self._models:
-            self._models[group, compared] = Model(View(self.facts, self._axes, self.size, group, compared))
+            self._models[group, compared] = Model(View(self._outline, self.size, group, compared))
             self._models[group, compared].view.is_sample = self._is_sample
         return self._models[group, compared]
 
@@ -142,8 +151,9 @@ class Kernel:
         """Groups that each look up where their part of a buffer lies are taken to keep apart."""
         apart = ANY_GROUP
         for access in accesses:
-            apart &= sum({bit for each in address_terms(access) for bit in self._looked_up(each, False)})
-        return self._model(_FIRST_GROUP, self.compared & ~apart)
+            if apart:
+                apart &= sum({bit for each in self._outline.address_of(access) for bit in self._looked_up(each, False)})
+        return self._model(_FIRST_GROUP, self._outline.group_ids_read & ~apart)
 
     def _looked_up(self, value: ScalarValue, is_index: bool) -> list[int]:
         """The group ids by which a sum reads one of its terms from memory."""
@@ -165,10 +175,10 @@ class Kernel:
         deciding = first.schedule.group_axes
         for access in accesses:
             if not isinstance(access.memory, Buffer):
-                deciding |= self._axes.of(self.facts.analyses.simplify(access.start)) & ANY_GROUP
-        if not deciding & self.compared:
+                deciding |= self._axes.of(self._outline.address_of(access)[0]) & ANY_GROUP
+        if not deciding or not deciding & self._outline.group_ids_read:
             return
-        groups = [_FIRST_GROUP, tuple([int(bool(bit & self.compared & deciding)) for bit in GROUPS])]
+        groups = [_FIRST_GROUP, tuple([int(bool(bit & self._outline.group_ids_read & deciding)) for bit in GROUPS])]
         yield self._model(groups[-1], 0)
         for access in accesses:
             if not any(self._model(group, 0).schedule.in_all_iterations(access) for group in groups):
@@ -187,34 +197,6 @@ class Kernel:
             return None
         run = witness.replay(instance, [])
         return tuple([run.number(self.facts.analyses.group.group_id(axis)) for axis in range(3)])
-
-    @cached_property
-    def compared(self) -> int:
-        """The group ids that the kernel reads, and of which the dispatch may have more than one."""
-        facts, group = self.facts, self.facts.analyses.group
-        pending: list[ScalarValue] = list(leaves_of(tuple(facts.handed_on)))
-        points: list[MemoryAccess | CallFacts] = [*facts.accesses, *facts.calls]
-        for access in facts.accesses:
-            handle = access.memory.handle if isinstance(access.memory, Buffer) else 0
-            pending += access.start, handle, *leaves_of(access.value)
-        for call in facts.calls:
-            pending += *call.arguments.values(), *call.bias, *leaves_of(call.data)
-        paths = {facts.start}
-        for point in points:
-            step: PathCondition | None = point.path
-            while step is not None and step not in paths:
-                paths.add(step)
-                pending += step.condition, step.loop.again if step.enters_loop and step.loop else 0
-                step = step.parent
-        read, seen = 0, set[Term]()
-        while pending:
-            term = pending.pop()
-            if isinstance(term, Term) and term.flags & (HAS_GROUP_ID | HAS_PHI) and term not in seen:
-                seen.add(term)
-                pending += term.inputs()
-                read |= self._axes.of(term) & ANY_GROUP if isinstance(term, Id) else 0
-        ranges = facts.analyses.ranges_at(facts.start)
-        return sum([bit for axis, bit in enumerate(GROUPS) if bit & read and ranges.of(group.group_id(axis)).high])
 
 
 def _is_atomic(node: Expression) -> bool:

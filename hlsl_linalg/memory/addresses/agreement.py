@@ -40,7 +40,7 @@ class Agreement:
         agreed = sum({bit for bit in map(axes.of, terms) if axes.terms.get(bit) in terms})
         # Work that is handed out by a test, as in `if (job % 4 == wave)`, goes to one owner for each job.
         known = agreed & ~THREADS | equations.shared
-        for sides in branches.equations(tuple(tests)):
+        for sides in branches.equations(tests):
             for owner, job in (sides, sides[::-1]):
                 if isinstance(owner, Term) and axes.of(owner) == THREADS and not self._view.axes_of(job) & ~known:
                     terms.add(owner)

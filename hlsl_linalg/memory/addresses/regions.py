@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import gcd, inf
 from typing import Final
 
-from hlsl_linalg.flow.facts import Buffer, CallFacts, MemoryAccess, Pieces
+from hlsl_linalg.flow.facts import CallFacts, MemoryAccess, Pieces
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.graph.terms import (
     BY_IDIOM,
@@ -17,7 +17,6 @@ from hlsl_linalg.flow.graph.terms import (
     ScalarValue,
     Symbol,
     Term,
-    loops_around,
 )
 from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.memory.order.schedule import Schedule, Visit
@@ -97,7 +96,7 @@ class Regions:
             0, {}, guards, access.pieces or ((0, access.size),), 0, 1, SCOPE_THREAD, 0, access.kind == "read"
         )
         self._add(region, start, 1)
-        written = view.analyses.simplify(access.memory.handle) if isinstance(access.memory, Buffer) else 0
+        written = view.outline.address_of(access)[1]
         if isinstance(handle, Symbol) and rotated_array(written):
             self._add(region, handle.operands[1], _OTHER_BUFFER)
         elif isinstance(handle, Term) and view.axes_of(handle) & ~NO_AXES:
@@ -108,7 +107,7 @@ class Regions:
             unit = access.call.call.match.access.unit_bytes
             self._add(region, offset, unit)
             self._shape(region, access.call, stride, unit)
-        own = view.axes.of_all([loop.counter for loop in loops_around(access.path.loop)]) & ~stepped
+        own = view.axes.counters(access.path.loop) & ~stepped
         axes = view.axes.of_all([*region.atoms, *guards])
         if not region.width or axes & ~(own | view.axes.coordinate_axes) >= UNKNOWN << 3:
             return None
@@ -186,7 +185,7 @@ class Regions:
     def _bound(self, region: Region) -> None:
         view = self.view
         numbers = (region.constant, region.pitch, *region.atoms.values())
-        has_unknown_atom = bool(view.axes.of_all([*region.atoms]) & NO_AXES)
+        has_unknown_atom = bool(view.axes.of_all(region.atoms) & NO_AXES)
         region.is_exact = not has_unknown_atom and max(map(abs, numbers)) < UNKNOWN_UNIT // 2
         if has_unknown_atom:
             return
@@ -202,7 +201,7 @@ class Regions:
 
     def is_scattered(self, region: Region) -> bool:
         """Whether each thread reads its index from memory."""
-        return bool(self.view.axes.of_all([*region.atoms]) & OWN_DATA)
+        return bool(self.view.axes.of_all(region.atoms) & OWN_DATA)
 
     def without_unknowns(self, region: Region, size: int) -> Region | None:
         """In an array of some size: with 0 for what the threads share, and any value for the index that each reads.

@@ -16,7 +16,6 @@ from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, SEVERAL
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.executions import Execution, Executions
 from hlsl_linalg.memory.kernel import Model
-from hlsl_linalg.memory.order.nests import address_terms
 from hlsl_linalg.memory.order.phases import Stop
 from hlsl_linalg.memory.order.schedule import Guards, Visit
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, UNKNOWN
@@ -38,8 +37,7 @@ _Batch = tuple[tuple[Term | Loop, ScalarValue], ...]
 def group_ids(model: Model, execution: Execution) -> Given:
     """Those that went into finding it. The prover is free to choose the others."""
     view = model.view
-    terms = [view.analyses.simplify(each) for each in address_terms(execution.access)]
-    used = view.axes.of_all(terms) | model.schedule.group_axes | view.compared
+    used = view.axes.of_all(view.outline.address_of(execution.access)) | model.schedule.group_axes | view.compared
     return {view.axes.terms[bit]: execution.group[axis] for axis, bit in enumerate(GROUPS) if bit & used}
 
 

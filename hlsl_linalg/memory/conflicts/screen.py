@@ -74,7 +74,7 @@ class _Walls:
 
 class _Screen:
     def __init__(self, model: Model, events: list[Event], accesses: list[MemoryAccess]) -> None:
-        self._model, self._view = model, model.view
+        self._model, self._view, self._tests_on = model, model.view, model.view.outline.tests_on
         order = {each: at for at, each in enumerate(events)}
         fences = [each for each in events if isinstance(each, Barrier) and covers(each, accesses[0])]
         syncs = [each for each in fences if each.syncs]
@@ -125,10 +125,10 @@ class _Screen:
         key = first.relation_to(second), one.path, other.path, shared
         equations = Equations(self._view, (analyses.ranges_at(one.path), analyses.ranges_at(other.path)), shared)
         if key not in self._shown:
-            tests = {*self._tests(one.path)} & {*self._tests(other.path)}
+            tests = {*self._tests_on(one.path)} & {*self._tests_on(other.path)}
             self._shown[key] = self._model.agreement.given(first, second, equations, tests)
         for side, access in enumerate((one, other)) if needed & ~self._shown[key] and one is not other else ():
-            if any(equations.keeps_apart(test, side, first, second) for test in self._tests(access.path)):
+            if any(equations.keeps_apart(test, side, first, second) for test in self._tests_on(access.path)):
                 return APART
         return self._shown[key]
 
@@ -145,13 +145,9 @@ class _Screen:
             self._regions[access] = region if is_plain else None
         return self._regions[access]
 
-    def _tests(self, path: PathCondition) -> list[Term]:
-        conditions_of = self._model.schedule.iterations.conditions_of
-        return [each for step in path.steps() for each in conditions_of(step) if isinstance(each, Term)]
-
     def _tests_of_threads(self, path: PathCondition) -> tuple[Term, ...]:
         """The conditions that only the thread's place decides. Which lane is the first active one goes by them all."""
-        axes, tests = self._view.axes, self._tests(path)
+        axes, tests = self._view.axes, self._tests_on(path)
         own = [each for each in tests if axes.of(each) == THREADS]
         are_all = not any(axes.of(each) & THREADS and axes.of(each) != THREADS for each in tests)
         return tuple([each for each in own if are_all or not each.flags & (HAS_SYMBOL | HAS_UNTRACKED)])

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from hlsl_linalg.flow.facts import Event, MemoryAccess
+from hlsl_linalg.flow.facts import MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.tables import Cells
 from hlsl_linalg.flow.graph.terms import (
-    HAS_PHI,
     Loop,
     LoopPhi,
     Operation,
@@ -17,9 +16,8 @@ from hlsl_linalg.flow.graph.terms import (
     ScalarValue,
     Term,
     conjuncts,
-    loops_around,
 )
-from hlsl_linalg.memory.order.nests import Nest, address_terms
+from hlsl_linalg.memory.order.nests import Nest
 from hlsl_linalg.memory.values import branches
 from hlsl_linalg.memory.values.axes import PHI, UNKNOWN
 from hlsl_linalg.memory.values.numbers import Numbers
@@ -38,16 +36,9 @@ GoesOn = Callable[[list[ScalarValue], Frame], bool]
 class Iterations:
     def __init__(self, view: View) -> None:
         self.view = view
-        self._simplify, self._axes = view.analyses.simplify, view.axes
+        self._simplify, self._axes, self._outline = view.analyses.simplify, view.axes, view.outline
         self._kinds: dict[Loop, tuple[bool, bool]] = {}
         """Whether linear tests before its body are all that is known to end a loop, and whether it is long."""
-        self._with_phis: dict[Event | PathCondition, bool] = {}
-        self._conditions: dict[PathCondition, list[ScalarValue]] = {}
-
-    def conditions_of(self, step: PathCondition) -> list[ScalarValue]:
-        if step not in self._conditions:
-            self._conditions[step] = conjuncts(self._simplify(step.condition))
-        return self._conditions[step]
 
     def _subjects(self, nest: Nest) -> list[ScalarValue]:
         """The addresses and conditions in a loop that may change with its iterations, less its linear tests."""
@@ -57,14 +48,16 @@ class Iterations:
             found, paths = list[ScalarValue](), set[PathCondition]()
             for event in nest.events:
                 if isinstance(event, MemoryAccess):
-                    found += map(self._simplify, address_terms(event))
+                    found += self._outline.address_of(event)
                 elif not (event.groupshared or event.device):
                     continue
                 step: PathCondition | None = event.path
                 while step is not None and step not in paths and step.loop is not loop.parent:
                     paths.add(step)
                     again = conjuncts(self._simplify(step.loop.again)) if step.enters_loop and step.loop else []
-                    found += [part for each in again + self.conditions_of(step) for part in self._tests_in(each)]
+                    found += [
+                        part for each in again + self._outline.conditions_of(step) for part in self._tests_in(each)
+                    ]
                     step = step.parent
             counter, linear = (
                 self._axes.of(loop.counter),
@@ -104,27 +97,13 @@ class Iterations:
             spans = map(self.view.ranges.of, self._changing(self._subjects(nest), loop))
             if all(each.high - each.low <= _LONG_LOOP * each.step for each in spans):
                 return True
-        if not any(map(self._has_phi, nest.events)):
+        if not any(map(self._outline.has_phi, nest.events)):
             return False
         chosen = [self.view.analyses.ranges.of(each) for each in self._unknown_phis(nest)]
         if any(each.high - each.low <= _LONGEST_CARRIED_PATTERN * each.step for each in chosen):
             return True
         carried = [each for each in self._subjects(nest) if self._axes.of(each) & PHI]
         return any(self._axes.of(each) & PHI for each in self._changing(carried, loop))
-
-    def _has_phi(self, point: Event | PathCondition | None) -> bool:
-        """Whether a phi is left in the address of an event, or in the conditions on the way to it."""
-        if point is None or (isinstance(point, PathCondition) and point.loop is None):
-            return False
-        if point not in self._with_phis:
-            if isinstance(point, PathCondition):
-                again = point.loop.again if point.enters_loop and point.loop else 0
-                terms, before = [point.condition, again], point.parent
-            else:
-                terms, before = address_terms(point) if isinstance(point, MemoryAccess) else [], point.path
-            is_own = any([isinstance(each, Term) and each.flags & HAS_PHI for each in map(self._simplify, terms)])
-            self._with_phis[point] = is_own or self._has_phi(before)
-        return self._with_phis[point]
 
     def is_cut_short(self, nest: Nest) -> bool:
         """Whether a loop may have iterations of kinds that stepping through it does not show."""
@@ -135,7 +114,9 @@ class Iterations:
 
     def _unknown_phis(self, nest: Nest) -> list[LoopPhi]:
         """The values that a loop carries into addresses, and that unknowns have a say in."""
-        terms = branches.in_sum(self._axes, self._subjects(nest) if any(map(self._has_phi, nest.events)) else [])
+        terms = branches.in_sum(
+            self._axes, self._subjects(nest) if any(map(self._outline.has_phi, nest.events)) else []
+        )
         return [each for each in terms if isinstance(each, LoopPhi) and each.owner is nest.loop]
 
     def _head_conditions(self, loop: Loop) -> list[ScalarValue]:
@@ -143,11 +124,11 @@ class Iterations:
         steps = [step for step in loop.back.steps() if step.loop is loop] if loop.back else []
         if not loop.node.tests_first or len(steps) < 2 or steps[1].site is not loop.node.condition:
             return []
-        return self.conditions_of(steps[1])
+        return self._outline.conditions_of(steps[1])
 
     def _changing(self, values: list[ScalarValue], loop: Loop) -> list[Term]:
         """The largest parts of some values that change with a loop alone, and the loop's phis."""
-        counter, outer = self._axes.of(loop.counter), self._axes.of_all([each.counter for each in loops_around(loop)])
+        counter, outer = self._axes.of(loop.counter), self._axes.counters(loop)
         pending, seen, found = values[:], set[Term](), list[Term]()
         while pending:
             term = self._simplify(pending.pop())
@@ -172,7 +153,7 @@ class Iterations:
         # The last iteration gets no further than the loop's test.
         count = _LONGEST_PATTERN if is_open else view.ranges.of(loop.counter).high + 2
         tests = [each for each in view.stepper.tests(loop) if not self._axes.of(each.condition) & UNKNOWN]
-        if self._axes.of_all([*changing]) & PHI or not all(each.slope or each.condition == 1 for each in tests):
+        if self._axes.of_all(changing) & PHI or not all(each.slope or each.condition == 1 for each in tests):
             conditions = [each.condition for each in tests]
             states, has_ended = self._carried_states(loop, changing, outside, lambda frame: goes_on(conditions, frame))
             numbers, is_open = list(range(len(states))), not has_ended

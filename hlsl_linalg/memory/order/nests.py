@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import field
 
-from hlsl_linalg.flow.facts import Buffer, Event, MemoryAccess
+from hlsl_linalg.flow.facts import Event
 from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, loops_around
 from hlsl_linalg.source.structs import struct
 
@@ -30,10 +30,3 @@ def nest_of(events: list[Event]) -> Nest:
             nests[loop].events.append(event)
         nests[event.path.loop].items.append(event)
     return nests[None]
-
-
-def address_terms(access: MemoryAccess) -> list[ScalarValue]:
-    """Its start, its buffer, and a matrix's offset and stride."""
-    handle = access.memory.handle if isinstance(access.memory, Buffer) else 0
-    arguments = access.call.arguments if access.call else {}
-    return [access.start, handle, arguments.get("offset", 0), arguments.get("stride", 0)]

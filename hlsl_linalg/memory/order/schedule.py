@@ -28,7 +28,7 @@ from hlsl_linalg.flow.graph.terms import (
     loops_around,
 )
 from hlsl_linalg.memory.order.iterations import GoesOn, Iterations, iterations_in
-from hlsl_linalg.memory.order.nests import Nest, address_terms
+from hlsl_linalg.memory.order.nests import Nest
 from hlsl_linalg.memory.values import branches
 from hlsl_linalg.memory.values.axes import ANY_GROUP, NO_AXES, THREADS, UNKNOWN, bits_of
 from hlsl_linalg.memory.values.view import TooMuch, View
@@ -92,7 +92,7 @@ class Turn:
 class Schedule:
     def __init__(self, view: View) -> None:
         self.view = view
-        self._simplify, self._axes = view.analyses.simplify, view.axes
+        self._simplify, self._axes, self._outline = view.analyses.simplify, view.axes, view.outline
         self._guards: dict[tuple[PathCondition, Frame], Guards | None] = {}
         self._entries: dict[Frame, Guards] = {}
         """What it takes to get to an iteration."""
@@ -101,8 +101,6 @@ class Schedule:
         """By the bit of its last part, each negation: the condition, and the bits of all the parts."""
         self._bits: dict[Term, int] = {}
         self.iterations = Iterations(view)
-        self._stages = branches.Stages(view.facts)
-        self._branching: dict[Event, bool] = {}
         self._visits = 0
         self.group_axes = 0
         """The group ids that decided a guard."""
@@ -150,7 +148,7 @@ class Schedule:
                 if self._visits > MOST_VISITS:
                     raise TooMuch(f"its accesses and barriers run in more than {MOST_VISITS:,} different ways")
                 guards = self.guards(item.path, frame, stepped)
-                if guards is not None and self._has_branches(item):
+                if guards is not None and self._outline.has_branches(item):
                     yield from self._each_way(self._from_zero(Visit(item, frame, stepped, guards)))
                 elif guards is not None:
                     yield Visit(item, frame, stepped, guards)
@@ -166,25 +164,16 @@ class Schedule:
         """The start of an access, its buffer, and a matrix's offset and stride."""
         assert isinstance(visit.event, MemoryAccess)
         if not visit.terms:
-            visit.terms = tuple([self.value(each, visit.frame, visit.stepped) for each in address_terms(visit.event)])
-            pairs = branches.equations(visit.guards.unknown) if visit.guards.unknown else []
-            settled: dict[Term, ScalarValue] = {
-                left: right for left, right in pairs if isinstance(left, Symbol) and isinstance(right, int)
-            }
+            visit.terms = self._outline.address_of(visit.event)
+            if visit.stepped and self._axes.of_all(visit.terms) & visit.stepped:
+                visit.terms = tuple([self.value(each, visit.frame, visit.stepped) for each in visit.terms])
+            settled: dict[Term, ScalarValue] = {}
+            for left, right in branches.equations(visit.guards.unknown) if visit.guards.unknown else ():
+                if isinstance(left, Symbol) and isinstance(right, int):
+                    settled[left] = right
             if settled:
                 visit.terms = tuple([branches.along(self.view.analyses.builder, each, settled) for each in visit.terms])
         return visit.terms
-
-    def _has_branches(self, event: Event) -> bool:
-        if not isinstance(event, MemoryAccess):
-            return False
-        if event not in self._branching:
-            terms = [each for each in map(self._simplify, address_terms(event)) if isinstance(each, Term)]
-            self._branching[event] = bool(self._axes.of_all([*terms]) & UNKNOWN) and (
-                any(branches.in_sum(self._axes, [*terms]))
-                or bool(self._stages.last([*terms]) or self._stages.from_zero([*terms]))
-            )
-        return self._branching[event]
 
     def _from_zero(self, visit: Visit) -> Visit:
         """A groupshared ring that starts at an unknown is followed from where 0 would start it, the likeliest start."""
@@ -192,7 +181,7 @@ class Schedule:
         if isinstance(visit.event.memory, Buffer):
             return visit
         analyses, settled = self.view.analyses, dict[Term, ScalarValue]()
-        for pair in self._stages.from_zero([*map(self._simplify, address_terms(visit.event))]).items():
+        for pair in self._outline.stages.from_zero([*self._outline.address_of(visit.event)]).items():
             stage, zeroed = [self.value(each, visit.frame, visit.stepped) for each in pair]
             if isinstance(stage, Term):
                 settled[stage] = zeroed
@@ -206,7 +195,7 @@ class Schedule:
         builder, terms = self.view.analyses.builder, self.terms(visit)
         tests = [each.condition for each in branches.in_sum(self._axes, list(terms)) if isinstance(each, Select)]
         test = next((each for each in tests if each.type is BOOL and self.view.axes_of(each) == UNKNOWN), None)
-        test = self._stages.last(list(terms)) if test is None else test
+        test = self._outline.stages.last(list(terms)) if test is None else test
         if test is None or len(visit.ways) == _MOST_BRANCHES:
             yield visit
             return
@@ -265,9 +254,7 @@ class Schedule:
                 self._guards[key] = self._entries[frame]
             else:
                 before = self.guards(path.parent, frame, stepped)
-                self._guards[key] = before and self._narrowed(
-                    before, self.iterations.conditions_of(path), frame, stepped
-                )
+                self._guards[key] = before and self._narrowed(before, self._outline.conditions_of(path), frame, stepped)
         return self._guards[key]
 
     def in_all_iterations(self, event: Event) -> Visit | None:
@@ -297,8 +284,9 @@ class Schedule:
     def _narrowed(self, guards: Guards, conditions: list[ScalarValue], frame: Frame, stepped: int) -> Guards | None:
         view = self.view
         for written in conditions:
-            if not self._axes.of(written) & UNKNOWN:
-                self.group_axes |= self._axes.of(written) & ANY_GROUP
+            axes = self._axes.of(written)
+            if not axes & UNKNOWN:
+                self.group_axes |= axes & ANY_GROUP
             for condition in conjuncts(self.value(written, frame, stepped)):
                 if not isinstance(condition, Term):
                     if not condition:

@@ -134,7 +134,7 @@ class Coverage:
         view, region = self._model.view, self._model.regions.of(visit)
         if region is None or not region.is_exact:
             return None
-        open_axes = view.open_axes(visit.event.path.loop) & view.axes.of_all([*region.atoms])
+        open_axes = view.open_axes(visit.event.path.loop) & view.axes.of_all(region.atoms)
         if not open_axes:
             return region
         if any(

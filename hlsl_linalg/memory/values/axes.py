@@ -3,6 +3,7 @@
 A set of axes is the bits of an integer: the thread, the group ids, each loop's counter, a matrix's row and column.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Final
 
@@ -19,6 +20,7 @@ from hlsl_linalg.flow.graph.terms import (
     Id,
     Loop,
     LoopPhi,
+    Operation,
     Origin,
     ScalarValue,
     Symbol,
@@ -27,6 +29,7 @@ from hlsl_linalg.flow.graph.terms import (
     loops_around,
 )
 from hlsl_linalg.ir import tree
+from hlsl_linalg.memory.values.memo import Memo, memoized
 
 THREADS: Final = 1
 GROUPS: Final = (2, 4, 8)
@@ -60,8 +63,12 @@ class Axes:
         self._group_ids: list[ScalarValue] = [group.group_id(axis) for axis in range(3)]
         self.terms: dict[int, Term] = {THREADS: group.index} | {GROUPS[at]: group.group_id(at) for at in range(3)}
         """What takes a value for each step along an axis."""
-        self._known: dict[Term, int] = {term: bit for bit, term in self.terms.items()}
+        self._known: Memo[ScalarValue, int] = Memo(self._compute)
+        self._known |= {term: bit for bit, term in self.terms.items()}
         self._known |= {group.wave: THREADS, group.lane: THREADS, group.size: 0}
+        self.of = self._known.__getitem__
+        """Of a simplified value. With `UNKNOWN`, there may be more axes than it really has."""
+        self.counters = memoized(self._counters)
         self._next = PHI << 1
         self._sources: dict[Term, tuple[object, list[ScalarValue]]] = {}
         self.coordinates: dict[int, tuple[CallFacts, int]] = {}
@@ -90,22 +97,24 @@ class Axes:
         self.terms[bit], self._known[term] = term, bit
         return bit
 
-    def of(self, value: ScalarValue) -> int:
-        """Of a simplified value. With `UNKNOWN`, there may be more axes than it really has."""
-        if not isinstance(value, Term):
-            return 0
-        mask = self._known.get(value)
-        if mask is None:
-            mask = self._known[value] = self._compute(value)
-        return mask
-
-    def of_all(self, values: "tuple[ScalarValue, ...] | list[ScalarValue]") -> int:
-        mask = 0
+    def of_all(self, values: Iterable[ScalarValue]) -> int:
+        mask, known = 0, self._known
         for value in values:
-            mask |= self.of(value)
+            # A long chain of terms recurses through here, which `of` would do on the C stack.
+            if value not in known:
+                known[value] = self._compute(value)
+            mask |= known[value]
         return mask
 
-    def _compute(self, term: Term) -> int:
+    def _counters(self, loop: Loop | None) -> int:
+        """Those of a loop and of the loops around it."""
+        return self.of_all([each.counter for each in loops_around(loop)])
+
+    def _compute(self, term: ScalarValue) -> int:
+        if isinstance(term, Operation):
+            return self.of_all(term.operands)
+        if not isinstance(term, Term):
+            return 0
         if isinstance(term, Counter):
             return self._add(term)
         if isinstance(term, Id):
@@ -119,7 +128,7 @@ class Axes:
         if is_call_of(term, "WaveIsFirstLane"):
             return THREADS
         if self.is_first_lanes(term):
-            return self.of(term.operands[0])
+            return self.of_all(term.operands[:1])
         mask = UNKNOWN | self.of_all(self.sources(term)[1])
         is_own = mask & THREADS and term.is_free and self._analyses.level(term, None, BY_IDIOM) == THREAD
         return mask | OWN_DATA if is_own else mask
@@ -128,7 +137,7 @@ class Axes:
         return isinstance(term.site, tree.LinalgCall) and term.high is None and term.is_volatile
 
     def _anything(self, loop: Loop | None) -> int:
-        return UNKNOWN | THREADS | ANY_GROUP | self.of_all([each.counter for each in loops_around(loop)])
+        return UNKNOWN | THREADS | ANY_GROUP | self.counters(loop)
 
     def _of_phi(self, phi: LoopPhi) -> int:
         pending: list[ScalarValue] = [phi]
@@ -141,7 +150,7 @@ class Axes:
             if isinstance(term, (Id, Counter)):
                 mask |= self.of(term)
             elif isinstance(term, Origin) or term.flags & (HAS_SYMBOL | HAS_UNTRACKED):
-                return self._anything(phi.loop) | self.of(self._analyses.simplify(phi.initial)) & OWN_DATA
+                return self._anything(phi.loop) | self.of_all([self._analyses.simplify(phi.initial)]) & OWN_DATA
             else:
                 pending += term.inputs()
         around = self._anything(phi.loop) & ~UNKNOWN

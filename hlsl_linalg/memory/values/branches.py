@@ -1,6 +1,6 @@
 """The branches on unknowns that choose an address."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Final
 
@@ -49,6 +49,10 @@ class Stages:
         loops = {each.path.loop for each in self._facts.events if isinstance(each, Barrier) and each.syncs}
         return set(self._facts.analyses.sources_of([loop.again for loop in loops if loop is not None]))
 
+    def are_in(self, values: list[ScalarValue]) -> bool:
+        stages: list[ScalarValue] = [*self._stages(values)]
+        return bool(stages and (self.last(stages) or self.from_zero(stages)))
+
     def last(self, values: list[ScalarValue]) -> Term | None:
         """The stage in which a loop ends, such as `(Count - 1) % 2`. Each value is some path's."""
         ended = [each for each in self._stages(values) if isinstance(each, ExitValue) or each.loop is None]
@@ -90,7 +94,7 @@ class Stages:
             pending += term.operands if isinstance(term, Operation) else ()
 
 
-def equations(conditions: tuple[Term, ...]) -> list[tuple[ScalarValue, ...]]:
+def equations(conditions: Iterable[Term]) -> list[tuple[ScalarValue, ...]]:
     """The two sides of each condition that is an equality of integers."""
     tests = [each for each in conditions if isinstance(each, Operation) and each.operator == "=="]
     return [each.operands for each in tests if not each.operand_type.is_float]

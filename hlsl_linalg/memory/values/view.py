@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 from typing import Final
 
 from hlsl_linalg.flow.domains.intervals import EITHER, Range, exactly
 from hlsl_linalg.flow.domains.ranges import Ranges
-from hlsl_linalg.flow.facts import EntryFacts
-from hlsl_linalg.flow.graph.affine import Affine, AffineForms
+from hlsl_linalg.flow.graph.affine import Affine, AffineForms, combine
 from hlsl_linalg.flow.graph.evaluation import Evaluator, Frame, Undecided
 from hlsl_linalg.flow.graph.simplifier import Simplifier
 from hlsl_linalg.flow.graph.tables import Cells
@@ -24,8 +23,10 @@ from hlsl_linalg.flow.graph.terms import (
     Symbol,
     Term,
 )
-from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS, NO_AXES, THREADS, Axes, bits_of
+from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS, NO_AXES, THREADS, bits_of
+from hlsl_linalg.memory.values.memo import memoized
 from hlsl_linalg.memory.values.numbers import Numbers
+from hlsl_linalg.memory.values.outline import Outline
 from hlsl_linalg.spec.types import UINT
 
 MOST_ROWS: Final = 1 << 19
@@ -43,11 +44,12 @@ class TooMuch(Exception):
 
 
 class View:
-    def __init__(self, facts: EntryFacts, axes: Axes, size: int, group: tuple[int, ...], compared: int = 0) -> None:
+    def __init__(self, outline: Outline, size: int, group: tuple[int, ...], compared: int) -> None:
         """Along the `compared` axes there are the groups 0 and 1; along the others there is the one in `group`."""
-        self.facts = facts
-        self.analyses = analyses = facts.analyses
-        self.axes = axes
+        self.outline = outline
+        self.facts = outline.facts
+        self.analyses = analyses = outline.facts.analyses
+        self.axes = axes = outline.axes
         self.size = size
         self.group = group
         self.compared = compared
@@ -55,7 +57,8 @@ class View:
         """If so, only the start of each loop is enumerated, which can show a conflict but not rule one out."""
         self.threads = analyses.group.threads
         self.waves = -(-self.threads // size)
-        self._mask = ~(ANY_GROUP & ~compared)
+        settled = ANY_GROUP & ~compared
+        self.axes_of: Callable[[ScalarValue], int] = memoized(lambda value: axes.of(value) & ~settled)
         self.constants: dict[Term, Cells] = {analyses.group.size: size}
         self.constants |= {axes.terms[bit]: group[at] for at, bit in enumerate(GROUPS) if not bit & compared}
         self.serials: dict[object, int] = {}
@@ -64,11 +67,7 @@ class View:
         self.forms = _Forms(self)
         self.stepper = _Stepper(self)
         self.ranges = _Ranges(self)
-        self._open: dict[Loop, bool] = {}
         self._grids: dict[tuple[int, int], Numbers] = {}
-
-    def axes_of(self, value: ScalarValue) -> int:
-        return self.axes.of(value) & self._mask
 
     def fixed_value(self, term: Term) -> int | None:
         """Of an unknown that the contract pins down."""
@@ -77,18 +76,15 @@ class View:
 
     def is_open(self, loop: Loop) -> bool:
         """Whether the loop has no linear test that ends it without the help of unknowns."""
-        if loop not in self._open:
-            vague = NO_AXES | self.open_axes(loop.parent)
-            tests = self.stepper.tests(loop)
-            has_end = any(test.slope and not self.axes_of(test.condition) & vague for test in tests)
-            self._open[loop] = not has_end or Ranges.transfer(self.ranges, loop.counter).high == UINT.greatest
-        return self._open[loop]
+        return bool(self.open_axes(loop) & self.axes.of(loop.counter))
 
     def open_axes(self, loop: Loop | None) -> int:
         """The counters of the open loops among a loop and those around it."""
         if loop is None:
             return 0
-        return self.open_axes(loop.parent) | (self.axes.of(loop.counter) if self.is_open(loop) else 0)
+        if loop not in self.ranges.open_axes:
+            self.ranges.of(loop.counter)
+        return self.ranges.open_axes[loop]
 
     def count(self, axis: int) -> int:
         return self.threads if axis == THREADS else self.ranges.of(self.axes.terms[axis]).high + 1
@@ -131,7 +127,16 @@ class _Forms(AffineForms):
                 return Affine(int(number), {})
         if isinstance(term, Id) and term.definition == 0:
             return Affine(0, {})
-        return AffineForms.spread(self, term)
+        general = self._view.analyses.forms.of(term)
+        if term in general.atoms:
+            return AffineForms.spread(self, term)
+        # The general form has done the long way down to the atoms, and most of those stay as they are.
+        if all([atom in self.of(atom).atoms for atom in general.atoms]):
+            return general
+        form = Affine(general.constant, {})
+        for atom, factor in general.atoms.items():
+            form = combine(form, self.of(atom), factor, term.type.bits)
+        return form
 
 
 class _Stepper(Simplifier):
@@ -174,6 +179,8 @@ class _Ranges(Ranges):
     def __init__(self, view: View) -> None:
         Ranges.__init__(self, view.stepper)
         self._view = view
+        self.open_axes: dict[Loop, int] = {}
+        """Those of each loop whose counter has been asked about."""
 
     def source(self, term: Id | Symbol, ranges: Ranges) -> Range:
         view, group = self._view, self._view.analyses.group
@@ -189,6 +196,10 @@ class _Ranges(Ranges):
             return Ranges.transfer(self, term)
         loop, view = term.owner, self._view
         last = Ranges.transfer(self, term).high
+        if loop not in self.open_axes:
+            around, tests = view.open_axes(loop.parent), view.stepper.tests(loop)
+            has_end = any([test.slope and not view.axes_of(test.condition) & (NO_AXES | around) for test in tests])
+            self.open_axes[loop] = around | (0 if has_end and last < UINT.greatest else view.axes.of(term))
         if view.is_open(loop):
             return Range(0, min(last, OPEN_ITERATIONS - 1), 1)
         return Range(0, max(last - (loop.node.tests_first and loop.node.condition is not None), 0), 1)

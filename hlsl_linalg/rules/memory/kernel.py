@@ -5,6 +5,7 @@ from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.memory.conflicts.races import Conflict, Races
 from hlsl_linalg.memory.kernel import Kernel
 from hlsl_linalg.memory.unwritten.coverage import Coverage, Gap
+from hlsl_linalg.memory.values.outline import Outline
 from hlsl_linalg.memory.values.view import TooMuch
 from hlsl_linalg.rules.memory.barriers import check_barriers
 from hlsl_linalg.rules.memory.subscripts import check_subscripts
@@ -18,7 +19,8 @@ def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_
     """
     group, native_16bit = facts.analyses.group, reporter.options.native_16bit
     sizes = group.wave_sizes if group.threads else ()
-    kernels = [Kernel(facts, size, native_16bit, faulty, is_repeat or size != sizes[0]) for size in sizes]
+    outline = Outline(facts)
+    kernels = [Kernel(outline, size, native_16bit, faulty, is_repeat or size != sizes[0]) for size in sizes]
     faulty |= check_subscripts(reporter, facts, kernels)
     if not kernels:
         return

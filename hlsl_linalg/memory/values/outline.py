@@ -1,0 +1,100 @@
+"""The addresses and conditions of a kernel as far as they are the same in every view, each worked out once."""
+
+from functools import cached_property
+from typing import Final
+
+from hlsl_linalg.flow.facts import Buffer, CallFacts, EntryFacts, Event, MemoryAccess
+from hlsl_linalg.flow.graph.terms import (
+    HAS_GROUP_ID,
+    HAS_PHI,
+    Id,
+    PathCondition,
+    ScalarValue,
+    Term,
+    conjuncts,
+    leaves_of,
+)
+from hlsl_linalg.memory.values import branches
+from hlsl_linalg.memory.values.axes import GROUPS, UNKNOWN, Axes
+from hlsl_linalg.memory.values.memo import memoized
+
+_MAY_HOLD_GROUP_ID: Final = HAS_GROUP_ID | HAS_PHI
+
+
+class Outline:
+    def __init__(self, facts: EntryFacts) -> None:
+        self.facts = facts
+        self.axes = Axes(facts)
+        self.stages = branches.Stages(facts)
+        self._simplify = facts.analyses.simplify
+        self._with_phis: dict[Event | PathCondition, bool] = {}
+        self.address_of = memoized(self._address_of)
+        self.conditions_of = memoized(self._conditions_of)
+        self.tests_on = memoized(self._tests_on)
+        self.has_branches = memoized(self._has_branches)
+
+    def _address_of(self, access: MemoryAccess) -> tuple[ScalarValue, ...]:
+        """Its start, its buffer, and a matrix's offset and stride."""
+        simplify = self._simplify
+        start, handle = (
+            simplify(access.start),
+            simplify(access.memory.handle) if isinstance(access.memory, Buffer) else 0,
+        )
+        if access.call is None:
+            return start, handle, 0, 0
+        arguments = access.call.arguments
+        return start, handle, simplify(arguments.get("offset", 0)), simplify(arguments.get("stride", 0))
+
+    def _conditions_of(self, step: PathCondition) -> list[ScalarValue]:
+        return conjuncts(self._simplify(step.condition))
+
+    def _tests_on(self, path: PathCondition) -> list[Term]:
+        return [each for step in path.steps() for each in self.conditions_of(step) if isinstance(each, Term)]
+
+    def _has_branches(self, event: Event) -> bool:
+        """Whether a branch on an unknown, or the stage of a ring, may choose an address."""
+        if not isinstance(event, MemoryAccess):
+            return False
+        terms = [each for each in self.address_of(event) if self.axes.of(each) & UNKNOWN]
+        return bool(terms) and (any(branches.in_sum(self.axes, terms)) or self.stages.are_in(terms))
+
+    def has_phi(self, point: Event | PathCondition | None) -> bool:
+        """Whether a phi is left in the address of an event, or in the conditions on the way to it."""
+        if point is None or (isinstance(point, PathCondition) and point.loop is None):
+            return False
+        if point not in self._with_phis:
+            terms: tuple[ScalarValue, ...]
+            if isinstance(point, PathCondition):
+                again = self._simplify(point.loop.again) if point.enters_loop and point.loop else 0
+                terms, before = (*self.conditions_of(point), again), point.parent
+            else:
+                terms, before = self.address_of(point) if isinstance(point, MemoryAccess) else (), point.path
+            is_own = any([each.flags & HAS_PHI for each in terms if isinstance(each, Term)])
+            self._with_phis[point] = is_own or self.has_phi(before)
+        return self._with_phis[point]
+
+    @cached_property
+    def group_ids_read(self) -> int:
+        """The axes of those that the kernel reads, and of which the dispatch may have more than one."""
+        facts, group = self.facts, self.facts.analyses.group
+        pending: list[ScalarValue] = list(leaves_of(tuple(facts.handed_on)))
+        points: list[MemoryAccess | CallFacts] = [*facts.accesses, *facts.calls]
+        for access in facts.accesses:
+            handle = access.memory.handle if isinstance(access.memory, Buffer) else 0
+            pending += access.start, handle, *leaves_of(access.value)
+        for call in facts.calls:
+            pending += *call.arguments.values(), *call.bias, *leaves_of(call.data)
+        paths = {facts.start}
+        for point in points:
+            step: PathCondition | None = point.path
+            while step is not None and step not in paths:
+                paths.add(step)
+                pending += step.condition, step.loop.again if step.enters_loop and step.loop else 0
+                step = step.parent
+        read, seen = 0, set[Term]()
+        while fresh := {each for each in pending if isinstance(each, Term) and each.flags & _MAY_HOLD_GROUP_ID} - seen:
+            seen |= fresh
+            pending = [each for term in fresh for each in term.inputs()]
+            read |= self.axes.of_all([each for each in fresh if type(each) is Id])
+        ranges = facts.analyses.ranges_at(facts.start)
+        return sum([bit for axis, bit in enumerate(GROUPS) if bit & read and ranges.of(group.group_id(axis)).high])
