@@ -147,6 +147,10 @@ class Kernel:
             self._models[group, compared].view.is_sample = self._is_sample
         return self._models[group, compared]
 
+    @property
+    def first_group(self) -> Model:
+        return self._model(_FIRST_GROUP, 0)
+
     def across_groups(self, accesses: list[MemoryAccess]) -> Model:
         """Groups that each look up where their part of a buffer lies are taken to keep apart."""
         apart = ANY_GROUP
@@ -170,7 +174,7 @@ class Kernel:
 
     def within_groups(self, accesses: list[MemoryAccess]) -> Iterator[Model]:
         """The first group; and where group ids decide what happens, another, and one for each access that needs it."""
-        first = self._model(_FIRST_GROUP, 0)
+        first = self.first_group
         yield first
         deciding = first.schedule.group_axes
         for access in accesses:

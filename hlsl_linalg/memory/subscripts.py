@@ -30,7 +30,7 @@ from hlsl_linalg.spec.types import UINT
 def stays_inside(kernel: Kernel, subscript: Subscript) -> bool:
     """False if that is not shown."""
     node, path = subscript.node, subscript.path
-    model = next(kernel.within_groups([]))
+    model = kernel.first_group
     view, schedule = model.view, model.schedule
     if view.axes.of(view.analyses.simplify(subscript.index)) & (PHI | UNKNOWN | ANY_GROUP) != PHI:
         return False
@@ -47,7 +47,8 @@ def stays_inside(kernel: Kernel, subscript: Subscript) -> bool:
             region = model.regions.of(step)
             if region is None or not region.is_exact:
                 return False
-            if region.low < 0 or region.high > subscript.length:
+            start, end = model.regions.bounds_of(region)
+            if start < 0 or end > subscript.length:
                 offsets = [each.offsets for each in model.footprints.factors(region, BY_GROUP)]
                 low, high = (
                     [region.constant + sum(map(pick, offsets)) for pick in (min, max)] if all(offsets) else (0, 0)

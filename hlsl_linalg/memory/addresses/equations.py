@@ -80,7 +80,7 @@ class Equations:
         parts: list[_Part] = []
         for side, atoms in enumerate((one, other)):
             for atom, factor in atoms.items():
-                if atom in one and atom in other and self._is_shared(atom):
+                if self.shared and atom in one and atom in other and self._is_shared(atom):
                     factor = 0 if side else factor - other[atom]
                 if factor % modulus if modulus else factor:
                     parts.append((atom, side, -factor if side else factor, self._ranges[side].of(atom)))

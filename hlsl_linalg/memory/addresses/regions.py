@@ -19,8 +19,9 @@ from hlsl_linalg.flow.graph.terms import (
     Term,
 )
 from hlsl_linalg.ir.layout import leaf_count
-from hlsl_linalg.memory.order.schedule import Schedule, Visit
+from hlsl_linalg.memory.order.schedule import Schedule, Visit, is_blameless
 from hlsl_linalg.memory.values.axes import NO_AXES, OWN_DATA, THREADS, UNKNOWN, bits_of
+from hlsl_linalg.memory.values.memo import memoized
 from hlsl_linalg.memory.values.numbers import UNKNOWN_UNIT, known_part
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE, Vector
@@ -44,9 +45,6 @@ class Region:
     coordinates: int
     """The axes of a matrix's row and column, if these tell the threads of the scope apart."""
     is_read: bool
-    low: float = -inf
-    high: float = inf
-    """Past the last byte."""
     is_exact: bool = True
     """No unknown is in its addresses."""
     pattern: int = 0
@@ -76,6 +74,7 @@ class Regions:
         self._known: dict[tuple[object, ...], Region | None] = {}
         self._equal: dict[tuple[object, ...], Region] = {}
         self._patterns: dict[object, int] = {}
+        self.bounds_of = memoized(self._bounds_of)
 
     def of(self, visit: Visit) -> Region | None:
         """None if there is no telling where it lies."""
@@ -85,12 +84,22 @@ class Regions:
             self._known[key] = self._make(visit.event, key[1], key[2], visit.stepped)
         return self._known[key]
 
+    def of_each(self, visits: list[Visit]) -> dict[Region, list[Visit]]:
+        """Less the visits that cannot be placed or blamed."""
+        found: dict[Region, list[Visit]] = {}
+        for visit in visits:
+            region = self.of(visit)
+            if region is not None and not is_blameless(visit.guards):
+                found.setdefault(region, []).append(visit)
+        return found
+
     def _make(
         self, access: MemoryAccess, terms: tuple[ScalarValue, ...], guards: tuple[Term, ...], stepped: int
     ) -> Region | None:
         view = self.view
-        if any(isinstance(each, Term) and each.flags & HAS_OPAQUE for each in terms):
-            return None
+        for each in terms:
+            if isinstance(each, Term) and each.flags & HAS_OPAQUE:
+                return None
         start, handle, offset, stride = terms
         region = Region(
             0, {}, guards, access.pieces or ((0, access.size),), 0, 1, SCOPE_THREAD, 0, access.kind == "read"
@@ -122,7 +131,8 @@ class Regions:
         key = region.pattern, region.constant, region.is_read
         if key not in self._equal:
             self._equal[key] = region
-            self._bound(region)
+            largest = max(map(abs, (region.constant, region.pitch, *region.atoms.values())))
+            region.is_exact = largest < UNKNOWN_UNIT // 2 and not self.view.axes.of_all(region.atoms) & NO_AXES
         return self._equal[key]
 
     def _add(self, region: Region, value: ScalarValue, scale: int) -> None:
@@ -135,7 +145,7 @@ class Regions:
                 region.constant += int(view.scalars.rows(atom)[0]) * factor * scale
                 continue
             sides = atom.operands if isinstance(atom, Operation) and atom.operator == "*" else ()
-            fixed = [at for at, side in enumerate(sides) if not view.axes_of(side) & ~NO_AXES]
+            fixed = sides and [at for at, side in enumerate(sides) if not view.axes_of(side) & ~NO_AXES]
             if fixed:
                 self._add(region, sides[1 - fixed[0]], int(view.scalars.rows(sides[fixed[0]])[0]) * factor * scale)
             elif total := region.atoms.pop(atom, 0) + factor * scale:
@@ -182,22 +192,20 @@ class Regions:
         region.coordinates = both
         return True
 
-    def _bound(self, region: Region) -> None:
+    def _bounds_of(self, region: Region) -> tuple[float, float]:
+        """Its first byte, and the one past its last."""
         view = self.view
-        numbers = (region.constant, region.pitch, *region.atoms.values())
-        has_unknown_atom = bool(view.axes.of_all(region.atoms) & NO_AXES)
-        region.is_exact = not has_unknown_atom and max(map(abs, numbers)) < UNKNOWN_UNIT // 2
-        if has_unknown_atom:
-            return
+        if view.axes.of_all(region.atoms) & NO_AXES:
+            return -inf, inf
         reach = region.pitch * (region.lines - 1)
         low, high = region.constant + min(reach, 0), region.constant + max(reach, 0) + region.width
         for atom, factor in region.atoms.items():
             values = view.ranges.of(atom)
             if values.high >= 1 << 31:
-                return
+                return -inf, inf
             low += factor * (values.low if factor > 0 else values.high)
             high += factor * (values.high if factor > 0 else values.low)
-        region.low, region.high = low, high
+        return low, high
 
     def is_scattered(self, region: Region) -> bool:
         """Whether each thread reads its index from memory."""
@@ -221,9 +229,8 @@ class Regions:
             elif not axes & NO_AXES and known_part(factor):
                 atoms[atom] = known_part(factor)
         pitch, lines = (region.pitch, region.lines) if region.pitch == known_part(region.pitch) else (0, 1)
-        plain = self.intern(
-            replace(region, constant=constant, atoms=atoms, pitch=pitch, lines=lines, low=-inf, high=inf)
-        )
-        if not step or lines > 1 or plain.high >= size:
+        plain = self.intern(replace(region, constant=constant, atoms=atoms, pitch=pitch, lines=lines))
+        end = self.bounds_of(plain)[1]
+        if not step or lines > 1 or end >= size:
             return plain
-        return self.intern(replace(plain, pitch=step, lines=min(reach, size - int(plain.high)) // step + 1))
+        return self.intern(replace(plain, pitch=step, lines=min(reach, size - int(end)) // step + 1))

@@ -1,6 +1,8 @@
 """Why two accesses that overlap may not conflict: they never both run, or they write the same."""
 
-from hlsl_linalg.flow.facts import MemoryAccess
+from collections.abc import Container, Iterable, Iterator
+
+from hlsl_linalg.flow.facts import Event, MemoryAccess
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, THREAD, ScalarValue, leaves_of
 from hlsl_linalg.memory.addresses.agreement import SAME_WAVE
 from hlsl_linalg.memory.addresses.regions import Region
@@ -9,6 +11,31 @@ from hlsl_linalg.memory.order.schedule import Visit
 from hlsl_linalg.memory.values.axes import NO_AXES, THREADS
 
 Side = tuple[Visit, Region]
+Doubt = tuple[list[Side], list[Side]]
+"""The accesses in each of two regions that may share a byte."""
+
+
+class Effects(dict[Event, object]):
+    """What `effect_of` gives for each access."""
+
+    def may_conflict(self, one: Event, other: Event) -> bool:
+        return self[one] is None or self[one] != self[other]
+
+    def are_alike(self, events: Iterable[Event]) -> bool:
+        """Whether no two of them conflict, wherever they lie."""
+        effects = {self[each] for each in events}
+        return None not in effects and len(effects) < 2
+
+    def open_pairs(self, model: Model, doubt: Doubt, racing: Container[Event] = ()) -> Iterator[tuple[Side, Side]]:
+        """Those that may conflict, of which neither is known to race by the time that it is asked for."""
+        firsts, seconds = doubt
+        for first in firsts:
+            for second in seconds:
+                if first[0].event in racing:
+                    break
+                is_open = second[0].event not in racing and self.may_conflict(first[0].event, second[0].event)
+                if is_open and (firsts is seconds or not excludes(model, first, second)):
+                    yield first, second
 
 
 def writes_of(first: Side, second: Side) -> tuple[object, ...]:

@@ -22,6 +22,7 @@ class Overlaps:
     def __init__(self, model: Model, is_groupshared: bool) -> None:
         self._model = model
         self._footprints = model.footprints
+        self._bounds_of = model.regions.bounds_of
         self._is_groupshared = is_groupshared
         self._known: dict[tuple[int, ...], bool] = {}
 
@@ -29,12 +30,13 @@ class Overlaps:
         """Those that lie close enough, and of which one writes. A region is paired with itself too."""
         cluster: list[Region] = []
         end = -inf
-        for region in sorted(regions, key=lambda each: each.low):
-            if region.low >= end and cluster:
+        for region in sorted(regions, key=lambda each: self._bounds_of(each)[0]):
+            low, high = self._bounds_of(region)
+            if low >= end and cluster:
                 yield from self._pairs_in(cluster, level)
                 cluster = []
             cluster.append(region)
-            end = max(end, region.high)
+            end = max(end, high)
         yield from self._pairs_in(cluster, level)
 
     def _pairs_in(self, cluster: list[Region], level: int) -> Iterator[tuple[Region, Region]]:
@@ -45,7 +47,8 @@ class Overlaps:
             *combinations_with_replacement(writes, 2),
             *[(one, other) for one in writes for other in reads],
         ]:
-            if one.low < other.high and other.low < one.high:
+            (low, high), (other_low, other_high) = self._bounds_of(one), self._bounds_of(other)
+            if low < other_high and other_low < high:
                 yield one, other
 
     def _is_exclusive(self, writes: list[Region], reads: list[Region], level: int) -> bool:

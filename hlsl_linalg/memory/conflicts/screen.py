@@ -4,7 +4,7 @@ Where every way from one access to another passes a barrier, their addresses do 
 does, they can meet only in one iteration of it, and what they take from its counter cancels out.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Final
 
 from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
@@ -87,24 +87,29 @@ class _Screen:
     def clears(self, one: MemoryAccess, other: MemoryAccess) -> bool:
         """`one` does not come after `other` in the text."""
         shown = 0
-        for needed, shared in self._meetings(one, other):
+        for needed, outside in self._meetings(one, other):
             # What is shown for any two iterations of a loop holds within one.
             if needed & ~shown:
-                shown = self._agreement(one, other, shared, needed)
+                shown = self._agreement(one, other, UNKNOWN | PHI | self._view.axes.counters(outside), needed)
                 if needed & ~shown:
                     return False
-            self.leans_on_waves |= bool(needed) and not shown & THREADS
+            self.leans_on_waves |= not shown & THREADS
         return True
 
-    def _meetings(self, one: MemoryAccess, other: MemoryAccess) -> Iterator[tuple[int, int]]:
-        """What two executions that overlap must have in common, and the axes along which they are known to agree."""
-        shared = UNKNOWN | PHI
-        for loop, same in zip(loops_around(one.path.loop), loops_around(other.path.loop), strict=False):
-            if loop is not same:
+    def _meetings(self, one: MemoryAccess, other: MemoryAccess) -> list[tuple[int, Loop | None]]:
+        """What two executions that overlap must have in common, if they are in one iteration of which loop."""
+        meetings: list[tuple[int, Loop | None]] = []
+        outside, around = None, loops_around(other.path.loop)
+        for loop in loops_around(one.path.loop):
+            if loop not in around:
                 break
-            yield self._needed(one, other, loop) | self._needed(other, one, loop), shared
-            shared |= self._view.axes.of(loop.counter)
-        yield THREADS if one is other else self._needed(one, other, None), shared
+            needed = self._needed(one, other, loop)
+            if needed := needed if one is other else needed | self._needed(other, one, loop):
+                meetings.append((needed, outside))
+            outside = loop
+        if needed := THREADS if one is other else self._needed(one, other, None):
+            meetings.append((needed, outside))
+        return meetings
 
     def _needed(self, first: MemoryAccess, second: MemoryAccess, carrier: Loop | None) -> int:
         """Who must make both, for the second to come after the first: one thread, one wave, or with 0 anyone."""

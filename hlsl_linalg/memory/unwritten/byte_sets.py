@@ -24,7 +24,8 @@ class ByteSets:
 
     def hull(self, region: Region) -> int:
         """From the first byte of an exact region to its last."""
-        low, high = int(max(region.low, 0)), int(min(region.high, self._size))
+        start, end = self._model.regions.bounds_of(region)
+        low, high = int(max(start, 0)), int(min(end, self._size))
         return ((1 << high - low) - 1) << low if low < high else 0
 
     def exactly(self, region: Region) -> int:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
-from hlsl_linalg.flow.graph.terms import GROUP, ScalarValue, Term, conjuncts
+from hlsl_linalg.flow.graph.terms import GROUP, PathCondition, ScalarValue, Term, conjuncts
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Kernel, Model
@@ -61,24 +61,24 @@ class Coverage:
         return self._found
 
     @cached_property
-    def _sides(self) -> dict[Event, frozenset[ScalarValue]]:
-        analyses, ways = self._kernel.facts.analyses, dict[Event, set[ScalarValue]]()
-        for access in self._accesses:
-            parts = [part for step in access.path.steps() if step.site for part in conjuncts(step.condition)]
-            ways[access] = {part for part in parts if isinstance(part, Term) and part.loop is None}
+    def _sides(self) -> dict[PathCondition, frozenset[ScalarValue]]:
+        analyses, ways = self._kernel.facts.analyses, dict[PathCondition, set[ScalarValue]]()
+        for path in {each.path for each in self._accesses}:
+            parts = [part for step in path.steps() if step.site for part in conjuncts(step.condition)]
+            ways[path] = {part for part in parts if isinstance(part, Term) and part.loop is None}
         taken = set[ScalarValue]().union(*ways.values())
         contested = {each for each in taken if analyses.builder.negate(each) in taken}
         contested = {each for each in contested if analyses.level(each, None, GROUP) == GROUP}
-        return {access: frozenset(own & contested) for access, own in ways.items()}
+        return {path: frozenset(own & contested) for path, own in ways.items()}
 
     def _written_before(self, access: Event) -> int:
-        opposite, total = set(map(self._kernel.facts.analyses.builder.negate, self._sides[access])), 0
+        opposite, total = set(map(self._kernel.facts.analyses.builder.negate, self._sides[access.path])), 0
         for ways, bits in self._written.items():
             total |= bits if opposite.isdisjoint(ways) else 0
         return total
 
     def _write(self, visit: Visit) -> None:
-        access, ways = visit.event, self._sides[visit.event]
+        access, ways = visit.event, self._sides[visit.event.path]
         assert isinstance(access, MemoryAccess)
         bits = self._bytes.all if self._kernel.is_faulty(access) else self._bytes.at_most(visit)
         self._written[ways] = self._written.get(ways, 0) | bits

@@ -1,7 +1,6 @@
 """The addresses and conditions of a kernel as far as they are the same in every view, each worked out once."""
 
 from functools import cached_property
-from typing import Final
 
 from hlsl_linalg.flow.facts import Buffer, CallFacts, EntryFacts, Event, MemoryAccess
 from hlsl_linalg.flow.graph.terms import (
@@ -17,8 +16,6 @@ from hlsl_linalg.flow.graph.terms import (
 from hlsl_linalg.memory.values import branches
 from hlsl_linalg.memory.values.axes import GROUPS, UNKNOWN, Axes
 from hlsl_linalg.memory.values.memo import memoized
-
-_MAY_HOLD_GROUP_ID: Final = HAS_GROUP_ID | HAS_PHI
 
 
 class Outline:
@@ -91,10 +88,11 @@ class Outline:
                 paths.add(step)
                 pending += step.condition, step.loop.again if step.enters_loop and step.loop else 0
                 step = step.parent
-        read, seen = 0, set[Term]()
-        while fresh := {each for each in pending if isinstance(each, Term) and each.flags & _MAY_HOLD_GROUP_ID} - seen:
+        seen: set[ScalarValue] = set()
+        while fresh := {*pending} - seen:
             seen |= fresh
-            pending = [each for term in fresh for each in term.inputs()]
-            read |= self.axes.of_all([each for each in fresh if type(each) is Id])
+            terms = [each for each in fresh if isinstance(each, Term) and each.flags & (HAS_GROUP_ID | HAS_PHI)]
+            pending = [each for term in terms for each in term.inputs()]
+        read = self.axes.of_all([each for each in seen if type(each) is Id])
         ranges = facts.analyses.ranges_at(facts.start)
         return sum([bit for axis, bit in enumerate(GROUPS) if bit & read and ranges.of(group.group_id(axis)).high])

@@ -187,6 +187,8 @@ class _Ranges(Ranges):
         number = view.constants.get(term)
         if isinstance(number, int):
             return exactly(number)
+        if term is group.index:
+            return Range(0, view.threads - 1, 1)
         if term is group.wave or term is group.lane:
             return Range(0, (view.waves if term is group.wave else min(view.size, view.threads)) - 1, 1)
         return EITHER if isinstance(term, Id) and term.flags == HAS_GROUP_ID else Ranges.source(self, term, ranges)

@@ -5,7 +5,7 @@ from typing import Final
 from hlsl_linalg.flow.facts import Barrier, Buffer, EntryFacts, Event, MemoryAccess
 from hlsl_linalg.flow.graph.terms import GROUP, PathCondition, loops_around
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP
-from hlsl_linalg.memory.conflicts.races import Conflict
+from hlsl_linalg.memory.conflicts.search import Conflict
 from hlsl_linalg.memory.executions import Execution
 from hlsl_linalg.memory.kernel import declaration_of
 from hlsl_linalg.memory.order.schedule import covers

@@ -1,15 +1,22 @@
 """Runs the rules on the whole kernel over one compute entry point."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from hlsl_linalg.flow.facts import EntryFacts, Event, MemoryAccess
 from hlsl_linalg.ir.tree import Variable
-from hlsl_linalg.memory.conflicts.races import Conflict, Races
+from hlsl_linalg.memory.conflicts.races import Races
 from hlsl_linalg.memory.kernel import Kernel
-from hlsl_linalg.memory.unwritten.coverage import Coverage, Gap
 from hlsl_linalg.memory.values.outline import Outline
 from hlsl_linalg.memory.values.view import TooMuch
 from hlsl_linalg.rules.memory.barriers import check_barriers
 from hlsl_linalg.rules.memory.subscripts import check_subscripts
 from hlsl_linalg.rules.reporter import Reporter
+
+if TYPE_CHECKING:
+    from hlsl_linalg.memory.conflicts.search import Conflict
+    from hlsl_linalg.memory.unwritten.coverage import Gap
 
 
 def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_repeat: bool) -> None:
@@ -25,7 +32,8 @@ def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_
     if not kernels:
         return
     is_in_step = check_barriers(reporter, facts)
-    conflicts, gaps = list[Conflict](), list[Gap]()
+    conflicts: list[Conflict] = []
+    gaps: list[Gap] = []
     for kernel in kernels:
         for memory, accesses in kernel.memories.items():
             try:
@@ -34,6 +42,8 @@ def check_kernel(reporter: Reporter, facts: EntryFacts, faulty: set[object], is_
                 # A write that lands on itself has most likely missed the bytes that it was meant for.
                 is_aimed = all(each.first.access is not each.second.access for each in found)
                 if isinstance(memory, Variable) and is_in_step and is_aimed:
+                    from hlsl_linalg.memory.unwritten.coverage import Coverage
+
                     racing = {each.access for conflict in found for each in (conflict.first, conflict.second)}
                     gaps += Coverage(kernel, accesses, kernel.size_of(memory), set[Event](racing)).find()
             except TooMuch as excess:

@@ -7,7 +7,7 @@ import pytest
 
 from hlsl_linalg.memory.addresses.equations import Equations
 from hlsl_linalg.memory.addresses.footprints import Footprints
-from hlsl_linalg.memory.conflicts import overlaps, races
+from hlsl_linalg.memory.conflicts import overlaps, races, search
 from tests.rules.memory.kernels import run
 from tests.shaders import analyse
 
@@ -72,7 +72,7 @@ def test_shortcuts_change_no_verdict(seed, monkeypatch):
     text = kernel(Random(seed))
     found = rules_of(text)
     monkeypatch.setattr(races, "unscreened", lambda model, events, may_conflict: (set(events), True))
-    monkeypatch.setattr(races, "is_written_alike", lambda *_: False)
+    monkeypatch.setattr(search, "is_written_alike", lambda *_: False)
     monkeypatch.setattr(overlaps, "_are_digits", lambda *_: False)
     monkeypatch.setattr(Equations, "may_overlap", lambda *_: True)
     monkeypatch.setattr(Footprints, "_are_independent", lambda *_: False)
@@ -90,7 +90,7 @@ def test_shortcuts_change_no_verdict(seed, monkeypatch):
     ],
 )
 def test_usual_patterns_are_cleared_without_stepping_through_a_loop(body, monkeypatch):
-    monkeypatch.delattr(races.Races, "_within_group")
+    monkeypatch.delattr(search.Search, "within_group")
     fill = "Tile[tid] = Tiles[tid] = Tiles[tid + 128] = 0; Sync();"
     assert not run(fill + body).diagnostics
 
