@@ -8,18 +8,21 @@ from itertools import pairwise
 from hlsl_linalg.flow.domains.lanes import Lanes
 from hlsl_linalg.flow.domains.origins import Origins
 from hlsl_linalg.flow.domains.ranges import PathRanges, Ranges, Zeroed
-from hlsl_linalg.flow.domains.uniformity import Uniformity
+from hlsl_linalg.flow.domains.uniformity import Screen, Uniformity
 from hlsl_linalg.flow.graph.affine import AffineForms
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.group import Group
 from hlsl_linalg.flow.graph.simplifier import Simplifier
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
+    HAS_PHI,
     THREAD,
+    WAVE,
     Counter,
     Id,
     Loop,
     LoopPhi,
+    Operation,
     PathCondition,
     ScalarValue,
     Symbol,
@@ -47,6 +50,7 @@ class Analyses:
         """Kept here for the layer above, which makes one when the ranges leave a question open."""
         self.unproved: list[str] = []
         """Why it gave up, each time that it did."""
+        self._screens: tuple[Screen, Screen] = earlier._screens if earlier else (Screen(GROUP), Screen(WAVE))
         self._uniformities: dict[tuple[Ranges, int], Uniformity] = {}
         self._offenders: dict[tuple[PathCondition, int], tuple[tuple[int, PathCondition], ...]] = {}
 
@@ -55,13 +59,17 @@ class Analyses:
 
         `within` a loop, it does not look into what that loop leaves alone.
         """
-        pending, seen = values[::-1], dict[Term, None]()
+        pending, seen, sources = values[::-1], set[Term](), list[Term]()
         while pending:
-            term = self.simplify(pending.pop())
+            term = pending.pop()
+            if isinstance(term, Term) and term.flags & HAS_PHI:
+                term = self.simplify(term)
             if isinstance(term, Term) and term not in seen and (within is None or within in loops_around(term.loop)):
-                seen[term] = None
+                seen.add(term)
                 pending += term.inputs()[::-1]
-        return [term for term in seen if isinstance(term, (Id, Counter, Symbol, LoopPhi))]
+                if type(term) is not Operation and isinstance(term, (Id, Counter, Symbol, LoopPhi)):
+                    sources.append(term)
+        return sources
 
     def ranges_at(self, path: PathCondition | None) -> Ranges:
         """Like `ranges_on`, but the general ones for a path that no thread can take."""
@@ -82,6 +90,8 @@ class Analyses:
 
     def level(self, value: ScalarValue, path: PathCondition | None, tolerated: int) -> int:
         """How uniform a value is on a path; exact if worse than `tolerated`."""
+        if not isinstance(value, Term) or self._screens[tolerated > GROUP].clears(value):
+            return GROUP
         value = self.simplify(value)
         if not isinstance(value, Term):
             return GROUP
@@ -118,15 +128,17 @@ class Analyses:
     def _offending_steps(self, path: PathCondition | None, tolerated: int) -> tuple[tuple[int, PathCondition], ...]:
         if path is None:
             return ()
-        if (path, tolerated) not in self._offenders:
-            found = self._offending_steps(path.parent, tolerated)
-            so_far = max([tolerated, *[level for level, step in found if not step.enters_loop]])
+        found = self._offenders.get((path, tolerated))
+        if found is None:
+            found, so_far = self._offending_steps(path.parent, tolerated), tolerated
+            for level, step in found:
+                so_far = so_far if step.enters_loop else max(so_far, level)
             if so_far < THREAD:
                 condition = path.loop.again if path.enters_loop and path.loop else path.condition
                 level = self.level(condition, path.parent, tolerated)
                 found = (*found, (level, path)) if level > so_far else found
             self._offenders[path, tolerated] = found
-        return self._offenders[path, tolerated]
+        return found
 
     def written_test(self, steps: list[PathCondition], tolerated: int) -> tuple[int, PathCondition | None]:
         """The least uniform of the tests, as they stand in the source, that make up some steps."""

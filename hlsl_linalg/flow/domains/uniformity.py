@@ -7,8 +7,11 @@ from hlsl_linalg.flow.domains.lanes import Lanes
 from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
+    HAS_LANE,
     HAS_OPAQUE,
+    HAS_PHI,
     HAS_POSITION,
+    HAS_VOLATILE,
     THREAD,
     WAVE,
     ExitValue,
@@ -21,6 +24,35 @@ from hlsl_linalg.flow.graph.terms import (
     Symbol,
     Term,
 )
+
+
+class Screen:
+    """Clears the values that are made of nothing less uniform than `tolerated`, without simplifying them."""
+
+    def __init__(self, tolerated: int) -> None:
+        # An unknown that differs between waves is volatile.
+        self._suspect_flags = HAS_LANE | HAS_POSITION | HAS_VOLATILE if tolerated == GROUP else HAS_LANE
+        self._cleared: set[Term] = set()
+        self._has_failed: set[Term] = set()
+        """Met in a search that failed, and not searched again, which keeps the cost linear."""
+
+    def clears(self, value: Term) -> bool:
+        if value.flags & self._suspect_flags:
+            return False
+        if not value.flags & HAS_PHI or value in self._cleared:
+            return True
+        pending, seen = [value], {value}
+        for term in pending:
+            if term.flags & self._suspect_flags or term in self._has_failed:
+                self._has_failed |= seen
+                return False
+            if term.flags & HAS_PHI and term not in self._cleared:
+                for each in term.inputs():
+                    if each not in seen and isinstance(each, Term):
+                        seen.add(each)
+                        pending.append(each)
+        self._cleared |= seen
+        return True
 
 
 class Uniformity(Domain[int]):

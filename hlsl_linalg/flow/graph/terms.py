@@ -239,12 +239,13 @@ class ExitValue(Term):
 class Loop:
     """A loop, as reached through one chain of callers."""
 
-    __slots__ = ("again", "back", "carried", "counter", "depth", "node", "parent")
+    __slots__ = ("again", "back", "carried", "counter", "depth", "nest", "node", "parent")
 
     def __init__(self, node: tree.Loop, parent: Loop | None) -> None:
         self.node = node
         self.parent = parent
         self.depth: int = 1 if parent is None else parent.depth + 1
+        self.nest: tuple[Loop, ...] = (*loops_around(parent), self)
         self.counter: Counter = Counter(self)
         self.again: ScalarValue = 0
         """Whether another iteration follows this one. The last may get no further than the loop's test."""
@@ -296,7 +297,13 @@ def same(left: ScalarValue, right: ScalarValue) -> bool:
 def leaves_of(value: Value) -> tuple[ScalarValue, ...]:
     if not isinstance(value, tuple):
         return (value,)
-    return tuple([leaf for part in value for leaf in leaves_of(part)])
+    leaves: list[ScalarValue] = []
+    for part in value:
+        if isinstance(part, tuple):
+            leaves += leaves_of(part)
+        else:
+            leaves.append(part)
+    return tuple(leaves)
 
 
 def conjuncts(condition: ScalarValue) -> list[ScalarValue]:
@@ -319,6 +326,6 @@ def without_negation(condition: ScalarValue) -> tuple[ScalarValue, bool]:
     return condition, True
 
 
-def loops_around(loop: Loop | None) -> list[Loop]:
+def loops_around(loop: Loop | None) -> tuple[Loop, ...]:
     """A loop and those that it lies in, outermost first."""
-    return [] if loop is None else [*loops_around(loop.parent), loop]
+    return () if loop is None else loop.nest
