@@ -2,7 +2,7 @@
 
 import pytest
 
-from hlsl_linalg.flow.interpreter import inlining, statements
+from hlsl_linalg.flow.interpreter import inlining, state, statements
 from hlsl_linalg.prove import budget
 from tests.flow.kernels import check, run
 
@@ -53,3 +53,21 @@ def test_a_spent_budget_is_reported(monkeypatch, module, limit, rule):
 def test_proofs_that_run_out_are_reported(monkeypatch):
     monkeypatch.setattr(budget, "MOST_STEPS_FOR_AN_ENTRY", 1)
     assert [each.rule for each in run(put("gid.x * 4")).diagnostics] == ["not-checked"]
+
+
+def assignments(count, line):
+    declared = "".join(f"uint v{n} = Base;" for n in range(count))
+    return declared + "".join(line.replace("@", str(n)) for n in range(count)) + ";"
+
+
+def test_a_branch_costs_only_the_variables_that_it_assigns(monkeypatch):
+    monkeypatch.setattr(state, "MOST_CARRIED_VALUES", 200)
+    monkeypatch.setattr(state, "MOST_SELECTED_VALUES", 0)
+    assert run(assignments(100, "if (Mode == @) v@ = 128;")).diagnostics == []
+
+
+@pytest.mark.parametrize("limit", ["MOST_CARRIED_VALUES", "MOST_SELECTED_VALUES"])
+def test_variables_times_branches_are_limited(monkeypatch, limit):
+    monkeypatch.setattr(state, limit, 1000)
+    (refusal,) = run(assignments(100, "if (Mode == @) v@ = 128; else ")).diagnostics
+    assert refusal.rule == "not-checked" and "more than 1,000" in refusal.message

@@ -13,8 +13,12 @@ from hlsl_linalg.ir.tree import Call, Expression, Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import Type
 
-MOST_JOINED_VALUES: Final = 1_500_000
+MOST_CARRIED_VALUES: Final = 1_500_000
 """Each jump and each join costs as much as there are variables that it may change."""
+MOST_SELECTED_VALUES: Final = 150_000
+"""A variable that differs where paths join gets a new term, which costs far more."""
+_FREE_SELECTS: Final = 16
+"""For each join. These grow no faster than the shader does, so they are not counted."""
 
 
 class OutOfBudget(Exception):
@@ -58,7 +62,8 @@ class State:
         """What each write replaced."""
         self._births: dict[Variable, int] = {}
         self._clock = 0
-        self._joined_values = 0
+        self._carried = 0
+        self._selected = 0
 
     def opaque(self, type: Type) -> Term:
         return self.builder.opaque(scalar_of(type), self.path.loop)
@@ -78,14 +83,19 @@ class State:
         self.store[variable] = value
 
     def snapshot(self, variables: Variables) -> Arrival:
-        values = {variable: self.read(variable) for variable in variables}
-        self._count_joined(values)
+        store = self.store
+        values = {variable: store[variable] if variable in store else self.read(variable) for variable in variables}
+        self._spend(len(values))
         return Arrival(self.path, values)
 
-    def _count_joined(self, values: dict[Variable, Value]) -> None:
-        self._joined_values += len(values)
-        if self._joined_values > MOST_JOINED_VALUES:
-            raise OutOfBudget(f"its branches and jumps carry more than {MOST_JOINED_VALUES:,} values")
+    def _spend(self, carried: int, selected: int = 0) -> None:
+        self._carried += carried
+        if self._carried > MOST_CARRIED_VALUES:
+            raise OutOfBudget(f"its branches and jumps carry more than {MOST_CARRIED_VALUES:,} values")
+        if selected > _FREE_SELECTS:
+            self._selected += selected - _FREE_SELECTS
+            if self._selected > MOST_SELECTED_VALUES:
+                raise OutOfBudget(f"its branches choose between values more than {MOST_SELECTED_VALUES:,} times")
 
     def resume(self, arrival: Arrival | None) -> None:
         self.is_live = arrival is not None
@@ -134,15 +144,18 @@ class State:
         steps, other_steps = first.path.steps(start), second.path.steps(start)
         selector = condition = self.conjunction(steps)
         branch = first.path
-        if steps and other_steps and steps[0].condition is builder.negate(other_steps[0].condition):
+        are_opposite = bool(steps and other_steps) and steps[0].condition is builder.negate(other_steps[0].condition)
+        if are_opposite:
             selector, branch = steps[0].condition, steps[0]
-        values: dict[Variable, Value] = {}
-        for variable in first.values | second.values:
+        values, selected = first.values | second.values, 0
+        for variable in values:
             one, other = first.values.get(variable), second.values.get(variable)
             one, other = self.read(variable) if one is None else one, self.read(variable) if other is None else other
-            values[variable] = self.aggregates.choice(selector, one, other, variable.type, branch)
-        self._count_joined(values)
-        if len(steps) == 1 == len(other_steps) and steps[0].condition is builder.negate(other_steps[0].condition):
+            if one is not other:
+                values[variable] = self.aggregates.choice(selector, one, other, variable.type, branch)
+                selected += 1
+        self._spend(len(values), selected)
+        if are_opposite and len(steps) == 1 == len(other_steps):
             return Arrival(start, values)
         rest, other_rest = self.conjunction(steps[1:]), self.conjunction(other_steps[1:])
         if branch is not first.path and rest is other_rest:
