@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -140,7 +141,7 @@ class Analyses:
             self._offenders[path, tolerated] = found
         return found
 
-    def written_test(self, steps: list[PathCondition], tolerated: int) -> tuple[int, PathCondition | None]:
+    def written_test(self, steps: Sequence[PathCondition], tolerated: int) -> tuple[int, PathCondition | None]:
         """The least uniform of the tests, as they stand in the source, that make up some steps."""
         levels = [self.level(step.condition, step.parent, tolerated) for step in steps]
         worst = max(levels, default=GROUP)

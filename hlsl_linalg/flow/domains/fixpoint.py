@@ -56,13 +56,15 @@ class Domain(Generic[T]):
         if not isinstance(value, Term):
             return self.of_number(value)
         round = self._round
-        if round is not None and value.loop is None and isinstance(value, ExitValue):
+        if type(value) is LoopPhi:
+            result = self.carried(value)
+        elif round is not None and value.loop is None and isinstance(value, ExitValue):
             # An earlier nest is solved by itself, once.
             self._round = None
             result = self.transfer(value)
             self._round = round
         else:
-            result = self.carried(value) if isinstance(value, LoopPhi) else self.transfer(value)
+            result = self.transfer(value)
         self._known[value] = result
         if round is not None and value.loop is not None:
             round.provisional.append(value)

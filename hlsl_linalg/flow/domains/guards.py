@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Limits = dict[Term, Range]
 
 _MOST_NARROWED_ATOMS: Final = 4
+_EXACT_BITS: Final = 256
+"""Wide enough for nothing to wrap."""
 
 
 def limits_from(condition: Term, ranges: Ranges) -> Limits | None:
@@ -25,7 +27,7 @@ def limits_from(condition: Term, ranges: Ranges) -> Limits | None:
     if not isinstance(test, Operation) or test.operator not in ("<", "==") or test.operand_type.is_float:
         return limits
     left, right = test.operands
-    differences = [_difference(_alone(left), _alone(right))]
+    differences = [_plain_difference(left, right)]
     # The bounds of `left - right`.
     if test.operator == "<":
         low, high = (None, -1) if holds else (0, None)
@@ -35,13 +37,13 @@ def limits_from(condition: Term, ranges: Ranges) -> Limits | None:
         gap = ranges.of_affine(differences[0])
         low, high = 1 if gap.low == 0 else None, -1 if gap.high == 0 else None
     forms = ranges.simplifier.forms.of(left), ranges.simplifier.forms.of(right)
-    spread = _difference(*forms)
+    spread = combine(*forms, -1, _EXACT_BITS)
     is_other = spread.atoms != differences[0].atoms
-    if is_other and all(intervals.fits(ranges.of_affine(form), test.operand_type) for form in forms):
+    if is_other and all([intervals.fits(ranges.of_affine(form), test.operand_type) for form in forms]):
         differences.append(spread)
     for form in differences:
         for atom, factor in form.atoms.items() if len(form.atoms) <= _MOST_NARROWED_ATOMS else ():
-            rest = ranges.of_affine(form.without(atom))
+            rest = ranges.of_affine(form, without=atom)
             narrowed = _solve(limits.get(atom) or ranges.of(atom), factor, rest, low, high)
             if narrowed is None:
                 return None
@@ -72,10 +74,12 @@ def _limit_dividend(remainder: Operation, limits: Limits, ranges: Ranges) -> Non
         limits[dividend] = (congruent and intervals.meet(own, congruent)) or own
 
 
-def _alone(value: ScalarValue) -> Affine:
-    return Affine(0, {value: 1}) if isinstance(value, Term) else Affine(int(value), {})
-
-
-def _difference(left: Affine, right: Affine) -> Affine:
-    # Wide enough for nothing to wrap.
-    return combine(left, right, -1, 256)
+def _plain_difference(left: ScalarValue, right: ScalarValue) -> Affine:
+    """With each side as one atom."""
+    constant, atoms = 0, {}
+    for side, sign in ((left, 1), (right, -1)):
+        if isinstance(side, Term):
+            atoms[side] = sign
+        else:
+            constant += int(side) * sign
+    return Affine(constant, atoms)

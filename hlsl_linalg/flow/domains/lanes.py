@@ -93,14 +93,14 @@ class _ThreadTables(Tables):
 
     def split(self, form: Affine) -> tuple[Column, Affine]:
         """The part of a sum that follows from the thread's position, and the rest."""
-        total, rest = [0] * self.length, Affine(form.constant, {})
+        total, rest = [0] * self.length, {}
         for atom, factor in form.atoms.items():
             column = self.column(atom)
             if column is None:
-                rest.atoms[atom] = factor
+                rest[atom] = factor
             else:
                 total = list(map(operator.add, total, map(operator.mul, column, repeat(factor))))
-        return total, rest
+        return total, Affine(form.constant, rest)
 
     def compute(self, term: Term) -> Cells | None:
         cells = Tables.compute(self, term)

@@ -66,27 +66,29 @@ class Ranges(Domain[Range]):
     def carried(self, term: LoopPhi) -> Range:
         return orbit(self, term) or tally(self, term) or Domain.carried(self, term)
 
-    def of_affine(self, form: Affine) -> Range:
+    def of_affine(self, form: Affine, without: Term | None = None) -> Range:
         """Before it wraps around."""
         low = high = form.constant
         step, known = 0, self._known
         for atom, factor in form.atoms.items():
-            each = known.get(atom) or self.of(atom)
-            low += factor * (each.low if factor > 0 else each.high)
-            high += factor * (each.high if factor > 0 else each.low)
-            if each.step:
+            if atom is not without:
+                each = known.get(atom) or self.of(atom)
+                if factor > 0:
+                    low, high = low + factor * each.low, high + factor * each.high
+                else:
+                    low, high = low + factor * each.high, high + factor * each.low
                 step = gcd(step, factor * each.step)
         return Range(low, high, step)
 
     def transfer(self, term: Term) -> Range:
         if term.type.is_float:
             return _ANY_FLOAT
-        if isinstance(term, Operation):
+        if type(term) is Operation:
             return self._operation(term)
+        if type(term) is Counter:
+            return self._counter(term)
         if isinstance(term, (Symbol, Id)):
             return self.general.source(term, self)
-        if isinstance(term, Counter):
-            return self._counter(term)
         if isinstance(term, Select):
             condition = self.of(term.condition)
             if not condition.step:
@@ -113,7 +115,7 @@ class Ranges(Domain[Range]):
         if term.operand_type.is_float:
             return anything(type)
         form = forms.of(term)
-        spread = forms.spread(term) if term in form.atoms else form
+        spread = forms.long_sums.get(term) if term in form.atoms else form
         if spread is not None:
             return wrap(self.of_affine(spread), type)
         operands = term.operands
@@ -156,7 +158,7 @@ class Ranges(Domain[Range]):
             if not test.slope:
                 last = 0 if test.condition == 0 else last
                 continue
-            start = wrap(self.of_affine(self.simplifier.forms.of(test.moving).without(term)), test.type)
+            start = wrap(self.of_affine(self.simplifier.forms.of(test.moving), term), test.type)
             bound = self.of(test.bound)
             if test.relation == "!=":
                 failure = None if start.step or bound.step else test.first_failure(start.low, bound.low)
@@ -200,7 +202,6 @@ class Narrowed(Ranges):
         Ranges.__init__(self, wider.simplifier)
         self.general, self.limits, self.sums = wider.general, wider.limits | limits, wider.sums
         self._wider, self.latest = wider, limits
-        self._limited_flags = {term.flags for term in limits}
         self._widest: dict[int, Ranges] = {}
         self._depth = 0
         self._has_contradiction = False
@@ -219,11 +220,14 @@ class Narrowed(Ranges):
         self.sums = {term: form for term, form in self.sums.items() if term in self.limits}
 
     def widest_for(self, flags: int) -> Ranges:
-        if flags not in self._widest:
-            # A term has all the flags of its parts. Through its loop's test, a counter may depend on anything.
-            is_limited = flags & (HAS_COUNTER | HAS_PHI) or any(not own & ~flags for own in self._limited_flags)
-            self._widest[flags] = self if is_limited else self._wider.widest_for(flags)
-        return self._widest[flags]
+        widest = self._widest.get(flags)
+        if widest is None:
+            widest = self._widest[flags] = self if self._may_narrow(flags) else self._wider.widest_for(flags)
+        return widest
+
+    def _may_narrow(self, flags: int) -> bool:
+        # A term has all the flags of its parts. Through its loop's test, a counter may depend on anything.
+        return bool(flags & (HAS_COUNTER | HAS_PHI)) or 0 in [term.flags & ~flags for term in self.latest]
 
     def transfer(self, term: Term) -> Range:
         limit = self.limits.get(term)
@@ -234,7 +238,7 @@ class Narrowed(Ranges):
             return widest.of(term)
         self._depth += 1
         result = Ranges.transfer(self, term) if self._depth < _NARROWING_DEPTH else self.general.of(term)
-        if self.sums and isinstance(term, Operation) and self._depth < _NARROWING_DEPTH:
+        if self.sums and type(term) is Operation and self._depth < _NARROWING_DEPTH:
             result = self._within_sums(term, result)
         self._depth -= 1
         if limit is None:
@@ -298,7 +302,10 @@ class PathRanges:
         """None if no thread can take the path."""
         if path is None:
             return self.general
-        if path not in self._known:
+        known = self._known
+        if path not in known:
             before = self.on(path.parent)
-            self._known[path] = before and before.assuming(self.general.simplifier.simplify(path.condition))
-        return self._known[path]
+            if before is not None and path.condition != 1:
+                before = before.assuming(self.general.simplifier.simplify(path.condition))
+            known[path] = before
+        return known[path]

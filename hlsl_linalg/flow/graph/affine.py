@@ -1,5 +1,6 @@
 """An integer as a constant plus multiples of other terms, exact modulo the width of its type."""
 
+from functools import lru_cache
 from typing import Final
 
 from hlsl_linalg.flow.graph.builder import TermBuilder
@@ -11,14 +12,13 @@ _MOST_ATOMS: Final = 24
 
 
 class Affine:
+    """Forms share their `atoms`, so none is ever changed."""
+
     __slots__ = ("atoms", "constant")
 
     def __init__(self, constant: int, atoms: dict[Term, int]) -> None:
         self.constant = constant
         self.atoms = atoms
-
-    def without(self, atom: Term) -> "Affine":
-        return Affine(self.constant, {other: factor for other, factor in self.atoms.items() if other is not atom})
 
     def to_term(self, builder: TermBuilder) -> ScalarValue:
         """As a `uint`."""
@@ -45,30 +45,39 @@ _ZERO: Final = Affine(0, {})
 
 def combine(left: Affine, right: Affine, factor: int, bits: int) -> Affine:
     """`left + right * factor`, with each number taken as a signed one of that width."""
-    atoms, half, modulus = left.atoms.copy(), 1 << (bits - 1), 1 << bits
-    for atom, own in right.atoms.items():
-        total = (atoms.get(atom, 0) + own * factor + half) % modulus - half
-        if total:
-            atoms[atom] = total
-        else:
-            atoms.pop(atom, None)
+    atoms, half, modulus = left.atoms, 1 << (bits - 1), 1 << bits
+    if right.atoms:
+        atoms = atoms.copy()
+        for atom, own in right.atoms.items():
+            total = (atoms.get(atom, 0) + own * factor + half) % modulus - half
+            if total:
+                atoms[atom] = total
+            else:
+                atoms.pop(atom, None)
     return Affine((left.constant + right.constant * factor + half) % modulus - half, atoms)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _number(value: int | float) -> Affine:
+    return Affine(value, {}) if isinstance(value, int) else _ZERO
 
 
 class AffineForms:
     def __init__(self, thread_index: Id) -> None:
         self._thread_index = thread_index
         self._known: dict[ScalarValue, Affine] = {}
+        self.long_sums: dict[Term, Affine] = {}
+        """The forms of the sums that stand as atoms."""
 
     def of(self, value: ScalarValue) -> Affine:
         form = self._known.get(value)
         if form is None:
             if not isinstance(value, Term):
-                return Affine(value, {}) if isinstance(value, int) else _ZERO
+                return _number(value)
             form = self.spread(value)
-            if form is None or len(form.atoms) > _MOST_ATOMS:
-                form = Affine(0, {value: 1})
-            self._known[value] = form
+            if form is not None and len(form.atoms) > _MOST_ATOMS:
+                self.long_sums[value], form = form, None
+            form = self._known[value] = form or Affine(0, {value: 1})
         return form
 
     def difference(self, left: ScalarValue, right: ScalarValue, bits: int = 32) -> Affine:
@@ -76,10 +85,11 @@ class AffineForms:
 
     def spread(self, term: Term) -> Affine | None:
         """None if it is no linear operation."""
-        if isinstance(term, Id):
-            is_spelled_out = term.definition is not None and term is not self._thread_index
-            return self.of(term.definition or 0) if is_spelled_out and term.flags & HAS_THREAD_INDEX else None
-        if not isinstance(term, Operation) or term.type.is_float or term.operand_type.is_float:
+        if type(term) is not Operation:
+            if not isinstance(term, Id) or term.definition is None or term is self._thread_index:
+                return None
+            return self.of(term.definition) if term.flags & HAS_THREAD_INDEX else None
+        if term.type.is_float or term.operand_type.is_float:
             return None
         operator, operands, bits = term.operator, term.operands, term.type.bits
         if operator == "+" or operator == "-":

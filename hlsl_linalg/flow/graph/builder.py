@@ -33,8 +33,11 @@ _REORDERED: Final = frozenset((">", "<=", ">=", "!="))
 class TermBuilder:
     def __init__(self) -> None:
         self._known: dict[tuple[object, ...], Term] = {}
+        self._symbols: dict[tuple[object, ...], Symbol] = {}
         self.undefined = self.untracked(UINT)
         """What a variable holds before it is assigned."""
+        self.has_blanks = False
+        """Whether any matrix has been declared without a value."""
 
     def binary(self, operator: str, left: ScalarValue, right: ScalarValue, type: Scalar) -> ScalarValue:
         """`type` is that of the operands."""
@@ -50,7 +53,8 @@ class TermBuilder:
             if operator == "<=":
                 return self.negate(self.binary("<", right, left, type))
             return self.negate(self.binary("<" if operator == ">=" else "==", left, right, type))
-        if not type.is_float:
+        # Of a term and a number other than 0 and 1, only a sum can be shorter.
+        if not type.is_float and (operator == "+" or not isinstance(right, int) or 0 <= right <= 1):
             shorter = self._shorten(operator, left, right, type)
             if shorter is not None:
                 return shorter
@@ -155,7 +159,7 @@ class TermBuilder:
             result = self.cast(operands[0], term.operand_type, term.type)
         else:
             result = self.function(operator, operands, term.operand_type, term.type)
-        if isinstance(result, Operation) and result.site is None:
+        if type(result) is Operation and result.site is None:
             result.site = term.site
         return result
 
@@ -205,10 +209,10 @@ class TermBuilder:
         loop: Loop | None = None,
     ) -> Symbol:
         identity = (key, operands, type, loop)
-        known = self._known.get(identity)
-        if isinstance(known, Symbol):
+        known = self._symbols.get(identity)
+        if known is not None:
             return known
-        term = self._known[identity] = Symbol(key, label, operands, type, loop)
+        term = self._symbols[identity] = Symbol(key, label, operands, type, loop)
         term.level, term.is_free, term.is_volatile = level, is_free, is_volatile
         made_of = term.flags & ~HAS_UNTRACKED
         term.flags = made_of | HAS_SYMBOL if is_free or made_of else HAS_UNTRACKED
@@ -226,8 +230,8 @@ class TermBuilder:
         if operands == original.operands and loop is original.own_loop and not when:
             return original
         key = (original.key, when) if when else original.key
-        known = self._known.get((key, operands, term.type, loop))
-        if isinstance(known, Symbol):
+        known = self._symbols.get((key, operands, term.type, loop))
+        if known is not None:
             return known
         made = self.unknown(key, term.label, operands, term.type, term.level, term.is_free, term.is_volatile, loop)
         made.high, made.lane_value, made.reduced, made.site = term.high, term.lane_value, term.reduced, term.site

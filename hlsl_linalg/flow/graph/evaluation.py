@@ -86,28 +86,28 @@ class Evaluator:
         return result
 
     def _compute(self, term: Term, frame: Frame) -> ScalarValue:
-        if isinstance(term, Operation):
+        if type(term) is Operation:
             operands: tuple[ScalarValue, ...] = (self.value(term.operands[0], frame),)
             if term.operator == "&&" and operands[0] == 0:
                 return 0
             for operand in term.operands[1:]:
                 operands += (self.value(operand, frame) if isinstance(operand, Term) else operand,)
             return self.apply(term, operands)
-        if isinstance(term, Symbol):
-            return self.unknown(term, frame)
-        if isinstance(term, Id):
-            return self.identify(term)
-        if isinstance(term, Select):
+        if type(term) is LoopPhi:
+            return self.carried(term, frame)
+        if type(term) is Counter:
+            return term if frame.parent is None else frame.iteration
+        if type(term) is Select:
             condition = self.value(term.condition, frame)
             if isinstance(condition, Term):
                 return self.choose(term, condition, frame)
             return self.chosen(term, bool(condition), frame)
-        if isinstance(term, Counter):
-            return term if frame.parent is None else frame.iteration
-        if isinstance(term, LoopPhi):
-            return self.carried(term, frame)
-        if isinstance(term, ExitValue):
+        if type(term) is ExitValue:
             return self.exit(term, frame)
+        if isinstance(term, Symbol):
+            return self.unknown(term, frame)
+        if isinstance(term, Id):
+            return self.identify(term)
         return self._pick(term, frame) if isinstance(term, IndexedSelect) else term
 
     def apply(self, term: Operation, operands: tuple[ScalarValue, ...]) -> ScalarValue:

@@ -1,12 +1,13 @@
 """The interpreter's values: each scalar is a number, or a term that says how it is computed.
 
-Terms form a graph whose leaves are ids, loop counters and unknowns. Branches show as `Choice`, and loops as `Carried`
-and `Exit`, so one pass over the program is enough. The domains read this graph on demand.
+Terms form a graph whose leaves are ids, loop counters and unknowns. Branches show as `Select`, and loops as `LoopPhi`
+and `ExitValue`, so one pass over the program is enough. The domains read this graph on demand.
 """
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Sequence
+from typing import Final, final
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Expression, LinalgCall, Variable
@@ -63,6 +64,7 @@ Value = ScalarValue | tuple["Value", ...]
 """A vector, array or struct is a tuple of its parts, or one term that stands for all of them."""
 
 
+@final
 class Operation(Term):
     """An operator, a `cast` or a built-in function. Conditions use only `<`, `==`, `!` and `&&`."""
 
@@ -78,6 +80,7 @@ class Operation(Term):
         return self.operands
 
 
+@final
 class Select(Term):
     """What two paths bring to the point where they meet."""
 
@@ -196,6 +199,7 @@ class Origin(Term):
         """Of a `Load`."""
 
 
+@final
 class Counter(Term):
     """How many iterations of a loop have gone before."""
 
@@ -206,6 +210,7 @@ class Counter(Term):
         self.owner = owner
 
 
+@final
 class LoopPhi(Term):
     """The value of a variable, or of a part of one, as an iteration starts."""
 
@@ -222,6 +227,7 @@ class LoopPhi(Term):
         return self.initial, self.next
 
 
+@final
 class ExitValue(Term):
     """What `value` is in the iteration that leaves a loop."""
 
@@ -270,7 +276,7 @@ class PathCondition:
         self.depth: int = 0 if parent is None else parent.depth + 1
         self.loop: Loop | None = None if parent is None else parent.loop
         self.enters_loop = False
-        self.sources: list[PathCondition] = []
+        self.sources: Sequence[PathCondition] = ()
         """The steps that this one sums up, where paths met or left a loop."""
 
     def continues(self, start: PathCondition) -> bool:
@@ -283,7 +289,7 @@ class PathCondition:
         """The steps after `start`, in order."""
         found: list[PathCondition] = []
         step: PathCondition | None = self
-        while step is not None and step is not start:
+        while step is not start and step is not None:
             found.append(step)
             step = step.parent
         found.reverse()
@@ -312,8 +318,8 @@ def conjuncts(condition: ScalarValue) -> list[ScalarValue]:
     pending = [condition]
     while pending:
         part = pending.pop()
-        if isinstance(part, Operation) and part.operator == "&&":
-            pending += reversed(part.operands)
+        if type(part) is Operation and part.operator == "&&":
+            pending += part.operands[::-1]
         else:
             found.append(part)
     return found
@@ -321,7 +327,7 @@ def conjuncts(condition: ScalarValue) -> list[ScalarValue]:
 
 def without_negation(condition: ScalarValue) -> tuple[ScalarValue, bool]:
     """The test under any `!`, and whether it holds where the condition does."""
-    if isinstance(condition, Operation) and condition.operator == "!":
+    if type(condition) is Operation and condition.operator == "!":
         return condition.operands[0], False
     return condition, True
 

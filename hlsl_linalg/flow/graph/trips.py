@@ -47,7 +47,6 @@ def test_of(condition: ScalarValue, counter: Term, varies: Callable[[ScalarValue
     for side in (0, 1):
         moving, bound = comparison.operands[side], comparison.operands[1 - side]
         form = forms.of(moving)
-        others = [bound, *form.without(counter).atoms]
-        if counter in form.atoms and not any(map(varies, others)):
+        if counter in form.atoms and not varies(bound) and not any(map(varies, form.atoms.keys() - {counter})):
             return Test(condition, form.atoms[counter], moving, relations[side], bound, comparison.operand_type)
     return Test(condition)

@@ -41,6 +41,8 @@ def scalar_of(type: Type) -> Scalar:
 
 
 def part_count(type: Type) -> int:
+    if isinstance(type, Scalar):
+        return 0
     if isinstance(type, (Vector, Array)):
         return type.length
     if isinstance(type, Record):
@@ -57,6 +59,8 @@ def part_type(type: Type, index: int) -> Type:
 
 
 def is_only_floats(type: Type) -> bool:
+    if isinstance(type, Scalar):
+        return type.is_float
     if isinstance(type, Array):
         return is_only_floats(type.element)
     if isinstance(type, Record):
@@ -164,6 +168,8 @@ class Aggregates:
         )
 
     def binary(self, operator: str, left: Value, right: Value, type: Type) -> Value:
+        if isinstance(type, Scalar) and not isinstance(left, tuple) and not isinstance(right, tuple):
+            return self.builder.binary(operator, left, right, type)
         count = part_count(type)
         if not count or (isinstance(left, (int, float)) and isinstance(right, (int, float))):
             return self.builder.binary(operator, self.whole(left), self.whole(right), scalar_of(type))
@@ -207,6 +213,7 @@ class Aggregates:
     def blank(self, variable: Variable, type: Type, is_zeroed: bool) -> Value:
         """What a variable holds before it is assigned."""
         if isinstance(type, Matrix):
+            self.builder.has_blanks = True
             return Origin(unassigned=variable)
         if not type.holds_matrix or not is_followed(type):
             return self.filled(0, BOOL, type) if is_zeroed else self.builder.undefined
@@ -217,6 +224,8 @@ class Aggregates:
     def convert(self, value: Value, source: Type, target: Type) -> Value:
         if source is target:
             return value
+        if isinstance(source, Scalar) and isinstance(target, Scalar) and not isinstance(value, tuple):
+            return self.builder.cast(value, source, target)
         if isinstance(value, (int, float)) or (isinstance(value, Term) and isinstance(source, (Scalar, Enumeration))):
             return self.filled(value, scalar_of(source), target)
         if isinstance(source, Record) and isinstance(target, Record) and _derives(source, target):

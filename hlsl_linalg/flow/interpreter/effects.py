@@ -2,7 +2,7 @@
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Variable
-from hlsl_linalg.ir.walk import assigned_by, expressions_in, parts_of, subexpressions
+from hlsl_linalg.ir.walk import assigned_by, expressions_in, operands_of, parts_of
 from hlsl_linalg.spec.types import Resource
 
 Variables = dict[Variable, None]
@@ -47,25 +47,37 @@ class Effects:
         return statics
 
     def _block(self, block: tree.Block, found: Variables) -> None:
+        declared = []
         for statement in block:
-            if isinstance(statement, (tree.Loop, tree.Switch)):
+            if type(statement) is tree.Loop or type(statement) is tree.Switch:
                 found.update(self.of_statement(statement))
             else:
                 self._add_parts(statement, found)
-        for statement in block:
-            if isinstance(statement, tree.Declare):
-                found.pop(statement.variable, None)
+                if type(statement) is tree.Declare:
+                    declared.append(statement.variable)
+        for variable in declared:
+            found.pop(variable, None)
 
     def _add_parts(self, statement: tree.Statement, found: Variables) -> None:
         expressions, blocks = parts_of(statement)
-        for node in subexpressions(*expressions):
-            if isinstance(node, (tree.Read, tree.Constant, tree.Binary)):
+        for node in expressions:
+            # Most nodes are of these few kinds, which assign nothing.
+            if type(node) is tree.Read or type(node) is tree.Constant:
                 continue
-            if isinstance(node, tree.Call):
-                found.update(self.statics_of(node.function))
-            for place in assigned_by(node):
-                variable = tree.root_variable(place)
-                if variable is not None and variable.storage not in ("groupshared", "uniform"):
-                    found[variable] = None
+            if type(node) is tree.Binary:
+                expressions += node.left, node.right
+            elif type(node) is tree.Convert:
+                expressions.append(node.operand)
+            else:
+                expressions += operands_of(node)
+                self._add_assigned(node, found)
         for block in blocks:
             self._block(block, found)
+
+    def _add_assigned(self, node: tree.Expression, found: Variables) -> None:
+        if type(node) is tree.Call:
+            found.update(self.statics_of(node.function))
+        for place in assigned_by(node):
+            variable = tree.root_variable(place)
+            if variable is not None and variable.storage not in ("groupshared", "uniform"):
+                found[variable] = None

@@ -43,7 +43,7 @@ class Interpreter:
         self.lvalues = Lvalues(self)
         self.expressions = Expressions(self)
         self.statements = Statements(self)
-        self.inliner = Inliner(self)
+        self.inliner: Inliner = Inliner(self)
 
     def _initial_value(self, variable: tree.Variable) -> Value:
         return self.lvalues.initial_value(variable)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Final
 
 from hlsl_linalg.flow.graph.terms import Operation, ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.intrinsics import call_intrinsic
@@ -28,44 +29,31 @@ class Expressions:
         return self._aggregates.whole(value) if isinstance(value, tuple) else value
 
     def evaluate(self, node: tree.Expression) -> Value:
-        if isinstance(node, tree.Read):
+        if type(node) is tree.Read:
             variable = node.variable
             if variable.storage == "groupshared" or variable in self._lvalues.aliases:
                 return self._read_memory(node)
             return self._state.read(variable)
-        if isinstance(node, tree.Constant):
+        if type(node) is tree.Constant:
             return node.value
-        if isinstance(node, tree.Binary):
-            return self._binary(node)
-        if isinstance(node, tree.Convert):
-            value = self.evaluate(node.operand)
-            return 0 if node.type is VOID else self._aggregates.convert(value, node.operand.type, node.type)
-        if isinstance(node, (tree.Member, tree.Swizzle, tree.Index)):
-            return self._read_memory(node) if self._lvalues.is_in_memory(node) else self._part(node)
-        if isinstance(node, tree.Assign):
-            return self._assign(node)
-        if isinstance(node, tree.Call):
-            return self._interpreter.inliner.call(node)
-        if isinstance(node, tree.LinalgCall):
-            return call_linalg(self._interpreter, node)
-        if isinstance(node, tree.Intrinsic):
-            return call_intrinsic(self._interpreter, node)
-        return self._evaluate_rare(node)
+        return _EVALUATORS[type(node)](self, node)
 
-    def _evaluate_rare(self, node: tree.Expression) -> Value:
-        if isinstance(node, tree.Construct):
-            values = [self.evaluate(part) for part in node.parts]
-            return self._aggregates.construct(values, [part.type for part in node.parts], node.type)
-        if isinstance(node, tree.Unary):
-            return self._aggregates.unary(node.operator, self.evaluate(node.operand), node.operand.type)
-        if isinstance(node, tree.Logical):
-            return self._logical(node)
-        if isinstance(node, tree.Conditional):
-            return self._conditional(node)
-        if isinstance(node, tree.Comma):
-            self.evaluate(node.left)
-            return self.evaluate(node.right)
-        assert isinstance(node, tree.Opaque)
+    def _convert(self, node: tree.Convert) -> Value:
+        value = self.evaluate(node.operand)
+        return 0 if node.type is VOID else self._aggregates.convert(value, node.operand.type, node.type)
+
+    def _construct(self, node: tree.Construct) -> Value:
+        values = [self.evaluate(part) for part in node.parts]
+        return self._aggregates.construct(values, [part.type for part in node.parts], node.type)
+
+    def _unary(self, node: tree.Unary) -> Value:
+        return self._aggregates.unary(node.operator, self.evaluate(node.operand), node.operand.type)
+
+    def _comma(self, node: tree.Comma) -> Value:
+        self.evaluate(node.left)
+        return self.evaluate(node.right)
+
+    def _opaque(self, node: tree.Opaque) -> Value:
         for operand in node.operands:
             lvalue = self._lvalues.resolve(operand)
             if lvalue is not None and isinstance(lvalue.root, Variable) and not lvalue.is_groupshared:
@@ -80,6 +68,8 @@ class Expressions:
         return self._state.opaque(node.type) if lvalue is None else self._lvalues.load(lvalue, node)
 
     def _part(self, node: tree.Member | tree.Swizzle | tree.Index) -> Value:
+        if self._lvalues.is_in_memory(node):
+            return self._read_memory(node)
         base = self.evaluate(node.base)
         if isinstance(node, tree.Member):
             return self._aggregates.part(base, node.base.type, node.index)
@@ -135,3 +125,22 @@ class Expressions:
         if_false = self.evaluate(node.if_false)
         self._state.rejoin(fork)
         return self._aggregates.choice(condition, if_true, if_false, node.type, fork.taken)
+
+
+_EVALUATORS: Final[dict[type[tree.Expression], Callable[[Expressions, Any], Value]]] = {
+    tree.Binary: Expressions._binary,
+    tree.Convert: Expressions._convert,
+    tree.Member: Expressions._part,
+    tree.Swizzle: Expressions._part,
+    tree.Index: Expressions._part,
+    tree.Assign: Expressions._assign,
+    tree.Construct: Expressions._construct,
+    tree.Unary: Expressions._unary,
+    tree.Logical: Expressions._logical,
+    tree.Conditional: Expressions._conditional,
+    tree.Comma: Expressions._comma,
+    tree.Opaque: Expressions._opaque,
+    tree.Call: lambda self, node: self._interpreter.inliner.call(node),
+    tree.LinalgCall: lambda self, node: call_linalg(self._interpreter, node),
+    tree.Intrinsic: lambda self, node: call_intrinsic(self._interpreter, node),
+}

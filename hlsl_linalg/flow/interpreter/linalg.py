@@ -23,8 +23,9 @@ _KINDS: Final[dict[str, AccessKind]] = {"load": "read", "store": "write", "accum
 def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
     match, state, expressions, memory = node.match, interpreter.state, interpreter.expressions, interpreter.memory
     owner, matrices = None, []
+    is_in_place = match.mutates_owner and bool(assigned_by(node))
     if node.receiver is not None:
-        if assigned_by(node) and tree.root_variable(node.receiver):
+        if is_in_place and tree.root_variable(node.receiver):
             owner = interpreter.lvalues.resolve(node.receiver)
         value = interpreter.lvalues.load(owner, node.receiver) if owner else expressions.evaluate(node.receiver)
         matrices.append(MatrixOperand(node.receiver, state.aggregates.whole(value)))
@@ -33,15 +34,15 @@ def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
     bias: tuple[ScalarValue, ...] = ()
     data: tuple[Value, ...] = ()
     for role, argument in zip(match.roles, node.arguments, strict=True):
-        if role == "memory" and isinstance(argument.type, Resource):
+        if role in CONTROL_ROLES or role == "index":
+            arguments[role] = expressions.scalar(argument)
+        elif role == "matrix":
+            matrices.append(MatrixOperand(argument, expressions.scalar(argument)))
+        elif role == "memory" and isinstance(argument.type, Resource):
             arguments[role] = expressions.scalar(argument)
             buffer = Buffer(arguments[role], argument.type, argument)
         elif role == "memory":
             array = interpreter.lvalues.resolve(argument)
-        elif role == "matrix":
-            matrices.append(MatrixOperand(argument, expressions.scalar(argument)))
-        elif role == "index" or role in CONTROL_ROLES:
-            arguments[role] = expressions.scalar(argument)
         elif isinstance(argument.type, VectorRef):
             bias = leaves_of(state.aggregates.parts(expressions.evaluate(argument), argument.type))
         else:
@@ -60,13 +61,13 @@ def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
         facts.shared.call = facts
     if match.scope != SCOPE_THREAD:
         memory.converge(node)
-    facts.result = _result(state, facts)
+    facts.result = _result(state, facts, is_in_place)
     if owner and node.receiver:
         interpreter.lvalues.assign(owner, facts.result, node.receiver, node)
     return facts.result if node.type is not VOID else 0
 
 
-def _result(state: State, facts: CallFacts) -> Value:
+def _result(state: State, facts: CallFacts, is_in_place: bool) -> Value:
     node, builder = facts.call, state.builder
     match = node.match
     if isinstance(node.type, Matrix):
@@ -74,7 +75,7 @@ def _result(state: State, facts: CallFacts) -> Value:
         origin.layout = facts.arguments.get("layout")
         return origin
     if node.type is VOID:
-        return Origin(node) if assigned_by(node) else 0
+        return Origin(node) if is_in_place else 0
     label = f"{match.name}()"
     if match.owner is None or not match.operation.may_diverge:
         # Only `AccumulatorLayout` has no arguments. What the others compute is per thread as far as we know.

@@ -76,7 +76,7 @@ class Lvalues:
             self._state.write(variable, self._state.opaque(variable.type))
 
     def is_in_memory(self, node: tree.Expression) -> bool:
-        while isinstance(node, (tree.Member, tree.Index, tree.Swizzle)):
+        while type(node) is not tree.Read and isinstance(node, (tree.Member, tree.Index, tree.Swizzle)):
             node = node.base
             if is_buffer(node.type):
                 return True
@@ -194,7 +194,7 @@ class Lvalues:
         source: tree.Expression | None,
         kind: AssignmentKind = "declaration",
     ) -> None:
-        if not isinstance(value, (int, float)):
+        if isinstance(value, (Term, tuple)):
             self._facts.assignments.append(
                 Assignment(variable, value, start, end, source, self._state.callers, self._state.path, kind)
             )

@@ -89,27 +89,28 @@ class Statements:
             self._repeated += len(block) + 1
             if self._repeated > MOST_STATEMENTS:
                 raise OutOfBudget(f"writing out its calls repeats more than {MOST_STATEMENTS:,} statements")
+        state, evaluate = self._state, self._interpreter.expressions.evaluate
         for statement in block:
-            if isinstance(statement, tree.Declare):
+            if type(statement) is tree.Declare:
                 variable = statement.variable
                 if statement.value is None:
                     value = self._aggregates.blank(variable, variable.type, False)
                 else:
-                    value = self._interpreter.expressions.evaluate(statement.value)
-                self._state.declare(variable, value)
+                    value = evaluate(statement.value)
+                state.declare(variable, value)
                 if statement.value is not None or variable.type.holds_matrix:
                     self._lvalues.log(variable, value, variable.start, variable.end, statement.value)
-            elif isinstance(statement, tree.Evaluate):
-                self._interpreter.expressions.evaluate(statement.expression)
-            elif isinstance(statement, tree.If):
-                self._if(statement)
-            elif isinstance(statement, tree.Loop):
+            elif type(statement) is tree.Evaluate:
+                evaluate(statement.expression)
+            elif type(statement) is tree.Loop:
                 self._loop(statement)
-            elif isinstance(statement, tree.Jump):
+            elif type(statement) is tree.If:
+                self._if(statement)
+            elif type(statement) is tree.Jump:
                 self._jump(statement)
-            elif isinstance(statement, tree.Switch):
+            elif type(statement) is tree.Switch:
                 self._switch(statement)
-            if not self._state.is_live:
+            if not state.is_live:
                 return
 
     def _if(self, node: tree.If) -> None:

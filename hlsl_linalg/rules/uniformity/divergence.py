@@ -1,5 +1,6 @@
 """divergent-call, divergent-argument, wave-index-idiom and partial-wave."""
 
+from collections.abc import Iterator
 from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
@@ -56,11 +57,14 @@ class Divergence:
                 self._report_call(facts, step, tolerated, level)
                 return True
             self._report_idiom(facts, step.condition, step.site, step.parent)
-        for noun, value, node in _operands(facts):
+        for noun, value, operand in _operands(facts):
             level = analyses.level(value, facts.path, tolerated)
+            if level <= tolerated:
+                continue
+            node = operand if isinstance(operand, Expression) else argument_of(facts.call, operand)
             if level == BY_IDIOM and scope == SCOPE_WAVE:
                 self._report_idiom(facts, value, node, facts.path)
-            elif level > tolerated and self._is_mistake(facts, noun, value, tolerated):
+            elif self._is_mistake(facts, noun, value, tolerated):
                 self._report_argument(
                     facts, noun, self._trace(facts, value, node, facts.path, tolerated, level), node, level
                 )
@@ -163,10 +167,10 @@ def _whole(facts: CallFacts) -> str:
     return "wave" if facts.call.match.scope == SCOPE_WAVE else "group"
 
 
-def _operands(facts: CallFacts) -> list[tuple[str, ScalarValue, Expression | None]]:
-    found = [
-        (_NOUNS[role], value, argument_of(facts.call, role))
-        for role, value in facts.arguments.items()
-        if role in _NOUNS and isinstance(value, Term)
-    ]
-    return [*found, *[("matrix", operand.value, operand.expression) for operand in facts.matrices]]
+def _operands(facts: CallFacts) -> Iterator[tuple[str, ScalarValue, Role | Expression]]:
+    """What each is called, its value, and its role or its expression."""
+    for role, value in facts.arguments.items():
+        if role in _NOUNS and isinstance(value, Term):
+            yield _NOUNS[role], value, role
+    for operand in facts.matrices:
+        yield "matrix", operand.value, operand.expression
