@@ -20,23 +20,24 @@ _MOST_COMPARED: Final = 8
 _EXACT_BITS: Final = 256
 
 
-def narrow(formulas: Formulas, conditions: Sequence[ScalarValue], box: Box) -> tuple[list[Term], Box] | None:
+def narrow(
+    formulas: Formulas, conditions: Sequence[ScalarValue], box: Box, passes: int = _MOST_PASSES
+) -> tuple[list[Term], Box] | None:
     """Conditions and a box that allow exactly what these do; None if that is nothing."""
     general, box = formulas.analyses.ranges, dict(box)
     parts = [each for each in conditions if isinstance(each, Term)]
     if 0 in conditions:
         return None
-    for _ in range(_MOST_PASSES):
+    for _ in range(passes):
         formulas.budget.spend(_STEPS_OF_A_CONDITION * len(parts))
         fixed: dict[Term, ScalarValue] = {leaf: values.low for leaf, values in box.items() if not values.step}
         substitution = Substitution(formulas, fixed, is_deep=False)
-        reduced = _reduce(
-            formulas, [substitution.of(part) for part in parts] if fixed else [*parts], general.given(box)
-        )
+        ranges = general.given(dict(box))
+        reduced = _reduce(formulas, [substitution.of(part) for part in parts] if fixed else [*parts], ranges)
         if reduced is None:
             return None
         before = dict(box)
-        if not _limit_leaves(reduced, general.given(box), box):
+        if not _limit_leaves(reduced, ranges, box):
             return None
         is_stable, parts = reduced == parts and box == before, reduced
         if is_stable or not parts:

@@ -29,7 +29,8 @@ def repair(formulas: Formulas, leaves: Leaves, parts: list[Term], box: Box) -> M
         if not options:
             return None
         _, leaf, least = min(options, key=lambda option: option[0])
-        narrowed = narrow(formulas, parts, box | {leaf: Range(least, box[leaf].high, box[leaf].step)})
+        # What one pass leaves failing, the next repair meets.
+        narrowed = narrow(formulas, parts, box | {leaf: Range(least, box[leaf].high, box[leaf].step)}, passes=1)
         if narrowed is None:
             return None
         parts, box = narrowed
