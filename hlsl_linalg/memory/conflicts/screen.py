@@ -7,6 +7,8 @@ does, they can meet only in one iteration of it, and what they take from its cou
 from collections.abc import Callable
 from typing import Final
 
+from hlsl_linalg.flow.domains.intervals import meet
+from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
 from hlsl_linalg.flow.graph.terms import HAS_SYMBOL, HAS_UNTRACKED, Loop, PathCondition, Term, loops_around
 from hlsl_linalg.memory.addresses.agreement import APART, SAME_WAVE
@@ -15,6 +17,7 @@ from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Model
 from hlsl_linalg.memory.order.schedule import Guards, Visit, covers
 from hlsl_linalg.memory.values.axes import ANY_GROUP, PHI, THREADS, UNKNOWN
+from hlsl_linalg.memory.values.memo import memoized
 from hlsl_linalg.memory.values.numbers import UNKNOWN_UNIT
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
 
@@ -82,7 +85,7 @@ class _Screen:
         self._fences = None if fences == syncs else _Walls(fences, accesses, order)
         self.leans_on_waves = model.view.waves == 1
         self._shown: dict[tuple[object, ...], int] = {}
-        self._regions: dict[Event, Region | None] = {}
+        self._region, self._ranges_on = memoized(self._make_region), memoized(self._make_ranges)
 
     def clears(self, one: MemoryAccess, other: MemoryAccess) -> bool:
         """`one` does not come after `other` in the text."""
@@ -124,11 +127,11 @@ class _Screen:
         return THREADS
 
     def _agreement(self, one: MemoryAccess, other: MemoryAccess, shared: int, needed: int) -> int:
-        first, second, analyses = self._region(one), self._region(other), self._view.analyses
+        first, second = self._region(one), self._region(other)
         if first is None or second is None or abs(first.constant - second.constant) >= UNKNOWN_UNIT // 2:
             return 0
         key = first.relation_to(second), one.path, other.path, shared
-        equations = Equations(self._view, (analyses.ranges_at(one.path), analyses.ranges_at(other.path)), shared)
+        equations = Equations(self._view, (self._ranges_on(one.path), self._ranges_on(other.path)), shared)
         if key not in self._shown:
             tests = {*self._tests_on(one.path)} & {*self._tests_on(other.path)}
             self._shown[key] = self._model.agreement.given(first, second, equations, tests)
@@ -137,18 +140,28 @@ class _Screen:
                 return APART
         return self._shown[key]
 
-    def _region(self, access: MemoryAccess) -> Region | None:
+    def _make_region(self, access: MemoryAccess) -> Region | None:
         """One that holds all its executions in every group; None if there is no such."""
-        if access not in self._regions:
-            view, model = self._view, self._model
-            visit = Visit(access, view.stepper.root, 0, Guards(self._tests_of_threads(access.path)))
-            terms = model.schedule.terms(visit)
-            layout = view.analyses.simplify(access.call.arguments.get("layout", 0)) if access.call else 0
-            is_settled = not (view.axes.of_all(terms) & ANY_GROUP or view.axes.of(terms[-1]) or view.axes.of(layout))
-            region = model.regions.of(visit) if is_settled else None
-            is_plain = region and all(abs(each) < UNKNOWN_UNIT // 2 for each in region.atoms.values())
-            self._regions[access] = region if is_plain else None
-        return self._regions[access]
+        view, terms = self._view, self._view.outline.address_of(access)
+        guards = Guards(self._tests_of_threads(access.path))
+        layout = view.analyses.simplify(access.call.arguments.get("layout", 0)) if access.call else 0
+        if view.axes.of_all(terms) & ANY_GROUP or view.axes.of(terms[-1]) or view.axes.of(layout):
+            return None
+        region = self._model.regions.of(Visit(access, view.stepper.root, 0, guards, terms))
+        return region if region and max(map(abs, region.atoms.values()), default=0) < UNKNOWN_UNIT // 2 else None
+
+    def _make_ranges(self, path: PathCondition) -> Ranges:
+        """Those of a path hold at all the kernel's wave sizes, and so cannot count a loop that steps by the size."""
+        view, group = self._view, self._view.analyses.group
+        ranges = view.analyses.ranges_at(path)
+        if len(group.wave_sizes) == 1:
+            return ranges
+        terms: list[Term] = [group.wave, group.lane]
+        for loop in loops_around(path.loop):
+            others = view.axes.of(view.analyses.simplify(loop.again)) & ~(THREADS | view.axes.of(loop.counter))
+            if not others and not view.is_open(loop) and self._model.schedule.iterations.is_counted(loop):
+                terms.append(loop.counter)
+        return ranges.given({each: meet(ranges.of(each), view.ranges.of(each)) or ranges.of(each) for each in terms})
 
     def _tests_of_threads(self, path: PathCondition) -> tuple[Term, ...]:
         """The conditions that only the thread's place decides. Which lane is the first active one goes by them all."""

@@ -20,6 +20,7 @@ from hlsl_linalg.flow.graph.terms import (
 from hlsl_linalg.memory.order.nests import Nest
 from hlsl_linalg.memory.values import branches
 from hlsl_linalg.memory.values.axes import PHI, UNKNOWN
+from hlsl_linalg.memory.values.memo import memoized
 from hlsl_linalg.memory.values.numbers import Numbers
 from hlsl_linalg.memory.values.view import ALL_ITERATIONS, OPEN_ITERATIONS, TooMuch, View
 
@@ -37,8 +38,7 @@ class Iterations:
     def __init__(self, view: View) -> None:
         self.view = view
         self._simplify, self._axes, self._outline = view.analyses.simplify, view.axes, view.outline
-        self._kinds: dict[Loop, tuple[bool, bool]] = {}
-        """Whether linear tests before its body are all that is known to end a loop, and whether it is long."""
+        self.is_counted = memoized(self._is_counted)
 
     def _subjects(self, nest: Nest) -> list[ScalarValue]:
         """The addresses and conditions in a loop that may change with its iterations, less its linear tests."""
@@ -80,18 +80,19 @@ class Iterations:
             return [part for each in condition.operands for part in self._tests_in(each)]
         return []
 
+    def _is_counted(self, loop: Loop) -> bool:
+        """Whether linear tests before its body are all that is known to end a loop."""
+        tested = self._head_conditions(loop)
+        tests = [each for each in self.view.stepper.tests(loop) if not self._axes.of(each.condition) & UNKNOWN]
+        return all([each.slope and each.condition in tested for each in tests])
+
     def is_irregular(self, nest: Nest) -> bool:
         """Whether the counter alone does not tell what an iteration does, or whether it runs."""
         loop = nest.loop
         assert loop is not None
-        if loop not in self._kinds:
-            tested, view = self._head_conditions(loop), self.view
-            tests = [each for each in view.stepper.tests(loop) if not self._axes.of(each.condition) & UNKNOWN]
-            is_long = not view.is_open(loop) and view.count(self._axes.of(loop.counter)) > _LONG_LOOP
-            self._kinds[loop] = all(each.slope and each.condition in tested for each in tests), is_long
-        is_counted, is_long = self._kinds[loop]
-        if not is_counted:
+        if not self.is_counted(loop):
             return True
+        is_long = self.view.ranges.of(loop.counter).high >= _LONG_LOOP
         if is_long and self._subjects(nest):
             # Too long to be an axis, unless it only marches on.
             spans = map(self.view.ranges.of, self._changing(self._subjects(nest), loop))

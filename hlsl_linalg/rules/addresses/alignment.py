@@ -6,10 +6,8 @@ from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines
 from hlsl_linalg.flow.graph.terms import HAS_OPAQUE, HAS_SYMBOL, Term
 from hlsl_linalg.flow.values import UNSPELLED, Analyses, spell
-from hlsl_linalg.prove.words import describe, described
 from hlsl_linalg.rules.addresses.remainders import Remainder, find_remainder, is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.source.diagnostics import Severity
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Access, Role
@@ -36,6 +34,8 @@ def _remainder(analyses: Analyses, facts: CallFacts, access: Access, role: Role,
 
 def _state(analyses: Analyses, found: Remainder, access: Access, role: Role, multiple: int) -> str:
     """Such as "on the second iteration (k = 1) the offset is 32 bytes"."""
+    from hlsl_linalg.prove.words import describe, described
+
     if found.earlier is not None:
         earlier, later = describe(found.earlier), describe(found.run)
         distance = amount(abs(found.gap), access) if found.gap else "a distance"
@@ -60,6 +60,8 @@ def _report(
     found: Remainder,
     help: str,
 ) -> None:
+    from hlsl_linalg.rules.witnesses import path_notes
+
     notes = path_notes(reporter, found.run)
     reporter.at_call(rule, severity, message, facts, argument_of(facts.call, role), notes=notes, help=help)
 

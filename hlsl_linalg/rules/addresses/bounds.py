@@ -16,10 +16,7 @@ from hlsl_linalg.flow.graph.terms import (
 )
 from hlsl_linalg.flow.values import Analyses, Ranges
 from hlsl_linalg.prove.questions import counterexample
-from hlsl_linalg.prove.words import described
-from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access
 from hlsl_linalg.spec.types import UINT
@@ -103,6 +100,10 @@ def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, acces
 
 
 def _report(reporter: Reporter, facts: CallFacts, access: Access, array: MemoryAccess, found: _Overrun) -> None:
+    from hlsl_linalg.prove.words import described
+    from hlsl_linalg.rules import pictures
+    from hlsl_linalg.rules.witnesses import path_notes
+
     variable, unit = array.variable, access.unit_bytes
     call, memory, name = facts.call, argument_of(facts.call, "memory"), reporter.array_name(array)
     cause = variable, found.end

@@ -11,9 +11,7 @@ from hlsl_linalg.flow.graph.terms import ScalarValue
 from hlsl_linalg.flow.queries import is_run_time
 from hlsl_linalg.ir.tree import Program
 from hlsl_linalg.prove.questions import counterexample
-from hlsl_linalg.prove.words import described
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import LAYOUTS, UINT, Matrix
@@ -53,6 +51,9 @@ def check_values(reporter: Reporter, dialect: Dialect, entry: EntryFacts, facts:
             miss = dialect.judge_values(facts.call.match, dict(zip(_ROLES, map(run.number, arguments), strict=True)))
     if miss is None:
         return True
+    from hlsl_linalg.prove.words import described
+    from hlsl_linalg.rules.witnesses import path_notes
+
     blamed = None if miss.argument is None else facts.call.arguments[miss.argument]
     notes = path_notes(reporter, run)
     reporter.at_call(miss.rule, "error", described(run, miss.message), facts, blamed, notes=notes, help=miss.help)

@@ -11,12 +11,9 @@ from hlsl_linalg.flow.graph.terms import ScalarValue, Select
 from hlsl_linalg.flow.values import Analyses, Range, exactly
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.prove.questions import counterexample, may_reach
-from hlsl_linalg.prove.words import described
-from hlsl_linalg.rules import pictures
 from hlsl_linalg.rules.addresses.alignment import amount
 from hlsl_linalg.rules.addresses.remainders import is_free
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.spec.resolution import Access
 from hlsl_linalg.spec.types import COMPONENT_NAMES, UINT, Array
 
@@ -82,6 +79,10 @@ def check_overlap(
 def _report(
     reporter: Reporter, facts: CallFacts, access: Access, lines: Lines, strides: Range, run: Run | None
 ) -> None:
+    from hlsl_linalg.prove.words import described
+    from hlsl_linalg.rules import pictures
+    from hlsl_linalg.rules.witnesses import path_notes
+
     assert access.matrix is not None
     stride, least = strides.high, -(-lines.bytes // access.unit_bytes)
     state = described(run, f"the stride is {'at most ' if strides.step else ''}{amount(stride, access)}")

@@ -26,7 +26,6 @@ from hlsl_linalg.flow.graph.terms import (
     loops_around,
 )
 from hlsl_linalg.flow.values import Analyses, Range, Ranges
-from hlsl_linalg.memory.values.numbers import modulus_of
 from hlsl_linalg.prove.questions import counterexample, may_reach, prover_of
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import UINT
@@ -49,11 +48,10 @@ class Remainder:
 
 def find_remainder(analyses: Analyses, facts: CallFacts, value: ScalarValue, multiple: int) -> Remainder | None:
     value, path = analyses.simplify(value), facts.path
-    ranges = analyses.ranges_on(path)
-    if multiple <= 1 or ranges is None or analyses.ranges.of(value).multiple % multiple == 0:
+    if multiple <= 1 or (value if isinstance(value, int) else analyses.ranges.of(value).multiple) % multiple == 0:
         return None
-    values = ranges.of(value)
-    if values.multiple % multiple == 0:
+    ranges = analyses.ranges_on(path)
+    if ranges is None or (values := ranges.of(value)).multiple % multiple == 0:
         return None
     is_always_wrong = _is_never_multiple(values, multiple)
     is_hosts = not is_always_wrong and _is_up_to_the_host(analyses, ranges, value, multiple)
@@ -102,6 +100,8 @@ def _has_equation(analyses: Analyses, path: PathCondition, value: ScalarValue) -
 
 def _is_low_bits(value: ScalarValue) -> bool:
     """Such as `pitch % 4`, a test of which the ranges take in."""
+    from hlsl_linalg.memory.values.numbers import modulus_of
+
     return isinstance(value, Term) and modulus_of(value).bit_count() == 1
 
 

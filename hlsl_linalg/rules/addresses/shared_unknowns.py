@@ -1,16 +1,19 @@
 """offset-alignment and stride-alignment, where each of two values could be right, but not with the same unknowns."""
 
+from typing import Final
+
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.graph.terms import HAS_PHI, HAS_SYMBOL, PathCondition, Term
 from hlsl_linalg.flow.values import UNSPELLED, Analyses, spell
 from hlsl_linalg.prove.questions import prover_of
-from hlsl_linalg.prove.words import described
 from hlsl_linalg.rules.addresses.alignment import in_units, minimum_of
 from hlsl_linalg.rules.addresses.remainders import is_no_multiple, unknowns_of
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.resolution import Role
+from hlsl_linalg.spec.resolution import Access, Role
+
+_ROLES: Final[tuple[Role, ...]] = ("offset", "stride")
 
 
 @struct
@@ -24,7 +27,8 @@ class _Demand:
 
 
 def check_shared_unknowns(reporter: Reporter, analyses: Analyses, calls: list[CallFacts]) -> None:
-    demands = [demand for facts in calls for demand in _demands(reporter, analyses, facts)]
+    accesses = [(facts, access) for facts in calls if (access := facts.call.match.access)]
+    demands = [demand for facts, access in accesses for demand in _demands(reporter, analyses, facts, access)]
     # Where zeros serve two demands, so does one value of each unknown.
     unusual = {each for each in demands if analyses.zeroed.of(each.value).multiple % each.multiple}
     if not unusual:
@@ -40,18 +44,17 @@ def check_shared_unknowns(reporter: Reporter, analyses: Analyses, calls: list[Ca
                 earlier.setdefault(unknown, {}).setdefault((residue, demand.facts.path), demand)
 
 
-def _demands(reporter: Reporter, analyses: Analyses, facts: CallFacts) -> list[_Demand]:
-    access, found = facts.call.match.access, []
-    if access is None:
-        return []
-    roles: list[Role] = ["offset", "stride"] if lines_of(access, facts.constants.get("layout")) else ["offset"]
-    for role in roles:
-        value, size = analyses.simplify(facts.arguments[role]), minimum_of(access, role)
-        multiple = in_units(size, access)
-        if isinstance(value, Term) and value.flags & (HAS_SYMBOL | HAS_PHI):
-            is_open = analyses.ranges.of(value).multiple % multiple
-            if is_open and not reporter.has(f"{role}-alignment", facts.call.name_start):
-                found.append(_Demand(facts, role, value, multiple, size))
+def _demands(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> list[_Demand]:
+    found = []
+    for role in _ROLES:
+        value = analyses.simplify(facts.arguments.get(role, 0))
+        if not isinstance(value, Term) or not value.flags & (HAS_SYMBOL | HAS_PHI):
+            continue
+        size = minimum_of(access, role)
+        multiple, counts = in_units(size, access), role == "offset" or lines_of(access, facts.constants.get("layout"))
+        is_open = counts and analyses.ranges.of(value).multiple % multiple
+        if is_open and not reporter.has(f"{role}-alignment", facts.call.name_start):
+            found.append(_Demand(facts, role, value, multiple, size))
     return found
 
 
@@ -67,6 +70,8 @@ def _may_both_run(analyses: Analyses, first: PathCondition, second: PathConditio
 
 
 def _clash(reporter: Reporter, analyses: Analyses, first: _Demand, second: _Demand) -> bool:
+    from hlsl_linalg.prove.words import described
+
     prover, builder = prover_of(analyses), analyses.builder
     for one in prover.instances(first.facts.path, reads_anew=True):
         other = prover.instance(second.facts.path, one.size, reads_anew=True)

@@ -9,9 +9,7 @@ from hlsl_linalg.flow.facts import CallFacts, EntryFacts, MatrixOperand
 from hlsl_linalg.flow.graph.terms import Origin, PathCondition, ScalarValue
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.prove.questions import prover_of
-from hlsl_linalg.prove.words import describe
 from hlsl_linalg.rules.reporter import Reporter
-from hlsl_linalg.rules.witnesses import path_notes
 from hlsl_linalg.spec.types import Matrix
 
 if TYPE_CHECKING:
@@ -105,6 +103,9 @@ class Initialization:
         self._report(facts, operand, next(filter(None, sources)), None if isinstance(value, Origin) else run)
 
     def _report(self, facts: CallFacts, operand: MatrixOperand, variable: Variable, run: Run | None) -> None:
+        from hlsl_linalg.prove.words import describe
+        from hlsl_linalg.rules.witnesses import path_notes
+
         reporter, call, cause = self._reporter, facts.call, (variable.start, variable.end)
         if reporter.has(RULE, cause):
             reporter.also(RULE, cause, f"this `{call.match.name}` reads it too", call.name_start, call.name_end)

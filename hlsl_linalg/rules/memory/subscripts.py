@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.flow.facts import EntryFacts, Subscript
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.kernel import Kernel
-from hlsl_linalg.memory.subscripts import is_up_to_data, past_the_length, stays_inside
 from hlsl_linalg.prove.questions import exceeds
 from hlsl_linalg.rules.reporter import Reporter
 from hlsl_linalg.source.wording import counted
@@ -30,18 +29,27 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel
             continue
         key = subscript.index, subscript.length, subscript.path
         if key not in known:
-            is_inside = is_up_to_data(analyses, subscript) or (
-                bool(kernels) and all(stays_inside(each, subscript) for each in kernels)
-            )
-            known[key] = None if is_inside else exceeds(analyses, subscript.path, subscript.index, subscript.length - 1)
+            known[key] = _way_out(facts, kernels, subscript)
         run = known[key]
         if run is not None:
             faulty.add(subscript)
             _report(reporter, subscript, run)
-    for subscript, index in past_the_length(facts):
-        faulty.add(subscript)
-        _report_past_the_length(reporter, subscript, index)
+    if any(each.call.match.name == "GetCoordinate" for each in facts.calls):
+        from hlsl_linalg.memory.subscripts import past_the_length
+
+        for subscript, index in past_the_length(facts):
+            faulty.add(subscript)
+            _report_past_the_length(reporter, subscript, index)
     return faulty
+
+
+def _way_out(facts: EntryFacts, kernels: list[Kernel], subscript: Subscript) -> Run | None:
+    """A run in which a subscript that the ranges leave open is outside its array."""
+    from hlsl_linalg.memory.subscripts import is_up_to_data, stays_inside
+
+    if is_up_to_data(facts.analyses, subscript) or (kernels and all(stays_inside(each, subscript) for each in kernels)):
+        return None
+    return exceeds(facts.analyses, subscript.path, subscript.index, subscript.length - 1)
 
 
 def _report(reporter: Reporter, subscript: Subscript, run: Run) -> None:

@@ -106,3 +106,22 @@ def test_usual_patterns_are_cleared_without_stepping_through_a_loop(body, monkey
 )
 def test_their_near_misses_are_found(body, rule):
     assert [each.rule for each in run("Tile[tid] = 0; Sync();" + body).diagnostics] == [rule]
+
+
+BY_LANES = "for (uint e = lane; e < {}; e += WaveGetLaneCount()) Tiles[wave * 128 + e] = tid;"
+
+
+def test_a_loop_that_steps_by_the_wave_size_is_cleared_at_each_size(monkeypatch):
+    monkeypatch.delattr(search.Search, "within_group")
+    assert not run(BY_LANES.format(128), wave="32, 64").diagnostics
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        BY_LANES.format(129),
+        "for (uint k = 0; k < 9; ++k) { Tiles[wave * 128 + k * 64 + lane] = tid; if (k == 2) break; }",
+    ],
+)
+def test_one_iteration_too_many_is_found_at_several_sizes(body):
+    assert [each.rule for each in run(body, wave="32, 64").diagnostics] == ["missing-barrier"]
