@@ -158,7 +158,7 @@ class Ranges(Domain[Range]):
             if not test.slope:
                 last = 0 if test.condition == 0 else last
                 continue
-            start = wrap(self.of_affine(self.simplifier.forms.of(test.moving), term), test.type)
+            start = wrap(self.of_affine(self.simplifier.forms.of(test.moving), without=term), test.type)
             bound = self.of(test.bound)
             if test.relation == "!=":
                 failure = None if start.step or bound.step else test.first_failure(start.low, bound.low)
@@ -206,9 +206,10 @@ class Narrowed(Ranges):
         self._depth = 0
         self._has_contradiction = False
         for term, limit in limits.items():
-            form = self.simplifier.forms.of(term)
-            if len(form.atoms) > 1 or (limit.step > 1 and limit.step > self.general.of(term).step):
-                self.sums = self.sums | {term: form}
+            if term.type is not BOOL:
+                form = self.simplifier.forms.of(term)
+                if len(form.atoms) > 1 or (limit.step > 1 and limit.step > self.general.of(term).step):
+                    self.sums = self.sums | {term: form}
         if len(self.limits) > _MOST_LIMITS:
             self._forget_old_limits()
 
@@ -227,7 +228,7 @@ class Narrowed(Ranges):
 
     def _may_narrow(self, flags: int) -> bool:
         # A term has all the flags of its parts. Through its loop's test, a counter may depend on anything.
-        return bool(flags & (HAS_COUNTER | HAS_PHI)) or 0 in [term.flags & ~flags for term in self.latest]
+        return bool(flags & (HAS_COUNTER | HAS_PHI)) or any([not term.flags & ~flags for term in self.latest])
 
     def transfer(self, term: Term) -> Range:
         limit = self.limits.get(term)
@@ -238,7 +239,7 @@ class Narrowed(Ranges):
             return widest.of(term)
         self._depth += 1
         result = Ranges.transfer(self, term) if self._depth < _NARROWING_DEPTH else self.general.of(term)
-        if self.sums and type(term) is Operation and self._depth < _NARROWING_DEPTH:
+        if self.sums and type(term) is Operation and term.type is not BOOL and self._depth < _NARROWING_DEPTH:
             result = self._within_sums(term, result)
         self._depth -= 1
         if limit is None:
@@ -296,14 +297,12 @@ class Zeroed(Ranges):
 class PathRanges:
     def __init__(self, general: Ranges) -> None:
         self.general = general
-        self._known: dict[PathCondition, Ranges | None] = {}
+        self._known: dict[PathCondition | None, Ranges | None] = {None: general}
 
     def on(self, path: PathCondition | None) -> Ranges | None:
         """None if no thread can take the path."""
-        if path is None:
-            return self.general
         known = self._known
-        if path not in known:
+        if path is not None and path not in known:
             before = self.on(path.parent)
             if before is not None and path.condition != 1:
                 before = before.assuming(self.general.simplifier.simplify(path.condition))

@@ -90,13 +90,12 @@ class Aggregates:
             return value[index] if 0 <= index < len(value) else self.builder.untracked(UINT)
         if not isinstance(value, Term) or value is self.builder.undefined or isinstance(type, Scalar):
             return value
-        scalar = scalar_of(part_type(type, index))
-        if isinstance(type, Record):
-            label = "." + type.fields[index].name
-        elif isinstance(type, Vector) and 0 <= index < type.length <= 4:
-            label = "." + "xyzw"[index]
+        if isinstance(type, Vector) and 0 <= index < type.length <= 4:
+            label, scalar = "." + "xyzw"[index], type.element
+        elif isinstance(type, Record):
+            label, scalar = "." + type.fields[index].name, scalar_of(type.fields[index].type)
         else:
-            return self.builder.unknown("[]", "[]", (value, index), scalar, is_free=False)
+            return self.builder.unknown("[]", "[]", (value, index), scalar_of(part_type(type, index)), is_free=False)
         return self.builder.unknown(label, label, (value,), scalar, is_free=False)
 
     def parts(self, value: Value, type: Type) -> tuple[Value, ...]:

@@ -33,7 +33,7 @@ class Expressions:
             variable = node.variable
             if variable.storage == "groupshared" or variable in self._lvalues.aliases:
                 return self._read_memory(node)
-            return self._state.read(variable)
+            return self._state.store.get(variable) or self._state.read(variable)
         if type(node) is tree.Constant:
             return node.value
         return _EVALUATORS[type(node)](self, node)

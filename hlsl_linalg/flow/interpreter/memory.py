@@ -131,7 +131,8 @@ class Memory:
     def _offset(self, start: ScalarValue, index: ScalarValue, stride: int) -> ScalarValue:
         builder = self._builder
         index = builder.cast(index, index.type, UINT) if isinstance(index, Term) else int(index)
-        return builder.binary("+", start, builder.binary("*", index, stride, UINT), UINT)
+        distance = builder.binary("*", index, stride, UINT)
+        return builder.binary("+", start, distance, UINT) if start else distance
 
     def _pieces_of(self, layout: Layout) -> Pieces:
         pieces = self._pieces.get(layout)

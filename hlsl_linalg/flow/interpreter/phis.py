@@ -31,12 +31,16 @@ class Phis:
             for at, part in enumerate(head):
                 self.close(part, self._aggregates.part(value, type, at), part_type(type, at))
 
-    def exit(self, loop: Loop, arrival: Arrival, inside: PathCondition) -> Arrival:
-        """An arrival from within a loop, as seen from outside it."""
-        steps = arrival.path.steps(inside)
+    def path_out(self, loop: Loop, within: PathCondition, inside: PathCondition) -> PathCondition:
+        """A path that leaves a loop, as seen from outside it."""
+        steps = within.steps(inside)
         condition = self._aggregates.whole(_after(loop, self._state.conjunction(steps)))
         path = PathCondition(inside.parent, condition, None, True)
         path.sources = steps + (loop.back.steps(inside) if loop.back else [])
+        return path
+
+    def exit(self, loop: Loop, arrival: Arrival, path: PathCondition) -> Arrival:
+        """The values of an arrival from within a loop, as seen on a path outside it."""
         return Arrival(path, {variable: _after(loop, value) for variable, value in arrival.values.items()})
 
 

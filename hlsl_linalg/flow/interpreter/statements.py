@@ -217,12 +217,15 @@ class Statements:
                 self._phis.close(head, self._state.read(variable), variable.type)
         returned, left = self._state.merge(activation.returns[earlier_returns:]), self._state.merge(breaks)
         if returned is not None:
-            returned = activation.returns[earlier_returns] = self._phis.exit(loop, returned, inside)
+            path = self._phis.path_out(loop, returned.path, inside)
+            returned = activation.returns[earlier_returns] = self._phis.exit(loop, returned, path)
             del activation.returns[earlier_returns + 1 :]
         if left is not None:
-            left = self._phis.exit(loop, left, inside)
-            if discards == self._discards:
-                left.path = outside if returned is None else _opposite(self._builder, returned.path)
+            if discards != self._discards:
+                path = self._phis.path_out(loop, left.path, inside)
+            else:
+                path = outside if returned is None else _opposite(self._builder, returned.path)
+            left = self._phis.exit(loop, left, path)
         # Even after an endless loop, the store must hold nothing that belongs to an iteration.
         self._state.resume(left or before)
         if self._lvalues.unseen_count != unseen_count:

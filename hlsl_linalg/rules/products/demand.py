@@ -60,11 +60,18 @@ class Demand:
             term, user, element = pending.pop()
             if not isinstance(term, Term):
                 continue
+            known = self.elements.get(term)
+            if known is None:
+                known = self.elements[term] = set()
+                self.users[term] = set()
             if user is not None:
-                self.users.setdefault(term, set()).add(user)
-            known = self.elements.setdefault(term, set())
+                self.users[term].add(user)
             # An element tells which item a subscript took only while no other array comes between.
-            if isinstance(user, (CallFacts, IndexedSelect)) and not isinstance(term, (IndexedSelect, Origin)):
+            if (
+                element
+                and isinstance(user, (CallFacts, IndexedSelect))
+                and not isinstance(term, (IndexedSelect, Origin))
+            ):
                 element = ()
             if element in known or () in known:
                 continue
