@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Final, cast
 
 from hlsl_linalg.spec import types
@@ -17,6 +18,7 @@ from hlsl_linalg.spec.traits import TRAITS, Members
 from hlsl_linalg.spec.types import Enumeration, InterpretedVector, Matrix, Record, Scalar, Type, Value, Vector
 
 _REMEMBERED_CALLS: Final = 4096
+_IS_USER_DEFINED: Final = attrgetter("is_user_defined")
 _MATRIX_KINDS: Final = ("ComponentEnum", "int", "int", "MatrixUseEnum", "MatrixScopeEnum")
 _RECORD_KINDS: Final = {
     "VectorRef": ("ComponentEnum", "uint"),
@@ -27,6 +29,11 @@ _RECORD_KINDS: Final = {
 @cache
 def dialect_for(api: str, native_16bit: bool) -> Dialect:
     return Dialect(revision_named(api), native_16bit)
+
+
+def _mentions_user_type(arguments: tuple[Type | Value, ...]) -> bool:
+    """To remember one would keep its shader's analysis alive."""
+    return any(map(_IS_USER_DEFINED, arguments))
 
 
 class Dialect:
@@ -42,6 +49,7 @@ class Dialect:
         for operation in revision.operations:
             self._overloads.setdefault((operation.owner, operation.name), []).append(operation)
         self._resolved = lru_cache(_REMEMBERED_CALLS)(self._resolve)
+        self._matrices = lru_cache(_REMEMBERED_CALLS)(self._matrix)
 
     def other_revisions(self) -> list[Dialect]:
         return [dialect_for(name, self.native_16bit) for name in REVISION_NAMES if name != self.api]
@@ -52,6 +60,9 @@ class Dialect:
         return enumeration.values
 
     def matrix(self, arguments: tuple[Type | Value, ...]) -> Matrix | Miss:
+        return self._matrix(arguments) if _mentions_user_type(arguments) else self._matrices(arguments)
+
+    def _matrix(self, arguments: tuple[Type | Value, ...]) -> Matrix | Miss:
         values = template_values(self.scalars, "Matrix", _MATRIX_KINDS, arguments)
         if isinstance(values, Miss):
             return values
@@ -116,9 +127,8 @@ class Dialect:
         return element if type.scope == types.SCOPE_THREAD else element | members
 
     def resolve(self, request: Request) -> Match | Miss:
-        for argument in (*request.template_arguments, *request.arguments):
-            if (argument.type if isinstance(argument, Value) else argument).is_user_defined:
-                return self._resolve(request)
+        if _mentions_user_type(request.template_arguments + request.arguments):
+            return self._resolve(request)
         return self._resolved(request)
 
     def judge_values(self, match: Match, values: dict[Role, int | None]) -> Miss | None:
@@ -137,13 +147,12 @@ class Dialect:
 
     def fitting(self, request: Request) -> list[Attempt]:
         """The overloads that take the call."""
-        return [attempt for attempt in self._attempts(request) if not attempt.problems]
+        return [attempt for attempt in self._attempts(request, explains=False) if attempt.fits]
 
-    def _attempts(self, request: Request) -> list[Attempt]:
+    def _attempts(self, request: Request, explains: bool) -> list[Attempt]:
         owner = None if request.owner is None else "thread" if request.owner.scope == types.SCOPE_THREAD else "wide"
-        return [
-            Attempt(self.scalars, operation, request) for operation in self._overloads.get((owner, request.name), ())
-        ]
+        operations = self._overloads.get((owner, request.name), ())
+        return [Attempt(self.scalars, operation, request, explains) for operation in operations]
 
     def _resolve(self, request: Request) -> Match | Miss:
         fitting = self.fitting(request)
@@ -153,7 +162,7 @@ class Dialect:
 
             if fitting:
                 return near_miss.ambiguity(request, fitting)
-            return near_miss.explain(self, request, self._attempts(request))
+            return near_miss.explain(self, request, self._attempts(request, explains=True))
         binding, operation = fitting[0].binding, fitting[0].operation
         if operation.owner and not operation.is_static and not request.has_object:
             message = f"`{request.name}` works on a matrix, but is called on its type"

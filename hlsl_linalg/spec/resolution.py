@@ -1,5 +1,6 @@
 """What holding a call against the model gives: the overload that it means, or the one thing that is wrong."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from hlsl_linalg.source.diagnostics import Severity
@@ -117,6 +118,14 @@ class Match:
     mutates_owner: bool
     must_use_result: bool
     access: Access | None
-    calls: tuple[DxilCall, ...]
+    lower: Callable[[], tuple[DxilCall, ...]]
     flaw: Miss | None
     """A mistake that leaves the call with a type and a lowering, such as `vector-interpretation`."""
+    lowered: tuple[DxilCall, ...] | None = None
+
+    @property
+    def calls(self) -> tuple[DxilCall, ...]:
+        """Made on first use, since `check` needs none."""
+        if self.lowered is None:
+            self.lowered = self.lower()
+        return self.lowered

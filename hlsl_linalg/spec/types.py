@@ -241,6 +241,10 @@ class Value(NamedTuple):
     type: Type
     value: int
 
+    @property
+    def is_user_defined(self) -> bool:
+        return self.type.is_user_defined
+
 
 @cache
 def vector_of(element: Scalar, length: int) -> Vector:

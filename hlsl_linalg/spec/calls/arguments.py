@@ -27,7 +27,7 @@ def converts(source: Type, target: Type) -> bool:
         return True
     if isinstance(target, Resource):
         return source is types.HEAP_RESOURCE
-    if not isinstance(target, Scalar | Vector):
+    if not isinstance(target, (Scalar, Vector)):
         return False
     length = target.length if isinstance(target, Vector) else 1
     if isinstance(source, Vector):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.components import Scalars
 from hlsl_linalg.spec.resolution import Request
-from hlsl_linalg.spec.terms import Apply, Term, names_in
+from hlsl_linalg.spec.terms import Term, names_in
 from hlsl_linalg.spec.traits import TRAITS
 from hlsl_linalg.spec.types import Enumeration, InterpretedVector, Matrix, Scalar, Type, Value, Vector, VectorRef
 
@@ -58,13 +58,20 @@ class Binding:
         self.names: dict[str, Type | int] = {}
         owner = request.owner
         if owner is not None:
-            self.names = dict(zip(("CT", "M", "N", "Use", "Scope"), take_apart(owner)[1], strict=True))
-            self.names.update(Matrix=owner, ElementType=scalars.element_type(owner.component))
+            self.names = {
+                "CT": owner.component,
+                "M": owner.rows,
+                "N": owner.columns,
+                "Use": owner.use,
+                "Scope": owner.scope,
+                "Matrix": owner,
+                "ElementType": scalars.element_type(owner.component),
+            }
 
     def evaluate(self, term: Term) -> Type | int:
         if isinstance(term, str):
             return self.names[term] if term in self.names else BUILT_IN[term]
-        if not isinstance(term, Apply):
+        if isinstance(term, int):
             return term
         if term.member:
             trait = TRAITS[term.template.rpartition("::")[2]]

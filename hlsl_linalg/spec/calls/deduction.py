@@ -1,5 +1,6 @@
 """Holds one call against one overload, as C++ does, but goes on after a mismatch to measure how near the miss is."""
 
+from collections.abc import Callable
 from typing import Final, NamedTuple
 
 from hlsl_linalg.spec import types
@@ -37,32 +38,41 @@ class Problem(NamedTuple):
 
 
 class Attempt:
-    """The overload fits if there are no `problems`; the first is the one to tell. A `flaw` leaves it fitting."""
+    """A `flaw` leaves the overload fitting. One that does not fit has `problems`, of which the first is to be told.
 
-    def __init__(self, scalars: Scalars, operation: Operation, request: Request) -> None:
+    Most attempts need only say whether it `fits`. Those that do not `explain` stop at a mismatch, and list none.
+    """
+
+    def __init__(self, scalars: Scalars, operation: Operation, request: Request, explains: bool = True) -> None:
         self.operation = operation
         self.binding = Binding(scalars, operation, request)
+        self.fits = True
         self.problems: list[Problem] = []
         self.flaw: Miss | None = None
         self._request = request
-        self._origins: dict[str, Part] = {}
-        """What each deduced name was deduced from."""
+        self._explains = explains
+        self._origins: dict[str, tuple[int, str, Type | int]] = {}
+        """The `Part` that each deduced name was deduced from."""
 
         self._bind_template_arguments()
-        self._open = {p.name for p in operation.template_parameters if p.name not in self.binding.names}
+        self._open = {p.name for p in operation.template_parameters}.difference(self.binding.names)
         self._count_arguments()
         for index, (parameter, argument) in enumerate(zip(operation.parameters, request.arguments, strict=False)):
-            self._pass(index, parameter.type, argument)
-        self._supply_defaults()
-        if not self.problems:
+            if self.fits or explains:
+                self._pass(index, parameter.type, argument)
+        if self.fits or explains:
+            self._supply_defaults()
+        if self.fits:
             self._test_constraints()
 
     @property
     def distance(self) -> int:
         return sum(problem.distance for problem in self.problems)
 
-    def _fail(self, distance: int, miss: Miss) -> None:
-        self.problems.append(Problem(distance, miss))
+    def _fail(self, distance: int, explain: Callable[..., Miss], *about: object, comes_first: bool = False) -> None:
+        self.fits = False
+        if self._explains:
+            self.problems.insert(0 if comes_first else len(self.problems), Problem(distance, explain(*about)))
 
     def _bind_template_arguments(self) -> None:
         name, parameters = self.operation.name, self.operation.template_parameters
@@ -70,21 +80,23 @@ class Attempt:
             parameter = parameters[index] if index < len(parameters) else None
             value = template_value(self.binding.scalars, name, index, parameter.kind, argument) if parameter else None
             if parameter is None or (parameter.is_echo and value != self.binding.names[str(parameter.default)]):
-                self._fail(_WRONG_TEMPLATE, mismatches.surplus_template_argument(self.operation, index))
+                self._fail(_WRONG_TEMPLATE, mismatches.surplus_template_argument, self.operation, index)
                 return
             if isinstance(value, Miss):
-                self._fail(_WRONG_TEMPLATE, value)
+                self._fail(_WRONG_TEMPLATE, lambda miss: miss, value)
             elif value is not None:
                 self.binding.names[parameter.name] = value
 
     def _count_arguments(self) -> None:
         parameters, given = self.operation.parameters, len(self._request.arguments)
-        least = sum(parameter.default is None for parameter in parameters)
+        if given == len(parameters):
+            return
+        least = [parameter.default for parameter in parameters].count(None)
         if not least <= given <= len(parameters):
-            self.problems.insert(0, Problem(_WRONG_COUNT, mismatches.wrong_count(self.operation, least, given)))
+            self._fail(_WRONG_COUNT, mismatches.wrong_count, self.operation, least, given, comes_first=True)
 
     def _pass(self, index: int, pattern: Term, argument: Type) -> None:
-        if not isinstance(pattern, Apply):
+        if isinstance(pattern, (str, int)):
             if isinstance(pattern, str) and pattern in self._open:
                 self.binding.names[pattern] = concrete(argument)
             elif not converts(argument, wanted := self.binding.type(pattern)):
@@ -94,12 +106,12 @@ class Attempt:
         elif not self._converts_to_written_vector(pattern, argument):
             template, values = take_apart(argument)
             if template != pattern.template:
-                self._fail(_WRONG_KIND, mismatches.wrong_kind(self.binding, index))
+                self._fail(_WRONG_KIND, mismatches.wrong_kind, self.binding, index)
                 return
             if isinstance(argument, Vector) and argument.element.literal:
-                self._fail(_WRONG_PART, mismatches.literal_vector(self.operation, index, argument))
+                self._fail(_WRONG_PART, mismatches.literal_vector, self.operation, index, argument)
             for noun, term, value in zip(_PARTS[template], pattern.arguments, values, strict=True):
-                self._unify(str(term), Part(index, noun, value))
+                self._unify(str(term), index, noun, value)
 
     def _converts_to_written_vector(self, pattern: Apply, argument: Type) -> bool:
         """Conversions apply only to a parameter that leaves nothing to deduce."""
@@ -111,31 +123,32 @@ class Attempt:
 
     def _pass_array(self, index: int, argument: Type) -> None:
         if not isinstance(argument, Array):
-            self._fail(_WRONG_KIND, mismatches.wrong_kind(self.binding, index))
+            self._fail(_WRONG_KIND, mismatches.wrong_kind, self.binding, index)
             return
         if not self._request.groupshared[index]:
-            self._fail(_WRONG_PART, mismatches.not_groupshared(self.operation, index, argument))
-        self._unify("T", Part(index, "element type", argument.element))
-        self._unify("Size", Part(index, "element", argument.length))
+            self._fail(_WRONG_PART, mismatches.not_groupshared, self.operation, index, argument)
+        self._unify("T", index, "element type", argument.element)
+        self._unify("Size", index, "element", argument.length)
 
-    def _unify(self, name: str, part: Part) -> None:
+    def _unify(self, name: str, index: int, noun: str, value: Type | int) -> None:
         names = self.binding.names
         if name not in names and name not in BUILT_IN:
-            names[name] = part.value
-            self._origins[name] = part
-        elif self.binding.evaluate(name) != part.value:
-            self._fail(_WRONG_PART, mismatches.conflict(self.binding, name, part, self._origins.get(name)))
+            names[name] = value
+            self._origins[name] = index, noun, value
+        elif self.binding.evaluate(name) != value:
+            origin = Part(*self._origins[name]) if name in self._origins else None
+            self._fail(_WRONG_PART, mismatches.conflict, self.binding, name, Part(index, noun, value), origin)
 
     def _refuse_conversion(self, index: int, argument: Type, wanted: Type) -> None:
         operation = self.operation
         if isinstance(wanted, Resource) and isinstance(argument, Resource):
-            self._fail(_WRONG_PART, mismatches.wrong_resource(operation, index, argument, wanted))
+            self._fail(_WRONG_PART, mismatches.wrong_resource, operation, index, argument, wanted)
         elif isinstance(wanted, Resource) and isinstance(argument, Array) and operation.owner == "thread":
-            self.problems.insert(0, Problem(_WRONG_PART, mismatches.array_at_thread_scope(operation, index, wanted)))
+            self._fail(_WRONG_PART, mismatches.array_at_thread_scope, operation, index, wanted, comes_first=True)
         elif wanted is types.LAYOUT_ENUM:
-            self._fail(_WRONG_PART, mismatches.not_a_layout(index, argument))
+            self._fail(_WRONG_PART, mismatches.not_a_layout, index, argument)
         else:
-            self._fail(_WRONG_KIND, mismatches.wrong_kind(self.binding, index))
+            self._fail(_WRONG_KIND, mismatches.wrong_kind, self.binding, index)
 
     def _supply_defaults(self) -> None:
         operation, names = self.operation, self.binding.names
@@ -148,7 +161,7 @@ class Attempt:
             elif index >= len(self._request.template_arguments) and self.binding.blame(parameter.name)[0] is None:
                 missing.append(parameter)
         if missing:
-            self._fail(_UNDEDUCED, mismatches.undeduced(operation, missing))
+            self._fail(_UNDEDUCED, mismatches.undeduced, operation, missing)
 
     def _test_constraints(self) -> None:
         for constraint in self.operation.constraints:
@@ -158,5 +171,5 @@ class Attempt:
                 self.flaw = self.flaw or constraint.explain(self.binding)
             else:
                 distance = _OTHER_OVERLOAD if isinstance(constraint, Converts) else _CONSTRAINT
-                self._fail(distance, constraint.explain(self.binding))
+                self._fail(distance, constraint.explain, self.binding)
                 return

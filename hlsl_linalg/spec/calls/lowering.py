@@ -1,5 +1,8 @@
 """From an overload that fits a call to its `Match`: types, fixed operands, memory access and DXIL calls."""
 
+from functools import partial
+from typing import Final
+
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.calls.binding import Binding
 from hlsl_linalg.spec.components import strip_vector
@@ -8,6 +11,8 @@ from hlsl_linalg.spec.model import DxilOperation, Revision
 from hlsl_linalg.spec.resolution import Access, DxilCall, Match, Miss, Operand, Role
 from hlsl_linalg.spec.terms import Apply, Term
 from hlsl_linalg.spec.types import Array, Enumeration, InterpretedVector, Matrix, Scalar, Type, Vector, VectorRef
+
+_FIXABLE: Final[tuple[Role, ...]] = ("stride", "layout", "align")
 
 Supplied = tuple[Type, int | None, int | None]
 """What an operand receives: its type, its value if the call's types fix it, and the argument that it comes from."""
@@ -62,8 +67,9 @@ def _supply(term: Term, binding: Binding, parameters: tuple[Type, ...]) -> Suppl
     operation = binding.operation
     if term in ("this", "ConvertedBias"):
         return binding.type("Matrix" if term == "this" else operation.result), None, None
+    name = term.removesuffix(".Data") if isinstance(term, str) else None
     for index, parameter in enumerate(operation.parameters):
-        if isinstance(term, str) and parameter.name == term.removesuffix(".Data"):
+        if parameter.name == name:
             if index >= len(parameters):
                 return types.UINT, parameter.default, None
             return _data(parameters[index]), None, index
@@ -104,6 +110,16 @@ def _lower(
     return (*before, _call(revision, dxil, result, supplied, roles))
 
 
+def _fixed(revision: Revision, binding: Binding, parameters: tuple[Type, ...]) -> dict[Role, int]:
+    lowering, fixed = binding.operation.lowering, {}
+    if lowering is not None:
+        operands = revision.dxil_operations[lowering.operation].operands
+        for role in _FIXABLE:
+            if role in operands and (value := _supply(lowering.operands[role], binding, parameters)[1]) is not None:
+                fixed[role] = value
+    return fixed
+
+
 def _access(binding: Binding) -> Access | None:
     access, owner = binding.operation.access, binding.request.owner
     if access is None:
@@ -117,7 +133,7 @@ def _access(binding: Binding) -> Access | None:
     if access.unit == "array element":
         # The header counts four 8-bit components to an array element, and converts all others one to one.
         element_bytes, unit_bytes = (1, 4) if element_bytes == 1 else (_bytes(binding.type("T")),) * 2
-    multiples = (c.multiple for c in binding.operation.constraints if isinstance(c, AlignMultiple))
+    multiples = [c.multiple for c in binding.operation.constraints if type(c) is AlignMultiple]
     return Access(
         kind=access.kind,
         groupshared=access.unit != "byte",
@@ -126,7 +142,7 @@ def _access(binding: Binding) -> Access | None:
         unit_bytes=unit_bytes,
         offset_multiple=access.offset_multiple,
         stride_multiple=access.stride_multiple,
-        align_multiple=next(multiples, 1),
+        align_multiple=multiples[0] if multiples else 1,
         direct3d_multiples=access.direct3d_multiples,
     )
 
@@ -138,7 +154,7 @@ def _bytes(type: Type) -> int:
 
 
 def _parameter_type(binding: Binding, term: Term) -> Type:
-    if isinstance(term, Apply) and term.template == "groupshared":
+    if type(term) is Apply and term.template == "groupshared":
         return types.array_of(binding.type("T"), binding.number("Size"))
     return binding.type(term)
 
@@ -146,14 +162,11 @@ def _parameter_type(binding: Binding, term: Term) -> Type:
 def match_of(revision: Revision, binding: Binding, flaw: Miss | None) -> Match:
     operation, request = binding.operation, binding.request
     written = operation.parameters[: len(request.arguments)]
-    parameters = tuple(_parameter_type(binding, parameter.type) for parameter in written)
-    roles = tuple(parameter.role for parameter in written)
+    parameters = tuple([_parameter_type(binding, parameter.type) for parameter in written])
+    roles = tuple([parameter.role for parameter in written])
     result = binding.type(operation.result)
-    calls = _lower(revision, binding, result, parameters, roles)
-    constants = {operand.name: operand.constant for call in calls for operand in call.operands}
-    fixable: tuple[Role, ...] = ("stride", "layout", "align")
     written_templates = operation.template_parameters[: len(request.template_arguments)]
-    scope = max((t.scope for t in (request.owner, *parameters) if isinstance(t, Matrix)), default=types.SCOPE_THREAD)
+    scope = max([t.scope for t in (request.owner, *parameters) if type(t) is Matrix], default=types.SCOPE_THREAD)
     return Match(
         operation=operation,
         request=request,
@@ -162,13 +175,13 @@ def match_of(revision: Revision, binding: Binding, flaw: Miss | None) -> Match:
         result=result,
         parameters=parameters,
         roles=roles,
-        fixed={role: value for role in fixable if (value := constants.get(role)) is not None},
-        align_is_written="align" in roles or any(parameter.role == "align" for parameter in written_templates),
+        fixed=_fixed(revision, binding, parameters),
+        align_is_written="align" in roles or "align" in [parameter.role for parameter in written_templates],
         scope=types.SCOPE_THREAD if operation.may_diverge else scope,
         compute_only=scope != types.SCOPE_THREAD,
         mutates_owner=operation.mutates_owner,
         must_use_result=operation.must_use_result,
         access=_access(binding),
-        calls=calls,
+        lower=partial(_lower, revision, binding, result, parameters, roles),
         flaw=flaw,
     )
