@@ -30,6 +30,7 @@ class ErrorType(Type):
 
     def __init__(self, explain: Callable[[], Diagnostic] | None = None, is_certain: bool = False) -> None:
         super().__init__("<unknown>")
+        self.is_user_defined = True
         self.explain = explain
         """What to say if it comes to touch linalg code; None once that has been said."""
         self.is_certain = is_certain
@@ -260,9 +261,9 @@ class Opaque(Expression):
 
 def root_variable(place: Expression) -> Variable | None:
     """The variable that an expression is, or is a part of."""
-    while isinstance(place, (Member, Index, Swizzle)):
+    while type(place) is Member or type(place) is Index or type(place) is Swizzle:
         place = place.base
-    return place.variable if isinstance(place, Read) else None
+    return place.variable if type(place) is Read else None
 
 
 def is_groupshared(place: Expression) -> bool:

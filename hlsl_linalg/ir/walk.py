@@ -1,41 +1,42 @@
 """The parts of expressions, statements and functions. Nothing here recurses, since trees can be very deep."""
 
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, Final
+
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Block, Expression, Function, Statement
 
+_COMPOUND: Final = frozenset((tree.If, tree.Loop, tree.Switch))
+_OPERANDS: Final[dict[type, Callable[[Any], tuple[Expression, ...]]]] = {
+    **dict.fromkeys((tree.Read, tree.Constant), lambda _: ()),
+    **dict.fromkeys((tree.Binary, tree.Logical, tree.Comma), attrgetter("left", "right")),
+    **dict.fromkeys((tree.Convert, tree.Unary), lambda node: (node.operand,)),
+    **dict.fromkeys((tree.Member, tree.Swizzle), lambda node: (node.base,)),
+    **dict.fromkeys(
+        (tree.Intrinsic, tree.LinalgCall),
+        lambda node: node.arguments if node.receiver is None else (node.receiver, *node.arguments),
+    ),
+    tree.Index: attrgetter("base", "index"),
+    tree.Assign: attrgetter("target", "value"),
+    tree.Call: lambda node: node.arguments if node.this is None else (node.this, *node.arguments),
+    tree.Conditional: attrgetter("condition", "if_true", "if_false"),
+    tree.Construct: attrgetter("parts"),
+    tree.Opaque: attrgetter("operands"),
+}
+
 
 def operands_of(node: Expression) -> tuple[Expression, ...]:
-    if isinstance(node, (tree.Read, tree.Constant)):
-        return ()
-    if isinstance(node, (tree.Binary, tree.Logical, tree.Comma)):
-        return node.left, node.right
-    if isinstance(node, (tree.Convert, tree.Unary)):
-        return (node.operand,)
-    if isinstance(node, (tree.Member, tree.Swizzle)):
-        return (node.base,)
-    if isinstance(node, tree.Index):
-        return node.base, node.index
-    if isinstance(node, tree.Assign):
-        return node.target, node.value
-    if isinstance(node, (tree.Intrinsic, tree.LinalgCall)):
-        return node.arguments if node.receiver is None else (node.receiver, *node.arguments)
-    if isinstance(node, tree.Call):
-        return node.arguments if node.this is None else (node.this, *node.arguments)
-    if isinstance(node, tree.Conditional):
-        return node.condition, node.if_true, node.if_false
-    if isinstance(node, tree.Construct):
-        return node.parts
-    assert isinstance(node, tree.Opaque)
-    return node.operands
+    return _OPERANDS[type(node)](node)
 
 
 def parts_of(statement: Statement) -> tuple[list[Expression], list[Block]]:
     """The expressions that stand directly in a statement, and its blocks, less one that a constant rules out."""
-    if isinstance(statement, tree.Evaluate):
+    if type(statement) is tree.Evaluate:
         return [statement.expression], []
-    if isinstance(statement, (tree.Declare, tree.Jump)):
+    if type(statement) is tree.Declare or type(statement) is tree.Jump:
         return [statement.value] if statement.value else [], []
-    if isinstance(statement, tree.If):
+    if type(statement) is tree.If:
         blocks = [statement.then, statement.otherwise]
         if isinstance(statement.condition, tree.Constant):
             del blocks[bool(statement.condition.value)]
@@ -50,7 +51,7 @@ def subexpressions(*roots: Expression) -> list[Expression]:
     """The roots and all that is in them, each before its operands."""
     found = list(roots)
     for node in found:
-        found += operands_of(node)
+        found += _OPERANDS[type(node)](node)
     return found
 
 
@@ -58,9 +59,10 @@ def statements_in(block: Block) -> list[Statement]:
     """At any depth, in the order of the text."""
     found, pending = [], list(reversed(block))
     while pending:
-        found.append(pending.pop())
-        for inner in reversed(parts_of(found[-1])[1]):
-            pending += reversed(inner)
+        found.append(statement := pending.pop())
+        if type(statement) in _COMPOUND:
+            for inner in reversed(parts_of(statement)[1]):
+                pending += reversed(inner)
     return found
 
 
@@ -70,20 +72,20 @@ def expressions_in(block: Block) -> list[Expression]:
 
 def assigned_by(node: Expression) -> tuple[Expression, ...]:
     """The lvalues that this node itself may assign. A call may assign statics as well."""
-    if isinstance(node, tree.Assign):
+    if type(node) is tree.Assign:
         return (node.target,)
-    if isinstance(node, tree.Call):
+    if type(node) is tree.Call:
         pairs = zip(node.function.parameters, node.arguments, strict=False)
         places = tuple([argument for parameter, argument in pairs if parameter.storage != "in"])
         return places if node.this is None else (node.this, *places)
-    if isinstance(node, tree.Intrinsic):
+    if type(node) is tree.Intrinsic:
         is_updating = node.builtin.atomic and node.receiver is None
         return tuple([node.arguments[index] for index in ((0, *node.outputs) if is_updating else node.outputs)])
-    if isinstance(node, tree.LinalgCall):
+    if type(node) is tree.LinalgCall:
         # `Set`, which may diverge, changes an element and leaves the matrix the same one.
         is_renewed = node.match.mutates_owner and not node.match.operation.may_diverge
         return (node.receiver,) if is_renewed and node.receiver else ()
-    return node.operands if isinstance(node, tree.Opaque) else ()
+    return node.operands if type(node) is tree.Opaque else ()
 
 
 def reachable_expressions(function: Function) -> list[Expression]:

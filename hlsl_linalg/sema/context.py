@@ -12,7 +12,7 @@ from typing import Final, Literal
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
-from hlsl_linalg.sema.lookup.scopes import Argument, Scope, Symbol, Trail, spell_instance
+from hlsl_linalg.sema.lookup.scopes import Argument, Meaning, Scope, Symbol, Trail, spell_instance
 from hlsl_linalg.sema.relevance import API_WORDS, Relevance
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
 from hlsl_linalg.source.files import SourceFile
@@ -110,6 +110,21 @@ class Context:
         self.is_speculative = is_speculative
         """Substitution failure is not an error."""
         self.function: tree.Function | None = None
+        self.remembers = False
+        """Set in a body, where only its own declarations change what a name means."""
+        self.meanings: dict[str, Meaning] = {}
+        """If it `remembers`: of the names that have been declared or found, and are still in scope."""
+
+    def leave(self, outer: Scope) -> None:
+        """Close the blocks that were opened within `outer`."""
+        scope = self.scope
+        while scope is not outer and scope.parent is not None:
+            for name in scope.symbols:
+                self.meanings.pop(name, None)
+            if scope.directives:
+                self.meanings.clear()
+            scope = scope.parent
+        self.scope = outer
 
     def step(self, name: str, arguments: tuple[Argument, ...], node: nodes.Node) -> Trail:
         outer = self.scope.trail

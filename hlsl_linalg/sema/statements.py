@@ -27,12 +27,16 @@ def type_body(
     scope.is_local = True
     context = Context(compilation, scope, base + node.body.start)
     context.function = function
-    return _block(context, compilation.unit.body(node.body).statements)
+    # An editor is told of each use of a name.
+    context.remembers = not compilation.records_references
+    if context.remembers:
+        context.meanings = {parameter.name: parameter for parameter in function.parameters}
+    return _block(context, compilation.unit.body(node.body))
 
 
-def _block(context: Context, statements: tuple[nodes.Statement, ...]) -> tree.Block:
+def _block(context: Context, node: nodes.Statement) -> tree.Block:
     typed: list[tree.Statement] = []
-    _add_scoped(context, statements, typed)
+    _add_scoped(context, node.statements if type(node) is nodes.Block else (node,), typed)
     return tuple(typed)
 
 
@@ -43,41 +47,42 @@ def _add_scoped(context: Context, statements: tuple[nodes.Statement, ...], typed
         context.scope = Scope(outer, outer.trail)
     for statement in statements:
         _add(context, statement, typed)
-    context.scope = outer
+    context.leave(outer)
 
 
 def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -> None:
     start, end = context.base + node.start, context.base + node.end
-    if isinstance(node, nodes.Variable):
+    if type(node) is nodes.Variable:
         _add_variable(context, node, typed)
-    elif isinstance(node, nodes.ExpressionStatement):
+    elif type(node) is nodes.ExpressionStatement:
         typed.append(tree.Evaluate(start, end, primary.type_expression(context, node.expression)))
-    elif isinstance(node, nodes.Block):
+    elif type(node) is nodes.Block:
         _add_scoped(context, node.statements, typed)
-    elif isinstance(node, nodes.If):
+    elif type(node) is nodes.If:
         outer = _open(context, node.declarations, typed)
-        condition, then = _condition(context, node.condition), _block(context, (node.then,))
-        typed.append(tree.If(start, end, condition, then, _block(context, (node.otherwise,)) if node.otherwise else ()))
-        context.scope = outer
-    elif isinstance(node, nodes.Loop):
+        condition, then = _condition(context, node.condition), _block(context, node.then)
+        typed.append(tree.If(start, end, condition, then, _block(context, node.otherwise) if node.otherwise else ()))
+        context.leave(outer)
+    elif type(node) is nodes.Loop:
         outer = _open(context, node.initializers, typed)
         if context.compilation.options.hlsl_version < 2021:
             # The loop's variables outlive it.
             outer = context.scope
         test = _condition(context, node.condition) if node.condition else None
         step = primary.type_expression(context, node.step) if node.step else None
-        marks, body = [attribute.name.lower() for attribute in node.attributes], _block(context, (node.body,))
+        marks, body = [attribute.name.lower() for attribute in node.attributes], _block(context, node.body)
         typed.append(tree.Loop(start, end, test, step, body, node.tests_first, "unroll" in marks, "loop" in marks))
-        context.scope = outer
-    elif isinstance(node, nodes.Jump):
+        context.leave(outer)
+    elif type(node) is nodes.Jump:
         typed.append(tree.Jump(start, end, node.keyword, _returned(context, node)))
-    elif isinstance(node, nodes.Switch):
+    elif type(node) is nodes.Switch:
         typed.append(_switch(context, node))
     elif isinstance(node, nodes.StaticAssert):
         if context.function is not None and context.function.uses_linalg:
             records.check_assertion(context, node)
     else:
         symbol = indexing.declare(context, node)
+        context.meanings.clear()
         if symbol is not None:
             indexing.resolve_symbol(context.compilation, symbol)
         if isinstance(node, nodes.Broken) and context.function is not None:
@@ -100,7 +105,9 @@ def _add_variable(context: Context, node: nodes.Variable, typed: list[tree.State
         context, node, "groupshared" if "groupshared" in node.modifiers else storage
     )
     define_variable(context.scope, variable, node, context.base)
-    if context.compilation.records_references:
+    if context.remembers:
+        context.meanings[variable.name] = variable
+    else:
         names.refer(context, node.name, variable.name, variable, context.scope.symbols[variable.name][0])
     if variable.storage == "local" and variable.constant is None:
         typed.append(tree.Declare(context.base + node.start, context.base + node.end, variable, value))
@@ -140,6 +147,6 @@ def _switch(context: Context, node: nodes.Switch) -> tree.Switch:
         for statement in case.statements:
             _add(context, statement, body)
         cases.append(tree.Case(label, tuple(body)))
-    context.scope = outer
+    context.leave(outer)
     value = conversions.convert(context, value, type, True)
     return tree.Switch(context.base + node.start, context.base + node.end, value, tuple(cases))

@@ -22,22 +22,24 @@ from hlsl_linalg.sema.templates import dependence
 from hlsl_linalg.spec.types import Value
 from hlsl_linalg.syntax import nodes
 
+_Named = nodes.Variable | nodes.Function | nodes.Alias | nodes.Struct | nodes.Enum
+
 
 def declare(context: Context, node: nodes.Statement) -> Symbol | None:
     """Gives the symbol of a declaration that has one name."""
     compilation, scope, base = context.compilation, context.scope, context.base
-    if isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum)):
+    if isinstance(node, _Named):
         name = node.name
         symbol = Symbol(base + name.start, base + name.end, scope, node, base, None)
         if _is_definition_only(node):
             compilation.definitions.setdefault(name.text, []).append(symbol)
         else:
-            scope.declarations_of(name.text).append(symbol)
+            scope.add(name.text, symbol)
         if isinstance(node, nodes.Enum) and not node.scoped:
             for enumerator in node.enumerators:
                 start = base + enumerator.start
                 entry = Symbol(start, start + len(enumerator.name), scope, node, base, None)
-                scope.declarations_of(enumerator.name).append(entry)
+                scope.add(enumerator.name, entry)
         return symbol
     if isinstance(node, nodes.ConstantBuffer):
         linalg_names = compilation.relevance.linalg_names
@@ -55,9 +57,9 @@ def declare(context: Context, node: nodes.Statement) -> Symbol | None:
     return None
 
 
-def _is_definition_only(node: nodes.Statement) -> bool:
+def _is_definition_only(node: _Named) -> bool:
     """Whether it completes or specialises a name that was declared elsewhere."""
-    if not isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct)):
+    if isinstance(node, (nodes.Alias, nodes.Enum)):
         return False
     return bool(node.qualifier) or node.name.arguments is not None or node.templates[-1:] == ((),)
 
@@ -67,7 +69,7 @@ def _declare_using(context: Context, node: nodes.Using) -> None:
     if not node.is_namespace:
         last = node.name if isinstance(node.name, nodes.Identifier) else node.name.parts[-1]
         symbol = Symbol(context.base + last.start, context.base + last.end, context.scope, None, 0, meaning)
-        context.scope.declarations_of(last.text).append(symbol)
+        context.scope.add(last.text, symbol)
     elif isinstance(meaning, Scope):
         context.scope.use(meaning, context.base + node.start)
     elif isinstance(meaning, ErrorType) and meaning.explain is None:
@@ -82,7 +84,7 @@ def index_items(compilation: Compilation, scope: Scope, items: tuple[nodes.Item,
     for item in items:
         context.base = base + item.offset
         for node in item.declarations:
-            if isinstance(node, nodes.Namespace):
+            if type(node) is nodes.Namespace:
                 inner = api.namespace_in(scope, node.name, context.base + node.start) if node.name else scope
                 symbols += index_items(compilation, inner, node.items, context.base)
             else:
@@ -165,25 +167,27 @@ def struct_definition(compilation: Compilation, symbol: Symbol) -> Symbol:
 def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
     if symbol.meaning is not None:
         return symbol.meaning
-    node, context = symbol.node, Context(compilation, symbol.scope, symbol.base)
-    if isinstance(node, nodes.Function):
+    node = symbol.node
+    if type(node) is nodes.Function:
         symbol.meaning = Overloads([symbol])
-    elif isinstance(node, nodes.Enum):
+        return symbol.meaning
+    context = Context(compilation, symbol.scope, symbol.base)
+    if type(node) is nodes.Enum:
         records.define_enumeration(context, node)
-    elif isinstance(node, (nodes.Struct, nodes.Alias, nodes.Variable)) and node.templates:
+    elif isinstance(node, (nodes.Variable, nodes.Alias, nodes.Struct)) and node.templates:
         symbol.meaning = Template(node.name.text, symbol)
-    elif isinstance(node, nodes.Struct):
+    elif type(node) is nodes.Struct:
         definition = struct_definition(compilation, symbol)
         assert isinstance(definition.node, nodes.Struct)
         context.base = definition.base
         symbol.meaning = definition.meaning = struct = records.open_struct(context, definition.node, None, ())
         records.complete_struct(context, struct, definition.node)
     else:
-        assert isinstance(node, (nodes.Alias, nodes.Variable))
+        assert isinstance(node, (nodes.Variable, nodes.Alias))
         symbol.is_resolving = True
         if isinstance(node, nodes.Alias):
-            symbol.meaning = type = type_names.resolve_qualified(context, node.type)
-            if unqualified(type).is_linalg:
+            symbol.meaning = aliased = type_names.resolve_qualified(context, node.type)
+            if unqualified(aliased).is_linalg:
                 dependence.check_member_type(context, node.type)
         else:
             symbol.meaning = variables.declare_global(context, node)

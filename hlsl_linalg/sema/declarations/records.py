@@ -33,7 +33,7 @@ def open_struct(
 ) -> Struct:
     """A struct without members yet, so that they can refer to it."""
     scope = Scope(context.scope, context.scope.trail)
-    scope.struct = struct = Struct(spell_instance(node.name.text, arguments), scope, template, arguments)
+    struct = Struct(spell_instance(node.name.text, arguments), scope, template, arguments)
     struct.word = node.name.text
     define(scope, node.name.text, struct, context.base + node.name.start, context.base + node.name.end)
     return struct

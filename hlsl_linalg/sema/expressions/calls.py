@@ -27,10 +27,10 @@ from hlsl_linalg.syntax import nodes
 
 def type_call(context: Context, node: nodes.Call) -> tree.Expression:
     callee = node.callee
-    if isinstance(callee, nodes.Member):
+    if type(callee) is nodes.Member:
         receiver = primary.type_expression(context, callee.base)
         return _call_member(_site(context, node, callee.member), receiver, callee)
-    if isinstance(callee, nodes.Identifier):
+    if type(callee) is nodes.Identifier:
         return _call_unqualified(_site(context, node, callee))
     if isinstance(callee, nodes.Name):
         if len(callee.parts) == 1 and not callee.rooted:
@@ -53,7 +53,7 @@ def _arguments(context: Context, node: nodes.Call) -> tuple[tree.Expression, ...
 
 
 def _site(context: Context, node: nodes.Call, name: nodes.Identifier | nodes.NamePart) -> Site:
-    written = name.arguments if isinstance(name, nodes.NamePart) else None
+    written = name.arguments if type(name) is nodes.NamePart else None
     template_arguments = None if written is None else instances.resolve_arguments(context, written)
     return Site(context, node, name, name.text, template_arguments, _arguments(context, node))
 
@@ -72,7 +72,7 @@ def _call_unqualified(site: Site) -> tree.Expression:
         return intrinsics.call_intrinsic(context, FUNCTIONS[word], site.arguments, site.node)
     if meaning is None:
         meaning = missing.undeclared(context, word, site.name)
-    if isinstance(site.name, nodes.NamePart) and site.name.arguments is not None and not isinstance(meaning, Overloads):
+    if type(site.name) is nodes.NamePart and site.name.arguments is not None and not isinstance(meaning, Overloads):
         meaning = instances.apply(context, meaning, site.name)
     return _call_meaning(site, meaning)
 
@@ -88,6 +88,9 @@ def _add_associated(site: Site, found: Overloads | None) -> Overloads | None:
     """Argument-dependent lookup."""
     context = site.context
     if found is not None and found.symbols and found.symbols[0].scope.struct is not None:
+        return found
+    is_global = site.word not in context.scope.namespaces.declaring
+    if is_global and context.compilation.globals.symbols.get(site.word, []) == (found.symbols if found else []):
         return found
     namespaces = _namespaces_of(context, [argument.type for argument in site.arguments])
     position = ANYWHERE if context.scope.trail else context.base + site.name.start
@@ -169,9 +172,9 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
 
 def _call_overloads(site: Site, found: Overloads, receiver: tree.Expression | None) -> tree.Expression:
     context = site.context
-    if isinstance(found.owner, Resource):
+    if type(found.owner) is Resource:
         return intrinsics.call_method(site, found.owner, None)
-    chosen = overloads.choose(site, found.symbols)
+    chosen = overloads.choose(site, found.symbols) if found.symbols else []
     if isinstance(chosen, list) and found.includes_builtin and site.word == api.SLICE:
         return intrinsics.call_slice(context, site.template_arguments or (), site.arguments, site.node)
     if isinstance(chosen, list) and site.word in DX_FUNCTIONS:

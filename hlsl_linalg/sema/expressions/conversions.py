@@ -60,10 +60,9 @@ def coerce(value: tree.Expression, target: Type) -> tree.Expression:
         return value
     if target.holds_matrix and matrix_part(value).type is target:
         return matrix_part(value)
-    if isinstance(value, tree.Constant):
-        element = target.underlying if isinstance(target, Enumeration) else target
-        if isinstance(element, Scalar):
-            return tree.Constant(value.start, value.end, target, arithmetic.convert(value.value, element), value.origin)
+    if type(value) is tree.Constant and isinstance(target, (Scalar, Enumeration)):
+        element = target if isinstance(target, Scalar) else target.underlying
+        return tree.Constant(value.start, value.end, target, arithmetic.convert(value.value, element), value.origin)
     if isinstance(value.type, ErrorType) or isinstance(target, ErrorType):
         unknown = value.type if isinstance(value.type, ErrorType) else target
         return tree.Opaque(value.start, value.end, unknown, (value,))
@@ -74,7 +73,7 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
     source = value.type
     if source is target:
         return value
-    if type(source) is type(target) is Scalar:
+    if type(target) is Scalar and (type(source) is Scalar or (is_explicit and isinstance(source, Enumeration))):
         return coerce(value, target)
     if target is types.VOID:
         return tree.Convert(value.start, value.end, target, value)

@@ -1,6 +1,6 @@
 """Types a call of a built-in function or of a resource's method, by the signatures in `ir/intrinsics.py`."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
@@ -42,19 +42,30 @@ def _overloads(signatures: str) -> list[tuple[str, list[str], int]]:
 
 
 class _Call:
-    """One call, held against a built-in's signatures."""
+    """The types of one call, held against a built-in's signatures. Equal calls share one."""
 
-    def __init__(self, builtin: Builtin, arguments: Arguments, owner: Resource | None = None) -> None:
+    def __init__(
+        self,
+        builtin: Builtin,
+        literal: int | float,
+        owner: Resource | None,
+        template_argument: Type | None,
+        *arguments: Type,
+    ) -> None:
         self.builtin = builtin
-        self.arguments = arguments
+        self.literal = literal
+        """The value of an integer function's first argument, if that is a constant."""
         self.owner = owner
-        self.template_argument: Type | None = None
+        self.template_argument = template_argument
+        self.arguments = arguments
+        """What each converts to."""
         self.shape: Type = types.INT
         self.element = types.INT
         self.outputs: tuple[int, ...] = ()
+        self.result = self._resolve()
+        """None if the arguments do not suit."""
 
-    def resolve(self) -> Type | None:
-        """Convert the arguments and give the result; None if they do not suit."""
+    def _resolve(self) -> Type | None:
         for result, declared, required in _overloads(self.builtin.signatures):
             parameters = self._parameters(declared)
             if required <= len(self.arguments) <= len(parameters) or declared == ["..."]:
@@ -66,7 +77,7 @@ class _Call:
         if declared == ["..."]:
             return ["any"] * count
         if owner is None:
-            is_on_resource = self.builtin.is_barrier and count == 2 and isinstance(self.arguments[0].type, Resource)
+            is_on_resource = self.builtin.is_barrier and count == 2 and isinstance(self.arguments[0], Resource)
             return ["any", *declared[1:]] if is_on_resource else declared
         if declared == ["dimensions"]:
             sizes = ["out uint"] * ((owner.rank - owner.is_cube) + owner.is_multisampled)
@@ -86,16 +97,16 @@ class _Call:
             if parameter.startswith("out "):
                 self.outputs += (index,)
             elif parameter not in ("any", "ref T"):
-                type = self._type(parameter, argument.type)
-                if type is None or (implicit_cost(argument.type, type) is None and element_of(argument.type)):
+                type = self._type(parameter, argument)
+                if type is None or (implicit_cost(argument, type) is None and element_of(argument)):
                     return None
-                converted[index] = coerce(argument, type)
+                converted[index] = type
         self.arguments = tuple(converted)
         return self._type(result, types.UINT)
 
     def _deduce(self, parameters: list[str], result: str) -> bool:
         """Find the shape and the element of `T`."""
-        pairs = [(parameter, argument.type) for parameter, argument in zip(parameters, self.arguments, strict=True)]
+        pairs = list(zip(parameters, self.arguments, strict=True))
         if parameters[:1] == ["ref T"]:
             pairs = [("T", pairs[0][1])]
         shapes = [type for parameter, type in pairs if parameter == "T" or _is_shaped(parameter)]
@@ -126,9 +137,7 @@ class _Call:
         # A literal's type carries through arithmetic, but not to where its width would show.
         if not element.literal or (result == "T" and self.builtin.by_component and allowed != "integer"):
             return element
-        first = self.arguments[0]
-        value = first.value if isinstance(first, Constant) and allowed == "integer" else 0
-        fitting = [type for type in (types.INT, types.UINT, types.INT64) if type.least <= value <= type.greatest]
+        fitting = [type for type in (types.INT, types.UINT, types.INT64) if type.least <= self.literal <= type.greatest]
         return types.FLOAT if element.is_float else fitting[0]
 
     def _type(self, name: str, given: Type) -> Type | None:
@@ -167,7 +176,7 @@ class _Call:
         return builtins.HIT_OBJECT if name == "HitObject" else builtins.type_named(name)
 
     def _product(self) -> Type | None:
-        left, right = [argument.type for argument in self.arguments]
+        left, right = self.arguments
         elements = operand_element(left), operand_element(right)
         if elements[0] is None or elements[1] is None:
             return None
@@ -181,8 +190,22 @@ class _Call:
             inner = min(inner, depth)
             left, right = _shape(element, rows, inner), _shape(element, inner, columns)
             result = _shape(element, rows, columns)
-        self.arguments = coerce(self.arguments[0], left), coerce(self.arguments[1], right)
+        self.arguments = left, right
         return result
+
+
+_shared_call: Final = lru_cache(maxsize=4096)(_Call)
+
+
+def _resolve(
+    builtin: Builtin, arguments: Arguments, owner: Resource | None = None, template_argument: Type | None = None
+) -> _Call:
+    literal: int | float = 0
+    if builtin.elements == "integer" and arguments and isinstance(arguments[0], Constant):
+        literal = arguments[0].value
+    given = [argument.type for argument in arguments]
+    is_shared = not any([type.is_user_defined for type in (owner, template_argument, *given) if type])
+    return (_shared_call if is_shared else _Call)(builtin, literal, owner, template_argument, *given)
 
 
 def _is_shaped(parameter: str) -> bool:
@@ -200,7 +223,7 @@ def fits(name: str, arguments: Arguments) -> bool:
     """Whether a built-in function certainly takes these arguments."""
     builtin = FUNCTIONS[name]
     is_exact = "..." not in builtin.signatures and all([element_of(argument.type) for argument in arguments])
-    return is_exact and _Call(builtin, arguments).resolve() is not None
+    return is_exact and _resolve(builtin, arguments).result is not None
 
 
 def call_intrinsic(context: Context, builtin: Builtin, arguments: Arguments, node: nodes.Node) -> tree.Expression:
@@ -211,7 +234,7 @@ def call_intrinsic(context: Context, builtin: Builtin, arguments: Arguments, nod
             help = "use `Cast` with `Transpose` set" if name == "transpose" else help
             failure = context.fail("matrix-operator", f"`{name}` does not work on `{argument.type.name}`", node, help)
             return context.opaque(node, failure, arguments)
-    return _build(context, _Call(builtin, arguments), None, node)
+    return _build(context, _resolve(builtin, arguments), arguments, None, node)
 
 
 def call_method(site: Site, owner: Resource, receiver: tree.Expression | None) -> tree.Expression:
@@ -228,9 +251,8 @@ def call_method(site: Site, owner: Resource, receiver: tree.Expression | None) -
     if builtin.memory in ("write", "atomic", "counter") and owner.family != "other" and not owner.is_writable:
         message = f"`{owner.kind}` is read-only, and has no `{site.word}`"
         return context.opaque(node, context.mistake("unknown-name", message, site.name), arguments)
-    call = _Call(builtin, arguments, owner)
-    call.template_argument = written[0] if written else None
-    built = _build(context, call, receiver, node)
+    call = _resolve(builtin, arguments, owner, written[0] if written else None)
+    built = _build(context, call, arguments, receiver, node)
     if isinstance(built, tree.Intrinsic) and owner.family == "raw":
         if written and isinstance(site.name, nodes.NamePart) and site.name.arguments:
             built.row_major = storage.is_row_major(context, site.name.arguments[0], written[0])
@@ -254,7 +276,7 @@ def load_from_plane(
     elif owner.is_writable:
         # It may be assigned, which a call cannot.
         return context.opaque(node, owner.element or types.VOID, (texture, *parts))
-    return _build(context, _Call(METHODS["typed", "Load"], parts, owner), texture, node)
+    return _build(context, _resolve(METHODS["typed", "Load"], parts, owner), parts, texture, node)
 
 
 def _is_row_major(context: Context, value: tree.Expression) -> bool:
@@ -268,9 +290,11 @@ def _is_row_major(context: Context, value: tree.Expression) -> bool:
     return context.compilation.options.row_major
 
 
-def _build(context: Context, call: _Call, receiver: tree.Expression | None, node: nodes.Node) -> tree.Expression:
+def _build(
+    context: Context, call: _Call, given: Arguments, receiver: tree.Expression | None, node: nodes.Node
+) -> tree.Expression:
     start, end = context.base + node.start, context.base + node.end
-    builtin, type, arguments = call.builtin, call.resolve(), call.arguments
+    builtin, type, arguments = call.builtin, call.result, tuple(map(coerce, given, call.arguments))
     if type is None:
         unknowns = [argument.type for argument in arguments if isinstance(argument.type, ErrorType)]
         type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{builtin.name}`", node)

@@ -1,6 +1,7 @@
 """Types HLSL's built-in operators on typed operands, and folds them where their operands are constants."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
@@ -49,8 +50,11 @@ def refuse(context: Context, symbol: str, operands: Sequence[tree.Expression], n
 
 def operand_type(symbol: str, left: Type, right: Type) -> Type | None:
     """What both operands convert to."""
-    if left is right and isinstance(left, Scalar) and left is not BOOL:
-        return left
+    is_shared = not (left.is_user_defined or right.is_user_defined)
+    return (_shared_operand_type if is_shared else _operand_type)(symbol, left, right)
+
+
+def _operand_type(symbol: str, left: Type, right: Type) -> Type | None:
     left_element, right_element = operand_element(left), operand_element(right)
     if left_element is None or right_element is None:
         return None
@@ -61,6 +65,9 @@ def operand_type(symbol: str, left: Type, right: Type) -> Type | None:
     if element is BOOL and symbol not in ("==", "!=", "?:"):
         element = INT
     return with_element(common_shape(left, right), element)
+
+
+_shared_operand_type: Final = lru_cache(maxsize=1024)(_operand_type)
 
 
 def binary(context: Context, node: nodes.Binary, left: tree.Expression, right: tree.Expression) -> tree.Expression:
@@ -77,23 +84,28 @@ def binary(context: Context, node: nodes.Binary, left: tree.Expression, right: t
             return Constant(start, end, BOOL, left.value)
         if isinstance(left, Constant) and isinstance(right, Constant):
             return Constant(start, end, BOOL, right.value)
-        type = left.type if isinstance(left.type, ErrorType) else right.type
-        return tree.Logical(start, end, type, symbol, left, right)
+        return tree.Logical(
+            start, end, left.type if isinstance(left.type, ErrorType) else right.type, symbol, left, right
+        )
     common = operand_type(symbol, left.type, right.type)
     if common is None:
         return refuse(context, symbol, (left, right), node)
     result = common
     if symbol in arithmetic.COMPARISONS:
         result = with_element(common, BOOL)
-    elif left.type is right.type and isinstance(left.type, Enumeration):
+    elif left.type is right.type and left.type is not common and isinstance(left.type, Enumeration):
         result = left.type
-    _check_bitwise(context, symbol, common, left)
-    left, right = convert(context, left, common, True), convert(context, right, common, True)
-    if isinstance(left, Constant) and isinstance(right, Constant) and isinstance(common, Scalar):
+    if symbol in _BITWISE:
+        _check_bitwise(context, symbol, common, left)
+    if left.type is not common:
+        left = convert(context, left, common, True)
+    if right.type is not common:
+        right = convert(context, right, common, True)
+    if type(left) is Constant and type(right) is Constant and type(common) is Scalar:
         value = arithmetic.binary(symbol, left.value, right.value, common)
         if value is not None:
             return Constant(start, end, result, value)
-    if isinstance(result, Enumeration):
+    if result is not common and isinstance(result, Enumeration):
         return coerce(tree.Binary(start, end, common, symbol, left, right), result)
     return tree.Binary(start, end, result, symbol, left, right)
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Final
 
 from hlsl_linalg.ir import tree
-from hlsl_linalg.ir.layout import size_of
+from hlsl_linalg.ir.layout import leaf_count, size_of
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import storage
@@ -41,21 +42,21 @@ def _name(context: Context, node: nodes.Name) -> tree.Expression:
 
 def _binary(context: Context, node: nodes.Binary) -> tree.Expression:
     left, right = type_expression(context, node.left), type_expression(context, node.right)
-    if isinstance(left.type, Struct) and node.operator != ",":
+    if type(left.type) is Struct and node.operator != ",":
         return calls.call_operator(context, node.operator, left, (right,), node)
     return operators.binary(context, node, left, right)
 
 
 def _unary(context: Context, node: nodes.Unary) -> tree.Expression:
     operand = type_expression(context, node.operand)
-    if isinstance(operand.type, Struct):
+    if type(operand.type) is Struct:
         return calls.call_operator(context, node.operator, operand, (), node)
     return operators.unary(context, node, operand)
 
 
 def _assignment(context: Context, node: nodes.Assignment) -> tree.Expression:
     target, value = type_expression(context, node.target), type_expression(context, node.value)
-    if isinstance(target.type, Struct) and node.operator != "=":
+    if type(target.type) is Struct and node.operator != "=":
         return calls.call_operator(context, node.operator, target, (value,), node)
     return operators.assignment(context, node, target, value)
 
@@ -75,13 +76,13 @@ def _literal(context: Context, node: nodes.Literal) -> tree.Expression:
 
 def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expression:
     start, end = context.base + node.start, context.base + node.end
-    if isinstance(meaning, tree.Variable):
+    if type(meaning) is tree.Variable:
         if meaning.constant is not None:
             return tree.Constant(start, end, meaning.type, meaning.constant.value, meaning)
         if isinstance(meaning.type, ErrorType):
             return tree.Opaque(start, end, meaning.type)
         return tree.Read(start, end, meaning.type, meaning)
-    if isinstance(meaning, Value):
+    if type(meaning) is Value:
         return tree.Constant(start, end, meaning.type, meaning.value)
     if isinstance(meaning, FieldName):
         this = this_value(context, node)
@@ -122,7 +123,7 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
                     symbol = declared[0] if declared else None
                     context.refer(node.member, "variable", word, type.fields[index].type, None, symbol)
                 return tree.Member(start, end, type.fields[index].type, base, index)
-    if isinstance(type, (Scalar, Vector, NumericMatrix)):
+    if isinstance(type, (Vector, Scalar, NumericMatrix)):
         return _swizzle(context, base, node)
     if isinstance(type, Array) and word == "Length":
         return tree.Constant(start, end, types.UINT, type.length)
@@ -153,24 +154,34 @@ def qualified_owner(context: Context, type: Type, node: nodes.Member) -> Meaning
     return names.resolve_parts(context, node.qualifier, False, True)
 
 
-def _swizzle(context: Context, base: tree.Expression, node: nodes.Member) -> tree.Expression:
-    type, word = base.type, node.member.text
+@lru_cache(maxsize=1024)
+def _components(type: Scalar | Vector | NumericMatrix, word: str) -> tuple[Type, tuple[int, ...]] | None:
+    """The type and the lanes of a swizzle, if it is one."""
     if isinstance(type, NumericMatrix):
         cells = [(int(row) - (not m), int(column) - (not m)) for m, row, column in re.findall(_MATRIX_LANE, word)]
         lanes = [row * type.columns + column if 0 <= column < type.columns else -1 for row, column in cells]
-        count = type.rows * type.columns
     else:
-        lanes = [_LANES.get(letter, -1) for letter in word]
-        count = type.length if isinstance(type, Vector) else 1
-    element, is_long = numeric.element_of(type), isinstance(type, Vector) and count > 4
-    if element is None or not 0 < len(lanes) <= 4 or min(lanes) < 0 or max(lanes) >= count or is_long:
-        help = "a vector of more than 4 elements has no named components: use `[]`" if is_long else ""
+        lanes = [] if _is_long(type) else [_LANES.get(letter, -1) for letter in word]
+    if not 0 < len(lanes) <= 4 or min(lanes) < 0 or max(lanes) >= leaf_count(type):
+        return None
+    element = type if isinstance(type, Scalar) else type.element
+    return element if len(lanes) == 1 else types.vector_of(element, len(lanes)), tuple(lanes)
+
+
+def _is_long(type: Type) -> bool:
+    return isinstance(type, Vector) and type.length > 4
+
+
+def _swizzle(context: Context, base: tree.Expression, node: nodes.Member) -> tree.Expression:
+    type, word = base.type, node.member.text
+    found = _components(type, word)
+    if found is None:
+        help = "a vector of more than 4 elements has no named components: use `[]`" if _is_long(type) else ""
         failure = context.mistake("unknown-name", f"`{type.name}` has no component `{word}`", node.member, lambda: help)
         if isinstance(base, tree.LinalgCall):
             context.escalate(failure)
         return context.opaque(node, failure, (base,))
-    result = element if len(lanes) == 1 else types.vector_of(element, len(lanes))
-    return tree.Swizzle(context.base + node.start, context.base + node.end, result, base, tuple(lanes))
+    return tree.Swizzle(context.base + node.start, context.base + node.end, found[0], base, found[1])
 
 
 def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
@@ -210,7 +221,7 @@ def _element(context: Context, base: tree.Expression, index: tree.Expression, no
 
 def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
     operand = type_names.type_or_value(context, node.operand)
-    type = operand.type if isinstance(operand, tree.Expression) else unqualified(operand)
+    type = operand.type if isinstance(operand, (tree.Expression, Value)) else unqualified(operand)
     if isinstance(type, ErrorType):
         return context.opaque(node, NOT_DEDUCED if isinstance(type, Dependent) else type)
     if isinstance(type, Type) and type.holds_matrix:

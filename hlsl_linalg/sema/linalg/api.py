@@ -13,6 +13,7 @@ from hlsl_linalg.sema.lookup.scopes import (
     Members,
     Overloads,
     Scope,
+    Symbol,
     Template,
     define,
     spell_instance,
@@ -27,6 +28,7 @@ from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.preprocess.includes import LINALG_HEADER
 
+NAMESPACE: Final = "dx::linalg"
 SLICE: Final = "slice"
 """The one function of `<vector_utils>`."""
 MATRIX: Final = Template("Matrix")
@@ -38,6 +40,7 @@ ENUMERATIONS: Final = {
     "MatrixScope": types.SCOPE_ENUM,
     "MatrixLayout": types.LAYOUT_ENUM,
 }
+_ENUMERATION_TYPES: Final = frozenset(ENUMERATIONS.values())
 
 
 class Trait(Template):
@@ -45,10 +48,9 @@ class Trait(Template):
 
 
 def is_api_type(type: Type) -> bool:
-    return type.is_linalg or type in ENUMERATIONS.values()
+    return type.is_linalg or type in _ENUMERATION_TYPES
 
 
-@cache
 def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
     """The names in each namespace."""
     linalg: dict[str, Meaning] = {template.name: template for template in (MATRIX, VECTOR_REF, INTERPRETED_VECTOR)}
@@ -59,13 +61,23 @@ def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
         linalg[enumeration.name] = enumeration
     linalg.update({name: Overloads([], includes_builtin=True) for name in dialect.function_names})
     codes = types.Enumeration("dxil::ComponentType", types.UINT, True, {"Invalid": 0, **types.COMPONENT_ENUM.values})
-    namespaces: dict[str, dict[str, Meaning]] = {"dx::linalg": linalg, "dxil": {"ComponentType": codes}}
+    namespaces: dict[str, dict[str, Meaning]] = {NAMESPACE: linalg, "dxil": {"ComponentType": codes}}
     namespaces["hlsl"] = {SLICE: Overloads([], includes_builtin=True)}
     namespaces["dx"] = {name: Overloads([], includes_builtin=True) for name in DX_FUNCTIONS}
     namespaces["dx"][HIT_OBJECT.name] = HIT_OBJECT
     for name, namespace in dialect.trait_names.items():
         namespaces.setdefault(namespace, {})[name] = Trait(name)
     return namespaces
+
+
+@cache
+def _shared_symbols(dialect: Dialect) -> dict[str, dict[str, list[Symbol]]]:
+    """Those of each namespace, for all shaders. So the `scope` of one has the name of a shader's, but is another."""
+    shared = {}
+    for path, names in _declarations(dialect).items():
+        scope = Scope(None, None, path)
+        shared[path] = {name: [Symbol(-1, -1, scope, None, 0, meaning)] for name, meaning in names.items()}
+    return shared
 
 
 def namespace_in(parent: Scope, name: str, start: int = -1) -> Scope:
@@ -80,15 +92,17 @@ def namespace_in(parent: Scope, name: str, start: int = -1) -> Scope:
 
 def declare_api(compilation: Compilation) -> None:
     """Declare the API even where the header does not, so that one missing include is one diagnostic."""
-    for path, names in _declarations(compilation.dialect).items():
-        if path == "dx::linalg" and not compilation.unit.mentions_linalg:
+    declaring = compilation.globals.namespaces.declaring
+    for path, symbols in _shared_symbols(compilation.dialect).items():
+        if path == NAMESPACE and not compilation.unit.mentions_linalg:
             continue
         scope = compilation.globals
         for word in path.split("::"):
             scope = namespace_in(scope, word)
-        for name, meaning in names.items():
-            define(scope, name, meaning)
-        if path == "dx::linalg":
+        scope.symbols |= symbols
+        for name in symbols:
+            declaring.setdefault(name, []).append(scope)
+        if path == NAMESPACE:
             compilation.api = scope
     _check_header(compilation)
 
@@ -152,13 +166,13 @@ def note_declaration(context: Context, node: nodes.Statement | None) -> None:
 
 def model_arguments(arguments: tuple[Argument, ...]) -> tuple[Type | Value, ...]:
     """Template arguments as the model takes them: it knows no templates, and `const int` is no `int` to it."""
-    return tuple([types.VOID if isinstance(each, Template) else each for each in arguments])
+    return tuple([each if isinstance(each, (Value, Type)) else types.VOID for each in arguments]) if arguments else ()
 
 
 def instantiate(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:
     dialect = context.compilation.dialect
     result: Type | Miss
-    if isinstance(template, Trait):
+    if type(template) is Trait:
         members = dialect.trait(template.name, model_arguments(arguments))
         result = members if isinstance(members, Miss) else Members(spell_instance(template.name, arguments), members)
     elif template is MATRIX:

@@ -5,6 +5,7 @@ from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.expressions import conversions
 from hlsl_linalg.sema.linalg import api
+from hlsl_linalg.sema.lookup.scopes import Struct
 from hlsl_linalg.sema.templates.deduction import first_unknown
 from hlsl_linalg.source.diagnostics import Edit, Fix
 from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
@@ -14,7 +15,9 @@ from hlsl_linalg.syntax import nodes
 
 def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | ErrorType:
     written = site.template_arguments or ()
-    types = tuple([conversions.matrix_part(argument).type for argument in site.arguments])
+    types = tuple(
+        [conversions.matrix_part(each).type if type(each.type) is Struct else each.type for each in site.arguments]
+    )
     unknown = first_unknown(written + types)
     if unknown is not None and (unknown.is_certain or unknown in written):
         return unknown
@@ -24,17 +27,17 @@ def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) 
         receiver is not None,
         api.model_arguments(written),
         # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
-        types if unknown is None else tuple([UINT if isinstance(type, ErrorType) else type for type in types]),
-        tuple([isinstance(each.type, Array) and tree.is_groupshared(each) for each in site.arguments]),
+        types if unknown is None else tuple([UINT if isinstance(each, ErrorType) else each for each in types]),
+        tuple([type(each.type) is Array and tree.is_groupshared(each) for each in site.arguments]),
     )
     outcome = site.context.compilation.dialect.resolve(request)
     if unknown is None:
         return outcome
-    for index, type in enumerate(types):
-        if isinstance(type, ErrorType) and (
+    for index, each in enumerate(types):
+        if isinstance(each, ErrorType) and (
             isinstance(outcome, Miss) or outcome.roles[index] not in ("offset", "stride", "index")
         ):
-            return type
+            return each
     return outcome
 
 
@@ -56,12 +59,10 @@ def build_call(site: Site, outcome: Match | Miss | ErrorType, receiver: tree.Exp
         return context.opaque(site.node, failure, site.arguments if receiver is None else (receiver, *site.arguments))
     if outcome.flaw is not None:
         _report(site, outcome.flaw)
-    arguments = [conversions.coerce(each, type) for each, type in zip(site.arguments, outcome.parameters, strict=True)]
+    arguments = tuple(map(conversions.coerce, site.arguments, outcome.parameters))
     start, end = context.base + site.node.start, context.base + site.node.end
     extents = tuple([(context.base + each.start, context.base + each.end) for each in _written_arguments(site)])
-    call = tree.LinalgCall(
-        start, end, outcome.result, outcome, receiver, tuple(arguments), name_start, name_end, extents
-    )
+    call = tree.LinalgCall(start, end, outcome.result, outcome, receiver, arguments, name_start, name_end, extents)
     if not context.is_speculative:
         context.compilation.program.linalg_calls.append(call)
     return call

@@ -1,6 +1,6 @@
 """The types and constants that HLSL itself declares."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final
 
 from hlsl_linalg.ir.tree import Variable
@@ -139,6 +139,7 @@ def _fixed_names(native_16bit: bool) -> dict[str, Meaning]:
     }
 
 
+@lru_cache(maxsize=1024)
 def builtin(name: str, native_16bit: bool) -> Meaning | None:
     names = _fixed_names(native_16bit)
     found = names.get(name)

@@ -35,8 +35,9 @@ _KEYWORD_TYPES: Final = {type.name: type for type in (types.UINT, types.INT, typ
 
 
 def resolve(context: Context, node: nodes.Identifier | nodes.Name, types_only: bool = False) -> Meaning:
-    if isinstance(node, nodes.Identifier):
+    if type(node) is nodes.Identifier:
         return find(context, node.text, node, types_only) or missing.undeclared(context, node.text, node)
+    assert isinstance(node, nodes.Name)
     return resolve_parts(context, node.parts, node.rooted, types_only)
 
 
@@ -61,6 +62,8 @@ def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: b
 
 
 def find(context: Context, word: str, node: nodes.Node, types_only: bool) -> Meaning | None:
+    if not types_only and word in context.meanings:
+        return context.meanings[word]
     if word in _KEYWORD_TYPES:
         return _KEYWORD_TYPES[word]
     symbols = look_up(context.scope, word, context.base + node.start, types_only)
@@ -70,7 +73,12 @@ def find(context: Context, word: str, node: nodes.Node, types_only: bool) -> Mea
             return found
         # A template also sees what was declared between it and its use.
         symbols = look_up(context.scope, word, ANYWHERE, types_only)
-    return meaning_of(context, symbols, word, node) if symbols else None
+        if not symbols:
+            return None
+    meaning = meaning_of(context, symbols, word, node)
+    if context.remembers and not types_only and len(symbols) == 1:
+        context.meanings[word] = meaning
+    return meaning
 
 
 def meaning_of(context: Context, symbols: list[Symbol], word: str, node: nodes.Node) -> Meaning:
@@ -83,7 +91,11 @@ def meaning_of(context: Context, symbols: list[Symbol], word: str, node: nodes.N
             meaning = _merged(compilation, symbols)
         elif first.scope is not symbols[-1].scope:
             meaning = _unless_ambiguous(context, meaning, symbols[-1], word, node)
-    if compilation.missing_header is not None and first.start < 0 and compilation.api in (meaning, first.scope):
+    if (
+        compilation.missing_header
+        and first.start < 0
+        and (meaning is compilation.api or first.scope.name == api.NAMESPACE)
+    ):
         api.note_use(context, node)
     if compilation.records_references:
         refer(context, node, word, meaning, first)
@@ -109,7 +121,7 @@ def _unless_ambiguous(context: Context, meaning: Meaning, rival: Symbol, word: s
         return other if isinstance(other, (Template, Overloads)) else meaning
     if other == meaning or isinstance(other, ErrorType) or isinstance(meaning, ErrorType) or not rival.scope.name:
         return meaning
-    if rival.scope is not compilation.api and not (isinstance(other, Type) and other.is_linalg):
+    if rival.scope.name != api.NAMESPACE and not (isinstance(other, Type) and other.is_linalg):
         return meaning
     message = f"`{word}` is ambiguous: `{rival.scope.name}` declares it too"
     return context.fail("unknown-name", message, node, f"qualify it, as in `{rival.scope.name}::{word}`")
@@ -140,8 +152,11 @@ def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbo
 def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: bool) -> Meaning:
     """What `owner::part` means."""
     word = part.text
-    if isinstance(owner, Members) and word in owner.members and not context.compilation.records_references:
+    if type(owner) is Members and word in owner.members and not context.compilation.records_references:
         return owner.members[word]
+    if type(owner) is Matrix and not types_only and word in context.compilation.dialect.member_names:
+        context.refer(part, "member", word, owner, None, None)
+        return Overloads([], True, owner)
     if isinstance(owner, (Scope, Struct)):
         scope = owner if isinstance(owner, Scope) else owner.scope
         symbols = look_in(scope, word, context.base + part.start, types_only) if scope.struct is None else []
@@ -159,9 +174,8 @@ def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: b
     if not isinstance(owner, Type):
         return context.mistake("unknown-name", f"what stands before `::{word}` is not a type or a namespace", part)
     context.refer(part, "member", word, owner, None, None)
-    dialect = context.compilation.dialect
     has_methods = not types_only and (isinstance(owner, Matrix) or owner is builtins.HIT_OBJECT)
-    members = {} if has_methods and word in dialect.member_names else _members_of(dialect, owner)
+    members = _members_of(context.compilation.dialect, owner)
     if word in members:
         return members[word]
     return Overloads([], True, owner) if has_methods else missing.in_type(context, owner, members, part)

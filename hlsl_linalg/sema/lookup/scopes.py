@@ -48,6 +48,8 @@ class Scope:
         self.namespaces: _Namespaces = parent.namespaces if parent else _Namespaces()
         self.directives: dict[Scope, int] | None = None
         """The namespace of each `using namespace`, with its position."""
+        self.is_plain = parent is not None and not name
+        """Whether lookup finds only its own symbols here: it is no namespace or struct, and has no directive."""
         self.struct: Struct | None = None
         self.is_local = False
         """Whether it is the body of a function."""
@@ -57,19 +59,23 @@ class Scope:
         """Whether it is the body of an explicit specialisation, where nothing depends on a parameter."""
         self._nominated: tuple[int, dict[Scope, int]] | None = None
 
-    def declarations_of(self, name: str) -> list[Symbol]:
-        """The list to which a new one is added."""
-        if name not in self.symbols:
-            self.symbols[name] = []
+    def add(self, name: str, symbol: Symbol) -> None:
+        known = self.symbols.get(name)
+        if known is None:
+            self.symbols[name] = [symbol]
             if self.name:
                 self.namespaces.declaring.setdefault(name, []).append(self)
-        return self.symbols[name]
+        elif known[0].scope is self:
+            known.append(symbol)
+        else:
+            # The API's symbols are shared with other shaders.
+            self.symbols[name] = [Symbol(-1, -1, self, None, 0, known[0].meaning), symbol]
 
     def use(self, namespace: Scope, position: int) -> None:
         """Enter a `using namespace`."""
         directives = self.directives = self.directives or {}
         directives[namespace] = min(position, directives.get(namespace, position))
-        self._nominated = None
+        self.is_plain, self._nominated = False, None
         self.namespaces.directive_count += bool(self.name)
 
     def nominated(self) -> dict[Scope, int]:
@@ -109,6 +115,7 @@ class Struct(Record):
     def __init__(self, name: str, scope: Scope, template: Template | None, arguments: tuple[Argument, ...]) -> None:
         super().__init__(name, [])
         self.scope = scope
+        scope.struct, scope.is_plain = self, False
         self.template = template
         self.arguments = arguments
         self.word = name
@@ -180,7 +187,7 @@ class Overloads:
 Argument = Type | Value | Template
 Meaning = Type | Value | Template | Variable | FieldName | Overloads | Scope
 
-
+_OBJECTS: Final = frozenset((nodes.Variable, nodes.Function, Variable, FieldName))
 _Other = TypeVar("_Other")
 
 
@@ -207,7 +214,10 @@ def spell_instance(name: str, arguments: tuple[Argument, ...]) -> str:
 
 
 def define(scope: Scope, name: str, meaning: Meaning, start: int = -1, end: int = -1) -> None:
-    scope.declarations_of(name)[:] = [Symbol(start, end, scope, None, 0, meaning)]
+    symbol = Symbol(start, end, scope, None, 0, meaning)
+    if scope.name and name not in scope.symbols:
+        scope.add(name, symbol)
+    scope.symbols[name] = [symbol]
 
 
 def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base: int) -> None:
@@ -216,34 +226,31 @@ def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base
 
 def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     """Unqualified lookup, of what is declared before `position`. The result is not to be changed."""
-    found: list[Symbol] = []
     nominated: list[Scope] = []
-    homes = scope.namespaces.declaring.get(name)
-    current: Scope | None = scope
-    while current is not None:
-        if current.struct is not None:
-            search = _own if current.struct.has_dependent_base else look_in
-            found = search(current, name, ANYWHERE, types_only)
-        elif name in current.symbols:
-            found = _own(current, name, position, types_only)
-        if homes:
-            if current.directives:
-                nominated += [each for each in _nominated_among(homes, current, position) if each not in nominated]
-            for namespace in nominated:
-                # A directive's names join the nearest scope that encloses both it and its namespace.
-                if namespace is not current and _encloses(current, namespace):
-                    found = found + _own(namespace, name, position, types_only)
-        if found:
-            break
-        current = current.parent
-    return found
+    while True:
+        while scope.is_plain and name not in scope.symbols:
+            scope = scope.parent  # type: ignore[assignment]
+        if scope.struct is not None:
+            search = _own if scope.struct.has_dependent_base else look_in
+            found = search(scope, name, ANYWHERE, types_only)
+        else:
+            found = _own(scope, name, position, types_only) if name in scope.symbols else []
+        if scope.directives and name in scope.namespaces.declaring:
+            nominated += _nominated_with(scope, name, position, nominated)
+        for namespace in nominated:
+            # A directive's names join the nearest scope that encloses both it and its namespace.
+            if namespace is not scope and (scope.parent is None or _encloses(scope, namespace)):
+                found = found + _own(namespace, name, position, types_only)
+        if found or scope.parent is None:
+            return found
+        scope = scope.parent
 
 
 def look_in(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     """Qualified lookup, in a namespace or a struct."""
     found = _own(scope, name, position, types_only)
     if not found and scope.directives:
-        for namespace in _nominated_among(scope.namespaces.declaring.get(name, []), scope, position):
+        for namespace in _nominated_with(scope, name, position, []):
             found = found + _own(namespace, name, position, types_only)
     if not found and scope.struct is not None and scope.struct.bases:
         return _inherited(scope.struct, name, types_only)
@@ -288,14 +295,16 @@ def _own(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbo
 
 
 def _is_object(symbol: Symbol) -> bool:
-    if isinstance(symbol.node, (nodes.Variable, nodes.Function)):
-        return True
-    return isinstance(symbol.meaning, (Variable, FieldName))
+    return type(symbol.node or symbol.meaning) in _OBJECTS
 
 
-def _nominated_among(homes: list[Scope], scope: Scope, position: int) -> list[Scope]:
-    nominated = scope.nominated()
-    return [namespace for namespace in homes if nominated.get(namespace, ANYWHERE) < position]
+def _nominated_with(scope: Scope, name: str, position: int, known: list[Scope]) -> list[Scope]:
+    """The namespaces that a scope's directives lead to and that declare a name, less those that are `known`."""
+    nominated, found = scope.nominated(), []
+    for namespace in scope.namespaces.declaring.get(name, ()):
+        if nominated.get(namespace, ANYWHERE) < position and namespace not in known:
+            found.append(namespace)
+    return found
 
 
 def _encloses(outer: Scope, inner: Scope | None) -> bool:

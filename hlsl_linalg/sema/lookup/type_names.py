@@ -1,5 +1,7 @@
 """What a type that is written out means, with its dimensions and its `const`."""
 
+from typing import Final
+
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import MAX_LEAVES, leaf_count
 from hlsl_linalg.ir.tree import ErrorType
@@ -9,12 +11,14 @@ from hlsl_linalg.sema.expressions.constants import integer_constant
 from hlsl_linalg.sema.expressions.numeric import element_of
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import builtins, names
-from hlsl_linalg.sema.lookup.scopes import Const, Meaning, Template
+from hlsl_linalg.sema.lookup.scopes import Argument, Const, Meaning, Template
 from hlsl_linalg.sema.templates import instances
 from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent, Pattern
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
+
+_ONLY_TYPES: Final = frozenset((nodes.ArrayOf, nodes.Qualified, nodes.Decltype))
 
 
 def resolve_type(context: Context, node: nodes.Expression) -> Type:
@@ -24,7 +28,8 @@ def resolve_type(context: Context, node: nodes.Expression) -> Type:
 
 def resolve_qualified(context: Context, node: nodes.Expression) -> Type:
     if isinstance(node, (nodes.Identifier, nodes.Name)):
-        return as_type(context, names.resolve(context, node, True), node)
+        meaning = names.resolve(context, node, True)
+        return meaning if isinstance(meaning, Type) else as_type(context, meaning, node)
     if isinstance(node, nodes.ArrayOf):
         return with_dimensions(context, resolve_qualified(context, node.element), node.dimensions)
     if isinstance(node, nodes.Qualified):
@@ -52,12 +57,12 @@ def _with_const(type: Type) -> Type:
     return type.derived.setdefault(("const", 0), Const(type))
 
 
-def without_const(type: Type) -> Type:
-    if isinstance(type, Const):
-        return type.plain
-    if isinstance(type, Pattern) and type.template is builtins.CONST and isinstance(type.arguments[0], Type):
-        return type.arguments[0]
-    return type
+def without_const(qualified: Type) -> Type:
+    if type(qualified) is Const:
+        return qualified.plain
+    if type(qualified) is Pattern and qualified.template is builtins.CONST and isinstance(qualified.arguments[0], Type):
+        return qualified.arguments[0]
+    return qualified
 
 
 def as_type(context: Context, meaning: Meaning, node: nodes.Node) -> Type:
@@ -69,18 +74,17 @@ def as_type(context: Context, meaning: Meaning, node: nodes.Node) -> Type:
     return meaning if isinstance(meaning, Type) else context.mistake("unknown-name", "this name is not a type", node)
 
 
-def type_or_value(context: Context, node: nodes.Expression) -> Type | Template | tree.Expression:
+def type_or_value(context: Context, node: nodes.Expression) -> Argument | tree.Expression:
     """What stands where either may: in a template argument or in `sizeof`."""
-    if isinstance(node, (nodes.ArrayOf, nodes.Qualified, nodes.Decltype)):
+    if type(node) is nodes.Identifier or type(node) is nodes.Name:
+        meaning = names.resolve(context, node)
+        if type(meaning) is tree.Variable or not isinstance(meaning, (Value, Type, Template)):
+            return primary.as_value(context, meaning, node)
+        is_bare = isinstance(meaning, Template) and meaning.symbol is None and meaning is not api.MATRIX
+        return as_type(context, meaning, node) if is_bare else meaning
+    if type(node) in _ONLY_TYPES:
         return resolve_qualified(context, node)
-    if not isinstance(node, (nodes.Identifier, nodes.Name)):
-        return primary.type_expression(context, node)
-    meaning = names.resolve(context, node)
-    if isinstance(meaning, Type) or (isinstance(meaning, Template) and meaning.symbol is not None):
-        return meaning
-    if isinstance(meaning, Template):
-        return meaning if meaning is api.MATRIX else as_type(context, meaning, node)
-    return primary.as_value(context, meaning, node)
+    return primary.type_expression(context, node)
 
 
 def _within_limit(context: Context, type: Type, node: nodes.Node | None) -> Type:

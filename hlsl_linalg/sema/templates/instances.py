@@ -49,7 +49,7 @@ def resolve_arguments(context: Context, written: tuple[nodes.Expression, ...]) -
 
 def _resolve_argument(context: Context, node: nodes.Expression) -> Argument:
     found = type_names.type_or_value(context, node)
-    if not isinstance(found, tree.Expression):
+    if type(found) is Value or not isinstance(found, tree.Expression):
         return found
     value = integer_constant(context, found, "a template argument", node)
     return Value(found.type, value) if isinstance(value, int) else value
@@ -59,24 +59,25 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
     """What `meaning<arguments>` means."""
     arguments = resolve_arguments(context, part.arguments or ())
     template = meaning.template if isinstance(meaning, Struct) else meaning
-    if isinstance(template, Dependent):
-        return NOT_DEDUCED
     if not isinstance(template, Template):
+        if isinstance(template, Dependent):
+            return NOT_DEDUCED
         problem = template if isinstance(template, ErrorType) else None
         problem = problem or context.mistake("template-arguments", f"`{part.text}` is not a template", part)
         if any(_mentions_api(argument) for argument in arguments):
             context.escalate(problem)
         return problem
     symbol, unknown = template.symbol, first_unknown(arguments)
-    if isinstance(unknown, Dependent) and not (symbol and isinstance(symbol.node, nodes.Alias)):
-        return pattern_of(template, arguments)
-    if unknown is not None and not isinstance(unknown, Dependent):
-        if template.name in context.compilation.relevance.linalg_names:
-            context.escalate(unknown, context.base + part.start, context.base + part.end)
-        return unknown
+    if unknown is not None:
+        if not isinstance(unknown, Dependent):
+            if template.name in context.compilation.relevance.linalg_names:
+                context.escalate(unknown, context.base + part.start, context.base + part.end)
+            return unknown
+        if not (symbol and isinstance(symbol.node, nodes.Alias)):
+            return pattern_of(template, arguments)
     if symbol is not None:
         return template.instances.get(arguments) or _instantiate(context, template, symbol, arguments, part)
-    if isinstance(template, api.Trait) or template.name in context.compilation.api.symbols:
+    if template.name in context.compilation.api.symbols or isinstance(template, api.Trait):
         return api.instantiate(context, template, arguments, part)
     arguments = tuple([unqualified(argument) for argument in arguments])
     if arguments and isinstance(arguments[0], Type) and arguments[0].holds_matrix:
