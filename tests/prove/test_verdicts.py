@@ -181,7 +181,7 @@ def test_correct_kernels_need_neither_z3_nor_numpy():
 import sys, pathlib, hlsl_linalg
 for path in sorted(pathlib.Path(sys.argv[1]).glob("*.hlsl")):
     hlsl_linalg.check_file(path, api="2026-08")
-print(sorted({"hlsl_linalg.prove.prover", "z3", "numpy"} & sys.modules.keys()))
+print(sorted({"hlsl_linalg.prove.prover", "hlsl_linalg.prove.words", "z3", "numpy"} & sys.modules.keys()))
 """
     root = Path(__file__).parents[2]
     command = [sys.executable, "-c", program, str(root / "examples" / "kernels")]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import cycle, islice
 from typing import Final
 
 from hlsl_linalg.flow.facts import MemoryAccess
@@ -184,9 +185,17 @@ class Iterations:
             not self._axes.of(each.condition) & UNKNOWN and each.condition != 1
             for each in self.view.stepper.tests(loop)
         )
-        for iteration in range(_LONG_LOOP if can_end else _LONGEST_CARRIED_PATTERN):
+        # Values that follow from each other alone, like the cursors of a ring, repeat once they all do.
+        phis = [] if can_end else self.view.analyses.sources_of([*changing], within=loop)
+        is_ring = bool(phis) and all(isinstance(each, LoopPhi) and each.owner is loop for each in phis)
+        firsts: dict[tuple[ScalarValue, ...], int] = {}
+        count, at = _LONG_LOOP if can_end else _LONGEST_CARRIED_PATTERN, self.view.stepper.at
+        for iteration in range(count):
             frame = outside.enter(loop, iteration)
-            states.append(tuple([self.view.stepper.at(each, frame) for each in changing]))
+            first = firsts.setdefault(tuple([at(each, frame) for each in phis]), iteration) if is_ring else iteration
+            if first < iteration:
+                return [*states, *islice(cycle(states[first:]), count - iteration)], False
+            states.append(tuple([at(each, frame) for each in changing]))
             if not goes_on(frame):
                 return states, True
         return states, False
