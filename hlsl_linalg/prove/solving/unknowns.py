@@ -7,7 +7,7 @@ is followed by a search for values that save it, and the next candidate must def
 from typing import Final
 
 from hlsl_linalg.flow.graph.terms import ScalarValue, Select, Symbol, Term
-from hlsl_linalg.prove.closing.formulas import Deferred, Formulas, Substitution
+from hlsl_linalg.prove.closing.formulas import Deferred, Substitution
 from hlsl_linalg.prove.solving.narrowing import simplest
 from hlsl_linalg.prove.solving.unrolling import Solver
 from hlsl_linalg.prove.witnesses import Witness
@@ -26,10 +26,15 @@ def refute(solver: Solver, reach: ScalarValue, fault: ScalarValue) -> tuple[Witn
     given = [each for each in unknowns if not isinstance(each, Deferred)]
     saving: dict[Term, ScalarValue] = {each: 0.0 if each.type.is_float else simplest(ranges.of(each)) for each in given}
     question = builder.both(reach, fault)
-    for _ in range(MOST_CANDIDATES):
+    for tries in range(MOST_CANDIDATES):
+        witness = None
         if saving:
-            question = builder.both(question, _defeats(formulas, saving, [reach, *branches], fault))
-        witness = solver.solve(question)
+            substitution = Substitution(formulas, saving, is_deep=False)
+            if not tries and substitution.of(reach) is not reach:
+                # Where the path rules these values out, any candidate defeats them, so prefer one they leave faulty.
+                witness = solver.solve(builder.both(question, substitution.of(fault)))
+            question = builder.both(question, _defeats(substitution, [reach, *branches], fault))
+        witness = witness or solver.solve(question)
         if witness is None:
             return None, solver.search.is_exact and not unknowns
         residue, decisions = witness.along_branches(fault)
@@ -60,11 +65,9 @@ def _roles(fault: ScalarValue) -> tuple[list[Symbol], list[Term]]:
     return [term for term in seen if isinstance(term, Symbol)], branches
 
 
-def _defeats(
-    formulas: Formulas, values: dict[Term, ScalarValue], conditions: list[ScalarValue], fault: ScalarValue
-) -> ScalarValue:
-    """That with these values of the unknowns the fault remains, or some condition comes out otherwise."""
-    builder, substitution = formulas.builder, Substitution(formulas, values, is_deep=False)
+def _defeats(substitution: Substitution, conditions: list[ScalarValue], fault: ScalarValue) -> ScalarValue:
+    """That with some values for the unknowns the fault remains, or some condition comes out otherwise."""
+    formulas, builder = substitution.formulas, substitution.builder
     reach, *branches = conditions
     unchanged = [
         builder.logical_choice(each, substitution.of(each), builder.negate(substitution.of(each)))
