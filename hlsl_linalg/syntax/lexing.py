@@ -11,7 +11,9 @@ _NUMBER_REST: Final = r"(?:[eE][+-]|\w)*+"
 _NUMBER: Final = rf"\d{_NUMBER_REST}(?:\.(?![xr])(?:\#INF)?{_NUMBER_REST})?|\.\d{_NUMBER_REST}"
 _OPERATOR: Final = r"::|\+\+|--|&&|\|\||\#\#|->|\.\.\.|<<=?|>>=?|[-+*/%&|^<>=!]="
 
-TOKEN: Final = re.compile(rf"(?=\S)([A-Za-z_][\w$]*|[(),;]|{_NUMBER}|{_OPERATOR}|{QUOTED}|[\w$]+|\S)")
+SPELLING: Final = rf"[A-Za-z_][\w$]*+|[(),;\[\]{{}}]|{_OPERATOR}|{_NUMBER}|{QUOTED}|[\w$]+|\S"
+"""Of any token, the commonest first."""
+TOKEN: Final = re.compile(rf"(?=\S)({SPELLING})")
 
 _ESCAPES: Final = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _WORD_BREAKS: Final = bytes(

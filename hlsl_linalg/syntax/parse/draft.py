@@ -6,12 +6,14 @@ from itertools import accumulate
 from typing import Final
 
 from hlsl_linalg.syntax.faults import Fault, past_limit
-from hlsl_linalg.syntax.lexing import TOKEN
+from hlsl_linalg.syntax.lexing import SPELLING, TOKEN, words_in
 from hlsl_linalg.syntax.limits import DECLARATION_TOKENS
 from hlsl_linalg.syntax.nodes import Attribute, Body, Expression, NamePart, Statement
 
 _NON_ASCII: Final = re.compile(r"[^ -~\n\t]")
-_LOOKAHEAD: Final = 5
+_TOKEN_AND_SPACE: Final = re.compile(rf"(?:{SPELLING})\s*+")
+_LOOKAHEAD: Final = [""] * 5
+_MASK: Final = ord("X")
 
 
 class ScopedBody(Body):
@@ -22,20 +24,27 @@ class ScopedBody(Body):
     locals: tuple[tuple[str, int], ...]
 
 
+def cut_body(text: str, start: int, end: int) -> ScopedBody:
+    text = text[start:end]
+    return ScopedBody(start, end, text, words_in(text))
+
+
 class Draft:
     """Every edit keeps every offset, so a node's text is read from `text`, and the tables are keyed by offsets."""
 
     def __init__(self, text: str, masked: str) -> None:
         """`masked` is the text without what is not to be parsed now."""
         self.text = text
-        pieces = TOKEN.split(masked, DECLARATION_TOKENS + 1)
-        if len(pieces) // 2 > DECLARATION_TOKENS:
+        if len(masked) > DECLARATION_TOKENS and TOKEN.subn("", masked, DECLARATION_TOKENS + 1)[1] > DECLARATION_TOKENS:
             raise past_limit(f"this declaration or body has more than {DECLARATION_TOKENS:,} tokens", 0, 1)
-        offsets = list(accumulate(map(len, pieces)))
-        self.count = len(pieces) // 2
-        self.tokens: list[str] = pieces[1::2] + [""] * _LOOKAHEAD
-        self.starts = offsets[0:-1:2] + [len(masked)] * _LOOKAHEAD
-        self.ends = offsets[1::2] + [len(masked)] * _LOOKAHEAD
+        tokenised = masked.lstrip()
+        pieces = _TOKEN_AND_SPACE.findall(tokenised)
+        self.count = len(pieces)
+        pieces += _LOOKAHEAD
+        # A string that is not closed may end in spaces of its own.
+        has_quotes = '"' in masked or "'" in masked
+        self.tokens: list[str] = TOKEN.findall(masked) + _LOOKAHEAD if has_quotes else list(map(str.rstrip, pieces))
+        self.starts = list(accumulate(map(len, pieces), initial=len(masked) - len(tokenised)))
         self._original = (masked if masked.isascii() else _NON_ASCII.sub(_ascii, masked)).encode()
         self.normalised = bytearray(self._original)
         self._closers: dict[int, int] = {}
@@ -66,27 +75,34 @@ class Draft:
         self.statements: dict[int, tuple[Statement, ...]] = {}
         """What a placeholder `;` stands for."""
 
+    def end(self, index: int) -> int:
+        return self.starts[index] + len(self.tokens[index])
+
     def fill(self, first: int, after: int, character: bytes) -> None:
         """Overwrite the tokens from `first` up to `after`, and the space between them."""
-        start, end = self.starts[first], self.ends[after - 1]
+        start, end = self.starts[first], self.end(after - 1)
         self.normalised[start:end] = character * (end - start)
 
     def blank(self, first: int, after: int) -> None:
         self.fill(first, after, b" ")
 
+    def mask(self, index: int) -> None:
+        """Make a plain identifier of a keyword."""
+        self.normalised[self.starts[index]] = _MASK
+
     def replace(self, first: int, after: int, text: bytes) -> None:
-        start, end = self.starts[first], self.ends[after - 1]
+        start, end = self.starts[first], self.end(after - 1)
         self.normalised[start:end] = text.ljust(end - start)
 
     def fold(self, first: int, after: int, node: Expression) -> None:
         """Put one identifier in the place of several tokens."""
-        start, end = self.starts[first], self.ends[after - 1]
+        start, end = self.starts[first], self.end(after - 1)
         self.folded[start] = node
         self.normalised[start:end] = b"x" * (end - start)
         # `vector<int,2>v` and `return::x` have no space to keep the placeholder apart from its neighbour.
         if self.starts[after] == end and self.tokens[after][:1].isidentifier():
             self.normalised[end - 1] = ord(" ")
-        if first and self.ends[first - 1] == start and self.tokens[first - 1].isidentifier():
+        if first and self.tokens[first - 1].isidentifier() and self.end(first - 1) == start:
             self.normalised[start] = ord(" ")
             self.folded[start + 1] = node
 
@@ -103,7 +119,6 @@ class Draft:
         """Make two `>` of a `>>`."""
         self.tokens[index : index + 1] = [">", ">"]
         self.starts.insert(index + 1, self.starts[index] + 1)
-        self.ends.insert(index, self.ends[index] - 1)
         self.count += 1
         self._closers.clear()
 
@@ -111,11 +126,11 @@ class Draft:
         return bisect_right(self.starts, offset) - 1
 
     def starts_line(self, index: int) -> bool:
-        return index == 0 or self.text.find("\n", self.ends[index - 1], self.starts[index]) >= 0
+        return index == 0 or "\n" in self.text[self.starts[index - 1] : self.starts[index]]
 
     def fault(self, index: int, message: str) -> Fault:
         index = min(index, self.count - 1)
-        return Fault("syntax", message, self.starts[index], self.ends[index])
+        return Fault("syntax", message, self.starts[index], self.end(index))
 
     def expected(self, index: int, what: str) -> "Missing":
         """Something should stand before a token. When that is on a later line, the token before is the one to show."""
@@ -123,7 +138,7 @@ class Draft:
             shown, message = index - 1, f"expected {what} after `{_short(self.tokens[index - 1])}`"
         else:
             shown, message = index, f"expected {what} before `{_short(self.tokens[index])}`"
-        return Missing(self._lacking(index) or message, self.starts[shown], self.ends[shown], index)
+        return Missing(self._lacking(index) or message, self.starts[shown], self.end(shown), index)
 
     def _lacking(self, index: int) -> str:
         """Names the piece of C++ at which parsing stopped, if HLSL is known to lack it."""

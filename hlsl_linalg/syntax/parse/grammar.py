@@ -16,18 +16,20 @@ with warnings.catch_warnings():
     _PARSER: Final = tree_sitter.Parser(tree_sitter.Language(tree_sitter_hlsl.language()))
 
 
-def parse_tree(normalised: bytes, base: int = 0) -> TreeNode:
-    """The tree of text that has no error. `base` is added to the place of a fault."""
-    node = root = _PARSER.parse(normalised).root_node
+def parse_tree(normalised: bytes | bytearray, start: int = 0) -> TreeNode:
+    """The tree of text that has no error, and whose first character has the offset `start`."""
+    # Its offsets are unsigned, so a negative start wraps round.
+    node = root = _PARSER.parse(normalised).root_node_with_offset(start % 2**32, (0, 0))
+    assert node is not None and root is not None
     if not root.has_error:
         return root
     while (child := next((child for child in node.children if child.has_error), None)) is not None:
         node = child
-    raise unreadable(node, base)
+    raise unreadable(node)
 
 
-def unreadable(node: TreeNode, base: int) -> Fault:
+def unreadable(node: TreeNode) -> Fault:
     if node.is_missing:
         what = "a name" if node.is_named else f"`{node.type}`"
-        return Fault("syntax", f"expected {what}", base + node.start_byte - 1, base + node.start_byte)
-    return Fault("syntax", "this is not HLSL syntax", base + node.start_byte, base + node.end_byte)
+        return Fault("syntax", f"expected {what}", node.start_byte - 1, node.start_byte)
+    return Fault("syntax", "this is not HLSL syntax", node.start_byte, node.end_byte)

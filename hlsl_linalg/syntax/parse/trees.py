@@ -6,7 +6,7 @@ from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import Broken, Statement
 from hlsl_linalg.syntax.parse.convert.statements import StatementReader
-from hlsl_linalg.syntax.parse.draft import Draft
+from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody, cut_body
 from hlsl_linalg.syntax.parse.grammar import parse_tree
 from hlsl_linalg.syntax.parse.names import Ledger, Names, Table
 from hlsl_linalg.syntax.parse.normalise.statements import StatementNormaliser
@@ -22,7 +22,8 @@ class Tree:
 
 
 def parse_item(text: str, masked: str, body_ends: dict[int, int], table: Table, owners: tuple[str, ...]) -> Tree:
-    return _parse(text, masked, body_ends, table, owners, None)
+    bodies = {start: cut_body(text, start, end) for start, end in body_ends.items()} if body_ends else {}
+    return _parse(text, masked, bodies, table, owners, None)
 
 
 def parse_body(text: str, table: Table, owners: tuple[str, ...], local: tuple[tuple[str, int], ...]) -> Tree:
@@ -32,7 +33,7 @@ def parse_body(text: str, table: Table, owners: tuple[str, ...], local: tuple[tu
 def _parse(
     text: str,
     masked: str,
-    body_ends: dict[int, int],
+    bodies: dict[int, ScopedBody],
     table: Table,
     owners: tuple[str, ...],
     local: tuple[tuple[str, int], ...] | None,
@@ -42,15 +43,18 @@ def _parse(
         names = Names(table, owners, dict(local or ()))
         try:
             draft = Draft(text, masked)
-            normaliser = StatementNormaliser(draft, names, body_ends, rejected)
-            reader = StatementReader(draft, 0)
+            normaliser = StatementNormaliser(draft, names, bodies, rejected)
+            reader = StatementReader(draft)
             if local is not None:
                 normaliser.body()
-                block = reader.block(parse_tree(bytes(draft.normalised)).children[0], 0)
+                block = reader.block(parse_tree(draft.normalised).children[0], 0)
                 return Tree(block.statements, names.ledger, frozenset())
             normaliser.item()
-            statements = reader.declarations(parse_tree(bytes(draft.normalised)).children)
-            return Tree(statements, names.ledger, words_in(text))
+            statements = reader.declarations(parse_tree(draft.normalised).children)
+            words = words_in(masked)
+            if bodies:
+                words = words.union(*[body.words for body in bodies.values()])
+            return Tree(statements, names.ledger, words)
         except RecursionError:
             fault = past_limit("this is nested too deeply to parse", 0, 1)
         except Fault as found:

@@ -45,10 +45,11 @@ class DeclarationReader(ExpressionReader):
 
     def declaration(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
         kind = node.type
+        if kind == "declaration" or kind == "field_declaration":
+            self.declarators(node, templates, found)
+            return
         start, end = node.start_byte, node.end_byte
-        if kind in ("declaration", "field_declaration"):
-            self._declarators(node, templates, found)
-        elif kind == "alias_declaration":
+        if kind == "alias_declaration":
             name, target = node.named_children
             found.append(Alias(start, end, self.split_name(name)[0], self.name(target.children[0]), templates))
         elif kind == "template_declaration":
@@ -61,7 +62,7 @@ class DeclarationReader(ExpressionReader):
         elif kind == "using_declaration":
             used = self.name(node.named_children[0])
             if not isinstance(used, (Identifier, Name)):
-                raise unreadable(node, 0)
+                raise unreadable(node)
             found.append(Using(start, end, used, node.children[1].type == "namespace"))
         elif kind == "static_assert_declaration":
             condition, *rest = node.named_children
@@ -77,40 +78,40 @@ class DeclarationReader(ExpressionReader):
             item = Item(0, self.declarations(members.children), words_in(self.text[start:end]))
             found.append(Namespace(start, end, self.split_name(name)[0].text, (item,)))
         elif kind != "{" and kind != "}":
-            raise unreadable(node, 0)
+            raise unreadable(node)
 
     def _constant_buffer(self, node: TreeNode) -> ConstantBuffer:
         if node.start_byte not in self.draft.buffer_heads:
-            raise unreadable(node, 0)
+            raise unreadable(node)
         keyword, name = self.draft.buffer_heads[node.start_byte]
         register = self.draft.bindings.get(name.start, _NO_BINDINGS).get("register", ())
         return ConstantBuffer(node.start_byte, node.end_byte, keyword, name, register, self.declarations(node.children))
 
-    def _declarators(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
-        children = node.children
+    def declarators(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
         start = node.start_byte
-        declared = self._type(children[0], templates, found, children[1] if len(children) > 1 else None)
-        index = 1
-        while index < len(children) and (kind := children[index].type) != ";":
-            declarator = children[index]
-            index += 1
+        first, *rest = node.children
+        declared = self._type(first, templates, found, rest[0] if rest else None)
+        index, count = 0, len(rest)
+        while index < count and (kind := rest[index].type) != ";":
+            declarator, value = rest[index], None
+            index += 2
             if kind == "function_declarator":
                 found.append(self._function(start, declared, declarator, templates))
-            elif kind == "init_declarator" and declarator.child_count == 3:
+                continue
+            if kind == "init_declarator" and declarator.child_count == 3:
                 declarator, _, value = declarator.children
-                found.append(self._variable(start, declared, declarator, value, templates))
-            elif index < len(children) and children[index].type == "=":
-                found.append(self._variable(start, declared, declarator, children[index + 1], templates))
+            elif index < count and rest[index - 1].type == "=":
+                value = rest[index]
                 index += 2
-            else:
-                found.append(self._variable(start, declared, declarator, None, templates))
-            index += 1
+            found.append(self._variable(start, declared, declarator, value, templates))
 
     def _type(
         self, node: TreeNode, templates: TemplateHeads, found: list[Statement], declarator: TreeNode | None
     ) -> Expression:
+        if not node.child_count:
+            return self.expression(node, 0)
         if node.type not in _TAGS:
-            return self.name(node)
+            raise unreadable(node)
         name = self._tag(node, templates, found, declarator)
         return Identifier(name.start, name.end, name.text)
 
@@ -144,7 +145,7 @@ class DeclarationReader(ExpressionReader):
         dimensions: list[Expression | None] = []
         while node is not None and node.child_count:
             if not node.type.endswith("array_declarator"):
-                raise unreadable(node, 0)
+                raise unreadable(node)
             children = node.children
             dimensions.append(self.expression(children[-2], 0) if children[-2].type != "[" else None)
             node = children[0] if children[0].is_named else None
@@ -200,7 +201,7 @@ class DeclarationReader(ExpressionReader):
         for declarator in declarators:
             name, dimensions = self._dimensions(declarator)
             if name is None:
-                raise unreadable(declarator, 0)
+                raise unreadable(declarator)
             target = ArrayOf(declared.start, declarator.end_byte, declared, dimensions) if dimensions else declared
             found.append(Alias(node.start_byte, node.end_byte, self.split_name(name)[0], target, ()))
 
@@ -239,4 +240,4 @@ class DeclarationReader(ExpressionReader):
 
 def read_declarations(draft: Draft, start: int, end: int) -> tuple[Statement, ...]:
     """Parse a stretch of normalised text on its own."""
-    return DeclarationReader(draft, 0).declarations(parse_tree(b" " * start + draft.normalised[start:end]).children)
+    return DeclarationReader(draft).declarations(parse_tree(draft.normalised[start:end], start).children)

@@ -25,42 +25,40 @@ from hlsl_linalg.syntax.parse.grammar import TreeNode, parse_tree, unreadable
 
 
 class ExpressionReader:
-    def __init__(self, draft: Draft, base: int) -> None:
-        """`base` is where in the draft the tree's text begins."""
+    def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.text = draft.text
         self._folded = draft.folded
-        self._base = base
 
     def expression(self, node: TreeNode, depth: int) -> Expression:
+        start = node.start_byte
+        if not node.child_count:
+            return self._folded.get(start) or self._leaf(start, node.end_byte)
         kind = node.type
-        start = node.start_byte + self._base
-        end = node.end_byte + self._base
-        if kind == "identifier" or kind == "number_literal":
-            return self._folded.get(start) or self._leaf(start, end)
+        end = node.end_byte
         depth += 1
         if depth > TREE_DEPTH:
             raise past_limit(f"this expression is more than {TREE_DEPTH:,} levels deep", start, start + 1)
+        if kind == "binary_expression":
+            left, operator, right = node.children
+            text = operator.type
+            if text == ">":
+                text = self.text[operator.start_byte]
+            return Binary(start, end, text, self.expression(left, depth), self.expression(right, depth))
         if kind == "call_expression":
             callee, arguments = node.children
             if self.text[end - 1] != ")":
                 return Unary(start, end, self.text[end - 2 : end], self.expression(callee, depth), True)
             return Call(start, end, self.expression(callee, depth), self._list(arguments, depth))
-        if kind == "binary_expression" or kind == "assignment_expression":
-            left, operator, right = node.children
-            text = operator.type
-            if text == ">":
-                text = self.text[operator.start_byte + self._base]
-            if kind == "binary_expression":
-                return Binary(start, end, text, self.expression(left, depth), self.expression(right, depth))
-            target = self.expression(left, depth)
-            return _assignment(
-                start, end, text, target, target.end == left.end_byte + self._base, self.expression(right, depth)
-            )
         if kind == "field_expression":
             base, _, field = node.children
             member, qualifier = self.split_name(field)
             return Member(start, end, self.expression(base, depth), member, qualifier)
+        if kind == "assignment_expression":
+            left, operator, right = node.children
+            target = self.expression(left, depth)
+            is_bare = target.end == left.end_byte
+            return _assignment(start, end, operator.type, target, is_bare, self.expression(right, depth))
         if kind == "parenthesized_expression":
             return self.expression(node.children[1], depth)
         if kind == "subscript_expression":
@@ -69,32 +67,31 @@ class ExpressionReader:
         if kind == "unary_expression" or kind == "update_expression":
             return self._unary(node, start, end, depth)
         if kind == "conditional_expression":
-            condition, if_true, if_false = self._list(node, depth)
+            condition, if_true, if_false = [self.expression(child, depth) for child in node.named_children]
             return Conditional(start, end, condition, if_true, if_false)
         if kind == "initializer_list":
             return InitializerList(start, end, self._list(node, depth))
         if kind == "comma_expression":
             return self._commas(node, depth)
-        raise unreadable(node, self._base)
+        raise unreadable(node)
 
     def name(self, node: TreeNode) -> Expression:
         if node.child_count:
-            raise unreadable(node, self._base)
-        start = node.start_byte + self._base
-        return self._folded.get(start) or self._leaf(start, node.end_byte + self._base)
+            raise unreadable(node)
+        return self.expression(node, 0)
 
     def split_name(self, node: TreeNode) -> tuple[NamePart, tuple[NamePart, ...]]:
         """The last part of a name, and those before it."""
-        start = node.start_byte + self._base
+        start = node.start_byte
         folded = self._folded.get(start)
         if folded is None:
-            end = node.end_byte + self._base
+            end = node.end_byte
             return NamePart(start, end, self.text[start:end], None), ()
         if isinstance(folded, Name):
             return folded.parts[-1], folded.parts[:-1]
         if isinstance(folded, Identifier):
             return NamePart(folded.start, folded.end, folded.text, None), ()
-        raise unreadable(node, self._base)
+        raise unreadable(node)
 
     def _leaf(self, start: int, end: int) -> Expression:
         text = self.text[start:end]
@@ -106,12 +103,12 @@ class ExpressionReader:
         return Literal(start, end, text)
 
     def _list(self, node: TreeNode, depth: int) -> tuple[Expression, ...]:
-        children = node.named_children
-        elements = [self.expression(child, depth) for child in children]
-        if self.draft.ellipses and node.type != "conditional_expression":
-            for index, child in enumerate(children):
-                if child.end_byte + self._base in self.draft.ellipses:
-                    elements[index] = PackExpansion(elements[index].start, elements[index].end, elements[index])
+        ellipses = self.draft.ellipses
+        elements = []
+        for child in node.named_children:
+            element = self.expression(child, depth)
+            is_pack = ellipses and child.end_byte in ellipses
+            elements.append(PackExpansion(element.start, element.end, element) if is_pack else element)
         return tuple(elements)
 
     def _unary(self, node: TreeNode, start: int, end: int, depth: int) -> Expression:
@@ -142,9 +139,8 @@ class ExpressionReader:
 
 def read_island(draft: Draft, start: int, end: int) -> Expression:
     """Parse a stretch of normalised text as one expression."""
-    base = start - len("return ")
-    statement = parse_tree(b"return " + draft.normalised[start:end] + b";", base).children[0]
-    return ExpressionReader(draft, base).expression(statement.children[1], 0)
+    statement = parse_tree(b"return " + draft.normalised[start:end] + b";", start - len("return ")).children[0]
+    return ExpressionReader(draft).expression(statement.children[1], 0)
 
 
 def _assignment(

@@ -31,11 +31,12 @@ class StatementReader(DeclarationReader):
 
     def _statement(self, node: TreeNode, depth: int, found: list[Statement]) -> None:
         kind = node.type
+        if kind == "declaration":
+            self.declarators(node, (), found)
+            return
         start, end = node.start_byte, node.end_byte
         if kind == "expression_statement" and end > start + 1:
             found.append(ExpressionStatement(start, end, self.expression(node.children[0], depth)))
-        elif kind == "declaration":
-            self.declaration(node, (), found)
         elif kind == "compound_statement":
             found.append(self.block(node, depth))
         elif kind == "if_statement":
@@ -69,7 +70,7 @@ class StatementReader(DeclarationReader):
         declarations = self.declarations([inner])
         variable = declarations[-1]
         if not isinstance(variable, Variable):
-            raise unreadable(inner, 0)
+            raise unreadable(inner)
         return declarations, Identifier(variable.name.start, variable.name.end, variable.name.text)
 
     def _loop(self, node: TreeNode, depth: int) -> Loop:

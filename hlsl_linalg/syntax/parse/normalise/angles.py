@@ -48,7 +48,7 @@ class Angles:
         if kind == VALUE or (kind == UNKNOWN and depth > _UNKNOWN_REACH):
             return []
         if depth > NESTING:
-            raise nested_too_deeply("template arguments", draft.starts[word], draft.ends[word])
+            raise nested_too_deeply("template arguments", draft.starts[word], draft.end(word))
         marks, stop = self._scan(word + 1, kind == UNKNOWN, depth)
         if not marks:
             if is_type or (kind == TYPE and may_declare and before != "::"):

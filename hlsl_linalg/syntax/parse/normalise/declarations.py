@@ -1,19 +1,22 @@
 """Normalises declarations: takes out what the grammar lacks, and enters each name as a type, a value or a function."""
 
-from hlsl_linalg.syntax.lexing import words_in
+from typing import Final
+
 from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Expression, Identifier, Name, NamePart
-from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody
+from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody, cut_body
 from hlsl_linalg.syntax.parse.names import CALLABLE, TYPE, VALUE, Names
 from hlsl_linalg.syntax.parse.normalise.decorations import DecorationNormaliser
-from hlsl_linalg.syntax.parse.normalise.keywords import TAGS
+from hlsl_linalg.syntax.parse.normalise.keywords import MODIFIERS, TAGS
+
+_AFTER_A_TYPE: Final = MODIFIERS | {"["}
 
 
 class DeclarationNormaliser(DecorationNormaliser):
-    def __init__(self, draft: Draft, names: Names, body_ends: dict[int, int]) -> None:
+    def __init__(self, draft: Draft, names: Names, bodies: dict[int, ScopedBody]) -> None:
         super().__init__(draft, names)
         self.is_local = False
         """Whether declarations are those of a block."""
-        self._body_ends = body_ends
+        self._masked_bodies = bodies
 
     def members(self, index: int) -> int:
         """The declarations between a pair of braces."""
@@ -59,18 +62,18 @@ class DeclarationNormaliser(DecorationNormaliser):
             is_parenthesised = tokens[index] == "(" and tokens[index + 2] == ")" and tokens[index + 3] != "{"
             name = index + is_parenthesised
             index = after = self._declarator_name(name, kind == CALLABLE)
-            node = self.node(name, after) if after > name else Identifier(0, 0, "")
+            declared = self._declared(name, after)
             if is_parenthesised:
                 draft.blank(name - 1, name)
                 draft.blank(after, after + 1)
                 index += 1
             if tokens[index] == "(":
-                self._declare(node, TYPE if kind == TYPE else CALLABLE)
-                index = self._function(node, name, index)
+                self._declare(declared, TYPE if kind == TYPE else CALLABLE)
+                index = self._function(self.node(name, after), name, index)
                 if tokens[index - 1] == "}":
                     return index
             else:
-                self._declare(node, kind)
+                self._declare(declared, kind)
                 index = self._variable(name, index, closer == ";")
             if tokens[index] != "," or closer != ";":
                 return draft.require(index, closer)
@@ -101,7 +104,8 @@ class DeclarationNormaliser(DecorationNormaliser):
         return first, self.name(first, True, True)
 
     def _type_suffix(self, first: int, index: int, modifiers: list[str]) -> int:
-        index = self.modifiers(self.trailing_attributes(index), modifiers)
+        if self.tokens[index] in _AFTER_A_TYPE:
+            index = self.modifiers(self.trailing_attributes(index), modifiers)
         if modifiers:
             self.draft.modifiers[self.draft.starts[first]] = frozenset(modifiers)
         return index
@@ -111,17 +115,24 @@ class DeclarationNormaliser(DecorationNormaliser):
         if tokens[index] == ":" and tokens[index + 1][:1].isalnum():
             return index
         if tokens[index + 1] == "<" and not is_template and self.is_annotation(index + 1) and self.starts_name(index):
-            self.draft.fill(index, index + 1, b"x")
+            self.draft.mask(index)
             return index + 1
         return self.name(index, True, True)
 
-    def _declare(self, name: Expression, kind: int) -> None:
-        """Names with `::` or template arguments declare nothing new."""
-        if isinstance(name, Identifier):
-            if self.is_local:
-                self.names.declare_local(name.text, kind)
-            else:
-                self.names.declare_member(name.text, kind)
+    def _declared(self, first: int, after: int) -> str | None:
+        """The word that a name declares. One with `::` or template arguments declares nothing new."""
+        folded = self.draft.folded.get(self.draft.starts[first])
+        if folded is None:
+            return self.tokens[first] if after > first else ""
+        return folded.text if isinstance(folded, Identifier) else None
+
+    def _declare(self, name: str | None, kind: int) -> None:
+        if name is None:
+            return
+        if self.is_local:
+            self.names.declare_local(name, kind)
+        else:
+            self.names.declare_member(name, kind)
 
     def _variable(self, name: int, index: int, may_have_state: bool) -> int:
         """What follows the name of a variable or a parameter."""
@@ -162,9 +173,8 @@ class DeclarationNormaliser(DecorationNormaliser):
         if tokens[index] == "{":
             after = draft.closer(index, "{", "}") + 1
             start = draft.starts[index]
-            end = self._body_ends.get(start, draft.ends[after - 1])
-            text = draft.text[start:end]
-            body = draft.bodies[draft.starts[name]] = ScopedBody(start, end, text, words_in(text))
+            body = self._masked_bodies.get(start) or cut_body(draft.text, start, draft.end(after - 1))
+            draft.bodies[draft.starts[name]] = body
             body.owners, body.locals = names.owners, names.locals_among(body.words)
             draft.replace(index, after, b";")
             index = after
@@ -232,15 +242,15 @@ class DeclarationNormaliser(DecorationNormaliser):
         first = index + 1 + (tokens[index + 1] == "namespace")
         first = self.modifiers(first, [])
         after = self.name(first, is_type=True)
-        node = self.node(first, after)
+        node, declared = self.node(first, after), self._declared(first, after)
         after = self.trailing_attributes(after)
         if tokens[after] == "=" and first == index + 1:
             target, end = self.type(after + 1)
             self.draft.fold(after + 1, end, target)
-            self._declare(node, TYPE)
+            self._declare(declared, TYPE)
             after = self.trailing_attributes(end)
         elif isinstance(node, Name) and tokens[index + 1] != "namespace":
-            self._declare(Identifier(0, 0, node.parts[-1].text), self.kind(node))
+            self._declare(node.parts[-1].text, self.kind(node))
         return self.draft.require(after, ";")
 
     def _static_assert(self, first: int) -> int:
@@ -259,7 +269,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         """The grammar's own rule fails on `register`, so only the braces are left."""
         draft, name = self.draft, first + 1
         index = self.annotations(name, self._declarator_name(name, False))
-        part = NamePart(draft.starts[name], draft.ends[name], self.tokens[name], None)
+        part = NamePart(draft.starts[name], draft.end(name), self.tokens[name], None)
         draft.buffer_heads[draft.starts[index]] = self.tokens[first], part
         draft.blank(first, index)
         return self.members(index)
@@ -293,7 +303,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         if self.starts_name(name):
             index = self.name(name, True, True)
             node = self.node(name, index)
-            self._declare(node, TYPE)
+            self._declare(self._declared(name, index), TYPE)
             owner = node.parts[-1].text if isinstance(node, Name) else tokens[name]
         if tokens[index] == ";":
             return index
@@ -310,7 +320,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         name = index = self.attributes(first + 1 + is_scoped)[0]
         if self.starts_name(name):
             index = self.name(name)
-            self._declare(self.node(name, index), TYPE)
+            self._declare(self._declared(name, index), TYPE)
         if tokens[index] == ":":
             self.draft.underlying[self.draft.starts[first]], after = self.type(index + 1)
             self.draft.blank(index, after)
@@ -321,7 +331,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         while tokens[index] != "}":
             names.ledger.declared[f"{tokens[name]}::{tokens[index]}"] = VALUE
             if not is_scoped:
-                self._declare(Identifier(0, 0, tokens[index]), VALUE)
+                self._declare(tokens[index], VALUE)
             index = self.trailing_attributes(self.name(index))
             if tokens[index] == "=":
                 index = self.expression(index + 1, False)

@@ -23,7 +23,7 @@ class DecorationNormaliser(ExpressionNormaliser):
                     raise draft.expected(index, "the name of an attribute")
                 text = "".join(tokens[name : index + 1])
                 index, arguments = self._attribute_arguments(index + 1)
-                found.append(Attribute(draft.starts[name], draft.ends[index - 1], text, arguments))
+                found.append(Attribute(draft.starts[name], draft.end(index - 1), text, arguments))
                 if tokens[index] != ",":
                     break
             index = draft.require(index, "]")

@@ -31,11 +31,14 @@ _CLOSING: Final = 6
 _DOT: Final = 7
 _COMMA: Final = 8
 _END: Final = 9
-_ASSIGNMENTS: Final = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
+_ASSIGNMENT: Final = 10
+_LESS: Final = 11
 _ROLES: Final = {
     token: role
     for role, tokens in (
-        (_INFIX, " ".join(["* / % & | ^ && || << >> < > <= >= == !=", *_ASSIGNMENTS])),
+        (_INFIX, "* / % & | ^ && || << >> > <= >= == !="),
+        (_LESS, "<"),
+        (_ASSIGNMENT, "= += -= *= /= %= &= |= ^= <<= >>="),
         (_SIGN, "+ -"),
         (_PREFIX, "! ~"),
         (_STEP, "++ --"),
@@ -48,6 +51,7 @@ _ROLES: Final = {
     for token in tokens.split()
 } | {"": _END}
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}", "?": ":"}
+_CONTINUES_A_NAME: Final = frozenset(["::", "<"])
 _SPECIAL: Final = GRAMMAR_KEYWORDS | DECLTYPE | TAGS | {"sizeof", "operator"}
 
 
@@ -60,15 +64,14 @@ class ExpressionNormaliser(TypeNormaliser):
         groups: dict[int, bool] = {}  # Each `(` that is no call's, and whether it holds a comma.
         while index != stop:
             token = tokens[index]
-            role = _ROLES.get(token, _OTHER)
-            if role == _OTHER:
+            if token not in _ROLES:
                 if has_operand:
                     if not opened or opened[-1] in groups or self.ellipsis(index) == index:
                         break
                     index += 1
                     continue
                 following = tokens[index + 1]
-                if following != "::" and following != "<" and token.isidentifier() and token not in _SPECIAL:
+                if following not in _CONTINUES_A_NAME and token.isidentifier() and token not in _SPECIAL:
                     index += 1
                 elif token == "sizeof" and following not in ("(", "..."):
                     self._prefix(index, index + 1, None)
@@ -78,9 +81,20 @@ class ExpressionNormaliser(TypeNormaliser):
                     index = self._operand(index)
                 has_operand = True
                 continue
-            if role == _OPENING:
+            role = _ROLES[token]
+            if role == _SIGN or (role == _INFIX and has_operand):
+                has_operand = False
+            elif role == _END or role == _INFIX:
+                break
+            elif role == _COMMA:
+                if not has_operand or not (opened or with_commas):
+                    break
+                if opened and opened[-1] in groups:
+                    groups[opened[-1]] = True
+                has_operand = False
+            elif role == _OPENING:
                 if len(opened) >= NESTING:
-                    raise nested_too_deeply("brackets", draft.starts[index], draft.ends[index])
+                    raise nested_too_deeply("brackets", draft.starts[index], draft.end(index))
                 if token == "(" and not has_operand:
                     after, has_operand = self._group_or_cast(index)
                     if has_operand or after == index + 1:
@@ -100,28 +114,24 @@ class ExpressionNormaliser(TypeNormaliser):
                 first = opened.pop()
                 if groups.get(first):
                     # The grammar takes `(a = 1, b)` for the start of a fold expression.
-                    draft.fold(first, index + 1, read_island(draft, draft.ends[first], draft.starts[index]))
+                    draft.fold(first, index + 1, read_island(draft, draft.end(first), draft.starts[index]))
                 has_operand = token != ":"
             elif role == _DOT:
                 if not has_operand:
                     break
                 index = self.name(index + 1)
                 continue
-            elif role in (_INFIX, _COMMA):
-                if not has_operand or (role == _COMMA and not opened and not with_commas):
+            elif role in (_ASSIGNMENT, _LESS):
+                if not has_operand:
                     break
-                if token == "<":
+                if role == _LESS:
                     draft.normalised[draft.starts[index]] = ord(">")
-                elif token in _ASSIGNMENTS and tokens[index - 1][0].isdigit():
+                elif tokens[index - 1][0].isdigit():
                     raise draft.fault(index - 1, "a number cannot be assigned to")
-                elif role == _COMMA and opened and opened[-1] in groups:
-                    groups[opened[-1]] = True
                 has_operand = False
-            elif role == _SIGN:
-                has_operand = False
-            elif role == _END or (role == _PREFIX and has_operand):
-                break
             elif role == _PREFIX:
+                if has_operand:
+                    break
                 # The grammar takes `~x` for a destructor.
                 draft.replace(index, index + 1, b"!")
             elif has_operand:
@@ -151,20 +161,20 @@ class ExpressionNormaliser(TypeNormaliser):
                 raise draft.fault(index, f"expected a closing `{token[0]}` before the end of the line")
             while token[0] == '"' and tokens[after].startswith('"'):
                 after += 1
-            start, end = draft.starts[index], draft.ends[after - 1]
+            start, end = draft.starts[index], draft.end(after - 1)
             draft.fold(index, after, Literal(start, end, " ".join(tokens[index:after])))
         elif token == "sizeof":
             opening = draft.require(self.ellipsis(after), "(") - 1
             closer = draft.closer(opening, "(", ")")
             operand = self.island(opening + 1, closer)
             operand = PackExpansion(operand.start, operand.end, operand) if opening > after else operand
-            draft.fold(index, closer + 1, Sizeof(draft.starts[index], draft.ends[closer], operand))
+            draft.fold(index, closer + 1, Sizeof(draft.starts[index], draft.end(closer), operand))
             after = closer + 1
         elif token == "typename":
             draft.blank(index, after)
             after = self.name(after, is_type=True)
         elif token in ("true", "false"):
-            draft.fold(index, after, Literal(draft.starts[index], draft.ends[index], token))
+            draft.fold(index, after, Literal(draft.starts[index], draft.end(index), token))
         elif self.starts_name(index) and token not in TAGS and not self.is_modifier(index):
             return self.name(index)
         else:

@@ -5,7 +5,7 @@ from hlsl_linalg.syntax.lexing import is_word
 from hlsl_linalg.syntax.limits import TREE_DEPTH
 from hlsl_linalg.syntax.nodes import Attribute
 from hlsl_linalg.syntax.parse.convert.declarations import read_declarations
-from hlsl_linalg.syntax.parse.draft import Draft
+from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody
 from hlsl_linalg.syntax.parse.names import TYPE, VALUE, Names
 from hlsl_linalg.syntax.parse.normalise.declarations import DeclarationNormaliser
 from hlsl_linalg.syntax.parse.normalise.keywords import DECLARATION_KEYWORDS, TAGS
@@ -13,9 +13,9 @@ from hlsl_linalg.syntax.parse.normalise.recovery import Recovery
 
 
 class StatementNormaliser(DeclarationNormaliser):
-    def __init__(self, draft: Draft, names: Names, body_ends: dict[int, int], rejected: list[Fault]) -> None:
+    def __init__(self, draft: Draft, names: Names, bodies: dict[int, ScopedBody], rejected: list[Fault]) -> None:
         """`rejected` is what the grammar found wrong in earlier attempts, though the normaliser had let it pass."""
-        super().__init__(draft, names, body_ends)
+        super().__init__(draft, names, bodies)
         self._rejected = list(rejected)
         self._recovery = Recovery(draft)
         self._has_labels = False
@@ -66,7 +66,7 @@ class StatementNormaliser(DeclarationNormaliser):
 
     def _raise_rejected(self, first: int, after: int) -> None:
         for fault in self._rejected:
-            if self.draft.starts[first] <= fault.start < self.draft.ends[after - 1]:
+            if self.draft.starts[first] <= fault.start < self.draft.end(after - 1):
                 self._rejected.remove(fault)
                 raise fault
 
@@ -100,7 +100,7 @@ class StatementNormaliser(DeclarationNormaliser):
         if (token in TAGS and self._has_labels) or self._declared_at == self._branch_at == index:
             # The grammar has no place for a type's definition after a label, or a declaration as a branch.
             start = draft.starts[index]
-            draft.statements[start] = read_declarations(draft, start, draft.ends[after - 1])
+            draft.statements[start] = read_declarations(draft, start, draft.end(after - 1))
             draft.replace(index, after, b";")
         return after
 
@@ -155,7 +155,7 @@ class StatementNormaliser(DeclarationNormaliser):
                 break
         else:
             message = f"this chain of `else if` has more than {TREE_DEPTH:,} branches"
-            raise past_limit(message, self.draft.starts[index], self.draft.ends[index])
+            raise past_limit(message, self.draft.starts[index], self.draft.end(index))
         self.names.scopes.pop()
         return index
 
@@ -172,7 +172,7 @@ class StatementNormaliser(DeclarationNormaliser):
                 if tokens[index] not in ("case", "default"):
                     raise draft.expected(index, "`{`")
                 raise Fault(
-                    "not-checked", "a `switch` without braces is not analysed", draft.starts[first], draft.ends[first]
+                    "not-checked", "a `switch` without braces is not analysed", draft.starts[first], draft.end(first)
                 )
             return self._branch(index)
         index = self._simple(index, ";")

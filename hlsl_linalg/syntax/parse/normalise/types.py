@@ -1,5 +1,6 @@
 """Normalises names and types, by folding each into one identifier."""
 
+from itertools import pairwise
 from typing import Final
 
 from hlsl_linalg.syntax.faults import nested_too_deeply
@@ -58,9 +59,14 @@ class TypeNormaliser:
         draft = self.draft
         token = tokens[index]
         following = tokens[index + 1]
-        if following != "::" and following != "<" and token.isidentifier() and token not in _NEVER_PLAIN:
+        if (
+            following != "::"
+            and token.isidentifier()
+            and token not in _NEVER_PLAIN
+            and (following != "<" or not self.angles.arguments(index, may_declare, is_type))
+        ):
             if token in GRAMMAR_KEYWORDS:
-                draft.fill(index, index + 1, b"x")
+                draft.mask(index)
             return index + 1
         if token in SIZED:
             return self._sized_type(index)
@@ -73,7 +79,7 @@ class TypeNormaliser:
             if tokens[index] != "::":
                 break
             index += 1
-        start, end = draft.starts[first], draft.ends[index - 1]
+        start, end = draft.starts[first], parts[-1].end
         only = parts[0]
         if len(parts) > 1 or rooted:
             draft.fold(first, index, Name(start, end, tuple(parts), rooted))
@@ -89,14 +95,14 @@ class TypeNormaliser:
         """Blank the `...` of a variadic template, if one stands here."""
         if self.tokens[index] != "..." or not self.names.entry(IS_202X):
             return index
-        self.draft.ellipses.add(self.draft.ends[index - 1])
+        self.draft.ellipses.add(self.draft.end(index - 1))
         self.draft.blank(index, index + 1)
         return index + 1
 
     def node(self, first: int, after: int) -> Expression:
         """The name that `name` has just passed."""
         start = self.draft.starts[first]
-        return self.draft.folded.get(start) or Identifier(start, self.draft.ends[after - 1], self.tokens[first])
+        return self.draft.folded.get(start) or Identifier(start, self.draft.end(after - 1), self.tokens[first])
 
     def kind(self, node: Expression) -> int:
         if isinstance(node, Identifier):
@@ -108,7 +114,7 @@ class TypeNormaliser:
 
     def starts_name(self, index: int) -> bool:
         token = self.tokens[index]
-        return token == "::" or (is_word(token) and token not in _NO_NAMES)
+        return token not in _NO_NAMES if is_word(token) else token == "::"
 
     def is_modifier(self, index: int) -> bool:
         token = self.tokens[index]
@@ -127,11 +133,11 @@ class TypeNormaliser:
             raise draft.expected(first, "an expression")
         if after == first + 1:
             if token.isdecimal():
-                return Literal(draft.starts[first], draft.ends[first], token)
+                return Literal(draft.starts[first], draft.end(first), token)
             if token.isidentifier() and token not in _NEVER_PLAIN and token != "true" and token != "false":
-                return Identifier(draft.starts[first], draft.ends[first], token)
-        if after > first + 1 and self.ellipsis(after - 1) == after:
-            return PackExpansion(draft.starts[first], draft.ends[after - 1], self.island(first, after - 1))
+                return Identifier(draft.starts[first], draft.end(first), token)
+        elif self.tokens[after - 1] == "..." and self.ellipsis(after - 1) == after:
+            return PackExpansion(draft.starts[first], draft.end(after - 1), self.island(first, after - 1))
         self.descend("template arguments", first)
         node = self._island(first, after)
         self.depth -= 1
@@ -140,7 +146,7 @@ class TypeNormaliser:
     def descend(self, what: str, index: int) -> None:
         self.depth += 1
         if self.depth > NESTING:
-            raise nested_too_deeply(what, self.draft.starts[index], self.draft.ends[index])
+            raise nested_too_deeply(what, self.draft.starts[index], self.draft.end(index))
 
     def type(self, index: int) -> tuple[Expression, int]:
         """A type with its modifiers and dimensions, as in an alias. The caller folds or blanks it."""
@@ -155,7 +161,7 @@ class TypeNormaliser:
         if prefix == first and after == end:
             return node
         qualifiers = TYPE_QUALIFIERS.intersection(self.tokens[prefix:first] + self.tokens[after:end])
-        return Qualified(self.draft.starts[prefix], self.draft.ends[end - 1], node, qualifiers) if qualifiers else node
+        return Qualified(self.draft.starts[prefix], self.draft.end(end - 1), node, qualifiers) if qualifiers else node
 
     def _island(self, first: int, after: int) -> Expression:
         draft = self.draft
@@ -171,7 +177,7 @@ class TypeNormaliser:
         end = self.expression(index, True, index > start, after)
         if end != after:
             raise draft.expected(end, f"`{self.tokens[after] or ';'}`")
-        return read_island(draft, draft.starts[start], draft.ends[after - 1])
+        return read_island(draft, draft.starts[start], draft.end(after - 1))
 
     def _name_part(self, index: int, parts: list[NamePart], may_declare: bool, is_type: bool) -> int:
         tokens = self.tokens
@@ -179,22 +185,23 @@ class TypeNormaliser:
         text = tokens[index]
         after = index + 1
         marks: list[int] = []
-        if not is_word(text) or text in STATEMENT_KEYWORDS or text in TAGS:
-            raise draft.expected(index, "a name")
-        if text in DECLTYPE and tokens[after] == "(":
-            marks = [after, draft.closer(after, "(", ")")]
-        elif text == "operator":
-            after += 2 if tokens[after] in ("(", "[") else 1
-            text = "".join(tokens[index:after])
+        if text in _NEVER_PLAIN or not text.isidentifier():
+            if not is_word(text) or text in STATEMENT_KEYWORDS or text in TAGS:
+                raise draft.expected(index, "a name")
+            if text in DECLTYPE and tokens[after] == "(":
+                marks = [after, draft.closer(after, "(", ")")]
+            elif text == "operator":
+                after += 2 if tokens[after] in ("(", "[") else 1
+                text = "".join(tokens[index:after])
         if tokens[after] == "<":
             marks = self.angles.arguments(after - 1, may_declare, is_type or after > index + 1)
         arguments: tuple[Expression, ...] | None = None
         if marks:
             arguments = ()
             if marks[-1] > after + 1 or text in DECLTYPE:
-                arguments = tuple([self.island(marks[at] + 1, marks[at + 1]) for at in range(len(marks) - 1)])
+                arguments = tuple([self.island(mark + 1, end) for mark, end in pairwise(marks)])
             after = marks[-1] + 1
-        parts.append(NamePart(draft.starts[index], draft.ends[after - 1], text, arguments))
+        parts.append(NamePart(draft.starts[index], draft.end(after - 1), text, arguments))
         return after
 
     def _sized_type(self, first: int) -> int:
@@ -209,7 +216,7 @@ class TypeNormaliser:
             index += 1
         if "unsigned" in words and "uint" not in text:
             text = text.replace("int", "uint")
-        self.draft.fold(first, index, Identifier(self.draft.starts[first], self.draft.ends[index - 1], text))
+        self.draft.fold(first, index, Identifier(self.draft.starts[first], self.draft.end(index - 1), text))
         return index
 
     def skip_prefixes(self, index: int) -> int:
@@ -226,4 +233,4 @@ class TypeNormaliser:
             index = closer + 1
         if not dimensions:
             return element, index
-        return ArrayOf(element.start, self.draft.ends[index - 1], element, tuple(dimensions)), index
+        return ArrayOf(element.start, self.draft.end(index - 1), element, tuple(dimensions)), index
