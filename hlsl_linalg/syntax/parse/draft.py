@@ -74,6 +74,8 @@ class Draft:
         """By the start of the function's name."""
         self.statements: dict[int, tuple[Statement, ...]] = {}
         """What a placeholder `;` stands for."""
+        self.has_oddities = False
+        """Whether there are members, or labels outside a `switch`."""
 
     def end(self, index: int) -> int:
         return self.starts[index] + len(self.tokens[index])

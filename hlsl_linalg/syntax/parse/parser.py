@@ -24,6 +24,7 @@ from hlsl_linalg.syntax.nodes import (
 )
 from hlsl_linalg.syntax.parse.braces import Balancer, pair_braces
 from hlsl_linalg.syntax.parse.draft import ScopedBody
+from hlsl_linalg.syntax.parse.edits import reparse
 from hlsl_linalg.syntax.parse.names import IS_202X, Ledger, Table
 from hlsl_linalg.syntax.parse.outline import stretches, without_bodies
 from hlsl_linalg.syntax.parse.seams import Pending, is_closed, leading_includes
@@ -33,6 +34,7 @@ from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
 from hlsl_linalg.syntax.preprocess.history import History
 
 Owners = tuple[str, ...]
+Locals = tuple[tuple[str, int], ...]
 
 
 class _Items:
@@ -55,7 +57,9 @@ class Parser:
         self._included_items: Cache[tuple[str, Owners], Tree] = Cache(700_000)
         # A shader's own items serve only its next variant or edit, and every node kept slows the garbage collector.
         self._own_items: Cache[tuple[str, Owners], Tree] = Cache(80_000)
-        self._bodies: Cache[tuple[str, Owners, tuple[tuple[str, int], ...]], tuple[Block, Ledger]] = Cache(120_000)
+        self._bodies: Cache[tuple[str, Owners, Locals], tuple[Block, Ledger]] = Cache(120_000)
+        # The body that was parsed last among the same names is likely to be this one before an edit.
+        self._latest_bodies: Cache[tuple[Owners, Locals], tuple[str, Tree]] = Cache(60_000)
 
     def unit(self, fragment: Fragment, options: Options) -> ParsedUnit:
         hlsl_version = options.hlsl_version
@@ -76,10 +80,18 @@ class Parser:
         key = body.text, body.owners, body.locals
         known = self._bodies.get(key)
         if known is None or not known[1].holds_in(table):
-            tree = parse_body(body.text, table, body.owners, body.locals)
+            tree = self._parse_body(body, table)
             known = Block(0, len(body.text), tree.statements), tree.ledger
             self._bodies.put(key, known, len(body.text) + 50)
         return known[0]
+
+    def _parse_body(self, body: ScopedBody, table: Table) -> Tree:
+        key = body.owners, body.locals
+        latest = self._latest_bodies.get(key)
+        tree = (latest and reparse(body, table, *latest)) or parse_body(body.text, table, body.owners, body.locals)
+        if tree.steps:
+            self._latest_bodies.put(key, (body.text, tree), len(body.text) + 50)
+        return tree
 
     def _fragment(self, fragment: Fragment, first_part: int, table: Table, is_included: bool) -> _Items:
         result = _Items()

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from hlsl_linalg.source.structs import struct
 from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import words_in
 from hlsl_linalg.syntax.nodes import Broken, Statement
@@ -9,16 +10,19 @@ from hlsl_linalg.syntax.parse.convert.statements import StatementReader
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody, cut_body
 from hlsl_linalg.syntax.parse.grammar import parse_tree
 from hlsl_linalg.syntax.parse.names import Ledger, Names, Table
-from hlsl_linalg.syntax.parse.normalise.statements import StatementNormaliser
+from hlsl_linalg.syntax.parse.normalise.statements import StatementNormaliser, Step
 
 _ATTEMPTS: Final = 6
 
 
+@struct
 class Tree:
-    def __init__(self, statements: tuple[Statement, ...], ledger: Ledger, words: frozenset[str]) -> None:
-        self.statements = statements
-        self.ledger = ledger
-        self.words = words
+    statements: tuple[Statement, ...]
+    ledger: Ledger
+    words: frozenset[str]
+    """Of an item."""
+    steps: list[Step] | None = None
+    """Of a body whose outermost statements affect each other through their locals alone."""
 
 
 def parse_item(text: str, masked: str, body_ends: dict[int, int], table: Table, owners: tuple[str, ...]) -> Tree:
@@ -46,9 +50,10 @@ def _parse(
             normaliser = StatementNormaliser(draft, names, bodies, rejected)
             reader = StatementReader(draft)
             if local is not None:
-                normaliser.body()
+                steps = normaliser.body()
                 block = reader.block(parse_tree(draft.normalised).children[0], 0)
-                return Tree(block.statements, names.ledger, frozenset())
+                is_tangled = draft.has_oddities or draft.statements or draft.bodies or names.ledger.declared
+                return Tree(block.statements, names.ledger, frozenset(), None if is_tangled else steps)
             normaliser.item()
             statements = reader.declarations(parse_tree(draft.normalised).children)
             words = words_in(masked)

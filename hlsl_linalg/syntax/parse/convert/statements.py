@@ -52,6 +52,7 @@ class StatementReader(DeclarationReader):
         elif kind == "switch_statement":
             found.append(self._switch(node, depth + 1))
         elif kind == "case_statement":
+            self.draft.has_oddities = True
             message = "a label that does not stand directly in a `switch` is not analysed"
             found.append(
                 Broken(start, node.children[0].end_byte, message, words_in(self.text[start:end]), "not-checked")

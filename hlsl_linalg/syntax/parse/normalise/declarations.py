@@ -277,6 +277,7 @@ class DeclarationNormaliser(DecorationNormaliser):
     def _members_of(self, owner: str, index: int) -> int:
         names = self.names
         owners, is_local = names.owners, self.is_local
+        self.draft.has_oddities = True
         names.owners, self.is_local = (*owners, owner), False
         index = self.members(index)
         names.owners, self.is_local = owners, is_local

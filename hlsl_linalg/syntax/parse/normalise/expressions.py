@@ -84,8 +84,6 @@ class ExpressionNormaliser(TypeNormaliser):
             role = _ROLES[token]
             if role == _SIGN or (role == _INFIX and has_operand):
                 has_operand = False
-            elif role == _END or role == _INFIX:
-                break
             elif role == _COMMA:
                 if not has_operand or not (opened or with_commas):
                     break
@@ -134,6 +132,8 @@ class ExpressionNormaliser(TypeNormaliser):
                     break
                 # The grammar takes `~x` for a destructor.
                 draft.replace(index, index + 1, b"!")
+            elif role != _STEP:
+                break
             elif has_operand:
                 # It binds the `++` of `-x++` too loosely, but a call as it should.
                 draft.replace(index, index + 1, b"()")

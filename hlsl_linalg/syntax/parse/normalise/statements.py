@@ -6,10 +6,13 @@ from hlsl_linalg.syntax.limits import TREE_DEPTH
 from hlsl_linalg.syntax.nodes import Attribute
 from hlsl_linalg.syntax.parse.convert.declarations import read_declarations
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody
-from hlsl_linalg.syntax.parse.names import TYPE, VALUE, Names
+from hlsl_linalg.syntax.parse.names import TYPE, VALUE, Names, Table
 from hlsl_linalg.syntax.parse.normalise.declarations import DeclarationNormaliser
 from hlsl_linalg.syntax.parse.normalise.keywords import DECLARATION_KEYWORDS, TAGS
 from hlsl_linalg.syntax.parse.normalise.recovery import Recovery
+
+Step = tuple[int, Table]
+"""The offset after a statement's `;` or `}`, and the names that it declares."""
 
 
 class StatementNormaliser(DeclarationNormaliser):
@@ -27,9 +30,21 @@ class StatementNormaliser(DeclarationNormaliser):
         while index < self.draft.count:
             index = self._contained(index)
 
-    def body(self) -> None:
+    def body(self) -> list[Step]:
+        """Returns a step for each outermost statement."""
+        draft, scopes = self.draft, self.names.scopes
         self.is_local = True
-        self._block(0)
+        self.descend("braces", 0)
+        steps: list[Step] = []
+        index = draft.require(0, "{")
+        while self.tokens[index] not in ("}", ""):
+            scopes.append({})
+            index = self._contained(index)
+            declared = scopes.pop()
+            scopes[0] |= declared
+            steps.append((draft.starts[index - 1] + 1, declared))
+        draft.require(index, "}")
+        return steps
 
     def members(self, index: int) -> int:
         self.descend("braces", index)
