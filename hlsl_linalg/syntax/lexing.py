@@ -9,9 +9,11 @@ QUOTED: Final = r'"(?:[^"\\\n]+|\\.)*+"?' + r"|'(?:[^'\\\n]+|\\.)*+'?"
 # As in DXC, a number has one period at most, and ends before the swizzle of `1.xxx` or `1.rgb`.
 _NUMBER_REST: Final = r"(?:[eE][+-]|\w)*+"
 _NUMBER: Final = rf"\d{_NUMBER_REST}(?:\.(?![xr])(?:\#INF)?{_NUMBER_REST})?|\.\d{_NUMBER_REST}"
-_OPERATOR: Final = r"::|\+\+|--|&&|\|\||\#\#|->|\.\.\.|<<=?|>>=?|[-+*/%&|^<>=!]="
+_OPERATOR: Final = r"::|[*/%^=!]=?|\+[+=]?|-[-=>]?|<<?=?|>>?=?|&[&=]?|\|[|=]?|\#\#|\.\.\."
+# `\w` alone is slower: it asks Unicode's tables about each letter.
+_WORD: Final = r"[A-Za-z_][A-Za-z0-9_\w$]*+"
 
-SPELLING: Final = rf"[A-Za-z_][\w$]*+|[(),;\[\]{{}}]|{_OPERATOR}|{_NUMBER}|{QUOTED}|[\w$]+|\S"
+SPELLING: Final = rf"{_WORD}|[(),;\[\]{{}}]|{_OPERATOR}|{_NUMBER}|{QUOTED}|[\w$]+|\S"
 """Of any token, the commonest first."""
 TOKEN: Final = re.compile(rf"(?=\S)({SPELLING})")
 

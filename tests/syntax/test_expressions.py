@@ -75,3 +75,9 @@ def test_random_expressions_keep_their_shape(seed):
     source = "".join(f"{head} {{ {text}; if ({text}) return {text}; }}\n" for text, _, _ in cases)
     for (text, shape, _), found in zip(cases, shapes(parse(CONTEXT + source).unit)[-len(cases) :], strict=True):
         assert found.endswith(f"{{{shape}; (If {shape} (Jump return {shape}))}})"), text
+
+
+def test_what_is_parsed_on_its_own_has_its_place_at_the_very_start_of_a_body():
+    unit = parse("void f() {(a, b);}").unit
+    (statement,) = unit.body(unit.items[0].declarations[0].body).statements
+    assert (statement.expression.start, statement.expression.end) == (2, 6)

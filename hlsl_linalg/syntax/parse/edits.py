@@ -53,7 +53,7 @@ def _declared(steps: list[Step]) -> Table:
 
 def _moved(node: Any, distance: int) -> Any:
     """A copy of a node, or of a tuple of them, further along in the text."""
-    kind = type(node)
+    kind: type = type(node)
     if kind is Identifier or kind is Literal:
         return kind(node.start + distance, node.end + distance, node.text)
     fields = []

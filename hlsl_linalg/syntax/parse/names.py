@@ -82,7 +82,7 @@ class Names:
         self.scopes[-1][name] = kind
 
     def locals_among(self, words: frozenset[str]) -> tuple[tuple[str, int], ...]:
-        return tuple([(name, scope[name]) for scope in self.scopes for name in sorted(scope.keys() & words)])
+        return tuple([(name, scope[name]) for scope in self.scopes if scope for name in sorted(scope.keys() & words)])
 
     def kind(self, name: str, qualifier: str | None) -> int:
         """`qualifier` is the word before `::`; empty for the global namespace; and `.` for a member of a value."""

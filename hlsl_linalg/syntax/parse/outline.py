@@ -95,9 +95,9 @@ def _runs_on(head: str, text: str, position: int, end: int) -> bool:
 def _ends_in_parameters(head: str) -> bool:
     """Whether the text before a `{` is that of a function: `)`, then perhaps `const` and semantics."""
     before, closer, rest = head.rpartition(")")
-    if not closer or not all(word.isidentifier() for word in rest.replace(":", " ").split()):
+    if not closer or not all(map(str.isidentifier, rest.replace(":", " ").split())):
         return False
-    before, _, _ = before.rpartition("(")
-    if before.rstrip().endswith("register"):
-        return before.rstrip().removesuffix("register").rstrip().removesuffix(":").rstrip().endswith(")")
+    before = before.rpartition("(")[0].rstrip()
+    if before.endswith("register"):
+        return before.removesuffix("register").rstrip().removesuffix(":").rstrip().endswith(")")
     return not _CONTAINER.search(rest)

@@ -11,7 +11,7 @@ from hlsl_linalg.syntax.lexing import QUOTED, words_in
 
 _CONTINUATION: Final = re.compile(r"\\[ \t]*\n")
 _COMMENT_OR_QUOTED: Final = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|{QUOTED}")
-_DIRECTIVE: Final = re.compile(r"\n[^\S\n]*(#)[^\S\n]*(\w*)[^\S\n]*(.*)")
+_DIRECTIVE: Final = re.compile(r"#[^\S\n]*(\w*)[^\S\n]*(.*)")
 
 
 class Directive:
@@ -111,14 +111,17 @@ class Lines:
 def _cut(text: str) -> list[Directive | Run]:
     pieces: list[Directive | Run] = []
     position = 0
-    # Searching for a line break is far quicker than `^`; the one added puts each match one character late.
-    for match in _DIRECTIVE.finditer("\n" + text):
-        between = text[position : match.start()]
+    for match in _DIRECTIVE.finditer(text):
+        start = match.start()
+        line = text.rfind("\n", 0, start) + 1
+        if text[line:start].strip():
+            continue
+        between = text[position:line]
         if between and not between.isspace():
             pieces.append(Run(between, position))
-        operand_start = match.start(3) if match[3] else match.end(2)
-        pieces.append(Directive(match[2], match[3].rstrip(), match.start(1) - 1, operand_start - 1))
-        position = match.end()
+        name, operand = match.groups()
+        pieces.append(Directive(name, operand.rstrip(), start, match.start(2) if operand else match.end(1)))
+        position = match.end() + 1
     if text[position:].strip():
         pieces.append(Run(text[position:], position))
     return pieces

@@ -8,6 +8,7 @@ from hlsl_linalg.syntax.parse.names import CALLABLE, TYPE, VALUE, Names
 from hlsl_linalg.syntax.parse.normalise.decorations import DecorationNormaliser
 from hlsl_linalg.syntax.parse.normalise.keywords import MODIFIERS, TAGS
 
+_AFTER_A_VARIABLE: Final = frozenset(";,)")
 _AFTER_A_TYPE: Final = MODIFIERS | {"["}
 
 
@@ -138,6 +139,8 @@ class DeclarationNormaliser(DecorationNormaliser):
         """What follows the name of a variable or a parameter."""
         tokens = self.tokens
         draft = self.draft
+        if tokens[index] in _AFTER_A_VARIABLE:
+            return index
         while tokens[index] == "[" and tokens[index + 1] != "[":
             index = draft.require(index + 1 if tokens[index + 1] == "]" else self.expression(index + 1, False), "]")
         index = self.annotations(name, index)

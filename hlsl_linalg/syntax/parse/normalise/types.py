@@ -114,7 +114,7 @@ class TypeNormaliser:
 
     def starts_name(self, index: int) -> bool:
         token = self.tokens[index]
-        return token not in _NO_NAMES if is_word(token) else token == "::"
+        return token not in _NO_NAMES and (token.isidentifier() or token == "::" or is_word(token))
 
     def is_modifier(self, index: int) -> bool:
         token = self.tokens[index]
