@@ -12,7 +12,7 @@ from typing import Final, Literal
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
-from hlsl_linalg.sema.lookup.scopes import Argument, Meaning, Scope, Symbol, Trail, spell_instance
+from hlsl_linalg.sema.lookup.scopes import MAX_NAMESPACE_VISITS, Argument, Meaning, Scope, Symbol, Trail, spell_instance
 from hlsl_linalg.sema.relevance import API_WORDS, Relevance
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
 from hlsl_linalg.source.files import SourceFile
@@ -39,6 +39,7 @@ class Compilation:
         api_words = API_WORDS.union(dialect.function_names) if unit.mentions_linalg else frozenset()
         self.relevance = Relevance(unit.items, api_words, {options.entry or "main", *options.exports})
         self.globals = Scope(None, None)
+        self.globals.namespaces.on_limit = self._refuse_directives
         self.api = Scope(None, None)
         self.missing_header: Callable[[Context, nodes.Node], object] | None = None
         """Reports, at the first use of the API, why the header does not declare it."""
@@ -53,7 +54,7 @@ class Compilation:
         """Names that text with a syntax error may have declared."""
         self.instance_count = 0
         self._candidate_count = 0
-        self.suggestions: dict[tuple[Scope | None, str], str] = {}
+        self.suggestions: dict[tuple[Scope | Type | None, str], str] = {}
         self.spellings_compared = 0
         self.reported: set[tuple[str, int]] = set()
         self._first_reports: dict[tuple[str, str, SourceFile, int], int] = {}
@@ -86,6 +87,11 @@ class Compilation:
                 Diagnostic("limit-exceeded", "error", message, span, help="give the overloads names of their own")
             )
         return self._candidate_count <= MAX_CANDIDATES
+
+    def _refuse_directives(self, start: int) -> None:
+        message = f"`using namespace` leads the uses of names to over {MAX_NAMESPACE_VISITS:,} namespaces in all"
+        span = self.unit.locate(start, start + len("using"))[0]
+        self.report(Diagnostic("limit-exceeded", "error", message, span, help="qualify the names instead"))
 
     def note(self, message: str, start: int, end: int) -> Note:
         return Note(message, self.unit.locate(start, end)[0])

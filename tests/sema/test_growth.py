@@ -5,6 +5,7 @@ import cProfile
 import pytest
 
 from hlsl_linalg.sema import context
+from hlsl_linalg.sema.lookup import scopes
 from tests.shaders import analyse
 
 TILE = "Matrix<ComponentType::F32, 4, 4, MatrixUse::A, MatrixScope::Wave>"
@@ -17,6 +18,11 @@ SHAPES = {
     ),
     "function specialisations": ("template <int N> uint G();", "template <> uint G<@>() { return 0; }", "G<@>()"),
     "directives": ("", "namespace N@ { static const uint V@ = 0; } using namespace N@;", "V@"),
+    "directives between uses": (
+        "",
+        "namespace N@ { namespace M@ { static const uint V@ = 0; } } using namespace N@; using namespace M@;",
+        "V@",
+    ),
     "chained directives": (
         "namespace N0 {}",
         "namespace N@ { static const uint V@ = 0; using namespace N$; }",
@@ -54,6 +60,36 @@ def test_overloads_times_their_uses_have_a_limit(monkeypatch):
     assert [found.rule for found in analyse(shader(*shape, 11)).diagnostics] == ["limit-exceeded"]
 
 
+def test_operators_count_towards_that_limit(monkeypatch):
+    monkeypatch.setattr(context, "MAX_CANDIDATES", 100)
+    head = "struct K { uint a; uint operator+(int x) { return 0; } uint operator+(float x) { return 0; } };"
+    assert analyse(shader(head, "", "(K)0 + 1", 50)).diagnostics == []
+    assert [found.rule for found in analyse(shader(head, "", "(K)0 + 1", 51)).diagnostics] == ["limit-exceeded"]
+
+
+def test_prototypes_count_towards_that_limit(monkeypatch):
+    monkeypatch.setattr(context, "MAX_CANDIDATES", 100)
+    shape = "", f"struct S@ {{ uint a; }}; void G(S@ s); void G(S@ s) {{ {STORE.format('0')} }}", "0"
+    assert analyse(shader(*shape, 5)).diagnostics == []
+    assert [found.rule for found in analyse(shader(*shape, 10)).diagnostics] == ["limit-exceeded"]
+
+
+def test_directives_times_the_uses_of_names_have_a_limit(monkeypatch):
+    monkeypatch.setattr(scopes, "MAX_NAMESPACE_VISITS", 1000)
+    shape = (
+        "namespace N0 { static const uint V0 = 0; }",
+        "namespace N@ { using namespace N$; static const uint V@ = V0; }",
+        "N@::V@",
+    )
+    assert analyse(shader(*shape, 20)).diagnostics == []
+    assert [found.rule for found in analyse(shader(*shape, 60)).diagnostics] == ["limit-exceeded"]
+
+
+def test_bases_that_share_a_base_have_a_limit():
+    shape = "struct A0 { uint a; }; struct B0 {};", "struct A@ : A$, B$ {}; struct B@ : A$, B$ {};", "sizeof(A@)"
+    assert {found.rule for found in analyse(shader(*shape, 40)).diagnostics} == {"limit-exceeded"}
+
+
 def test_inheritance_has_a_limit():
     shape = "struct S0 { static const uint V = 0; };", "struct S@ : S$ {};", "S@::V"
     assert analyse(shader(*shape, 256)).diagnostics == []
@@ -64,4 +100,11 @@ def test_only_the_first_misspelt_names_get_suggestions():
     names = "".join([f"static const uint Offset{index} = 0;" for index in range(1000)])
     uses = "".join([STORE.format(f"Ofset{index}") for index in range(20)])
     helps = [found.help for found in analyse(f"{names} void main() {{ {uses} }}").diagnostics]
+    assert (len(helps), helps[0], helps[-1]) == (20, "did you mean `Offset0`?", "")
+
+
+def test_only_the_first_misspelt_enumerators_get_suggestions():
+    names = ", ".join([f"Offset{index}" for index in range(1000)])
+    uses = "".join([STORE.format(f"E::Ofset{index}") for index in range(20)])
+    helps = [found.help for found in analyse(f"enum E {{ {names} }}; void main() {{ {uses} }}").diagnostics]
     assert (len(helps), helps[0], helps[-1]) == (20, "did you mean `Offset0`?", "")

@@ -111,8 +111,9 @@ def _definition(signature: Signature) -> Signature:
     """The declaration that has the body: a specialisation, this one, or a later one."""
     compilation, scope, word = signature.context.compilation, signature.symbol.scope, signature.node.name.text
     elsewhere = indexing.definitions_of(compilation, scope, word, *signature.arguments[:1])
-    if signature.node.body is None:
-        elsewhere += scope.symbols.get(word, ())
+    overloads = scope.symbols.get(word, ()) if signature.node.body is None else ()
+    if overloads and compilation.try_candidates(len(overloads), signature.symbol.start, word):
+        elsewhere += overloads
     best = signature
     for symbol in elsewhere:
         if signature.symbol.variadic and packs.is_variadic(symbol.node):

@@ -104,9 +104,10 @@ def definitions_of(compilation: Compilation, scope: Scope, word: str, first: Arg
         return []
     if first is not None:
         groups = _by_first_argument(compilation, word, symbols)
-        symbols = sorted(groups.get(None, []) + groups.get(_key(first), []), key=lambda symbol: symbol.start)
+        symbols = groups.get(None, []) + groups.get(_key(first), [])
     if not compilation.try_candidates(len(symbols), symbols[0].start if symbols else 0, word):
         return []
+    symbols = sorted(symbols, key=lambda symbol: symbol.start)
     return [symbol for symbol in symbols if _belongs(compilation, symbol, scope)]
 
 

@@ -47,14 +47,17 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
             base = outer.fail(
                 "limit-exceeded", f"structs derive from each other over {MAX_INHERITANCE:,} deep", written
             )
-        if base is struct or (isinstance(base, Struct) and base.derives_from(struct)):
+        elif isinstance(base, Struct) and struct.bases and struct.nested_count + base.nested_count > MAX_NESTED_STRUCTS:
+            # Bases that share a base would double its fields at each level.
+            base = _refuse_nesting(outer, struct, written)
+        if base is struct or (isinstance(base, Struct) and base.distance_to(struct) is not None):
             continue
         struct.bases.append(base)
         if isinstance(base, Matrix):
             fields.append(Field(MATRIX_BASE, base))
         elif isinstance(base, Struct):
             fields += base.fields
-            struct.inheritance_depth = base.inheritance_depth + 1
+            struct.inheritance_depth = max(struct.inheritance_depth, base.inheritance_depth + 1)
             struct.nested_count += base.nested_count
             is_parameter = isinstance(written, nodes.Identifier) and written.text in outer.scope.symbols
             struct.has_dependent_base |= bool(struct.arguments) and (is_parameter or bool(base.arguments))
@@ -76,6 +79,10 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
     struct.is_linalg = any(field.type.is_linalg for field in fields)
 
 
+def _refuse_nesting(context: Context, struct: Struct, node: nodes.Node) -> ErrorType:
+    return context.fail("limit-exceeded", f"`{struct.name}` nests over {MAX_NESTED_STRUCTS:,} structs", node)
+
+
 def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
     type = variables.declared_type(context, node)
     element = innermost_element(type)
@@ -86,7 +93,7 @@ def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
         elif element.nested_count > MAX_NESTED_STRUCTS:
             type = ErrorType()
         elif struct.nested_count > MAX_NESTED_STRUCTS:
-            type = context.fail("limit-exceeded", f"`{struct.name}` nests over {MAX_NESTED_STRUCTS:,} structs", node)
+            type = _refuse_nesting(context, struct, node)
     width = _constant(context, node.bit_width, "a bit-field's width") if node.bit_width else 0
     scalar = type.underlying if isinstance(type, Enumeration) else type
     bits = scalar.bits if isinstance(scalar, Scalar) and not scalar.is_float else 0

@@ -203,4 +203,6 @@ def call_operator(
     symbols = look_in(receiver.type.scope, word, ANYWHERE, False) if isinstance(receiver.type, Struct) else []
     if not symbols:
         return operators.refuse(context, symbol, (receiver, *arguments), node)
+    if len(symbols) > 1 and not context.compilation.try_candidates(len(symbols), context.base + node.start, symbol):
+        return context.opaque(node, ErrorType(), (receiver, *arguments))
     return _call_overloads(Site(context, node, node, word, None, arguments), Overloads(symbols), receiver)

@@ -32,18 +32,14 @@ def implicit_cost(source: Type, target: Type) -> int | None:
     if source is target or isinstance(source, ErrorType) or isinstance(target, ErrorType):
         return 0
     if isinstance(source, Struct):
-        return 1 + _distance(source, target) if source.derives_from(target) else None
+        distance = source.distance_to(target)
+        return None if distance is None else 1 + distance
     if source is types.HEAP_RESOURCE:
         return 1 if isinstance(target, (Resource, Struct)) else None
     if isinstance(source, Array) and isinstance(target, Array):
         is_unsized = not source.length or not target.length
         return 1 if is_unsized and source.element is target.element else None
     return conversion_cost(source, target)
-
-
-def _distance(derived: Struct, base: Type) -> int:
-    nearest = derived.bases[0]
-    return 1 + _distance(nearest, base) if isinstance(nearest, Struct) and nearest.derives_from(base) else 0
 
 
 def matrix_part(value: tree.Expression) -> tree.Expression:

@@ -16,7 +16,7 @@ from hlsl_linalg.syntax import nodes
 _MOST_COMPARISONS: Final = 10_000
 """Misspelt names get suggestions until they have been held against so many others."""
 
-_Candidates = Callable[[Scope], Collection[str]]
+_Candidates = Callable[[], Collection[str]]
 
 
 def undeclared(context: Context, word: str, node: nodes.Node) -> Meaning:
@@ -40,7 +40,10 @@ def undeclared(context: Context, word: str, node: nodes.Node) -> Meaning:
     message = f"`{word}` is not declared"
     as_macro = f"if it is a macro of the build, define it with `-D {word}=...`" if word.isupper() else ""
     failure = context.mistake(
-        "unknown-name", message, node, lambda: _spelling_help(context, word, scope, visible_names) or as_macro
+        "unknown-name",
+        message,
+        node,
+        lambda: _spelling_help(context, word, None, lambda: visible_names(scope)) or as_macro,
     )
     if not context.is_speculative:
         compilation.program.undeclared.append(failure)
@@ -56,19 +59,19 @@ def in_scope(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
         return excuse
     message = f"`{scope.struct.name if scope.struct else scope.name}` has no member `{word}`"
     if scope.name.partition("::")[0] == "dx":
-        help = _spelling_help(context, word, scope, _own_names)
+        help = _spelling_help(context, word, scope, scope.symbols.keys)
         if help or scope is not compilation.api.parent:
             return context.fail("unknown-name", message, part, help)
         # Each release of the compiler adds to `dx`.
         return context.doubt(f"`dx::{word}` is not known", part)
-    return context.mistake("unknown-name", message, part, lambda: _nearest(context, word, scope, _own_names))
+    return context.mistake("unknown-name", message, part, lambda: _nearest(context, word, scope, scope.symbols.keys))
 
 
 def in_type(context: Context, owner: Type, members: dict[str, Type | Value], part: nodes.NamePart) -> ErrorType:
     word = part.text
     message = f"`{owner.name}` has no member `{word}`"
     if not api.is_api_type(owner) and owner.name not in api.ENUMERATIONS:
-        return context.mistake("unknown-name", message, part, lambda: suggestion(word, members))
+        return context.mistake("unknown-name", message, part, lambda: _nearest(context, word, owner, members.keys))
     if word in COMPONENT_ENUM.values and "F16" in members:
         message = f"API revision {context.compilation.dialect.api} has no component type `{word}`"
         return context.fail("unknown-name", message, part)
@@ -82,14 +85,15 @@ def _excuse(context: Context, word: str, node: nodes.Node) -> ErrorType | None:
     if word.startswith(BUILTIN_PREFIX):
         message = f"`{word}` is a compiler built-in, which is not checked"
         return context.fail("not-checked", message, node, "use the `dx::linalg` API")
-    if not context.compilation.unit.is_complete or word in context.compilation.damaged_words:
+    compilation = context.compilation
+    if not compilation.unit.is_complete or word in compilation.damaged_words or context.scope.namespaces.is_spent:
         return ErrorType()
     if word.startswith(builtins.UNMODELLED_PREFIXES) and not word[1:2].isdigit():
         return context.doubt(f"`{word}` is not known", node)
     return None
 
 
-def _spelling_help(context: Context, word: str, scope: Scope, candidates: _Candidates) -> str:
+def _spelling_help(context: Context, word: str, owner: Scope | Type | None, candidates: _Candidates) -> str:
     for holder, enumeration in api.ENUMERATIONS.items():
         if word in context.compilation.dialect.enumerators(enumeration):
             return f"write `{holder}::{word}`"
@@ -99,19 +103,15 @@ def _spelling_help(context: Context, word: str, scope: Scope, candidates: _Candi
         return "write `dx::linalg`"
     if word in context.compilation.api.symbols:
         return f"write `dx::linalg::{word}`"
-    return _nearest(context, word, scope, candidates)
+    return _nearest(context, word, owner, candidates)
 
 
-def _own_names(scope: Scope) -> Collection[str]:
-    return scope.symbols
-
-
-def _nearest(context: Context, word: str, scope: Scope, candidates: _Candidates) -> str:
+def _nearest(context: Context, word: str, owner: Scope | Type | None, candidates: _Candidates) -> str:
     """The same answer for each use of a name, so that they remain one mistake."""
     compilation = context.compilation
-    key = scope if candidates is _own_names else None, word
+    key = owner, word
     if key not in compilation.suggestions:
-        spellings = candidates(scope) if compilation.spellings_compared < _MOST_COMPARISONS else ()
+        spellings = candidates() if compilation.spellings_compared < _MOST_COMPARISONS else ()
         compilation.spellings_compared += len(spellings)
         compilation.suggestions[key] = suggestion(word, spellings)
     return compilation.suggestions[key]

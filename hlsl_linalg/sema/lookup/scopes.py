@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Callable
 from typing import Final, TypeVar
 
 from hlsl_linalg.ir.tree import Variable
@@ -12,6 +13,7 @@ from hlsl_linalg.syntax import nodes
 
 ANYWHERE: Final = 1 << 60
 """A position from which every declaration is visible."""
+MAX_NAMESPACE_VISITS: Final = 500_000
 MATRIX_BASE: Final = "<base>"
 """The first field of a struct that derives from a Matrix."""
 
@@ -35,6 +37,12 @@ class _Namespaces:
         self.declaring: dict[str, list[Scope]] = {}
         """The named namespaces that declare each name."""
         self.directive_count = 0
+        self.visits = 0
+        """How many namespaces lookups have reached through directives."""
+        self.on_limit: Callable[[int], None] | None = None
+        """Is given the position of a directive, once the visits pass their limit."""
+        self.is_spent = False
+        """They have, so directives are no longer followed."""
 
 
 class Scope:
@@ -75,21 +83,29 @@ class Scope:
         """Enter a `using namespace`."""
         directives = self.directives = self.directives or {}
         directives[namespace] = min(position, directives.get(namespace, position))
-        self.is_plain, self._nominated = False, None
+        self.is_plain = False
+        known = self._nominated
+        is_current = known is not None and known[0] == self.namespaces.directive_count
         self.namespaces.directive_count += bool(self.name)
+        if known is not None and is_current:
+            self._nominate(known[1], {namespace: position})
 
     def nominated(self) -> dict[Scope, int]:
         """The namespaces that its directives lead to, each with the position from which they do."""
-        if self._nominated is None or self._nominated[0] != self.namespaces.directive_count:
-            found: dict[Scope, int] = {}
-            pending = [(-1, self)]
-            for reached, scope in pending:
-                for namespace, start in (scope.directives or {}).items():
-                    if max(start, reached) < found.get(namespace, ANYWHERE):
-                        found[namespace] = max(start, reached)
-                        pending.append((found[namespace], namespace))
-            self._nominated = self.namespaces.directive_count, found
-        return self._nominated[1]
+        if self._nominated is not None and self._nominated[0] == self.namespaces.directive_count:
+            return self._nominated[1]
+        return self._nominate({}, self.directives or {})
+
+    def _nominate(self, found: dict[Scope, int], directives: dict[Scope, int]) -> dict[Scope, int]:
+        pending = [] if self.namespaces.visits > MAX_NAMESPACE_VISITS else [(-1, directives)]
+        for reached, further in pending:
+            self.namespaces.visits += len(further)
+            for namespace, start in further.items():
+                if max(start, reached) < found.get(namespace, ANYWHERE):
+                    found[namespace] = max(start, reached)
+                    pending.append((found[namespace], namespace.directives or {}))
+        self._nominated = self.namespaces.directive_count, found
+        return found
 
 
 class Symbol:
@@ -130,8 +146,13 @@ class Struct(Record):
         self.inherited: dict[tuple[str, bool], list[Symbol]] = {}
         """What lookups have found in its bases."""
 
-    def derives_from(self, other: Type) -> bool:
-        return other in self.bases or any([base.derives_from(other) for base in self.bases if isinstance(base, Struct)])
+    def distance_to(self, other: Type) -> int | None:
+        """How many of its first bases lie between it and a type that it derives from; None if it does not."""
+        for index, base in enumerate(self.bases):
+            distance = base.distance_to(other) if isinstance(base, Struct) else None
+            if base is other or distance is not None:
+                return 0 if index or distance is None else distance + 1
+        return None
 
 
 class UserEnumeration(Enumeration):
@@ -226,7 +247,7 @@ def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base
 
 def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     """Unqualified lookup, of what is declared before `position`. The result is not to be changed."""
-    nominated: list[Scope] = []
+    nominated: dict[Scope, None] = {}
     while True:
         while scope.is_plain and name not in scope.symbols:
             scope = scope.parent  # type: ignore[assignment]
@@ -236,11 +257,13 @@ def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
         else:
             found = _own(scope, name, position, types_only) if name in scope.symbols else []
         if scope.directives and name in scope.namespaces.declaring:
-            nominated += _nominated_with(scope, name, position, nominated)
-        for namespace in nominated:
-            # A directive's names join the nearest scope that encloses both it and its namespace.
-            if namespace is not scope and (scope.parent is None or _encloses(scope, namespace)):
-                found = found + _own(namespace, name, position, types_only)
+            nominated |= _nominated_with(scope, name, position)
+        if nominated:
+            found = found.copy()
+            for namespace in nominated:
+                # A directive's names join the nearest scope that encloses both it and its namespace.
+                if namespace is not scope and (scope.parent is None or _encloses(scope, namespace)):
+                    found += _own(namespace, name, position, types_only)
         if found or scope.parent is None:
             return found
         scope = scope.parent
@@ -250,8 +273,8 @@ def look_in(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
     """Qualified lookup, in a namespace or a struct."""
     found = _own(scope, name, position, types_only)
     if not found and scope.directives:
-        for namespace in _nominated_with(scope, name, position, []):
-            found = found + _own(namespace, name, position, types_only)
+        nominated = _nominated_with(scope, name, position)
+        found = [symbol for namespace in nominated for symbol in _own(namespace, name, position, types_only)]
     if not found and scope.struct is not None and scope.struct.bases:
         return _inherited(scope.struct, name, types_only)
     return found
@@ -298,13 +321,21 @@ def _is_object(symbol: Symbol) -> bool:
     return type(symbol.node or symbol.meaning) in _OBJECTS
 
 
-def _nominated_with(scope: Scope, name: str, position: int, known: list[Scope]) -> list[Scope]:
-    """The namespaces that a scope's directives lead to and that declare a name, less those that are `known`."""
-    nominated, found = scope.nominated(), []
-    for namespace in scope.namespaces.declaring.get(name, ()):
-        if nominated.get(namespace, ANYWHERE) < position and namespace not in known:
-            found.append(namespace)
-    return found
+def _nominated_with(scope: Scope, name: str, position: int) -> dict[Scope, None]:
+    """The namespaces that a scope's directives lead to and that declare a name, in the order in which they do."""
+    namespaces, nominated = scope.namespaces, scope.nominated()
+    homes = namespaces.declaring.get(name, [])
+    namespaces.visits += min(len(homes), len(nominated))
+    if namespaces.visits > MAX_NAMESPACE_VISITS:
+        if namespaces.on_limit is not None and not namespaces.is_spent:
+            namespaces.on_limit(max(0, *(scope.directives or {}).values()))
+        namespaces.is_spent = True
+        return {}
+    if len(nominated) < len(homes):
+        homes = [namespace for namespace in nominated if name in namespace.symbols]
+        if len(homes) > 1:
+            homes.sort(key=lambda namespace: (namespace.symbols[name][0].start, namespace.name))
+    return {namespace: None for namespace in homes if nominated.get(namespace, ANYWHERE) < position}
 
 
 def _encloses(outer: Scope, inner: Scope | None) -> bool:
