@@ -120,6 +120,11 @@ class Context:
         """Set in a body, where only its own declarations change what a name means."""
         self.meanings: dict[str, Meaning] = {}
         """If it `remembers`: of the names that have been declared or found, and are still in scope."""
+        self.type_meanings: dict[str, Meaning] = {}
+        """The same, where only a type or a namespace may stand."""
+
+    def forget(self) -> None:
+        self.meanings, self.type_meanings = {}, {}
 
     def leave(self, outer: Scope) -> None:
         """Close the blocks that were opened within `outer`."""
@@ -127,8 +132,9 @@ class Context:
         while scope is not outer and scope.parent is not None:
             for name in scope.symbols:
                 self.meanings.pop(name, None)
+                self.type_meanings.pop(name, None)
             if scope.directives:
-                self.meanings.clear()
+                self.forget()
             scope = scope.parent
         self.scope = outer
 

@@ -51,10 +51,11 @@ def _add_scoped(context: Context, statements: tuple[nodes.Statement, ...], typed
 
 
 def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -> None:
-    start, end = context.base + node.start, context.base + node.end
     if type(node) is nodes.Variable:
         _add_variable(context, node, typed)
-    elif type(node) is nodes.ExpressionStatement:
+        return
+    start, end = context.base + node.start, context.base + node.end
+    if type(node) is nodes.ExpressionStatement:
         typed.append(tree.Evaluate(start, end, primary.type_expression(context, node.expression)))
     elif type(node) is nodes.Block:
         _add_scoped(context, node.statements, typed)
@@ -82,7 +83,7 @@ def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -
             records.check_assertion(context, node)
     else:
         symbol = indexing.declare(context, node)
-        context.meanings.clear()
+        context.forget()
         if symbol is not None:
             indexing.resolve_symbol(context.compilation, symbol)
         if isinstance(node, nodes.Broken) and context.function is not None:

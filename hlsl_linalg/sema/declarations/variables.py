@@ -19,6 +19,7 @@ from hlsl_linalg.spec.types import (
     InterpretedVector,
     NumericMatrix,
     Resource,
+    Scalar,
     Type,
     Value,
     array_of,
@@ -50,17 +51,14 @@ def declare_variable(
     reports = context.compilation.program.diagnostics
     earlier = len(reports)
     if node.initializer is not None and not (storage == "uniform" and isinstance(innermost_element(type), Resource)):
-        value = _initial_value(context, node.initializer, type)
-        if type is builtins.AUTO or (isinstance(type, Array) and not type.length):
+        is_open = type is builtins.AUTO or (isinstance(type, Array) and not type.length)
+        value = _initial_value(context, node.initializer, type, is_open)
+        if is_open:
             type = value.type
-    if isinstance(type, InterpretedVector) and (value is None or isinstance(value, (tree.Construct, tree.Convert))):
-        _check_interpretation(context, type, node.type)
-    if type.holds_matrix and storage == "groupshared":
-        refuse_storage(context, "in groupshared memory", node.name)
-    elif type.holds_matrix and storage == "uniform":
-        refuse_storage(context, "in a constant buffer", node.name, "a global Matrix must be `static`")
+    if type.is_linalg:
+        _check_linalg(context, node, type, storage, value)
     variable = tree.Variable(context.base + name.start, context.base + name.end, name.text, type, storage, is_const)
-    if isinstance(innermost_element(type), (NumericMatrix, Resource)):
+    if not isinstance(type, Scalar) and isinstance(innermost_element(type), (NumericMatrix, Resource)):
         describe_storage(context, node, variable)
     if storage == "uniform":
         variable.initializer = value
@@ -69,11 +67,22 @@ def declare_variable(
     elif is_const and value is not None and isinstance(value.type, ErrorType) and not type.is_linalg:
         # It may well be a constant, so its uses must not be blamed for being none.
         variable.type = value.type
-    if len(reports) > earlier and type.is_linalg and not isinstance(value, (tree.LinalgCall, tree.Call)):
+    if type.is_linalg and len(reports) > earlier and not isinstance(value, (tree.LinalgCall, tree.Call)):
         context.compilation.suspects[variable.start] = earlier
     if storage == "static":
         variable.initializer = value
     return variable, value
+
+
+def _check_linalg(
+    context: Context, node: nodes.Variable, type: Type, storage: Storage, value: tree.Expression | None
+) -> None:
+    if isinstance(type, InterpretedVector) and (value is None or isinstance(value, (tree.Construct, tree.Convert))):
+        _check_interpretation(context, type, node.type)
+    if type.holds_matrix and storage == "groupshared":
+        refuse_storage(context, "in groupshared memory", node.name)
+    elif type.holds_matrix and storage == "uniform":
+        refuse_storage(context, "in a constant buffer", node.name, "a global Matrix must be `static`")
 
 
 def _check_interpretation(context: Context, type: InterpretedVector, node: nodes.Node) -> None:
@@ -86,7 +95,8 @@ def _check_interpretation(context: Context, type: InterpretedVector, node: nodes
         context.fail(miss.rule, miss.message, node, miss.help)
 
 
-def _initial_value(context: Context, node: nodes.Expression, type: Type) -> tree.Expression:
+def _initial_value(context: Context, node: nodes.Expression, type: Type, is_open: bool) -> tree.Expression:
+    """A type `is_open` if it is `auto`, or an array without a length."""
     if isinstance(node, nodes.InitializerList):
         parts = _flatten(context, node)
         if isinstance(type, Array) and not type.length:
@@ -94,9 +104,7 @@ def _initial_value(context: Context, node: nodes.Expression, type: Type) -> tree
             type = array_of(type.element, count // max(leaf_count(type.element), 1))
         return conversions.construct(context, parts, type, node)
     value = primary.type_expression(context, node)
-    if type is builtins.AUTO or (isinstance(type, Array) and not type.length):
-        type = concrete(value.type)
-    return conversions.convert(context, value, type)
+    return conversions.convert(context, value, concrete(value.type) if is_open else type)
 
 
 def _flatten(context: Context, node: nodes.Expression) -> list[tree.Expression]:

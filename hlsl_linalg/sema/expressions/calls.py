@@ -133,15 +133,15 @@ def _namespaces_of(context: Context, types: list[Type]) -> list[Scope]:
 
 def _call_meaning(site: Site, meaning: Meaning) -> tree.Expression:
     context = site.context
-    if isinstance(meaning, Overloads):
+    if type(meaning) is Overloads:
         return _call_overloads(site, meaning, None)
     if isinstance(meaning, ErrorType):
         return _call_unknown(site, meaning, ())
     if isinstance(meaning, (Type, Template)):
-        type = type_names.without_const(type_names.as_type(context, meaning, site.name))
-        if len(site.arguments) == 1 and (isinstance(type, Scalar) or type.holds_matrix):
-            return primary.cast(context, site.arguments[0], type, site.node)
-        return conversions.construct(context, site.arguments, type, site.node)
+        made = type_names.without_const(type_names.as_type(context, meaning, site.name))
+        if len(site.arguments) == 1 and (isinstance(made, Scalar) or made.holds_matrix):
+            return primary.cast(context, site.arguments[0], made, site.node)
+        return conversions.construct(context, site.arguments, made, site.node)
     return call_operator(context, "()", primary.as_value(context, meaning, site.name), site.arguments, site.node)
 
 
@@ -175,9 +175,9 @@ def _call_overloads(site: Site, found: Overloads, receiver: tree.Expression | No
     if type(found.owner) is Resource:
         return intrinsics.call_method(site, found.owner, None)
     chosen = overloads.choose(site, found.symbols) if found.symbols else []
-    if isinstance(chosen, list) and found.includes_builtin and site.word == api.SLICE:
+    if site.word == api.SLICE and isinstance(chosen, list) and found.includes_builtin:
         return intrinsics.call_slice(context, site.template_arguments or (), site.arguments, site.node)
-    if isinstance(chosen, list) and site.word in DX_FUNCTIONS:
+    if site.word in DX_FUNCTIONS and isinstance(chosen, list):
         # Nothing hides these, not even a function in a nearer scope.
         return intrinsics.call_intrinsic(context, DX_FUNCTIONS[site.word], site.arguments, site.node)
     if found.includes_builtin:

@@ -24,7 +24,7 @@ _MATRIX_LANE: Final = r"_(m?)([0-4])([0-4])"
 
 
 def type_expression(context: Context, node: nodes.Expression) -> tree.Expression:
-    return _TYPERS.get(type(node), _no_value)(context, node)
+    return _TYPERS[type(node)](context, node)
 
 
 def _no_value(context: Context, node: nodes.Expression) -> tree.Expression:
@@ -32,8 +32,7 @@ def _no_value(context: Context, node: nodes.Expression) -> tree.Expression:
 
 
 def _identifier(context: Context, node: nodes.Identifier) -> tree.Expression:
-    meaning = names.find(context, node.text, node, False) or missing.undeclared(context, node.text, node)
-    return as_value(context, meaning, node)
+    return as_value(context, context.meanings.get(node.text) or names.resolve(context, node), node)
 
 
 def _name(context: Context, node: nodes.Name) -> tree.Expression:
@@ -41,7 +40,7 @@ def _name(context: Context, node: nodes.Name) -> tree.Expression:
 
 
 def _binary(context: Context, node: nodes.Binary) -> tree.Expression:
-    left, right = type_expression(context, node.left), type_expression(context, node.right)
+    left, right = _TYPERS[type(node.left)](context, node.left), _TYPERS[type(node.right)](context, node.right)
     if type(left.type) is Struct and node.operator != ",":
         return calls.call_operator(context, node.operator, left, (right,), node)
     return operators.binary(context, node, left, right)
@@ -234,6 +233,9 @@ def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
 
 
 _TYPERS: Final[dict[type, Callable[[Context, Any], tree.Expression]]] = {
+    **dict.fromkeys(
+        (nodes.ArrayOf, nodes.Qualified, nodes.Decltype, nodes.PackExpansion, nodes.InitializerList), _no_value
+    ),
     nodes.Identifier: _identifier,
     nodes.Name: _name,
     nodes.Literal: _literal,

@@ -61,7 +61,8 @@ def build_call(site: Site, outcome: Match | Miss | ErrorType, receiver: tree.Exp
         _report(site, outcome.flaw)
     arguments = tuple(map(conversions.coerce, site.arguments, outcome.parameters))
     start, end = context.base + site.node.start, context.base + site.node.end
-    extents = tuple([(context.base + each.start, context.base + each.end) for each in _written_arguments(site)])
+    written = _written_arguments(site) if site.template_arguments else ()
+    extents = tuple([(context.base + each.start, context.base + each.end) for each in written]) if written else ()
     call = tree.LinalgCall(start, end, outcome.result, outcome, receiver, arguments, name_start, name_end, extents)
     if not context.is_speculative:
         context.compilation.program.linalg_calls.append(call)

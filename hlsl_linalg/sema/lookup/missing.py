@@ -35,7 +35,7 @@ def undeclared(context: Context, word: str, node: nodes.Node) -> Meaning:
             context.fail("unknown-name", f"`{word}` is not in scope here", node, help)
         # The same cause would be reported at every other name of the API.
         compilation.globals.use(compilation.api, -1)
-        context.meanings.clear()
+        context.forget()
         return compilation.api.symbols[word][0].meaning or ErrorType()
     message = f"`{word}` is not declared"
     as_macro = f"if it is a macro of the build, define it with `-D {word}=...`" if word.isupper() else ""

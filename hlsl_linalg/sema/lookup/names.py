@@ -62,13 +62,16 @@ def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: b
 
 
 def find(context: Context, word: str, node: nodes.Node, types_only: bool) -> Meaning | None:
-    if not types_only and word in context.meanings:
-        return context.meanings[word]
+    remembered = context.type_meanings if types_only else context.meanings
+    if word in remembered:
+        return remembered[word]
     if word in _KEYWORD_TYPES:
         return _KEYWORD_TYPES[word]
     symbols = look_up(context.scope, word, context.base + node.start, types_only)
     if not symbols:
         found = builtins.builtin(word, context.compilation.native_16bit)
+        if found is not None and context.remembers:
+            remembered[word] = found
         if found is not None or context.scope.trail is None:
             return found
         # A template also sees what was declared between it and its use.
@@ -76,8 +79,8 @@ def find(context: Context, word: str, node: nodes.Node, types_only: bool) -> Mea
         if not symbols:
             return None
     meaning = meaning_of(context, symbols, word, node)
-    if context.remembers and not types_only and len(symbols) == 1:
-        context.meanings[word] = meaning
+    if context.remembers and len(symbols) == 1:
+        remembered[word] = meaning
     return meaning
 
 

@@ -23,7 +23,7 @@ class _TooLarge(Exception):
 
 
 def is_variadic(node: nodes.Statement | None) -> bool:
-    return isinstance(node, _Templated) and bool(node.templates) and any(each.is_pack for each in node.templates[-1])
+    return isinstance(node, _Templated) and bool(node.templates) and any([each.is_pack for each in node.templates[-1]])
 
 
 def expand(
