@@ -54,13 +54,14 @@ class Attempt:
         self._origins: dict[str, tuple[int, str, Type | int]] = {}
         """The `Part` that each deduced name was deduced from."""
 
-        self._bind_template_arguments()
+        if request.template_arguments:
+            self._bind_template_arguments()
         self._open = {p.name for p in operation.template_parameters}.difference(self.binding.names)
         self._count_arguments()
         for index, (parameter, argument) in enumerate(zip(operation.parameters, request.arguments, strict=False)):
             if self.fits or explains:
                 self._pass(index, parameter.type, argument)
-        if self.fits or explains:
+        if (self.fits or explains) and not self._open.issubset(self.binding.names):
             self._supply_defaults()
         if self.fits:
             self._test_constraints()
@@ -101,11 +102,11 @@ class Attempt:
                 self.binding.names[pattern] = concrete(argument)
             elif not converts(argument, wanted := self.binding.type(pattern)):
                 self._refuse_conversion(index, argument, wanted)
-        elif pattern.template == "groupshared":
+        elif (kind := pattern.template) == "groupshared":
             self._pass_array(index, argument)
-        elif not self._converts_to_written_vector(pattern, argument):
+        elif kind != "vector" or not self._converts_to_written_vector(pattern, argument):
             template, values = take_apart(argument)
-            if template != pattern.template:
+            if template != kind:
                 self._fail(_WRONG_KIND, mismatches.wrong_kind, self.binding, index)
                 return
             if isinstance(argument, Vector) and argument.element.literal:
@@ -115,7 +116,7 @@ class Attempt:
 
     def _converts_to_written_vector(self, pattern: Apply, argument: Type) -> bool:
         """Conversions apply only to a parameter that leaves nothing to deduce."""
-        if pattern.template != "vector" or not self._open.isdisjoint(names_in(pattern)):
+        if not self._open.isdisjoint(names_in(pattern)):
             return False
         return isinstance(self.binding.evaluate(pattern.arguments[0]), Scalar) and converts(
             argument, self.binding.type(pattern)

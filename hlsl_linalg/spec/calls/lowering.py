@@ -9,7 +9,7 @@ from hlsl_linalg.spec.components import strip_vector
 from hlsl_linalg.spec.constraints.matrices import AlignMultiple
 from hlsl_linalg.spec.model import DxilOperation, Revision
 from hlsl_linalg.spec.resolution import Access, DxilCall, Match, Miss, Operand, Role
-from hlsl_linalg.spec.terms import Apply, Term
+from hlsl_linalg.spec.terms import Term
 from hlsl_linalg.spec.types import Array, Enumeration, InterpretedVector, Matrix, Scalar, Type, Vector, VectorRef
 
 _FIXABLE: Final[tuple[Role, ...]] = ("stride", "layout", "align")
@@ -153,16 +153,17 @@ def _bytes(type: Type) -> int:
     return scalar.bits // 8
 
 
-def _parameter_type(binding: Binding, term: Term) -> Type:
-    if type(term) is Apply and term.template == "groupshared":
-        return types.array_of(binding.type("T"), binding.number("Size"))
-    return binding.type(term)
+def _parameter_type(binding: Binding, term: Term, argument: Type) -> Type:
+    """Only a number or a resource converts to another type."""
+    return argument if argument.is_linalg or type(argument) is Array else binding.type(term)
 
 
 def match_of(revision: Revision, binding: Binding, flaw: Miss | None) -> Match:
     operation, request = binding.operation, binding.request
     written = operation.parameters[: len(request.arguments)]
-    parameters = tuple([_parameter_type(binding, parameter.type) for parameter in written])
+    parameters = tuple(
+        [_parameter_type(binding, each.type, given) for each, given in zip(written, request.arguments, strict=True)]
+    )
     roles = tuple([parameter.role for parameter in written])
     result = binding.type(operation.result)
     written_templates = operation.template_parameters[: len(request.template_arguments)]
