@@ -44,9 +44,9 @@ def implicit_cost(source: Type, target: Type) -> int | None:
 
 def matrix_part(value: tree.Expression) -> tree.Expression:
     """The Matrix that a struct derives from, or else the value itself."""
-    type = value.type
-    if isinstance(type, Struct) and type.fields and type.fields[0].name == MATRIX_BASE:
-        return tree.Member(value.start, value.end, type.fields[0].type, value, 0)
+    whole = value.type
+    if type(whole) is Struct and whole.fields and whole.fields[0].name == MATRIX_BASE:
+        return tree.Member(value.start, value.end, whole.fields[0].type, value, 0)
     return value
 
 

@@ -72,7 +72,7 @@ def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
 
 @cache
 def _shared_symbols(dialect: Dialect) -> dict[str, dict[str, list[Symbol]]]:
-    """Those of each namespace, for all shaders. So the `scope` of one has the name of a shader's, but is another."""
+    """The symbols of each namespace. Their `scope` is no shader's, so only its name may be compared."""
     shared = {}
     for path, names in _declarations(dialect).items():
         scope = Scope(None, None, path)

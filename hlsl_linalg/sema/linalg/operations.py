@@ -5,7 +5,6 @@ from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.expressions import conversions
 from hlsl_linalg.sema.linalg import api
-from hlsl_linalg.sema.lookup.scopes import Struct
 from hlsl_linalg.sema.templates.deduction import first_unknown
 from hlsl_linalg.source.diagnostics import Edit, Fix
 from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
@@ -15,9 +14,7 @@ from hlsl_linalg.syntax import nodes
 
 def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | ErrorType:
     written = site.template_arguments or ()
-    types = tuple(
-        [conversions.matrix_part(each).type if type(each.type) is Struct else each.type for each in site.arguments]
-    )
+    types = tuple([conversions.matrix_part(argument).type for argument in site.arguments])
     unknown = first_unknown(written + types)
     if unknown is not None and (unknown.is_certain or unknown in written):
         return unknown
@@ -61,8 +58,7 @@ def build_call(site: Site, outcome: Match | Miss | ErrorType, receiver: tree.Exp
         _report(site, outcome.flaw)
     arguments = tuple(map(conversions.coerce, site.arguments, outcome.parameters))
     start, end = context.base + site.node.start, context.base + site.node.end
-    written = _written_arguments(site) if site.template_arguments else ()
-    extents = tuple([(context.base + each.start, context.base + each.end) for each in written]) if written else ()
+    extents = tuple([(context.base + each.start, context.base + each.end) for each in _written_arguments(site)])
     call = tree.LinalgCall(start, end, outcome.result, outcome, receiver, arguments, name_start, name_end, extents)
     if not context.is_speculative:
         context.compilation.program.linalg_calls.append(call)

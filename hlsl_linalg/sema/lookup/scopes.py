@@ -235,10 +235,9 @@ def spell_instance(name: str, arguments: tuple[Argument, ...]) -> str:
 
 
 def define(scope: Scope, name: str, meaning: Meaning, start: int = -1, end: int = -1) -> None:
-    symbol = Symbol(start, end, scope, None, 0, meaning)
-    if scope.name and name not in scope.symbols:
-        scope.add(name, symbol)
-    scope.symbols[name] = [symbol]
+    """It replaces whatever the scope has of that name."""
+    scope.add(name, Symbol(start, end, scope, None, 0, meaning))
+    del scope.symbols[name][:-1]
 
 
 def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base: int) -> None:
