@@ -86,9 +86,9 @@ class Benchmark:
         copies = workloads.distinct_kernels(self.subfolder("all"), len(originals) * self.arguments.repeats, originals)
         times = [timeit(partial(check_file, path, api="2026-08"), timer=process_time, number=1) for path in copies]
         seconds = {path: statistics.median(times[index :: len(originals)]) for index, path in enumerate(originals)}
-        per_line = {path: seconds[path] / path.read_text().count("\n") for path in originals}
-        worst = max(originals, key=per_line.__getitem__)
-        ratio = per_line[worst] / statistics.median(per_line.values())
+        per_token = {path: seconds[path] / workloads.token_count(path) for path in originals}
+        worst = max(originals, key=per_token.__getitem__)
+        ratio = per_token[worst] / statistics.median(per_token.values())
         self.row(f"the costliest kernel for its length, at {ratio:.1f} times the median", seconds[worst], "3 times")
 
     def permutations(self) -> None:

@@ -28,6 +28,7 @@ PAUSE_SECONDS = 0.02
 """Between timed edits. The quickest typist leaves more."""
 WARM_UP = 3
 FRESH_NUMBERS = itertools.count(100_000)
+BLOCK = re.compile(r"\)\s*\{\n")
 HOVERS = {
     "hover on a call": r"(?<=::)Load\b|\bMultiply(?:Add|Accumulate)?[<(]",
     "hover on a type": r"\b(?:MatrixLayout|ComponentType)::",
@@ -47,10 +48,11 @@ class Editor:
         self._document = {"uri": shader.resolve().as_uri()}
         self._version = 0
         self._text = shader.read_text()
-        # The edited line opens the entry point, which is parsed and analysed in full.
-        opening = re.search(r"\bmain\s*\([^{]*\{", self._text)
-        assert opening is not None
-        self._line = self._text.count("\n", 0, opening.end()) + 1
+        # The edited line opens the middle one of the entry point's blocks, which is often a loop's.
+        main = re.search(r"\bmain\s*\(", self._text)
+        assert main is not None
+        blocks = list(BLOCK.finditer(self._text, main.end()))
+        self._line = self._text.count("\n", 0, blocks[len(blocks) // 2].end())
         lines = self._text.splitlines(keepends=True)
         lines.insert(self._line, "\n")
         self._text = "".join(lines)
@@ -110,7 +112,9 @@ class Editor:
 
     def edit(self) -> float:
         started = time.perf_counter()
-        self._write_line(f"    uint typed = {next(FRESH_NUMBERS)};")
+        number = next(FRESH_NUMBERS)
+        # As in typing, the text changes its length.
+        self._write_line(f"    uint typed = {number}{'u' * (number % 2)};")
         self._expect_clean()
         return time.perf_counter() - started
 

@@ -27,6 +27,10 @@ using Tile = Matrix<ComponentType::F32, 16, 16, MatrixUse::Accumulator, MatrixSc
 """
 
 
+def token_count(path: Path) -> int:
+    return len(re.findall(r"\w+|\S", re.sub("//.*", "", path.read_text())))
+
+
 def distinct_kernels(folder: Path, count: int, originals: list[Path] = UNSEEN) -> list[Path]:
     """Copies of the kernels with their names and spacing changed, so that no two share a declaration or a body."""
     shutil.copytree(KERNELS / "include", folder / "include", dirs_exist_ok=True)
