@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from hlsl_linalg.execute.convention import Array
 from hlsl_linalg.execute.refusal import Node
 from hlsl_linalg.execute.values.masks import Mask
+from hlsl_linalg.execute.values.numbers import DType
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.builtin import Barrier
 from hlsl_linalg.source.structs import struct
@@ -56,6 +57,9 @@ class Placement:
 class Observer(Protocol):
     def start(self, machine: Machine) -> None:
         """These groups are about to run."""
+
+    def elements(self, access: Access, dtype: DType) -> None:
+        """Of which type they are. Unlike `access`, this is told of memory that cannot be written too."""
 
     def access(self, machine: Machine, access: Access) -> None:
         """It lies within its memory, and is about to happen."""

@@ -47,6 +47,7 @@ class Writers(NamedTuple):
 class Outcome:
     def __init__(self, unit: Unit, launch: Launch, watcher: Watcher, is_complete: bool) -> None:
         watcher.races.finish()
+        watcher.formats.finish(launch.bindings.by_name.values())
         self.buffers = launch.bindings.results()
         self.diagnostics: list[Diagnostic] = watcher.findings.located(unit)
         self.is_complete = is_complete

@@ -12,7 +12,7 @@ from hlsl_linalg.project.findings import FAILURES
 from hlsl_linalg.project.rule_pages import rule_names, rule_page
 
 ROOT = Path(__file__).parents[2]
-NOT_ABOUT_A_SHADER = {*FAILURES, "unknown-revision", "api-drift", "dxil-mismatch", "configuration"}
+NOT_ABOUT_A_SHADER = {*FAILURES, "unknown-revision", "buffer-type", "api-drift", "dxil-mismatch", "configuration"}
 """These have no examples; other tests provoke them."""
 
 

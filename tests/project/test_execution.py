@@ -159,3 +159,22 @@ def test_configuration_includes_and_suppressions_apply(project):
 def test_checking_does_not_import_numpy():
     code = "import sys, hlsl_linalg; hlsl_linalg.check_text(sys.argv[1]); assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code, kernel("TILE(F32, 4, 4, A, Wave)::Splat(1.0f);")], check=True)
+
+
+@pytest.mark.parametrize(
+    ("load", "dtype", "told"),
+    [
+        ("In.Load<float>(0)", "f8", "holds float64, but the kernel takes its bytes as float32"),
+        ("In.Load<half>(0)", "f4", "holds float32, but the kernel takes its bytes as float16"),
+        ("In.Load(0)", "i8", "holds int64, but the kernel takes its bytes as uint32"),
+        ("In.Load<float>(0)", "u1", None),
+        ("In.Load<float>(0)", "f4,f4", None),
+        ("f16tof32(In.Load(0))", "f2", None),
+        ("In.Load<float>(0) + In.Load<half>(4)", "f2", None),
+    ],
+)
+def test_an_array_of_another_type_gets_a_note(load, dtype, told):
+    text = f"ByteAddressBuffer In; RWBuffer<float> Out; [numthreads(1, 1, 1)] void main() {{ Out[0] = {load}; }}"
+    done = launch(text, {"In": np.zeros(8, dtype), "Out": np.zeros(1, "f4")})
+    found = [(each.rule, each.severity, each.message) for each in done.findings]
+    assert found == [("buffer-type", "note", f"`In` {told}")] * bool(told)

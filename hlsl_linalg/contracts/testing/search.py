@@ -13,7 +13,7 @@ from hlsl_linalg.contracts.testing.bench import Bench, naming
 from hlsl_linalg.contracts.testing.shrinking import MOST_RUNS, shrink
 from hlsl_linalg.contracts.testing.space import Space
 from hlsl_linalg.contracts.testing.verdicts import Trial, Verdict, as_dependence, is_harmless
-from hlsl_linalg.source.diagnostics import Diagnostic, Filter
+from hlsl_linalg.source.diagnostics import Diagnostic, Filter, Note
 from hlsl_linalg.spec.threads import COMMON_WAVE_SIZES, USUAL_WAVE_SIZE
 
 _LEAST_TRIALS: Final = 14
@@ -126,8 +126,10 @@ class Search:
                 difference = next((each for each in differences if not self._is_hidden(each)), None)
         finally:
             self._elements += instance.spent
-        findings = [each for each in outcome.diagnostics if each.severity != "note" and not self._is_hidden(each)]
-        return Verdict(trial, findings, difference, outcome.depends_on_mapping, outcome.depends_on_wave_size)
+        seen = [each for each in outcome.diagnostics if not self._is_hidden(each)]
+        findings = [each for each in seen if each.severity != "note"]
+        clues = [Note(each.message, each.span) for each in seen if each.rule == "buffer-type"]
+        return Verdict(trial, findings, clues, difference, outcome.depends_on_mapping, outcome.depends_on_wave_size)
 
     def _shrunk(self, verdict: Verdict, cause: Diagnostic) -> Verdict:
         best = verdict

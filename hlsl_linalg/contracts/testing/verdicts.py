@@ -20,6 +20,8 @@ class Verdict(NamedTuple):
     trial: Trial
     findings: list[Diagnostic]
     """What the executor saw."""
+    clues: list[Note]
+    """What is no mistake by itself, but may explain one."""
     difference: Diagnostic | None
     depends_on_mapping: bool
     depends_on_wave_size: bool
@@ -42,8 +44,8 @@ class Verdict(NamedTuple):
             effect = Note(f"the result is wrong too: {self.difference.message}")
             picture = causes[0].picture or self.difference.picture
             causes = [replace(causes[0], notes=(*causes[0].notes, effect), picture=picture), *causes[1:]]
-        repeat = Note(f"to repeat it: {command}")
-        return [replace(with_values(each, self.trial.values), notes=(*each.notes, repeat)) for each in causes]
+        last = [*self.clues, Note(f"to repeat it: {command}")]
+        return [replace(with_values(each, self.trial.values), notes=(*each.notes, *last)) for each in causes]
 
 
 def is_harmless(finding: Diagnostic) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from hlsl_linalg.execute.checks import addresses, divergence
 from hlsl_linalg.execute.checks.findings import Findings
+from hlsl_linalg.execute.checks.formats import Formats
 from hlsl_linalg.execute.checks.origins import Origins
 from hlsl_linalg.execute.checks.races import Races
 from hlsl_linalg.execute.convention import Array
@@ -13,6 +14,7 @@ from hlsl_linalg.execute.limits import Limits
 from hlsl_linalg.execute.machine import Machine
 from hlsl_linalg.execute.refusal import Node
 from hlsl_linalg.execute.values.masks import Mask
+from hlsl_linalg.execute.values.numbers import DType
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.builtin import Barrier
 from hlsl_linalg.spec.types import SCOPE_WAVE
@@ -23,10 +25,14 @@ class Watcher:
         self.findings = Findings()
         self._origins = Origins(self.findings)
         self.races = Races(self.findings, limits.memory)
+        self.formats = Formats(self.findings)
         self._entry = entry
 
     def start(self, machine: Machine) -> None:
         self.races.start(machine)
+
+    def elements(self, access: Access, dtype: DType) -> None:
+        self.formats.elements(access, dtype)
 
     def access(self, machine: Machine, access: Access) -> None:
         self.races.access(machine, access)

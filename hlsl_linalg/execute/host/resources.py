@@ -66,6 +66,11 @@ class Bound:
         """A texture as the shader sees it, if that is not how it was given."""
         self._texture_type: Resource | None = None
 
+    @property
+    def raw_dtype(self) -> DType | None:
+        """That of the array, if the shader sees its bytes."""
+        return self._given.dtype if isinstance(self._given, np.ndarray) and self._texels is None else None
+
     def _require(self, node: Node | None) -> None:
         if not self.is_given:
             message = f"`{self.name}` is used, but was not given"

@@ -26,7 +26,7 @@ _COMBINE: Final[dict[str, Combine]] = {
 
 
 def _begin(machine: Machine, access: Access, value: Value, end: Any) -> tuple[Access, Value]:
-    inside = confine(machine, access, data_of(value).itemsize, end)
+    inside = confine(machine, access, data_of(value).dtype, end)
     if inside is not access:
         value = elements_first(value, inside.offsets.ndim - 1)
     if inside.mask is not False:

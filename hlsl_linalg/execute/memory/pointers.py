@@ -78,7 +78,7 @@ class Shape:
         access = Access(node, memory, "write", offsets, layout.size, mask)
         if layout.bit_width:
             # Assigning a bit-field is no read.
-            inside = confine(machine, Access(node, memory, "write", offsets, layout.size, mask), layout.size, None)
+            inside = confine(machine, Access(node, memory, "write", offsets, layout.size, mask), self.stored, None)
             held = memory.bytes.gather(inside.offsets, layout.size, inside.alignment, self.stored)
             held = held.reshape(held.shape[-6:-1])
             bits = np.uint64(((1 << layout.bit_width) - 1) << layout.bit_offset).astype(self.stored)

@@ -23,17 +23,18 @@ from hlsl_linalg.execute.values.taint import (
 )
 
 
-def confine(machine: Machine, access: Access, element_size: int, end: Any) -> Access:
+def confine(machine: Machine, access: Access, dtype: DType, end: Any) -> Access:
     """The access itself if it stays before `end`. Otherwise a run for each element, along a new first axis."""
+    machine.observer.elements(access, dtype)
     offsets, last = access.offsets, (access.memory.size if end is None else end) - access.size
     beyond = offsets > last
     if some(beyond):
         if some(active := beyond & access.mask) or access.size > access.memory.size:
             machine.observer.outside(machine, access, active)
             rank = max(offsets.ndim, np.ndim(access.mask))
-            offsets = offsets + np.arange(0, access.size, element_size).reshape(-1, *(1,) * rank)
-            beyond = offsets > last + access.size - element_size
-            access = replace(access, size=element_size, mask=narrow(access.mask, ~beyond))
+            offsets = offsets + np.arange(0, access.size, dtype.itemsize).reshape(-1, *(1,) * rank)
+            beyond = offsets > last + access.size - dtype.itemsize
+            access = replace(access, size=dtype.itemsize, mask=narrow(access.mask, ~beyond))
         access.offsets = np.where(beyond, 0, offsets)
     access.alignment = alignment_of(access.offsets, access.size)
     return access
@@ -46,7 +47,7 @@ def elements_first(value: Value, rank: int) -> Value:
 
 def read(machine: Machine, access: Access, dtype: DType, end: Any = None) -> Value:
     """The elements of each run lie along a last axis."""
-    inside = confine(machine, access, dtype.itemsize, end)
+    inside = confine(machine, access, dtype, end)
     memory = access.memory
     if memory.is_writable and inside.mask is not False:
         machine.observer.access(machine, inside)
@@ -81,7 +82,7 @@ def fetch(machine: Machine, access: Access, dtype: DType) -> Value:
 
 def write(machine: Machine, access: Access, value: Value, end: Any = None) -> None:
     """`value` has the elements of each run along its last axis."""
-    inside = confine(machine, access, data_of(value).itemsize, end)
+    inside = confine(machine, access, data_of(value).dtype, end)
     if inside.mask is False:
         return
     if inside is not access:

@@ -17,6 +17,7 @@ Progress = Callable[[float], object]
 
 _ONLY_IN_RUNS = (
     "buffer-bounds",
+    "buffer-type",
     "implementation-dependent",
     "non-finite",
     "uninitialized-variable",

@@ -196,3 +196,8 @@ def test_a_signalling_nan_is_a_wrong_result_like_any_other():
     lines = "out Y: f32[64]\nexpect Y == 1"
     text = kernel("RWByteAddressBuffer Y;", lines, "Y.Store(thread * 4, 0x7f800001);")
     assert [each.rule for each in findings(text)] == ["wrong-result"]
+
+
+def test_a_failure_tells_of_a_buffer_that_is_declared_in_another_type():
+    (found,) = findings(SCALE.replace("in X: f32", "in X: f64"))
+    assert "`X` holds float64, but the kernel takes its bytes as float32" in [note.message for note in found.notes]
