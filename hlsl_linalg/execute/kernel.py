@@ -50,6 +50,7 @@ class Outcome:
         watcher.formats.finish(launch.bindings.by_name.values())
         self.buffers = launch.bindings.results()
         self.diagnostics: list[Diagnostic] = watcher.findings.located(unit)
+        self.groups = launch.groups
         self.is_complete = is_complete
         """False if the run was stopped at its limit of steps."""
         self.depends_on_mapping = launch.depends_on_mapping

@@ -68,7 +68,8 @@ class Expected:
         if wrong.any():
             entry = self._unit.locate(self._entry.function.start, self._entry.function.end)[0]
             claim = Note(f"the expected values are from `--expect {self._name}={self._text}`")
-            yield wrong_result(result, self._values, wrong, self._tolerance, claim, entry)
+            dispatch = Note(f"the dispatch is `--groups {','.join(map(str, outcome.groups))}`")
+            yield wrong_result(result, self._values, wrong, self._tolerance, claim, entry, dispatch)
 
 
 def _bytes(array: Array) -> Array:

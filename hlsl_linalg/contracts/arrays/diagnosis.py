@@ -16,6 +16,7 @@ from hlsl_linalg.source.files import Span
 _ENOUGH: Final = 4
 """Fewer elements than this fit a pattern by chance."""
 _NEARLY: Final = 5
+_DIGITS: Final = 6
 
 
 class Result(NamedTuple):
@@ -47,20 +48,25 @@ class Result(NamedTuple):
 
 
 def wrong_result(
-    result: Result, expected: Array, wrong: Array, tolerance: float, claim: Note, otherwise: Span
+    result: Result, expected: Array, wrong: Array, tolerance: float, claim: Note, otherwise: Span, dispatch: Note
 ) -> Diagnostic:
-    """`claim` says where the expectation comes from. The finding stands at `otherwise` if no line is to blame."""
+    """`claim` says where the expectation comes from.
+
+    If no line is to blame, the finding stands at `otherwise`, and the dispatch may have been too small.
+    """
     first = first_of(wrong)
+    element = element_name(result.name, first)
     subject, _ = region(result.name, wrong)
-    values = f"{number(result.values[first])}, not {number(expected[first])}"
+    values = _contrast(result.values[first], expected[first])
     if wrong.sum() == 1:
         message = f"{subject} {values}"
     else:
-        message = f"{subject} wrong{_count(result.name, wrong)}: {element_name(result.name, first)} is {values}"
+        message = f"{subject} wrong{_count(result.name, wrong)}: {element} is {values}"
     writer = result.writer(first)
-    label = f"this wrote {element_name(result.name, first)} last" if writer else "nothing wrote it"
+    label = f"this wrote {element} last" if writer else f"nothing wrote {element}"
     resemblance = _resemblance(result, expected, wrong, tolerance)
     notes = (*[Note(resemblance)] * bool(resemblance), *[claim] * (bool(writer) or claim.span != otherwise))
+    notes += (dispatch,) * (not writer)
     drawing = picture(result.name, wrong, "wrong")
     return Diagnostic("wrong-result", "error", message, writer or otherwise, notes, label, picture=drawing)
 
@@ -93,9 +99,15 @@ def _count(name: str, marked: Array) -> str:
     return f" ({part}{marked.size:,} elements)" if region(name, marked)[1] else ""
 
 
-def number(value: Array) -> str:
+def _contrast(actual: Array, expected: Array) -> str:
+    """With enough digits to tell them apart."""
+    digits = next((each for each in range(_DIGITS, 17) if number(actual, each) != number(expected, each)), 17)
+    return f"{number(actual, digits)}, not {number(expected, digits)}"
+
+
+def number(value: Array, digits: int = _DIGITS) -> str:
     wide = widened(np.asarray(value)).item()
-    return f"{wide:.6g}" if isinstance(wide, float) else str(int(wide))
+    return f"{wide:.{digits}g}" if isinstance(wide, float) else str(int(wide))
 
 
 def _resemblance(result: Result, expected: Array, wrong: Array, tolerance: float) -> str:

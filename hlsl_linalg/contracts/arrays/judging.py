@@ -42,6 +42,7 @@ class Judge:
         self._contract = instance.contract
         self._data = data
         self._seed = seed
+        self._groups = outcome.groups
         self._reference = reference
         self._is_narrow = has_narrow_floats or any([is_narrow(each.dtype) for each in data.values()])
         self._before = instance.elements(data)
@@ -102,9 +103,13 @@ class Judge:
 
     def _dispatch(self) -> Note:
         groups = self._contract.groups
+        if self._groups != (*self._instance.groups, 1, 1)[:3]:
+            return Note(
+                f"the dispatch is {_grid(self._groups)} groups, not the contract's {_grid(self._instance.groups)}"
+            )
         if not groups:
             return Note("the contract has no `groups` line, so one group is run")
-        counts = " x ".join(map(str, self._instance.groups[: len(groups)]))
+        counts = _grid(self._groups[: len(groups)])
         return Note(f"the dispatch is {counts} {'group' if counts == '1' else 'groups'}", groups[0].span)
 
     def _against_line(self, line: Expectation, positions: Array) -> Iterator[Diagnostic]:
@@ -151,7 +156,7 @@ class Judge:
         if self._contract.buffers[result.name].direction == "out":
             wrong = wrong & (result.writers >= 0)
         if wrong.any() and claim.span:
-            yield diagnosis.wrong_result(result, expected, wrong, tolerance, claim, claim.span)
+            yield diagnosis.wrong_result(result, expected, wrong, tolerance, claim, claim.span, self._dispatch())
 
     def _other_data(self) -> Iterator[dict[str, Array]]:
         for number in range(1, 1 + _OTHER_DRAWS):
@@ -170,3 +175,7 @@ class Judge:
             for sign in (1, -1):
                 moved = {name: widened(self._before[name]) * (1 + sign * steps[name]) for name in floats}
                 yield self._before | moved
+
+
+def _grid(counts: tuple[int, ...]) -> str:
+    return " x ".join(map(str, counts))

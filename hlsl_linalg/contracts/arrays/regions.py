@@ -69,7 +69,7 @@ def picture(name: str, marked: Array, meaning: str) -> str:
     is_small = rows <= _ROWS and columns <= _COLUMNS
     height, width = (1, 1) if is_small else (min(_tile(rows, _ROWS), rows), min(_tile(columns, _COLUMNS), columns))
     whole = f"{name}[{', '.join([*map(str, leading), ':', ':'])}]" if leading else name
-    sizes = f"{rows} x {columns}" if marked.ndim > 1 else str(columns)
+    sizes = f"is {rows} x {columns}" if marked.ndim > 1 else f"has {columns} elements"
     tiles = "" if is_small else f", in tiles of {f'{height} x ' * (marked.ndim > 1)}{width}"
     lines = {}
     for top in range(0, rows, height):
@@ -79,7 +79,7 @@ def picture(name: str, marked: Array, meaning: str) -> str:
     partly = ", x partly" if any(["x" in line for line in lines.values()]) else ""
     margin = max(map(len, lines))
     return "\n".join(
-        [f"{whole} is {sizes}{tiles} (X {meaning}{partly})", *[f"{label:{margin}}  {lines[label]}" for label in lines]]
+        [f"{whole} {sizes}{tiles} (X {meaning}{partly})", *[f"{label:{margin}}  {lines[label]}" for label in lines]]
     )
 
 

@@ -198,6 +198,22 @@ def test_a_signalling_nan_is_a_wrong_result_like_any_other():
     assert [each.rule for each in findings(text)] == ["wrong-result"]
 
 
+def test_an_element_that_nothing_wrote_points_to_the_dispatch():
+    (found,) = findings(SCALE.replace("out Y", "inout Y").replace("groups cdiv(N, 64)", "groups 1"))
+    assert found.label == "nothing wrote `Y[64]`" and found.notes[0].message == "the dispatch is 1 group"
+
+
+def test_a_run_names_the_dispatch_that_it_had():
+    (found,) = hlsl_linalg.run("k.hlsl", text=SCALE, groups=1, bindings={"N": 70, "Factor": 2}).findings
+    assert found.notes[0].message == "the dispatch is 1 x 1 x 1 groups, not the contract's 2 x 1 x 1"
+
+
+def test_values_that_differ_are_printed_differently():
+    text = SCALE.replace("Factor * X\n", "X * (1 + 1e-9) within 0\n").replace("Factor * ", "")
+    actual, expected = findings(text)[0].message.rpartition(" is ")[2].split(", not ")
+    assert actual != expected
+
+
 def test_a_failure_tells_of_a_buffer_that_is_declared_in_another_type():
     (found,) = findings(SCALE.replace("in X: f32", "in X: f64"))
     assert "`X` holds float64, but the kernel takes its bytes as float32" in [note.message for note in found.notes]
