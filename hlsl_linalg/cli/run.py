@@ -53,6 +53,8 @@ def run(
     counts = None if groups is None else [whole_number("--groups", each.strip(), 0) for each in groups.split(",")]
     lanes = None if wave_size is None else whole_number("--wave-size", wave_size, 1)
     files, expectations, tolerance = assignments("--save", save), assignments("--expect", expect), share(within)
+    if within and not expectations:
+        raise UserError("`--within` applies to `--expect`; a contract says `within` on its `expect` line")
     shaders.flags = rule_flags(select, ignore).over(shaders.flags)
     job, prepared = _prepared(shaders)
     kernel = prepared.kernel()

@@ -13,5 +13,5 @@ def choose(what: str, word: str, choices: Collection[str]) -> str:
     """`word`, provided that it is one of `choices`."""
     if word in choices:
         return word
-    listed = f" (one of {', '.join(choices)})" if len(choices) <= 8 else ""
+    listed = f" (one of {', '.join(choices)})" if len(choices) <= 16 else ""
     raise UserError(f"unknown {what} `{word}`{listed}{suggestion(word, choices)}")

@@ -22,7 +22,7 @@ X = np.arange(64, dtype=np.float32).reshape(4, 16)
 
 @pytest.fixture
 def run(project):
-    project.write({"k.hlsl": SHADER, "x.bin": X.tobytes(), "junk.npy": b"\x93NUMPY\x01\x00\x02\x00{("})
+    project.write({"k.hlsl": SHADER, "x.bin": X.tobytes(), "x.csv": "1,2", "junk.npy": b"\x93NUMPY\x01\x00\x02\x00{("})
     np.save("x.npy", X)
     np.save("big-endian.npy", np.asfortranarray(X).astype(">f4"))
     np.save("pickle.npy", np.array([{}]))
@@ -101,6 +101,10 @@ def test_counters_samplers_and_arrays_of_buffers(project):
         ((), {"X": "missing.npy"}, "there is no file"),
         ((), {"X": "f23[64]"}, "unknown type"),
         ((), {"X": "f32[99999999,99999999]"}, "too large"),
+        ((), {"X": "f32[N]"}, "in whole numbers"),
+        ((), {"X": "float[64]"}, "one of f16, f32"),
+        ((), {"X": "x.csv"}, "`numpy.save`"),
+        (("--within", "0.1"), {}, "applies to `--expect`"),
         (("--set", "N=1"), {}, "names `N` twice"),
         (("--set", "N"), {}, "NAME=VALUE"),
         (("--save", "X=x.npy"), {}, "no writable buffer"),

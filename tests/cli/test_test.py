@@ -94,6 +94,12 @@ def test_init_prints_a_contract_that_is_valid(project):
     assert project.run("test", "a.hlsl").status == 0
 
 
+def test_init_counts_in_elements(project):
+    body = "if (id.x < N) Y.Store<half4>(id.x * 8, 0);"
+    project.write({"a.hlsl": kernel("cbuffer P { uint N; }; RWByteAddressBuffer Y;", "groups cdiv(N, 64)", body)})
+    assert "out Y: f16[N * 4]" in project.run("test", "--init", "a.hlsl").out
+
+
 @pytest.mark.parametrize("option", ["--seed", "--effort", "--max-memory"])
 def test_a_bad_number_is_refused(project, option):
     status, _, err = project.run("test", f"{option}=-1")

@@ -11,7 +11,7 @@ from hlsl_linalg.contracts.arrays.elements import DTYPES, Array, drawn, usable_b
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.files.saving import write_file
 
-_RANDOM = re.compile(r"(\w+)\[([\d\s,]*)\](?:\s+from\s+(\S+)\s+to\s+(\S+))?", re.ASCII)
+_RANDOM = re.compile(r"(\w+)\[([\w\s,*]*)\](?:\s+from\s+(\S+)\s+to\s+(\S+))?", re.ASCII)
 _WORDS = {"true": 1, "false": 0}
 
 
@@ -40,8 +40,8 @@ def array_of(name: str, text: str, seed: int, memory: int) -> Array:
     if found is None or os.path.exists(text):
         return _read(text, memory)
     dtype, shape, bounds = DTYPES[choose("type", found[1], DTYPES)], numbers_in(found[2]), None
-    if not shape or len(shape) > 32:
-        raise UserError(f"`{text}` has no shape; write it like `f16[64,32]`")
+    if not shape or len(shape) > 32 or not all([isinstance(size, int) for size in shape]):
+        raise UserError(f"`{text}` needs a shape in whole numbers, as in `f16[64,32]`")
     if prod([max(size, 1) for size in shape]) * 8 > memory:
         raise UserError(f"`{text}` is too large for the limit on memory, which `--max-memory` raises")
     if found[3]:
@@ -58,11 +58,13 @@ def _read(path: str, memory: int) -> Array:
             "a value is a number, a list, a .npy file, a file of raw bytes, or a type and shape such as `f16[64,32]`"
         )
         raise UserError(f"there is no file `{path}`; {forms}")
+    if path.lower().endswith((".npz", ".csv")):
+        raise UserError(f"cannot read {path}: save the array with `numpy.save`, as a .npy file")
     try:
         if os.path.getsize(path) > memory:
             raise UserError(f"{path} is too large for the limit on memory, which `--max-memory` raises")
         with open(path, "rb") as stream:
-            if not path.lower().endswith((".npy", ".npz")):
+            if not path.lower().endswith(".npy"):
                 return np.frombuffer(stream.read(), np.uint8)
             array = np.lib.format.read_array(stream, allow_pickle=False)
     except OSError as error:
@@ -86,8 +88,3 @@ def save(path: str, array: Array) -> None:
 def is_foreign(array: Array) -> bool:
     """Whether `.npy` files lack its type, and hold its bits instead."""
     return array.dtype in (DTYPES["bf16"], DTYPES["e4m3"], DTYPES["e5m2"])
-
-
-def spelled(array: Array) -> str:
-    word = next((word for word, dtype in DTYPES.items() if dtype == array.dtype), str(array.dtype))
-    return f"{word}[{','.join(map(str, array.shape))}]"

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from hlsl_linalg.cli.values.arrays import array_of, is_foreign, numbers_in, spelled
+from hlsl_linalg.cli.values.arrays import array_of, is_foreign, numbers_in
 from hlsl_linalg.contracts.arrays.comparison import default_tolerance, wrong_elements
 from hlsl_linalg.contracts.arrays.diagnosis import Result, number, wrong_result
-from hlsl_linalg.contracts.arrays.elements import DTYPES, Array, is_narrow, widened
+from hlsl_linalg.contracts.arrays.elements import DTYPES, Array, is_narrow, spelled, widened
 from hlsl_linalg.contracts.testing.survey import has_narrow_floats
 from hlsl_linalg.execute.host.inputs import COUNTER
 from hlsl_linalg.execute.kernel import Outcome

@@ -25,6 +25,11 @@ def is_narrow(dtype: np.dtype[Any]) -> bool:
     return dtype.itemsize < 4 and not is_integer(dtype)
 
 
+def spelled(array: Array) -> str:
+    word = next((word for word, dtype in DTYPES.items() if dtype == array.dtype), str(array.dtype))
+    return f"{word}[{','.join(map(str, array.shape))}]"
+
+
 def widened(array: Array) -> Array:
     """In 64 bits. Truth values stay as they are."""
     if array.dtype in (np.bool_, np.uint64):

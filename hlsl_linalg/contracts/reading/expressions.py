@@ -35,8 +35,22 @@ _HINTS: Final = {
     r"!(?!=)": "write `not`",
     r"\?": "write `a if condition else b`",
     r"\b\d[\d.]*[fhuFHU]\b": "numbers take no suffix here",
+    r"\S\s*([-+*/@]|\band|\bor)$": "to go on in the next comment, leave a bracket open",
+    r"%$": "write a share as a fraction, such as `0.01`",
     r"^[^(]*[^=<>!]=(?!=)": "write `==` to compare",
 }
+_TYPES_INSTEAD: Final = {"half": "f16", "float": "f32", "double": "f64", "int": "i32", "uint": "u32"}
+_FUNCTIONS_INSTEAD: Final = {
+    **{word: f"astype(x, {type})" for word, type in _TYPES_INSTEAD.items()},
+    **dict.fromkeys(("mul", "matmul", "dot"), "a @ b"),
+    "ceil": "cdiv(a, b)",
+    "floor": "x // 1",
+    "pow": "x ** y",
+    "relu": "maximum(x, 0)",
+    "saturate": "clip(x, 0, 1)",
+    "sigmoid": "1 / (1 + exp(-x))",
+}
+"""For the words that HLSL, NumPy or PyTorch would lead one to write."""
 
 
 class Names(Protocol):
@@ -81,6 +95,9 @@ def _too_deep(span: Span) -> ContractError:
 
 def word_among(word: Span, what: str, choices: Collection[str]) -> str:
     if word.text not in choices:
+        foreign = _FUNCTIONS_INSTEAD if choices is FUNCTIONS else _TYPES_INSTEAD if choices is ELEMENT_TYPES else {}
+        if instead := foreign.get(word.text.rpartition(".")[2]):
+            raise ContractError(f"`{word.text}` is not {what}", word, f"write `{instead}`")
         message = f"`{word.text}` is not {what}{suggestion(word.text, choices)}"
         raise ContractError(message, word, f"there are {', '.join(choices)}")
     return word.text

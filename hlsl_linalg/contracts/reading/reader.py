@@ -15,7 +15,7 @@ from hlsl_linalg.ir.tree import Constant, Entry, Program
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.source.wording import counted, nearest, suggestion
-from hlsl_linalg.spec.types import Resource, innermost_element
+from hlsl_linalg.spec.types import Resource, Scalar, innermost_element
 from hlsl_linalg.syntax.unit import Unit
 
 _MOST_IN_ALL: Final = 40_000
@@ -222,7 +222,7 @@ class _Reader:
         unknown = self._constant(clauses[""])
         if unknown.op != "unknown":
             help = f"for a macro, pass `--variant {unknown.text}=A,B`" if unknown.is_number else ""
-            raise ContractError("`vary` takes one uniform, or a size from a bare `let`", unknown.span, help)
+            raise ContractError("`vary` takes one uniform, or a size from a `let NAME` line", unknown.span, help)
         if unknown.value in self.contract.ranges:
             raise ContractError(f"`{unknown.text}` already has a `vary` line", unknown.span)
         self.contract.ranges[unknown.value] = self._range(line, clauses)
@@ -235,7 +235,10 @@ class _Reader:
     def _let(self, line: Line) -> None:
         name = line.rest.split("=")[0][1]
         let = next(each for each in self._scope.lets[name.text] if each.name == name)
-        self._scope.resolve(let, name.span)
+        value, shadowed = self._scope.resolve(let, name.span), self._program.globals().get(name.text)
+        if value.is_number and shadowed and shadowed.storage == "uniform" and isinstance(shadowed.type, Scalar):
+            message = f"`{name.text}` is a uniform, and `let` does not set what the shader reads"
+            raise ContractError(message, name.span, f"write `vary {name.text} from {value.value} to {value.value}`")
 
     def _expect(self, line: Line) -> None:
         clauses = _clauses(line, "within")

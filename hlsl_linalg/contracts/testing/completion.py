@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hlsl_linalg.contracts.arrays.elements import Array
+from hlsl_linalg.contracts.arrays.elements import Array, spelled
 from hlsl_linalg.contracts.arrays.instance import Placement
 from hlsl_linalg.contracts.nodes import ContractError, Values
 from hlsl_linalg.contracts.testing.bench import Bench
@@ -71,7 +71,13 @@ def _values(bench: Bench, bindings: Mapping[str, Any]) -> Values:
 
 def _as_memory(placement: Placement, array: Array) -> Array:
     buffer, size = placement.buffer, placement.length * placement.dtype.itemsize
+    given, declared = spelled(array), f"{buffer.element}[{','.join(map(str, placement.shape))}]"
     if array.dtype.hasobject or array.nbytes != size:
-        declared = f"{buffer.element}[{', '.join(map(str, placement.shape))}]"
-        raise RefusalError(f"`{buffer.name}` has {array.nbytes:,} bytes, but the contract's {declared} takes {size:,}")
+        raise RefusalError(
+            f"`{buffer.name}` is {given}, of {array.nbytes:,} bytes, but the contract's {declared} takes {size:,}"
+        )
+    # Its bytes would fit, and the contract would misread them just as the kernel does.
+    axes, declared_axes = ([each for each in shape if each != 1] for shape in (array.shape, placement.shape))
+    if placement.is_dense and axes != declared_axes and sorted(axes) == sorted(declared_axes):
+        raise RefusalError(f"`{buffer.name}` is {given}, but the contract says {declared}: transpose it")
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).view(placement.dtype)

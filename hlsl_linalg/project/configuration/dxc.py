@@ -121,7 +121,7 @@ def _option(argument: str, own: Mapping[str, int]) -> tuple[str, list[str]]:
             return prefix, [word.removeprefix(prefix).lstrip()]
     if argument.startswith("/"):
         return "", []
-    raise UserError(f"unknown option `{argument}`{suggestion(name, [*own, *_VALUE_COUNTS, *_PREFIXES])}")
+    raise UserError(f"unknown option `{argument}`{suggestion(name, [*own, *_VALUE_COUNTS, *_PREFIXES], 0.8)}")
 
 
 def _is_absolute_path(argument: str) -> bool:

@@ -37,7 +37,7 @@ def draft_contract(facts: EntryFacts, program: tree.Program) -> list[str]:
     sizes += [f"let {each}" for each in counts if each.isidentifier()]
     lines = [*sizes, *buffers, *_assumptions(facts, survey), f"groups {', '.join(counts or ['1'])}"]
     return [
-        *["// Each bare `let` stands for sizes that only you know: put the real ones in its place."] * bool(sizes),
+        *["// Each `let` is a size that the source does not show: put the real one in its place."] * bool(sizes),
         *[f"// hlsl-linalg: {line}" for line in lines],
         *[f"// Then say what it computes, in one more such line: expect {name} == ..." for name in results[:1]],
     ]
@@ -93,9 +93,24 @@ def _shape(name: str, type: Resource, element: str, buffer: Buffer | None, surve
         if buffer.least_size:
             outer = [str(buffer.least_size // unit)]
         elif whole:
-            is_product = re.fullmatch(rf"[\w. *]+ \* {unit}", whole)
-            outer = [whole if unit == 1 else whole.rpartition(" * ")[0] if is_product else f"({whole}) // {unit}"]
+            quotient = _divided(ast.parse(whole, mode="eval").body, unit)
+            outer = [ast.unparse(quotient) if quotient else f"({whole}) // {unit}"]
     return outer + [str(width)] * (width > 1)
+
+
+def _divided(node: ast.expr, divisor: int) -> ast.expr | None:
+    """None unless each term has a factor that the divisor goes into."""
+    match node:
+        case _ if divisor == 1:
+            return node
+        case ast.Constant(value=int() as value) if value % divisor == 0:
+            return ast.Constant(value // divisor)
+        case ast.BinOp(left, ast.Mult(), right) if factor := _divided(right, divisor):
+            return left if ast.unparse(factor) == "1" else ast.BinOp(left, ast.Mult(), factor)
+        case ast.BinOp(left, ast.Add() | ast.Sub() as op, right):
+            first, second = _divided(left, divisor), _divided(right, divisor)
+            return first and second and ast.BinOp(first, op, second)
+    return None
 
 
 def _least(buffer: Buffer) -> str:

@@ -187,7 +187,9 @@ def test_run_needs_only_the_constants():
     assert done.findings == [] and done.buffers["Y"].tolist() == (2 * x).tolist()
     wrong = hlsl_linalg.run("k.hlsl", text=changed(SCALE, "= Factor * X[", "= X["), bindings={"N": 70, "Factor": 2})
     assert [each.rule for each in wrong.findings] == ["wrong-result"]
-    with pytest.raises(hlsl_linalg.UserError, match=r"`X` has 280 bytes, but the contract's f32\[9\] takes 36"):
+    with pytest.raises(
+        hlsl_linalg.UserError, match=r"is f32\[70\], of 280 bytes, but the contract's f32\[9\] takes 36"
+    ):
         hlsl_linalg.run("k.hlsl", text=SCALE, bindings={"N": 9, "Factor": 2, "X": x})
 
 
@@ -210,8 +212,15 @@ def test_a_run_names_the_dispatch_that_it_had():
 
 def test_values_that_differ_are_printed_differently():
     text = SCALE.replace("Factor * X\n", "X * (1 + 1e-9) within 0\n").replace("Factor * ", "")
+    text = text.replace("<float>", "<double>").replace("f32", "f64")
     actual, expected = findings(text)[0].message.rpartition(" is ")[2].split(", not ")
     assert actual != expected
+
+
+def test_run_refuses_a_transposed_array():
+    shape = {"M": 16, "N": 32, "K": 16, "pitch": 32}
+    with pytest.raises(hlsl_linalg.UserError, match=r"`B` is f16\[32,16\], but the contract says f16\[16,32\]"):
+        hlsl_linalg.run("k.hlsl", text=GEMM, bindings={"p": shape, "B": np.zeros((32, 16), np.float16)})
 
 
 def test_a_failure_tells_of_a_buffer_that_is_declared_in_another_type():
