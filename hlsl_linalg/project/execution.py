@@ -209,6 +209,8 @@ def run(
 
     With a contract, it needs only the constants.
     """
+    if not isinstance(limits, Limits | None):
+        raise UserError(f"`limits` takes a `hlsl_linalg.Limits`, not {limits!r}")
     with opened(path, text, flags, api, main_only=True) as (reporter, job, file):
         prepared = prepare(reporter.checker, file, job.settings)
         kernel = prepared.kernel()

@@ -120,8 +120,15 @@ def _resemblance(result: Result, expected: Array, wrong: Array, tolerance: float
             return "the expected values do not fit the buffer's type; if they are meant to wrap or saturate, say so"
     if not np.isfinite(wanted).all():
         return "the expected value is not finite: perhaps the data needs a narrower range"
-    if len(got) < _ENOUGH or not np.isfinite(got).all():
+    if expected.size < _ENOUGH or not np.isfinite(got).all():
         return ""
+    error = float(np.abs(got - wanted).max())
+    rounding = ""
+    if error <= _NEARLY * slack:
+        share = f"the largest error is {error / magnitude(expected):.2g} of the largest value"
+        rounding = f"{share}, which may be only rounding; `within` allows more"
+    if len(got) < _ENOUGH:
+        return rounding
     if not got.any():
         return "the wrong values are all 0"
     factor = float(got @ wanted) / max(float(wanted @ wanted), 1e-300)
@@ -130,11 +137,6 @@ def _resemblance(result: Result, expected: Array, wrong: Array, tolerance: float
     is_square = expected.ndim >= 2 and expected.shape[-1] == expected.shape[-2]
     if is_square and not differs(result.values, expected.swapaxes(-1, -2), slack).any():
         return "the result is the transpose of the expected one"
-    error = float(np.abs(got - wanted).max())
-    if error > _NEARLY * slack and np.abs(np.sort(got) - np.sort(wanted)).max() <= slack / _NEARLY:
+    if not rounding and np.abs(np.sort(got) - np.sort(wanted)).max() <= slack / _NEARLY:
         return "the right values are there, but in the wrong places"
-    if error <= _NEARLY * slack:
-        return (
-            f"the largest error is {error / magnitude(expected):.2g} of the largest value, which may be only rounding"
-        )
-    return ""
+    return rounding

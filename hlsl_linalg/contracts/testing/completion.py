@@ -10,6 +10,7 @@ from hlsl_linalg.contracts.arrays.instance import Placement
 from hlsl_linalg.contracts.nodes import ContractError, Values
 from hlsl_linalg.contracts.testing.bench import Bench
 from hlsl_linalg.contracts.uniforms import flattened
+from hlsl_linalg.execute.host.resources import as_array
 from hlsl_linalg.execute.kernel import Outcome
 from hlsl_linalg.execute.refusal import RefusalError
 from hlsl_linalg.source.diagnostics import Diagnostic
@@ -30,7 +31,7 @@ def completed(bench: Bench, bindings: Mapping[str, Any], seed: int) -> Completed
             named = ", ".join([f"{name}={values[name]}" for name in values if name in assumption.unknowns])
             raise RefusalError(f"the contract assumes `{assumption.text}`, which is false with {named}")
     instance = bench.instance(values)
-    given = {name: np.asarray(bindings[name]) for name in contract.buffers if name in bindings}
+    given = {name: as_array(name, bindings[name]) for name in contract.buffers if name in bindings}
     data = instance.draw(seed, {name: _as_memory(instance.placements[name], given[name]) for name in given})
     buffers = bench.buffers(instance, data)
     buffers |= {name: buffers[name]._replace(array=given[name]) for name in given}
@@ -72,7 +73,7 @@ def _values(bench: Bench, bindings: Mapping[str, Any]) -> Values:
 def _as_memory(placement: Placement, array: Array) -> Array:
     buffer, size = placement.buffer, placement.length * placement.dtype.itemsize
     given, declared = spelled(array), f"{buffer.element}[{','.join(map(str, placement.shape))}]"
-    if array.dtype.hasobject or array.nbytes != size:
+    if array.nbytes != size:
         raise RefusalError(
             f"`{buffer.name}` is {given}, of {array.nbytes:,} bytes, but the contract's {declared} takes {size:,}"
         )

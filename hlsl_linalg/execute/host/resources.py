@@ -19,12 +19,16 @@ from hlsl_linalg.spec.types import Resource
 _SAMPLER_STATES: Final = {name: get_args(choices) for name, choices in Sampler.__annotations__.items()}
 
 
-def bytes_of(name: str, given: Any) -> Array:
+def as_array(name: str, given: Any) -> Array:
     if isinstance(given, (bytes, bytearray, memoryview)):
         return np.frombuffer(bytes(given), np.uint8)
     if not isinstance(given, np.ndarray) or given.dtype.hasobject or not given.itemsize:
         raise wrong(name, "a NumPy array, which says the type of its elements", given)
-    return np.ascontiguousarray(given).reshape(-1).view(np.uint8)
+    return given
+
+
+def bytes_of(name: str, given: Any) -> Array:
+    return np.ascontiguousarray(as_array(name, given)).reshape(-1).view(np.uint8)
 
 
 def sampler_of(name: str, given: Any) -> Sampler:

@@ -223,6 +223,17 @@ def test_run_refuses_a_transposed_array():
         hlsl_linalg.run("k.hlsl", text=GEMM, bindings={"p": shape, "B": np.zeros((32, 16), np.float16)})
 
 
+def test_one_element_that_is_just_off_may_be_rounding():
+    head, lines = "RWStructuredBuffer<float> Y;", "out Y: f32[64]\nexpect Y == 1"
+    (found,) = findings(kernel(head, lines, "Y[id.x] = id.x == 7 ? 1.0002 : 1;"))
+    assert "may be only rounding" in found.notes[0].message
+
+
+def test_run_refuses_what_is_no_array():
+    with pytest.raises(hlsl_linalg.UserError, match="`X` takes a NumPy array"):
+        hlsl_linalg.run("k.hlsl", text=SCALE, bindings={"N": 9, "Factor": 2, "X": "x.npy"})
+
+
 def test_a_failure_tells_of_a_buffer_that_is_declared_in_another_type():
     (found,) = findings(SCALE.replace("in X: f32", "in X: f64"))
     assert "`X` holds float64, but the kernel takes its bytes as float32" in [note.message for note in found.notes]
