@@ -87,13 +87,15 @@ def test_directives_times_the_uses_of_names_have_a_limit(monkeypatch):
 
 def test_bases_that_share_a_base_have_a_limit():
     shape = "struct A0 { uint a; }; struct B0 {};", "struct A@ : A$, B$ {}; struct B@ : A$, B$ {};", "sizeof(A@)"
-    assert {found.rule for found in analyse(shader(*shape, 40)).diagnostics} == {"limit-exceeded"}
+    # One for the first A that is too large, and one for the B beside it.
+    assert [found.rule for found in analyse(shader(*shape, 40)).diagnostics] == ["limit-exceeded"] * 2
 
 
 def test_inheritance_has_a_limit():
     shape = "struct S0 { static const uint V = 0; };", "struct S@ : S$ {};", "S@::V"
     assert analyse(shader(*shape, 256)).diagnostics == []
-    assert [found.rule for found in analyse(shader(*shape, 257)).diagnostics] == ["limit-exceeded"]
+    for depth in 257, 1000:
+        assert [found.rule for found in analyse(shader(*shape, depth)).diagnostics] == ["limit-exceeded"]
 
 
 def test_only_the_first_misspelt_names_get_suggestions():

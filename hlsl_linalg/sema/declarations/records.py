@@ -43,22 +43,15 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
     fields: list[Field] = []
     for written in node.bases:
         base = type_names.resolve_type(outer, written)
-        if isinstance(base, Struct) and base.inheritance_depth >= MAX_INHERITANCE:
-            base = outer.fail(
-                "limit-exceeded", f"structs derive from each other over {MAX_INHERITANCE:,} deep", written
-            )
-        elif isinstance(base, Struct) and struct.bases and struct.nested_count + base.nested_count > MAX_NESTED_STRUCTS:
-            # Bases that share a base would double its fields at each level.
-            base = _refuse_nesting(outer, struct, written)
         if base is struct or (isinstance(base, Struct) and base.distance_to(struct) is not None):
             continue
+        if isinstance(base, Struct):
+            base = _within_limits(outer, struct, base, written)
         struct.bases.append(base)
         if isinstance(base, Matrix):
             fields.append(Field(MATRIX_BASE, base))
         elif isinstance(base, Struct):
             fields += base.fields
-            struct.inheritance_depth = max(struct.inheritance_depth, base.inheritance_depth + 1)
-            struct.nested_count += base.nested_count
             is_parameter = isinstance(written, nodes.Identifier) and written.text in outer.scope.symbols
             struct.has_dependent_base |= bool(struct.arguments) and (is_parameter or bool(base.arguments))
     context = Context(outer.compilation, struct.scope, outer.base)
@@ -77,6 +70,23 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
                 check_assertion(context, member)
     struct.holds_matrix = any(field.type.holds_matrix for field in fields)
     struct.is_linalg = any(field.type.is_linalg for field in fields)
+
+
+def _within_limits(context: Context, struct: Struct, base: Struct, node: nodes.Node) -> Struct | ErrorType:
+    """The struct goes on counting beyond a limit, so that those derived from it do not repeat the error."""
+    was_refused = _exceeds_limits(struct) or _exceeds_limits(base)
+    struct.inheritance_depth = max(struct.inheritance_depth, base.inheritance_depth + 1)
+    # Bases that share a base would double its fields at each level.
+    struct.nested_count += base.nested_count
+    if was_refused:
+        return ErrorType()
+    if struct.inheritance_depth > MAX_INHERITANCE:
+        return context.fail("limit-exceeded", f"structs derive from each other over {MAX_INHERITANCE:,} deep", node)
+    return _refuse_nesting(context, struct, node) if struct.nested_count > MAX_NESTED_STRUCTS else base
+
+
+def _exceeds_limits(struct: Struct) -> bool:
+    return struct.inheritance_depth > MAX_INHERITANCE or struct.nested_count > MAX_NESTED_STRUCTS
 
 
 def _refuse_nesting(context: Context, struct: Struct, node: nodes.Node) -> ErrorType:
