@@ -1,7 +1,7 @@
 """Reads the contracts of a shader, line by line."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
 from hlsl_linalg.contracts.marks import KEYWORDS
@@ -22,6 +22,7 @@ _MOST_IN_ALL: Final = 40_000
 _MOST_AXES: Final = 16
 _DIRECTIONS: Final = ("in", "out", "inout")
 _DECLARATION: Final = re.compile(r"(\w+)\s*:\s*(\w+)\s*\[(.*)\]")
+_BEFORE_KEYWORD: Final = re.compile(rf"//[\s/!]*(\w[^:]{{5,15}}:)\s*(?:{'|'.join(KEYWORDS)})\s")
 _FORMS: Final = {
     **{word: f"{word} NAME: TYPE[SHAPE]" for word in _DIRECTIONS},
     "assume": "assume CONDITION",
@@ -41,6 +42,7 @@ def read_contracts(
     """
     contracts, mistakes = [], []
     for of_file in comments:
+        mistakes += [each.diagnostic for each in _misspelt_marks(of_file)]
         for found in by_entry([line for line in lines_in(of_file) if _is_ours(line)], unit, program.entries):
             if isinstance(found, ContractError):
                 mistakes.append(found.diagnostic)
@@ -51,6 +53,15 @@ def read_contracts(
                 state_facts(reader.contract)
                 contracts.append(reader.contract)
     return contracts, mistakes
+
+
+def _misspelt_marks(comments: list[Span]) -> Iterator[ContractError]:
+    """Taken for prose, such a line would leave a result unchecked."""
+    for comment in comments:
+        found = _BEFORE_KEYWORD.match(comment.file.text, comment.start, comment.end)
+        if found and not re.fullmatch(r"hlsl-linalg\s*:", found[1]) and nearest(found[1], ["hlsl-linalg:"], 0.8):
+            message = f"a line of a contract starts with `hlsl-linalg:`, not `{found[1]}`"
+            yield ContractError(message, Span(comment.file, *found.span(1)))
 
 
 def _is_ours(line: Line) -> bool:

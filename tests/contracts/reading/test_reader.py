@@ -142,6 +142,14 @@ def test_a_line_must_stand_above_an_entry_point():
     assert "directly above an entry point" in found.message
 
 
+@pytest.mark.parametrize("mark", ["hlsl_linalg:", "hlsl-linag:", "HLSL-LINALG:", "hlsl linalg :"])
+def test_a_misspelt_mark_is_not_prose(mark):
+    prose = "// hlsl-linalg in CI tests this.", "// The results: expect rounding."
+    source = shader("out C: f32[M]", "groups 1", f"// {mark} expect C == 0", *prose)
+    (found,) = analyse(source, prelude="").diagnostics
+    assert (found.rule, found.span.text) == ("invalid-contract", mark)
+
+
 def test_each_entry_point_has_its_own_contract():
     second = "// hlsl-linalg: groups 3\n[numthreads(1, 1, 1)]\nvoid other() {}\n"
     source = shader("groups 2", body=BODY + second)
