@@ -44,8 +44,8 @@ def run(
 ) -> None:
     """Execute a compute shader on the CPU, and watch every access.
 
-    A value is a number, a list such as 1,2,3, a .npy file, a file of raw bytes, or a type and shape for random data,
-    such as "f16[64,32]" or "u32[8] from 0 to 9". With a contract, only the constants are needed.
+    PATH must name one file. A value is a number, a list such as 1,2,3, a .npy file, a file of raw bytes, or a type and
+    shape for random data, such as "f16[64,32]" or "u32[8] from 0 to 9". With a contract, only the constants are needed.
     The exit status is 0 when clean, 1 for errors or warnings, and 2 if the shader could not be run.
     """
     choose("format", format, FORMATS)

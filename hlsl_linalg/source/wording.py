@@ -24,7 +24,11 @@ def _ordinal(index: int) -> str:
 
 def nth_iteration(indices: Sequence[int]) -> str:
     """From those of nested loops, outermost first and counted from 0."""
-    return " of the ".join([f"{_ordinal(each)} iteration" for each in reversed(indices)])
+    *outer, inner = map(_ordinal, indices)
+    if not outer:
+        return f"{inner} iteration"
+    loops = "the outer loop" if len(outer) == 1 else "the loops around it"
+    return f"{inner} iteration of the inner loop, in the {either(reversed(outer), 'and')} of {loops}"
 
 
 def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:

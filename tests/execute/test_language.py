@@ -154,6 +154,17 @@ def test_a_subscript_keeps_to_its_own_dimension():
     assert computed(body, threads=2, count=2) == [3, 8]
 
 
+def test_a_finding_names_the_iteration_of_each_loop():
+    body = """
+        int row[3] = {1, 2, 3};
+        for (int i = 0; i < 2; ++i)
+            for (int j = 0; j < 3; ++j)
+                row[i + j] = 9; // expect: index-bounds "third iteration of the inner loop, in the second of the outer"
+        Out[t] = row[0];
+    """
+    assert computed(body, threads=1, count=1) == [9]
+
+
 def test_a_finding_in_a_function_is_told_once_and_leads_to_its_call():
     declarations = 'void Put(uint at) { Out[at] = 1; } // expect: buffer-bounds "in this call of `Put`"'
     computed("Put(8); Put(9);", declarations, groups=3)
