@@ -4,6 +4,8 @@ from typing import Final
 
 MOST_STEPS_FOR_A_QUESTION: Final = 400_000
 MOST_STEPS_FOR_AN_ENTRY: Final = 2_000_000
+MOST_STEPS_FOR_A_NOTE: Final = 40_000
+MOST_STEPS_FOR_ALL_NOTES: Final = 200_000
 
 
 class BudgetSpent(Exception):
@@ -13,7 +15,9 @@ class BudgetSpent(Exception):
 class Budget:
     """A step is about the work of evaluating one term once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_for_notes: bool = False) -> None:
+        self._for_each = MOST_STEPS_FOR_A_NOTE if is_for_notes else MOST_STEPS_FOR_A_QUESTION
+        self._for_all = MOST_STEPS_FOR_ALL_NOTES if is_for_notes else MOST_STEPS_FOR_AN_ENTRY
         self.steps = 0
         self._question_start = 0
 
@@ -23,7 +27,7 @@ class Budget:
 
     def spend(self, steps: int) -> None:
         self.steps += steps
-        if self.steps > MOST_STEPS_FOR_AN_ENTRY:
-            raise BudgetSpent(f"its proofs took more than {MOST_STEPS_FOR_AN_ENTRY:,} steps")
-        if self.steps - self._question_start > MOST_STEPS_FOR_A_QUESTION:
-            raise BudgetSpent(f"one of its proofs took more than {MOST_STEPS_FOR_A_QUESTION:,} steps")
+        if self.steps > self._for_all:
+            raise BudgetSpent(f"its proofs took more than {self._for_all:,} steps")
+        if self.steps - self._question_start > self._for_each:
+            raise BudgetSpent(f"one of its proofs took more than {self._for_each:,} steps")

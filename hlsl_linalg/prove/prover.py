@@ -8,7 +8,7 @@ from typing import Final
 
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue
-from hlsl_linalg.prove.budget import BudgetSpent
+from hlsl_linalg.prove.budget import Budget, BudgetSpent
 from hlsl_linalg.prove.closing.formulas import Formulas
 from hlsl_linalg.prove.closing.instances import ANY_GROUP, SAME_GROUP, SAME_THREAD, SAME_WAVE, Given, Instance, Thread
 from hlsl_linalg.prove.solving.listing import values_of
@@ -46,6 +46,7 @@ class Prover:
         self.analyses = analyses
         self.formulas = Formulas(analyses)
         self._solver = Solver(self.formulas)
+        self._for_notes = Solver(self.formulas, uses_z3=False), Budget(is_for_notes=True)
         self.formulas.is_impossible = self._is_plainly_impossible
         self._threads: dict[tuple[object, ...], Thread] = {}
         self._reachable: dict[PathCondition, bool] = {}
@@ -86,6 +87,17 @@ class Prover:
         count = len(self.analyses.unproved)
         yield
         del self.analyses.unproved[count:]
+
+    @contextmanager
+    def for_a_note(self) -> Iterator[None]:
+        """A note fails no check, so the search for one must not: it has a small budget of its own, and no z3."""
+        usual = self._solver, self.formulas.budget
+        self._solver, self.formulas.budget = self._for_notes
+        try:
+            with self.optional():
+                yield
+        finally:
+            self._solver, self.formulas.budget = usual
 
     def is_impossible(self, condition: ScalarValue) -> bool:
         """For a rule that reports unless this is proved."""

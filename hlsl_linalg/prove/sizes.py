@@ -82,7 +82,15 @@ def _limited_by_guards(instance: Instance, value: ScalarValue) -> list[Term]:
         test = comparison_in(part)
         if test is not None and test.operator == "<":
             lesser, greater = test.operands if test is part else test.operands[::-1]
-            if any(atom.flags & HAS_SYMBOL or isinstance(atom, Deferred) for atom in forms.of(greater).atoms):
+            if any(_is_size(instance, atom) for atom in forms.of(greater).atoms):
                 guarded = forms.of(lesser).atoms
                 found += thread if guarded == thread else [each for each in groups if guarded.get(each, 0) > 0]
     return found
+
+
+def _is_size(instance: Instance, term: Term) -> bool:
+    """Whether the host has a say in a value. It has none in the stride of a tree that halves from a constant."""
+    if not isinstance(term, Deferred):
+        return bool(term.flags & HAS_SYMBOL)
+    iterations = [each for each in instance.thread.formulas.parts([term]) if isinstance(each, Iteration)]
+    return instance.thread.is_carried_from_the_host(term) or any(each.is_open and each.goes_on for each in iterations)

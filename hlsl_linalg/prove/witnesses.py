@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from hlsl_linalg.prove.closing.instances import Instance
     from hlsl_linalg.prove.runs import Run
 
-_LONGEST_RUN: Final = 1024
+LONGEST_RUN: Final = 1024
 
 
 class _AtOnePosition(Substitution):
@@ -87,7 +87,7 @@ class Witness:
         if variable not in self.variables:
             at = variable.low
             if isinstance(variable, Iteration) and variable.goes_on is not None:
-                while at < min(variable.high, _LONGEST_RUN) and self.value(variable.goes_on(at)) == 1:
+                while at < min(variable.high, LONGEST_RUN) and self.value(variable.goes_on(at)) == 1:
                     at += 1
             self.variables[variable] = at
         return self.variables[variable]

@@ -14,7 +14,7 @@ from hlsl_linalg.flow.graph.terms import (
     conjuncts,
 )
 from hlsl_linalg.flow.graph.trips import Test, test_of
-from hlsl_linalg.prove.budget import MOST_STEPS_FOR_A_QUESTION
+from hlsl_linalg.prove.budget import MOST_STEPS_FOR_A_QUESTION, BudgetSpent
 from hlsl_linalg.prove.closing.formulas import (
     ClosedEvaluator,
     Deferred,
@@ -28,6 +28,8 @@ from hlsl_linalg.spec.types import BOOL, UINT
 FARTHEST: Final = 1 << 30
 """No loop is taken to move its variable further than this, so that none runs until it wraps around."""
 STEPS_BEFORE_DEFERRING: Final = 2_000
+_MOST_UNDECIDED_TESTS: Final = 2_048
+"""Each iteration whose test does not come out constant makes the condition longer."""
 _ANY: Final = -1
 """The iteration of a frame whose counter is a term."""
 
@@ -83,14 +85,17 @@ class LoopEvaluator(ClosedEvaluator):
         )
         for part in self.formulas.parts(sides):
             if isinstance(part, Deferred):
-                sources = self.analyses.sources_of([part.lane_value or 0])
-                if any(isinstance(each, Symbol) or each.flags & HAS_GROUP_ID for each in sources):
+                if self.is_carried_from_the_host(part):
                     return True
             elif (
                 isinstance(part, Symbol) or part.flags & HAS_GROUP_ID or (isinstance(part, Iteration) and part.is_open)
             ):
                 return True
         return False
+
+    def is_carried_from_the_host(self, value: Deferred) -> bool:
+        sources = self.analyses.sources_of([value.lane_value or 0])
+        return any(isinstance(each, Symbol) or each.flags & HAS_GROUP_ID for each in sources)
 
     def reached(self, frame: Frame) -> ScalarValue:
         """Whether a loop gets as far as the iteration of a frame, once it has started."""
@@ -117,8 +122,13 @@ class LoopEvaluator(ClosedEvaluator):
         previous = outside.enter(loop, frame.iteration - 1)
         for at in range(0 if previous not in self._reached else frame.iteration, frame.iteration):
             self.formulas.budget.steps += len(rest)
-            if at > MOST_STEPS_FOR_A_QUESTION or self.reached(outside.enter(loop, at)) == 0:
-                return 0 if at <= MOST_STEPS_FOR_A_QUESTION else builder.untracked(BOOL)
+            reached = self.reached(outside.enter(loop, at))
+            if reached == 0:
+                return 0
+            if isinstance(reached, Term) and at > _MOST_UNDECIDED_TESTS:
+                raise BudgetSpent(f"a proof needs the tests of {frame.iteration:,} iterations of a loop")
+            if at > MOST_STEPS_FOR_A_QUESTION:
+                return builder.untracked(BOOL)
         return self.formulas.all([self.reached(previous), *self.closed_tests(previous)])
 
     def _at(self, value: ScalarValue, frame: Frame, iteration: ScalarValue) -> ScalarValue:

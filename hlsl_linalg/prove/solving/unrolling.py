@@ -11,7 +11,7 @@ from hlsl_linalg.prove.solving.induction import lemmas
 from hlsl_linalg.prove.solving.leaves import Model
 from hlsl_linalg.prove.solving.narrowing import members, narrow
 from hlsl_linalg.prove.solving.search import Search
-from hlsl_linalg.prove.witnesses import Witness
+from hlsl_linalg.prove.witnesses import LONGEST_RUN, Witness
 from hlsl_linalg.spec.types import UINT
 
 OPEN_ITERATIONS: Final = 64
@@ -47,12 +47,15 @@ class Solver:
 
     def completed(self, condition: ScalarValue, *others: ScalarValue) -> ScalarValue:
         """A condition together with what is assumed of its parts, and of those of other values."""
+        return self.formulas.builder.both(self.formulas.all(self._assumptions([condition, *others])), condition)
+
+    def _assumptions(self, values: list[ScalarValue]) -> list[ScalarValue]:
         formulas = self.formulas
-        parts = formulas.parts([condition, *others], with_axioms=True)[::-1]
+        parts = formulas.parts(values, with_axioms=True)[::-1]
         comparisons = [part for part in parts if part.flags & HAS_SYMBOL and comparison_in(part) is part]
         limits = [self._overflows.absent_from(each) for each in comparisons if isinstance(each, Operation)]
         axioms = [formulas.axioms[part] for part in parts if part in formulas.axioms]
-        return formulas.builder.both(formulas.all(dict.fromkeys([*limits, *axioms])), condition)
+        return list(dict.fromkeys([*limits, *axioms]))
 
     def _unroll(self, condition: ScalarValue, iterations: dict[Term, ScalarValue]) -> Witness | None:
         formulas = self.formulas
@@ -63,15 +66,17 @@ class Solver:
         deferred = [part for part in formulas.parts([condition]) if isinstance(part, Deferred)]
         if not deferred:
             return self._consistent(condition, model, iterations)
+        waited_for = formulas.parts([each.operands[0] for each in deferred])
+        variables = sorted(
+            [each for each in waited_for if isinstance(each, Iteration)], key=lambda each: each.owner.depth
+        )
+        # The search may pick any iteration of a loop of unknown length, but getting there takes all those before it.
+        model = model | {each: each.low for each in variables if each.is_open and model.get(each, 0) > LONGEST_RUN}
         witness = None if self._is_brief else self._by_running(condition, model, iterations)
         if witness is not None:
             return witness
         if any(not isinstance(each.operands[0], Term) for each in deferred):
             return self._unroll(self.expanded(condition, iterations), iterations)
-        waited_for = formulas.parts([each.operands[0] for each in deferred])
-        variables = sorted(
-            [each for each in waited_for if isinstance(each, Iteration)], key=lambda each: each.owner.depth
-        )
         narrowed = narrow(formulas, conjuncts(condition), {})
         if narrowed is None:
             return None
@@ -102,7 +107,7 @@ class Solver:
 
     def expanded(self, condition: ScalarValue, iterations: dict[Term, ScalarValue]) -> ScalarValue:
         """With numbers for some iterations, and the values that waited for them worked out."""
-        formulas = self.formulas
+        formulas, added = self.formulas, set[ScalarValue]()
         while True:
             condition = Substitution(formulas, iterations).of(condition)
             ready: dict[Term, ScalarValue] = {
@@ -113,7 +118,11 @@ class Solver:
             formulas.budget.spend(len(ready))
             if not ready:
                 return condition
-            condition = self.completed(Substitution(formulas, ready).of(condition))
+            condition = Substitution(formulas, ready).of(condition)
+            # Each is added once: what is assumed of an inner loop's end may hold the very values just worked out.
+            fresh = [each for each in self._assumptions([condition]) if each not in added]
+            added.update(fresh)
+            condition = formulas.builder.both(formulas.all(fresh), condition)
 
     def _iterations(self, condition: ScalarValue, variable: Iteration, values: Range, likeliest: int) -> Iterator[int]:
         yield likeliest

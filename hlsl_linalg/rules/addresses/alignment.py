@@ -117,7 +117,7 @@ def check_direct3d(
     if access.direct3d_multiples is None or access.groupshared:
         return
     multiple = access.direct3d_multiples[role == "stride"]
-    found = _remainder(analyses, facts, access, role, multiple)
+    found = find_remainder(analyses, facts, facts.arguments[role], in_units(multiple, access), is_note=True)
     if found is None:
         return
     message = (

@@ -46,33 +46,44 @@ class Remainder:
     """What is known of the value, which the path may narrow."""
 
 
-def find_remainder(analyses: Analyses, facts: CallFacts, value: ScalarValue, multiple: int) -> Remainder | None:
+def find_remainder(
+    analyses: Analyses, facts: CallFacts, value: ScalarValue, multiple: int, *, is_note: bool = False
+) -> Remainder | None:
     value, path = analyses.simplify(value), facts.path
     if multiple <= 1 or (value if isinstance(value, int) else analyses.ranges.of(value).multiple) % multiple == 0:
         return None
     ranges = analyses.ranges_on(path)
     if ranges is None or (values := ranges.of(value)).multiple % multiple == 0:
         return None
-    is_always_wrong = _is_never_multiple(values, multiple)
-    is_hosts = not is_always_wrong and _is_up_to_the_host(analyses, ranges, value, multiple)
-    if is_hosts and not _has_equation(analyses, path, value):
+    if _is_never_multiple(values, multiple):
+        if isinstance(value, Term):
+            with prover_of(analyses).optional():
+                run = _wrong_run(analyses, path, value, multiple)
+            found = run and _always_in(run, value, multiple, ranges)
+            if found is not None:
+                return found
+        always = Remainder(value if values.step else values.low, None, values=values)
+        return always if may_reach(analyses, path) else None
+    if _is_up_to_the_host(analyses, ranges, value, multiple) and not _has_equation(analyses, path, value):
         return None
-    run = None
-    if isinstance(value, Term):
-        with prover_of(analyses).optional() if is_always_wrong else nullcontext():
-            run = counterexample(analyses, path, [value], partial(is_no_multiple, analyses, multiple), reads_anew=True)
-    if run is not None:
-        residue = run.value(value)
-        for each in (analyses.ranges, ranges):
-            if _is_never_multiple(each.of(residue), multiple):
-                return Remainder(residue, run, values=each.of(residue))
-        if not is_always_wrong:
-            return Remainder(run.number(value), run.pinning(residue))
-    if is_always_wrong:
-        return (
-            Remainder(value if values.step else values.low, None, values=values) if may_reach(analyses, path) else None
-        )
-    return _two_runs(analyses, path, value, multiple)
+    with prover_of(analyses).for_a_note() if is_note else nullcontext():
+        run = _wrong_run(analyses, path, value, multiple)
+        if run is None:
+            return _two_runs(analyses, path, value, multiple)
+    return _always_in(run, value, multiple, ranges) or Remainder(run.number(value), run.pinning(run.value(value)))
+
+
+def _wrong_run(analyses: Analyses, path: PathCondition, value: ScalarValue, multiple: int) -> Run | None:
+    return counterexample(analyses, path, [value], partial(is_no_multiple, analyses, multiple), reads_anew=True)
+
+
+def _always_in(run: Run, value: ScalarValue, multiple: int, ranges: Ranges) -> Remainder | None:
+    """If the ranges show that a value is wrong in a run, whatever the unknowns are."""
+    residue = run.value(value)
+    for each in (run.analyses.ranges, ranges):
+        if _is_never_multiple(each.of(residue), multiple):
+            return Remainder(residue, run, values=each.of(residue))
+    return None
 
 
 def is_no_multiple(analyses: Analyses, multiple: int, value: ScalarValue) -> ScalarValue:

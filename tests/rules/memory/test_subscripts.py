@@ -45,3 +45,9 @@ def test_a_helper_that_only_computes_is_checked_too():
 def test_a_loop_that_runs_to_the_length_itself(test, guard, leaves):
     loop = f"for (uint i = 0; i {test} acc.Length(); ++i) {{ uint2 at = acc.GetCoordinate(i); {guard}"
     check(loop + "Tiles[wave * 256 + at.x * 16 + at.y] = acc.Get(i); }" + " // expect: index-bounds" * leaves)
+
+
+@pytest.mark.parametrize(("start", "more", "leaves"), [("1", 0, False), ("1", 1, True), ("Count", 1, False)])
+def test_the_stride_of_a_tree_is_a_size_only_if_the_host_chooses_it(start, more, leaves):
+    loop = f"for (uint s = {start}; s < 256; s *= 2) if (tid < s) own[tid + s + {more}] = 1;"
+    check("float own[256]; " + loop + HERE * leaves)
