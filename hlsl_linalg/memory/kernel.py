@@ -14,6 +14,7 @@ from hlsl_linalg.flow.graph.terms import (
     Symbol,
     Term,
     leaves_of,
+    loops_around,
 )
 from hlsl_linalg.ir.layout import size_of
 from hlsl_linalg.ir.tree import Expression, Intrinsic, Variable, root_variable
@@ -134,6 +135,21 @@ class Kernel:
         )
         return any(each.site is not None and _is_atomic(each.site) for each in sources)
 
+    def has_waited(self, event: Event) -> bool:
+        """Whether an earlier loop spins on what other groups write, as when the slices of a split K take turns."""
+        analyses, events = self.facts.analyses, self.facts.events
+        own = loops_around(event.path.loop)
+        for each in events[: events.index(event)]:
+            loop = each.path.loop
+            if loop is None or loop in own or not isinstance(each, MemoryAccess) or not isinstance(each.memory, Buffer):
+                continue
+            polled = analyses.sources_of([loop.again], within=loop)
+            if each.kind == "atomic" and any(source.site is each.node for source in polled):
+                return True
+            if each.kind == "read" and is_coherent(each) and analyses.simplify(leaves_of(each.value)[0]) in polled:
+                return True
+        return False
+
     def has_weak_barriers(self, accesses: list[MemoryAccess]) -> bool:
         """Whether something that orders only the lanes of a wave may stand between two of the accesses."""
         events = self.facts.events
@@ -205,6 +221,13 @@ class Kernel:
 
 def _is_atomic(node: Expression) -> bool:
     return isinstance(node, Intrinsic) and bool(node.builtin.atomic)
+
+
+def is_coherent(event: Event) -> bool:
+    """Whether it is an access to a `globallycoherent` buffer."""
+    buffer = event.memory if isinstance(event, MemoryAccess) else None
+    variable = declaration_of(buffer) if isinstance(buffer, Buffer) else None
+    return variable is not None and variable.is_coherent
 
 
 def declaration_of(buffer: Buffer) -> Variable | None:

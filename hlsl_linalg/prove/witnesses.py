@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from hlsl_linalg.prove.runs import Run
 
 LONGEST_RUN: Final = 1024
+_MOST_STEPS_OF_A_RUN: Final = 100_000
+"""A test that holds all the earlier iterations' unknowns costs more each time."""
 
 
 class _AtOnePosition(Substitution):
@@ -87,7 +89,9 @@ class Witness:
         if variable not in self.variables:
             at = variable.low
             if isinstance(variable, Iteration) and variable.goes_on is not None:
-                while at < min(variable.high, LONGEST_RUN) and self.value(variable.goes_on(at)) == 1:
+                budget, end = self.formulas.budget, min(variable.high, LONGEST_RUN)
+                last_step = budget.steps + _MOST_STEPS_OF_A_RUN
+                while at < end and budget.steps < last_step and self.value(variable.goes_on(at)) == 1:
                     at += 1
             self.variables[variable] = at
         return self.variables[variable]

@@ -13,7 +13,7 @@ from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.conflicts.excuses import Doubt, Effects, Side, excludes, is_written_alike, writes_of
 from hlsl_linalg.memory.conflicts.overlaps import Overlaps
-from hlsl_linalg.memory.kernel import Kernel, Model, declaration_of
+from hlsl_linalg.memory.kernel import Kernel, Model, is_coherent
 from hlsl_linalg.memory.order.nests import Nest
 from hlsl_linalg.memory.order.phases import Phases, Stop
 from hlsl_linalg.memory.order.schedule import Visit, covers, is_blameless
@@ -54,10 +54,7 @@ class Search:
         """The pairs of writes that put the same value wherever they meet."""
 
     def across_groups(self, model: Model, doubtful: list[Doubt]) -> None:
-        buffers = [
-            each.memory for each in self._effects if isinstance(each, MemoryAccess) and isinstance(each.memory, Buffer)
-        ]
-        is_coherent = any(variable and variable.is_coherent for variable in map(declaration_of, buffers))
+        is_handed_over, has_waited = any(map(is_coherent, self._effects)), cache(self._kernel.has_waited)
         overlaps, is_elected = Overlaps(model, False), cache(self._kernel.is_elected)
         # An access that races with itself is blamed for that first.
         for is_own in (True, False):
@@ -71,8 +68,11 @@ class Search:
                     is_atomic = any(self._effects[side[0].event] == "atomic" for side in (first, second))
                     if (
                         all(elected)
-                        or (is_coherent and second[1].is_read)
-                        or (any(elected) and (is_coherent or is_atomic))
+                        or (
+                            is_handed_over
+                            and (second[1].is_read or has_waited(first[0].event) or has_waited(second[0].event))
+                        )
+                        or (any(elected) and (is_handed_over or is_atomic))
                     ):
                         continue
                     if not overlaps.meet(first[1], second[1], BY_GROUP):

@@ -59,8 +59,7 @@ def find_remainder(
         if isinstance(value, Term):
             with prover_of(analyses).optional():
                 run = _wrong_run(analyses, path, value, multiple)
-            found = run and _always_in(run, value, multiple, ranges)
-            if found is not None:
+            if run is not None and (found := _always_in(run, value, multiple, ranges)):
                 return found
         always = Remainder(value if values.step else values.low, None, values=values)
         return always if may_reach(analyses, path) else None

@@ -82,6 +82,23 @@ def test_groups_hand_data_over_through_a_coherent_buffer():
     check("Mail[tid] = gid.x;" + RACE, "globallycoherent RWStructuredBuffer<uint> Mail;")
 
 
+@pytest.mark.parametrize(
+    ("wait", "qualifier", "races"),
+    [
+        ("uint seen; do InterlockedOr(Turn[0], 0, seen); while (seen != gid.x);", "globallycoherent", False),
+        ("uint seen = ~0u; while (seen != gid.x) InterlockedOr(Turn[0], 0, seen);", "globallycoherent", False),
+        ("while (Turn[0] != gid.x) DeviceMemoryBarrier();", "globallycoherent", False),
+        ("while (Turn[0] != gid.x) DeviceMemoryBarrier();", "", True),
+        ("uint seen; for (uint k = 0; k < Count; ++k) InterlockedOr(Turn[0], 0, seen);", "globallycoherent", True),
+    ],
+)
+def test_groups_take_turns_at_a_coherent_buffer(wait, qualifier, races):
+    check(
+        f"if (tid == 0) {{ {wait} }} DeviceMemoryBarrierWithGroupSync(); Sums[tid] = gid.x;" + RACE * races,
+        f"globallycoherent RWStructuredBuffer<uint> Turn; {qualifier} RWStructuredBuffer<uint> Sums;",
+    )
+
+
 def test_the_last_group_to_finish_is_alone():
     check(
         """
