@@ -84,7 +84,7 @@ def test_one_iteration_of_many(loop, offset, words):
 
 
 def test_one_value_of_an_unknown_must_serve_every_call():
-    check(f'{load("Base")}\n{load("Base + 2")} {MISALIGNED} "`Base + 2`, must be a multiple of 128 bytes"')
+    check(f'{load("Base")}\n{load("Base + 2")} {MISALIGNED} "`Base`, must both be multiples of 128 bytes"')
     check(f"{load('Base')} if (Flag)\n{load('Base + 64')} {MISALIGNED}")
     check(f"{load('Table[gid.x] * 2')}\n{load('Table[gid.x] + 32')} {MISALIGNED}")
     check(f"{load('Pitch * 3', 'Pitch + 66')} // expect: stride-alignment")

@@ -87,11 +87,13 @@ def _clash(reporter: Reporter, analyses: Analyses, first: _Demand, second: _Dema
                 _subject(analyses, first, "the" if first.facts is second.facts else "an earlier"),
             )
             clause = f"{subjects[0]} must be a multiple of {second.bytes} bytes, and {subjects[1]} one of {first.bytes}"
+            if first.bytes == second.bytes:
+                clause = f"{subjects[0]} and {subjects[1]} must both be multiples of {first.bytes} bytes"
             node = argument_of(first.facts.call, first.role) or first.facts.call
             reporter.at_call(
                 f"{second.role}-alignment",
                 "error",
-                described(run, f"{clause}, but no run-time values make both so"),
+                described(run, f"{clause}, but no run-time values can serve both"),
                 second.facts,
                 argument_of(second.facts.call, second.role),
                 notes=[reporter.note(f"this is that {first.role}", node.start, node.end)],

@@ -150,7 +150,11 @@ class _Finding:
             self._reporter.note("this barrier does not order them", each.node.start, each.node.end) for each in weak[:2]
         ]
         is_at_first = first.access.call is not None and (second.access.call is None or first.access.kind == "read")
-        return self._emit("missing-barrier", message, first if is_at_first else second, notes, self._advice())
+        help = self._advice()
+        if first.access.kind == second.access.kind:
+            # Two writes mostly meet by a wrong address, which a barrier would only hide.
+            help = f"give each its own bytes; or, if the second is meant to overwrite the first, {help}"
+        return self._emit("missing-barrier", message, first if is_at_first else second, notes, help)
 
     def _barriers_between(self) -> list[Barrier]:
         start, end = self._order[self._first.access], self._order[self._second.access]

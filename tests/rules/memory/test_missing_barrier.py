@@ -211,3 +211,7 @@ def test_buffers_that_a_loop_takes_in_turn(barrier):
     step = f"Both[~k & 1].Store(tid * 4, Both[k & 1].Load((127 - tid) * 4) + 1); {barrier} }}"
     expected = " // expect: missing-barrier" * (not barrier)
     check("for (uint k = 0; k < Count; ++k) {" + step + expected, "RWByteAddressBuffer Both[2];")
+
+
+def test_two_writes_are_first_taken_for_a_wrong_address():
+    check('Tile[tid] = tid; Tile[tid + 1] = tid; // expect: missing-barrier "give each its own bytes"')
