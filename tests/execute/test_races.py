@@ -113,6 +113,31 @@ def test_two_groups_may_not_write_even_a_coherent_buffer():
     race("Out[t] = g.x; // expect: data-race", 2, "globallycoherent RWStructuredBuffer<uint> Out;")
 
 
+@pytest.mark.parametrize(
+    "wait", ["while (Out[0] != g.x) {}", "uint seen; do InterlockedOr(Out[0], 0, seen); while (seen != g.x);"]
+)
+def test_groups_may_take_turns_at_a_coherent_buffer(wait):
+    body = f"""
+        if (t == 0) {{ {wait} }}
+        DeviceMemoryBarrierWithGroupSync();
+        Out[1 + t] += g.x + 1;
+        DeviceMemoryBarrierWithGroupSync();
+        if (t == 0) InterlockedAdd(Out[0], 1);
+    """
+    assert race(body, 3, "globallycoherent RWStructuredBuffer<uint> Out;")[:3].tolist() == [3, 6, 6]
+
+
+def test_a_loop_that_takes_work_from_a_queue_waits_for_nobody():
+    body = """
+        while (true) {
+            uint job; InterlockedAdd(Out[0], 1, job);
+            Out[1] = job; // expect: data-race
+            if (job >= 8) break;
+        }
+    """
+    race(body, 2, "globallycoherent RWStructuredBuffer<uint> Out;", 1)
+
+
 def test_an_early_reader_is_remembered_after_later_ones():
     race(FILLED + "if (t == 40) S[0]; if (t == 1) S[0]; if (t == 0) S[0]; GroupMemoryBarrier();\n"
          'if (t == 0) S[0] = 1; // expect: missing-barrier "thread 40 read"')  # fmt: skip

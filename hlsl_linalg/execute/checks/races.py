@@ -36,6 +36,16 @@ class _Box:
     groupshared: Clocks
     device: Clocks
     shadows: dict[Memory, Shadow]
+    waits: set[tree.Loop]
+    """The loops in which they may have waited for other groups."""
+
+    def note_wait(self, machine: Machine, access: Access) -> None:
+        is_poll = access.kind == "atomic" or (access.kind == "read" and access.memory.is_coherent)
+        if is_poll and not access.memory.is_groupshared and not machine.loops[-1].is_counted:
+            self.waits.add(machine.loops[-1].node)
+
+    def has_waited(self, machine: Machine) -> bool:
+        return bool(self.waits - {loop.node for loop in machine.loops})
 
 
 class Races:
@@ -52,7 +62,7 @@ class Races:
         """The two accesses of each `missing-barrier`."""
 
     def start(self, machine: Machine) -> None:
-        machine.observed = _Box(Clocks(machine, True), Clocks(machine, False), {})
+        machine.observed = _Box(Clocks(machine, True), Clocks(machine, False), {}, set())
 
     def meet(self, machine: Machine) -> None:
         box, now = machine.observed, len(self._site_at) << TIME_SHIFT
@@ -68,6 +78,8 @@ class Races:
     def access(self, machine: Machine, access: Access) -> None:
         memory, box = access.memory, machine.observed
         shadows, clocks = (box.shadows, box.groupshared) if memory.is_groupshared else (self._shadows, box.device)
+        if machine.loops:
+            box.note_wait(machine, access)
         shadow = shadows.get(memory)
         if shadow is None or access.alignment < shadow.cell:
             shadow = shadows.setdefault(memory, Shadow(memory))
@@ -107,7 +119,7 @@ class Races:
     ) -> None:
         access, memory = visit.access, shadow.memory
         levels = visit.clocks.unordered(earlier, kind, records, access.scope)
-        if memory.is_coherent and "read" in (kind, access.kind):
+        if memory.is_coherent and ("read" in (kind, access.kind) or machine.observed.has_waited(machine)):
             levels = levels * (levels != GROUPS)
         if not some(levels) or self._findings.has("data-race", access.node):
             return
