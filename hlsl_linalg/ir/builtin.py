@@ -56,6 +56,7 @@ class Builtin:
     """Whether it works on this `T`, if not every shape and element will do."""
     by_component: bool = False
     memory: Literal["", "read", "write", "atomic", "counter"] = ""
+    """A `write` takes at least one argument, and the last is what it writes."""
     atomic: str = ""
     """What an atomic does to its destination, or a `counter` method to the buffer's counter."""
     is_barrier: bool = False

@@ -250,12 +250,13 @@ _methods("other", "GetAttributes", "void(out any)")
 _methods("other", "Get", "E(...)", memory="read")
 _methods("other", "GetThreadNodeOutputRecords", "ThreadNodeOutputRecords(uint)")
 _methods("other", "GetGroupNodeOutputRecords", "GroupNodeOutputRecords(uint)")
+_methods("other", "RestartStrip Abort CommitNonOpaqueTriangleHit OutputComplete", "void()")
 _methods(
     "other",
-    "Append RestartStrip TraceRayInline Abort CommitNonOpaqueTriangleHit CommitProceduralPrimitiveHit OutputComplete "
+    "Append TraceRayInline CommitProceduralPrimitiveHit "
     "GroupIncrementOutputCount ThreadIncrementOutputCount SetShaderTableIndex WriteSamplerFeedback "
     "WriteSamplerFeedbackBias WriteSamplerFeedbackGrad WriteSamplerFeedbackLevel",
-    "void(...)",
+    "void(any; any, any, any, any, any)",
     memory="write",
 )
 DX_FUNCTIONS["MaybeReorderThread"] = Builtin("MaybeReorderThread", "void(...)")
