@@ -187,6 +187,27 @@ def test_a_counter_that_outlives_its_loop_keeps_each_threads_value():
     assert expect(text, {"Out": zeros(3)}, flags="-HV 2018")["Out"].tolist() == [0, 1, 2]
 
 
+def test_before_2021_a_struct_passes_for_another_of_the_same_scalars():
+    text = """
+        RWStructuredBuffer<uint> Out;
+        struct Pair { uint a, b; };
+        struct Both { uint2 v; };
+        uint Sum(Both both) { return both.v.x + both.v.y; }
+        struct Twin { uint c, d; };
+        void Raise(inout Twin twin) { twin.c += 1; }
+        void Fill(out uint values[2]) { values[0] = 5; values[1] = 6; }
+        [numthreads(1, 1, 1)] void main() {
+          Pair pair = {1, 2};
+          Out[0] = Sum(pair);
+          Raise(pair);
+          Out[1] = pair.a;
+          Fill(pair);
+          Out[2] = pair.b;
+        }
+    """
+    assert expect(text, {"Out": zeros(3)}, flags="-HV 2018")["Out"].tolist() == [3, 2, 6]
+
+
 def test_a_base_struct_is_an_lvalue():
     declarations = "struct Base { int n; }; struct Derived : Base { int more; }; void Bump(inout Base b) { ++b.n; }"
     body = "Derived d = {1, 20}; if (t) Bump(d); Bump((Base)d); ((Base)d).n += 100; Out[t] = d.n + d.more;"

@@ -17,6 +17,7 @@ from hlsl_linalg.spec.types import (
     InterpretedVector,
     Matrix,
     NumericMatrix,
+    Record,
     Resource,
     Scalar,
     Type,
@@ -40,6 +41,16 @@ def implicit_cost(source: Type, target: Type) -> int | None:
         is_unsized = not source.length or not target.length
         return 1 if is_unsized and source.element is target.element else None
     return conversion_cost(source, target)
+
+
+def argument_cost(context: Context, source: Type, target: Type) -> int | None:
+    """Before HLSL 2021, a struct or an array also passes for another that is made of the same scalars."""
+    cost = implicit_cost(source, target)
+    if cost is None and context.compilation.options.hlsl_version < 2021:
+        are_aggregates = isinstance(source, (Record, Array)) and isinstance(target, (Record, Array))
+        if are_aggregates and leaf_count(source) == leaf_count(target) and leaves(source) == leaves(target):
+            return 1
+    return cost
 
 
 def matrix_part(value: tree.Expression) -> tree.Expression:
@@ -77,7 +88,7 @@ def convert(context: Context, value: tree.Expression, target: Type, is_explicit:
         if target.is_linalg:
             context.escalate(source, value.start, value.end)
     elif isinstance(target, ErrorType):
-        if source.is_linalg:
+        if source.is_linalg or (target.is_certain and is_api_type(source)):
             context.escalate(target, value.start, value.end)
     elif _concerns_linalg(context, value, target, is_explicit) and implicit_cost(source, target) is None:
         message, help = explain_mismatch(source, target)

@@ -116,7 +116,7 @@ def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
         if source is target:
             continue
         is_output = "out" in modifiers and "in" not in modifiers
-        cost = conversions.implicit_cost(target, source) if is_output else conversions.implicit_cost(source, target)
+        cost = conversions.argument_cost(site.context, *((target, source) if is_output else (source, target)))
         if cost is None:
             reason, help = conversions.explain_mismatch(source, target)
             return Rejection(symbol, 3 + index, reason, help, argument)
