@@ -50,6 +50,9 @@ class Compilation:
         self.expansions: dict[tuple[Symbol, tuple[int, ...]], Symbol] = {}
         """Each variadic template, rewritten for the lengths of its packs."""
         self.expanded_nodes = 0
+        self.assertions: list[tuple[Context, nodes.StaticAssert]] = []
+        """Those at namespace scope that concern linalg. They wait until everything is declared."""
+        self.specialised_traits: dict[tuple[Meaning, tuple[Argument, ...]], Type] = {}
         self.damaged_words: set[str] = set()
         """Names that text with a syntax error may have declared."""
         self.instance_count = 0
@@ -68,6 +71,8 @@ class Compilation:
 
     def report(self, diagnostic: Diagnostic) -> None:
         """A type is often spelled twice in one declaration, and an unknown name all over: that is one mistake."""
+        if self.unit.has_failed_macro and diagnostic.rule in ("syntax", "unknown-name"):
+            return
         reports, span = self.program.diagnostics, diagnostic.span
         line = 0 if diagnostic.rule == "unknown-name" else span.line
         index = self._first_reports.setdefault((diagnostic.message, diagnostic.help, span.file, line), len(reports))

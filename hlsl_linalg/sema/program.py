@@ -7,7 +7,7 @@ typed. Any other body waits until the interpreter asks for it.
 from hlsl_linalg.ir.tree import Program
 from hlsl_linalg.sema import entries
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.declarations import functions, indexing
+from hlsl_linalg.sema.declarations import functions, indexing, records
 from hlsl_linalg.sema.declarations.globals import Globals
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup.scopes import Struct, Symbol
@@ -38,6 +38,8 @@ def build_program(unit: Unit, options: Options, *, references: bool = False, who
         else:
             others.append(symbol)
             _check_if_relevant(compilation, symbol)
+    for context, assertion in compilation.assertions:
+        records.check_assertion(context, assertion)
     # Typing one body may add more functions to the list.
     for function in program.functions:
         function.body()

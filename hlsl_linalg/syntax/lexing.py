@@ -37,6 +37,12 @@ def is_word(token: str) -> bool:
     return token.isidentifier() or ("$" in token and token.replace("$", "_").isidentifier())
 
 
+def is_closed(quoted: str) -> bool:
+    """Whether a string or a character ends in its own quote, and no backslash escapes that."""
+    inside = quoted[1:-1]
+    return len(quoted) > 1 and quoted[-1] == quoted[0] and (len(inside) - len(inside.rstrip("\\"))) % 2 == 0
+
+
 def character_code(token: str) -> int | None:
     """The value of `'a'`, `'\\n'`, `'\\101'` or `'\\x41'`; None for anything else."""
     match = re.fullmatch(r"'(?:([^\\])|\\([0-7]{1,3})|\\x([0-9a-fA-F]{1,2})|\\(.))'", token)

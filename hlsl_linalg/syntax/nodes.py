@@ -171,6 +171,7 @@ class TemplateParameter(Node):
     """None for a type or a template."""
     default: Expression | None
     is_pack: bool = False
+    is_template: bool = False
 
 
 TemplateHeads = tuple[tuple[TemplateParameter, ...], ...]

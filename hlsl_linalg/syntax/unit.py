@@ -22,6 +22,10 @@ class Unit(Protocol):
         """False when text is missing, as after a failed include, so that unknown names prove nothing."""
 
     @property
+    def has_failed_macro(self) -> bool:
+        """A call could not be expanded. It may have held any brace or `;`, so syntax errors prove nothing."""
+
+    @property
     def builtin_includes(self) -> list[tuple[str, Span]]:
         """Each active `#include` of `dx/linalg.h`, `enable_if`, `type_traits` or `vector_utils`, in order."""
 

@@ -253,3 +253,83 @@ def test_a_wrong_declaration_in_a_template_is_one_mistake_for_all_instances():
         void F(vector<half, 16> x) { Out.Store(0, Apply<8>(Apply<16>(x))); }
     """)
     assert [note.span.line for note in analysis.diagnostics[0].notes] == [10, 8]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Tile u = ONE(Tile::Splat(0);",
+        "ONE(t.Store(Out, 0, 64, RM);",
+        "ONE(T<1, 2>)::Splat(0).Store(Out, 0, 64, RM);",
+        "t.Store(Out, ONE(1, 2) + 2, 64, RM);",
+        "t = Tile::JOIN(::, Splat)(0);",
+    ],
+)
+def test_a_macro_call_that_fails_is_one_mistake(statement):
+    check(f"""
+        #define ONE(a) a
+        #define JOIN(a, b) a##b
+        [numthreads(32, 1, 1)] void main() {{
+          Tile t = Tile::Splat(0);
+          {statement}  // expect: preprocessor
+          t.Store(Out, 4096, 64, RM);
+        }}
+    """)
+
+
+@pytest.mark.parametrize("quoted", [r'"open\"', r'"closed" "open\\\"', r"'\'"])
+def test_an_escaped_quote_closes_nothing(quoted):
+    check(rf"""
+        void F(Tile t) {{
+          printf("closed\\", "\"");
+          /* expect: syntax "expected a closing" */ printf({quoted}
+            );
+        }}
+    """)
+
+
+def test_the_holder_of_an_enumeration_is_not_its_type():
+    check("""
+        void Save(Tile t, MatrixLayout layout) {  // expect: argument-type "write `MatrixLayoutEnum`"
+          t.Store(Out, 0, 64, layout);
+        }
+        template <ComponentType C> void Make() {}  // expect: argument-type "write `ComponentEnum`"
+        struct Codes : ComponentType {};
+        void F() {
+          MatrixUse use = MatrixUse::A;  // expect: argument-type "write `MatrixUseEnum`"
+          MatrixScope unused;
+          Make<Codes::F32>();
+        }
+    """)
+
+
+def test_a_matrix_type_is_no_value_and_no_template():
+    check("""
+        using Small = Tile<8>;  // expect: template-arguments "`Tile` is not a template"
+        void F() {
+          uint rows = Tile::Rows;  // expect: unknown-name "no field `Rows`"
+          Tile t = Tile.Splat(0);  // expect: unknown-name "with `::`"
+        }
+    """)
+
+
+def test_what_only_cpp_has_is_named():
+    check("""
+        struct Held {
+          Tile tile;
+          operator uint() { return 0; }  // expect: syntax "no conversion operators"
+        };
+        class Hidden {
+          Tile tile;
+          private: uint count;  // expect: syntax "no access specifiers"
+        };
+        Tile Make() { return Tile::Splat(static_cast<float>(1)); }  // expect: unknown-name "(Type)value"
+    """)
+
+
+def test_an_assertion_about_linalg_counts_at_namespace_scope():
+    check("""
+        _Static_assert(hlsl::is_same<Tile, T<16> >::value, "the same");
+        namespace tiles { _Static_assert(hlsl::is_same<Tile, T<8> >::value, "low"); }  // expect: static-assert "low"
+        _Static_assert(1 == 2, "the compiler's business");
+    """)

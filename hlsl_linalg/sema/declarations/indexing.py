@@ -87,6 +87,9 @@ def index_items(compilation: Compilation, scope: Scope, items: tuple[nodes.Item,
             if type(node) is nodes.Namespace:
                 inner = api.namespace_in(scope, node.name, context.base + node.start) if node.name else scope
                 symbols += index_items(compilation, inner, node.items, context.base)
+            elif type(node) is nodes.StaticAssert:
+                if not compilation.relevance.linalg_names.isdisjoint(item.words):
+                    compilation.assertions.append((Context(compilation, scope, context.base), node))
             else:
                 symbol = declare(context, node)
                 if symbol is not None:

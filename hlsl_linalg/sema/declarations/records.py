@@ -20,7 +20,7 @@ from hlsl_linalg.sema.lookup.scopes import (
     define,
     spell_instance,
 )
-from hlsl_linalg.spec.types import INT, Enumeration, Field, Matrix, Scalar, Value, innermost_element
+from hlsl_linalg.spec.types import INT, Enumeration, Field, Matrix, Record, Scalar, Value, innermost_element
 from hlsl_linalg.syntax import nodes
 
 MAX_NESTED_STRUCTS: Final = 4096
@@ -42,7 +42,7 @@ def open_struct(
 def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
     fields: list[Field] = []
     for written in node.bases:
-        base = type_names.resolve_type(outer, written)
+        base = type_names.without_const(type_names.resolve_qualified(outer, written))
         if base is struct or (isinstance(base, Struct) and base.distance_to(struct) is not None):
             continue
         if isinstance(base, Struct):
@@ -54,6 +54,11 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
             fields += base.fields
             is_parameter = isinstance(written, nodes.Identifier) and written.text in outer.scope.symbols
             struct.has_dependent_base |= bool(struct.arguments) and (is_parameter or bool(base.arguments))
+        elif isinstance(base, Record):
+            # A built-in struct has no scope in which lookup could find its fields.
+            for field in base.fields:
+                define(struct.scope, field.name, FieldName(len(fields)))
+                fields.append(field)
     context = Context(outer.compilation, struct.scope, outer.base)
     members = node.members or ()
     symbols = [indexing.declare(context, member) for member in members]
@@ -69,7 +74,7 @@ def complete_struct(outer: Context, struct: Struct, node: nodes.Struct) -> None:
             if isinstance(member, nodes.StaticAssert):
                 check_assertion(context, member)
     struct.holds_matrix = any(field.type.holds_matrix for field in fields)
-    struct.is_linalg = any(field.type.is_linalg for field in fields)
+    struct.is_linalg = any(type.is_linalg for type in (*struct.bases, *[field.type for field in fields]))
 
 
 def _within_limits(context: Context, struct: Struct, base: Struct, node: nodes.Node) -> Struct | ErrorType:

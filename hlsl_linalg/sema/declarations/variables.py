@@ -35,7 +35,7 @@ def declared_type(context: Context, node: nodes.Variable) -> Type:
 
 
 def _qualified_type(context: Context, node: nodes.Variable) -> Type:
-    type = type_names.resolve_qualified(context, node.type)
+    type = type_names.for_value(context, type_names.resolve_qualified(context, node.type), node.type)
     return type_names.with_dimensions(context, type, node.dimensions) if node.dimensions else type
 
 

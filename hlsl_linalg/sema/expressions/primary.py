@@ -12,7 +12,16 @@ from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import storage
 from hlsl_linalg.sema.expressions import calls, conversions, intrinsics, numeric, operators
 from hlsl_linalg.sema.lookup import missing, names, type_names
-from hlsl_linalg.sema.lookup.scopes import ANYWHERE, FieldName, Meaning, Struct, Template, look_in, unqualified
+from hlsl_linalg.sema.lookup.scopes import (
+    ANYWHERE,
+    FieldName,
+    Meaning,
+    Overloads,
+    Struct,
+    Template,
+    look_in,
+    unqualified,
+)
 from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Array, Matrix, NumericMatrix, Record, Resource, Scalar, Type, Value, Vector
@@ -90,7 +99,21 @@ def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expre
         return tree.Opaque(start, end, context.mistake("unknown-name", "this field is used without an object", node))
     if isinstance(meaning, ErrorType):
         return tree.Opaque(start, end, meaning)
+    if isinstance(meaning, Overloads) and isinstance(meaning.owner, Matrix) and isinstance(node, nodes.Name):
+        return tree.Opaque(start, end, _no_field(context, node.parts[-1]))
+    if isinstance(meaning, Type):
+        help = "reach its static members with `::`"
+        failure = context.mistake("unknown-name", f"`{meaning.name}` is a type, not a value", node, lambda: help)
+        if meaning.is_linalg:
+            context.escalate(failure)
+        return tree.Opaque(start, end, failure)
     return tree.Opaque(start, end, context.mistake("unknown-name", "this name is not a value", node))
+
+
+def _no_field(context: Context, name: nodes.NamePart) -> ErrorType:
+    word, members = name.text, context.compilation.dialect.member_names
+    help = f"call it: `{word}(...)`" if word in members else missing.suggestion(word, members)
+    return context.fail("unknown-name", f"a Matrix has no field `{word}`", name, help)
 
 
 def this_value(context: Context, node: nodes.Node) -> tree.Expression | None:
@@ -136,9 +159,7 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
     if isinstance(type, Matrix) and word == "__handle":
         meaning = context.fail("not-checked", "what is done with a Matrix's `__handle` is not checked", node.member)
     elif isinstance(type, Matrix) and not isinstance(meaning, Value):
-        members = context.compilation.dialect.member_names
-        help = f"call it: `{word}(...)`" if word in members else missing.suggestion(word, members)
-        meaning = context.fail("unknown-name", f"a Matrix has no field `{word}`", node.member, help)
+        meaning = _no_field(context, node.member)
     return (
         tree.Opaque(start, end, meaning, (base,))
         if isinstance(meaning, ErrorType)

@@ -13,6 +13,7 @@ from hlsl_linalg.sema.lookup.scopes import (
     Members,
     Overloads,
     Scope,
+    Struct,
     Symbol,
     Template,
     define,
@@ -34,6 +35,7 @@ SLICE: Final = "slice"
 MATRIX: Final = Template("Matrix")
 VECTOR_REF: Final = Template("VectorRef")
 INTERPRETED_VECTOR: Final = Template("InterpretedVector")
+TEMPLATES: Final = (MATRIX, VECTOR_REF, INTERPRETED_VECTOR)
 ENUMERATIONS: Final = {
     "ComponentType": types.COMPONENT_ENUM,
     "MatrixUse": types.USE_ENUM,
@@ -51,9 +53,18 @@ def is_api_type(type: Type) -> bool:
     return type.is_linalg or type in _ENUMERATION_TYPES
 
 
+def as_api_base(type: Type) -> Type:
+    """The type of the API that a struct derives from, or else the type itself."""
+    if isinstance(type, Struct) and type.is_linalg:
+        for base in [as_api_base(each) for each in type.bases]:
+            if base.is_linalg and not isinstance(base, Struct):
+                return base
+    return type
+
+
 def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
     """The names in each namespace."""
-    linalg: dict[str, Meaning] = {template.name: template for template in (MATRIX, VECTOR_REF, INTERPRETED_VECTOR)}
+    linalg: dict[str, Meaning] = {template.name: template for template in TEMPLATES}
     for holder, enumeration in ENUMERATIONS.items():
         members: dict[str, Type | Value] = {enumeration.name: enumeration}
         members.update({name: Value(enumeration, code) for name, code in dialect.enumerators(enumeration).items()})
@@ -90,15 +101,20 @@ def namespace_in(parent: Scope, name: str, start: int = -1) -> Scope:
     return scope
 
 
+def namespace_at(compilation: Compilation, path: str) -> Scope:
+    scope = compilation.globals
+    for word in path.split("::"):
+        scope = namespace_in(scope, word)
+    return scope
+
+
 def declare_api(compilation: Compilation) -> None:
     """Declare the API even where the header does not, so that one missing include is one diagnostic."""
     declaring = compilation.globals.namespaces.declaring
     for path, symbols in _shared_symbols(compilation.dialect).items():
         if path == NAMESPACE and not compilation.unit.mentions_linalg:
             continue
-        scope = compilation.globals
-        for word in path.split("::"):
-            scope = namespace_in(scope, word)
+        scope = namespace_at(compilation, path)
         scope.symbols |= symbols
         for name in symbols:
             declaring.setdefault(name, []).append(scope)

@@ -14,7 +14,7 @@ from hlsl_linalg.syntax import nodes
 
 def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | ErrorType:
     written = site.template_arguments or ()
-    types = tuple([conversions.matrix_part(argument).type for argument in site.arguments])
+    types = tuple([api.as_api_base(argument.type) for argument in site.arguments])
     unknown = first_unknown(written + types)
     if unknown is not None and (unknown.is_certain or unknown in written):
         return unknown

@@ -99,6 +99,8 @@ def _spelling_help(context: Context, word: str, owner: Scope | Type | None, cand
             return f"write `{holder}::{word}`"
     if word in context.compilation.dialect.member_names:
         return f"it is a member of a Matrix: call it as `matrix.{word}(...)` or `Type::{word}(...)`"
+    if word == "static_cast":
+        return "HLSL has only C's casts: write `(Type)value`"
     if word == "linalg":
         return "write `dx::linalg`"
     if word in context.compilation.api.symbols:

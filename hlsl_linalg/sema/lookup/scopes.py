@@ -8,7 +8,7 @@ from typing import Final, TypeVar
 
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import Enumeration, Record, Scalar, Type, Value
+from hlsl_linalg.spec.types import BOOL, Enumeration, Record, Scalar, Type, Value
 from hlsl_linalg.syntax import nodes
 
 ANYWHERE: Final = 1 << 60
@@ -219,6 +219,8 @@ def unqualified(meaning: Type | _Other) -> Type | _Other:
 def spell(argument: Argument) -> str:
     if not isinstance(argument, Value):
         return argument.name
+    if argument.type is BOOL:
+        return "true" if argument.value else "false"
     if isinstance(argument.type, Enumeration):
         for name, value in argument.type.values.items():
             if value == argument.value:

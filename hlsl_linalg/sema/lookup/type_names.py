@@ -11,7 +11,7 @@ from hlsl_linalg.sema.expressions.constants import integer_constant
 from hlsl_linalg.sema.expressions.numeric import element_of
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import builtins, names
-from hlsl_linalg.sema.lookup.scopes import Argument, Const, Meaning, Template
+from hlsl_linalg.sema.lookup.scopes import Argument, Const, Meaning, Members, Template
 from hlsl_linalg.sema.templates import instances
 from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent, Pattern
 from hlsl_linalg.spec import types
@@ -23,7 +23,17 @@ _ONLY_TYPES: Final = frozenset((nodes.ArrayOf, nodes.Qualified, nodes.Decltype))
 
 def resolve_type(context: Context, node: nodes.Expression) -> Type:
     """The type of a value, which is never `const`."""
-    return without_const(resolve_qualified(context, node))
+    return without_const(for_value(context, resolve_qualified(context, node), node))
+
+
+def for_value(context: Context, type: Type, node: nodes.Node) -> Type:
+    """`MatrixUse` and its kin look like enumerations, but are empty structs around them."""
+    plain = type.plain if isinstance(type, Const) else type
+    if not isinstance(plain, Members) or plain.name not in api.ENUMERATIONS:
+        return type
+    wanted = api.ENUMERATIONS[plain.name].name
+    message = f"`{plain.name}` only holds the enumerators: their type is `{wanted}`"
+    return context.mistake("argument-type", message, node, lambda: f"write `{wanted}`")
 
 
 def resolve_qualified(context: Context, node: nodes.Expression) -> Type:
@@ -80,7 +90,7 @@ def type_or_value(context: Context, node: nodes.Expression) -> Argument | tree.E
         meaning = names.resolve(context, node)
         if type(meaning) is tree.Variable or not isinstance(meaning, (Value, Type, Template)):
             return primary.as_value(context, meaning, node)
-        is_bare = isinstance(meaning, Template) and meaning.symbol is None and meaning is not api.MATRIX
+        is_bare = isinstance(meaning, Template) and meaning.symbol is None and meaning not in api.TEMPLATES
         return as_type(context, meaning, node) if is_bare else meaning
     if type(node) in _ONLY_TYPES:
         return resolve_qualified(context, node)

@@ -27,7 +27,9 @@ class Placeholder(Dependent):
 
 
 class Pattern(Dependent):
-    def __init__(self, template: Template, arguments: tuple[Argument, ...]) -> None:
+    """Its template is a placeholder where that is a parameter too."""
+
+    def __init__(self, template: Template | Placeholder, arguments: tuple[Argument, ...]) -> None:
         super().__init__()
         self.template = template
         self.arguments = arguments
@@ -80,13 +82,21 @@ def deduce(pattern: Argument, actual: Argument, deduced: list[Argument | None]) 
         return known is None or same_argument(known, actual)
     if not isinstance(pattern, Pattern):
         return isinstance(pattern, ErrorType) or same_argument(pattern, actual)
-    template, arguments = _take_apart(actual)
-    if template is pattern.template:
-        return all(deduce(part, each, deduced) for part, each in zip(pattern.arguments, arguments, strict=False))
-    return False
+    template, arguments = take_apart(actual)
+    if isinstance(pattern.template, Placeholder):
+        if template is None or template in (builtins.ARRAY, builtins.CONST):
+            return False
+        # A resource is taken apart with numbers that it may not have.
+        if len(arguments) != len(pattern.arguments) and not isinstance(actual, types.Resource):
+            return False
+        if not deduce(pattern.template, template, deduced):
+            return False
+    elif template is not pattern.template:
+        return False
+    return all(deduce(part, each, deduced) for part, each in zip(pattern.arguments, arguments, strict=False))
 
 
-def _take_apart(type: Argument) -> tuple[Template | None, tuple[Argument, ...]]:
+def take_apart(type: Argument) -> tuple[Template | Placeholder | None, tuple[Argument, ...]]:
     if isinstance(type, (Struct, Pattern)):
         return type.template, type.arguments
     if isinstance(type, types.Vector):
@@ -112,9 +122,10 @@ def _take_apart(type: Argument) -> tuple[Template | None, tuple[Argument, ...]]:
 
 def as_base(type: Type, pattern: Argument) -> Type:
     """The base of a struct that a parameter's pattern names, or else the type itself."""
-    if isinstance(pattern, Pattern) and isinstance(type, Struct) and type.template is not pattern.template:
-        return as_base(type.bases[0], pattern) if type.bases else type
-    return type
+    if not (isinstance(pattern, Pattern) and isinstance(type, Struct) and type.bases):
+        return type
+    fits = type.template is pattern.template or (isinstance(pattern.template, Placeholder) and bool(type.template))
+    return type if fits else as_base(type.bases[0], pattern)
 
 
 def _size(count: int) -> Value:

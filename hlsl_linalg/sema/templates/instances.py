@@ -27,11 +27,14 @@ from hlsl_linalg.sema.templates import packs
 from hlsl_linalg.sema.templates.deduction import (
     NOT_DEDUCED,
     Dependent,
+    Pattern,
+    Placeholder,
     deduce,
     first_unknown,
     pattern_of,
     placeholder_scope,
     same_arguments,
+    take_apart,
 )
 from hlsl_linalg.spec.types import Enumeration, Type, Value
 from hlsl_linalg.syntax import nodes
@@ -61,10 +64,10 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
     template = meaning.template if isinstance(meaning, Struct) else meaning
     if not isinstance(template, Template):
         if isinstance(template, Dependent):
-            return NOT_DEDUCED
+            return Pattern(template, arguments) if isinstance(template, Placeholder) else NOT_DEDUCED
         problem = template if isinstance(template, ErrorType) else None
         problem = problem or context.mistake("template-arguments", f"`{part.text}` is not a template", part)
-        if any(_mentions_api(argument) for argument in arguments):
+        if any(_mentions_api(each) for each in (meaning, *arguments)):
             context.escalate(problem)
         return problem
     symbol, unknown = template.symbol, first_unknown(arguments)
@@ -77,6 +80,10 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
             return pattern_of(template, arguments)
     if symbol is not None:
         return template.instances.get(arguments) or _instantiate(context, template, symbol, arguments, part)
+    if isinstance(template, api.Trait) and template.name in context.compilation.definitions:
+        specialised = _specialised_trait(context, template, arguments, part)
+        if specialised is not None:
+            return specialised
     if template.name in context.compilation.api.symbols or isinstance(template, api.Trait):
         return api.instantiate(context, template, arguments, part)
     arguments = tuple([unqualified(argument) for argument in arguments])
@@ -93,7 +100,29 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
     )
 
 
-def _mentions_api(argument: Argument) -> bool:
+def _specialised_trait(
+    context: Context, trait: api.Trait, arguments: tuple[Argument, ...], part: nodes.NamePart
+) -> Meaning | None:
+    """The shader's own specialisation of one of the header's helpers, if it has one for these arguments."""
+    compilation = context.compilation
+    # Shaders share the trait, so its instances are kept apart from it.
+    known = compilation.specialised_traits
+    if (trait, arguments) not in known:
+        home = api.namespace_at(compilation, compilation.dialect.trait_names[trait.name])
+        symbol = Symbol(-1, -1, home, None, 0, trait)
+        inner = enter(context, symbol, trait.name, arguments, part, context.is_speculative)
+        if isinstance(inner, ErrorType):
+            return inner
+        node, inner = _most_specialised(inner, symbol, trait.name, arguments) or (None, inner)
+        if not isinstance(node, nodes.Struct):
+            return None
+        inner.is_speculative = False
+        known[trait, arguments] = struct = records.open_struct(inner, node, trait, arguments)
+        records.complete_struct(inner, struct, node)
+    return known[trait, arguments]
+
+
+def _mentions_api(argument: Meaning) -> bool:
     type = argument.type if isinstance(argument, Value) else unqualified(argument)
     return isinstance(type, Type) and api.is_api_type(type)
 
@@ -124,6 +153,9 @@ def bind(
 
 
 def _fit(context: Context, parameter: nodes.TemplateParameter, argument: Argument) -> Argument | str:
+    if parameter.is_template and not isinstance(argument, ErrorType):
+        # A built-in template without arguments has been read as its default instance.
+        return take_apart(argument)[0] or argument
     if parameter.type is None:
         return f"`{parameter.name}` must be a type, not a value" if isinstance(argument, Value) else argument
     wanted = type_names.resolve_type(context, parameter.type)
@@ -186,7 +218,9 @@ def _instantiate(
 
 
 def _define(primary: Context, template: Template, symbol: Symbol, arguments: tuple[Argument, ...]) -> Meaning:
-    chosen, context = _most_specialised(primary, symbol, arguments) or _primary(primary, symbol, arguments)
+    chosen, context = _most_specialised(primary, symbol, template.name, arguments) or _primary(
+        primary, symbol, arguments
+    )
     context.is_speculative = False
     if isinstance(chosen, nodes.Variable):
         return variables.declare_global(context, chosen)
@@ -207,13 +241,12 @@ def _primary(context: Context, first: Symbol, arguments: tuple[Argument, ...]) -
 
 
 def _most_specialised(
-    primary: Context, symbol: Symbol, arguments: tuple[Argument, ...]
+    primary: Context, symbol: Symbol, word: str, arguments: tuple[Argument, ...]
 ) -> tuple[Templated, Context] | None:
     compilation = primary.compilation
-    assert isinstance(symbol.node, Templated)
     best: tuple[Templated, Context] | None = None
     best_patterns: tuple[Argument, ...] = ()
-    for candidate in indexing.definitions_of(compilation, symbol.scope, symbol.node.name.text, *arguments[:1]):
+    for candidate in indexing.definitions_of(compilation, symbol.scope, word, *arguments[:1]):
         if packs.is_variadic(candidate.node):
             candidate = packs.expand(compilation, candidate, arguments) or candidate
         node = candidate.node
@@ -233,7 +266,7 @@ def _most_specialised(
         # What could not be deduced must come out equal, defaults included.
         spelled = resolve_arguments(context, node.name.arguments)
         defaults = Context(compilation, Scope(symbol.scope, primary.scope.trail), symbol.base, True)
-        whole = bind(defaults, symbol.node.templates[-1], spelled)
+        whole = bind(defaults, symbol.node.templates[-1], spelled) if isinstance(symbol.node, Templated) else spelled
         if not isinstance(whole, tuple) or not same_arguments(whole, arguments):
             continue
         is_narrower = best is None or _match(best_patterns, patterns, len(best[0].templates[-1])) is not None

@@ -151,6 +151,8 @@ class Draft:
             return "HLSL opens one namespace at a time: write `namespace a { namespace b {`"
         if token == "&" and third in (",", ")", "="):
             return "HLSL has no references: pass the value, or declare the parameter `inout`"
+        if token == "(" and self.tokens[max(index - 2, 0)] == "operator":
+            return "HLSL has no conversion operators: write a method"
         if token == "...":
             return "HLSL has no variadic functions or fold expressions, and variadic templates need `-HV 202x`"
         return "HLSL has no `->`: use `.`, and write a function's result before its name" if token == "->" else ""

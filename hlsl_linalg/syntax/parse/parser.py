@@ -194,6 +194,7 @@ class ParsedUnit:
     ) -> None:
         self.items = items
         self.is_complete = not fragment.diagnostics
+        self.has_failed_macro = fragment.has_failed_call
         self.builtin_includes = fragment.builtin_includes
         self._parser = parser
         self._fragment = fragment

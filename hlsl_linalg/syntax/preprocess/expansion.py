@@ -4,7 +4,7 @@ from typing import Final
 
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply, past_limit
-from hlsl_linalg.syntax.lexing import TOKEN
+from hlsl_linalg.syntax.lexing import TOKEN, is_closed
 from hlsl_linalg.syntax.limits import CALL_TOKENS, EXPANSION_TOKENS, NESTING
 from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.macros import COMPUTED, LEGACY_EXPANSION, Macro, MacroCall, Token
@@ -227,7 +227,7 @@ class Expander:
             operand: list[Token] = []
             _copy_operand(source, operand)
             tokens = self.operand(operand, reader)
-            if len(tokens) != 3 or tokens[1].text[0] != '"':
+            if len(tokens) != 3 or tokens[1].text[0] != '"' or not is_closed(tokens[1].text):
                 raise Fault("preprocessor", "`_Pragma` takes one string in parentheses", *name.site)
             reader.pragma(tokens[1].text[1:-1].replace('\\"', '"'))
             return []

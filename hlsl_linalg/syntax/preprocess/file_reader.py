@@ -164,6 +164,9 @@ class FileReader(Reader):
                     self._add(Expanded(self._session.expander.call(name, self), name.start, self._position), name.start)
                 except Fault as fault:
                     self._report(fault)
+                    # The name stands for the call, so that what is around it does not take on another meaning.
+                    self._fragment.add(Expanded([name], name.start, name.end))
+                    self._fragment.has_failed_call = True
 
     def _copy_to(self, end: int) -> None:
         if end > self._position:
@@ -234,6 +237,7 @@ class FileReader(Reader):
             fragment.inclusions += inner.inclusions + 1
             fragment.mentions_linalg |= inner.mentions_linalg
             fragment.packs_matrices |= inner.packs_matrices
+            fragment.has_failed_call |= inner.has_failed_call
             fragment.diagnostics += inner.diagnostics
             fragment.warnings += inner.warnings
             fragment.builtin_includes += inner.builtin_includes

@@ -69,6 +69,7 @@ class Fragment:
         self.inclusions = 0
         self.mentions_linalg = False
         self.packs_matrices = False
+        self.has_failed_call = False
         self.warnings: list[Diagnostic] = []
         self.diagnostics: list[Diagnostic] = []
         self.builtin_includes: list[tuple[str, Span]] = []

@@ -184,13 +184,16 @@ class DeclarationReader(ExpressionReader):
     def _template_head(self, node: TreeNode) -> tuple[TemplateParameter, ...]:
         parameters = []
         for child in node.named_children:
-            children = (child.children[-1] if child.type.startswith("template_template") else child).children
+            is_template = child.type.startswith("template_template")
+            children = (child.children[-1] if is_template else child).children
             has_default = len(children) > 2 and children[-2].type == "="
             default = self.name((children[-1].children or children)[-1]) if has_default else None
             name = self.split_name(children[1])[0].text if len(children) > 1 and children[1].is_named else ""
             declared = self.name(children[0]) if children[0].is_named else None
             is_pack = children[0].end_byte in self.draft.ellipses
-            parameters.append(TemplateParameter(child.start_byte, child.end_byte, name, declared, default, is_pack))
+            parameters.append(
+                TemplateParameter(child.start_byte, child.end_byte, name, declared, default, is_pack, is_template)
+            )
         return tuple(parameters)
 
     def _typedef(self, node: TreeNode, found: list[Statement]) -> None:

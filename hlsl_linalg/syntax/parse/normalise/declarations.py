@@ -34,6 +34,8 @@ class DeclarationNormaliser(DecorationNormaliser):
             return self._members_of(self.tokens[index + 1], self.name(index + 1))
         if token in ("_Static_assert", "static_assert"):
             return self._static_assert(index)
+        if token in ("public", "protected", "private") and self.tokens[index + 1] == ":":
+            raise self.draft.fault(index, "HLSL has no access specifiers: every member is public")
         modifiers: list[str] = []
         first = self.modifiers(index, modifiers)
         if self.tokens[first] in ("cbuffer", "tbuffer"):

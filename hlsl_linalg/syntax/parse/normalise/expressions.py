@@ -3,6 +3,7 @@
 from typing import Final
 
 from hlsl_linalg.syntax.faults import nested_too_deeply
+from hlsl_linalg.syntax.lexing import is_closed
 from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.nodes import (
     Expression,
@@ -157,10 +158,11 @@ class ExpressionNormaliser(TypeNormaliser):
                 draft.fill(index, after, b"1")
             return after
         if token[0] in "\"'":
-            if len(token) < 2 or token[-1] != token[0]:
-                raise draft.fault(index, f"expected a closing `{token[0]}` before the end of the line")
             while token[0] == '"' and tokens[after].startswith('"'):
                 after += 1
+            for piece in range(index, after):
+                if not is_closed(tokens[piece]):
+                    raise draft.fault(piece, f"expected a closing `{token[0]}` before the end of the line")
             start, end = draft.starts[index], draft.end(after - 1)
             draft.fold(index, after, Literal(start, end, " ".join(tokens[index:after])))
         elif token == "sizeof":
