@@ -195,6 +195,7 @@ def test_before_2021_a_struct_passes_for_another_of_the_same_scalars():
         uint Sum(Both both) { return both.v.x + both.v.y; }
         struct Twin { uint c, d; };
         void Raise(inout Twin twin) { twin.c += 1; }
+        void Swap(inout Both both) { both.v = both.v.yx; }
         void Fill(out uint values[2]) { values[0] = 5; values[1] = 6; }
         [numthreads(1, 1, 1)] void main() {
           Pair pair = {1, 2};
@@ -202,7 +203,8 @@ def test_before_2021_a_struct_passes_for_another_of_the_same_scalars():
           Raise(pair);
           Out[1] = pair.a;
           Fill(pair);
-          Out[2] = pair.b;
+          Swap(pair);
+          Out[2] = pair.a;
         }
     """
     assert expect(text, {"Out": zeros(3)}, flags="-HV 2018")["Out"].tolist() == [3, 2, 6]

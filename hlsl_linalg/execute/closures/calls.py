@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.execute.closures.addresses import address, is_in_memory
 from hlsl_linalg.execute.closures.conversions import conversion, initial
-from hlsl_linalg.execute.closures.references import require_lvalue
+from hlsl_linalg.execute.closures.references import require_lvalue, starts_with
 from hlsl_linalg.execute.closures.statements import block
 from hlsl_linalg.execute.limits import MAX_CALLS
 from hlsl_linalg.execute.machine import Closure, Machine
@@ -70,7 +70,7 @@ def _argument(compiler: Compiler, parameter: tree.Variable, node: tree.Expressio
             raise unsupported("a `groupshared` argument that is not groupshared", node)
         value = compiler.value(node) if parameter.storage == "in" else address(compiler, node).targets
         return lambda machine: (value(machine), None)
-    if isinstance(parameter.type, types.Record) and node.type is not parameter.type:
+    if node.type is not parameter.type and starts_with(node.type, parameter.type):
         node = tree.Convert(node.start, node.end, parameter.type, node)
     require_lvalue(node)
     reference, unassigned = compiler.reference(node), initial(compiler, parameter)

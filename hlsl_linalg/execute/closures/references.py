@@ -166,7 +166,7 @@ def _selection(compiler: Compiler, node: tree.Member | tree.Swizzle | tree.Index
 
 
 def reference(compiler: Compiler, node: tree.Expression) -> Closure:
-    if isinstance(node, tree.Convert) and isinstance(node.type, Record) and _is_cast_to_base(node):
+    if isinstance(node, tree.Convert) and isinstance(node.type, Record) and starts_with(node.operand.type, node.type):
         derived, count = compiler.reference(node.operand), len(node.type.fields)
         return lambda machine: Part(derived(machine), BaseStruct(), count)
     root = tree.root_variable(node)
@@ -180,8 +180,8 @@ def reference(compiler: Compiler, node: tree.Expression) -> Closure:
     return lambda machine: Part(base(machine), selector, index(machine))
 
 
-def _is_cast_to_base(node: tree.Convert) -> bool:
-    source, target = node.operand.type, node.type
+def starts_with(source: types.Type, target: types.Type) -> bool:
+    """Whether a struct's first fields are those of another, as they are of its base."""
     if not isinstance(source, Record) or not isinstance(target, Record):
         return False
     return [each.type for each in source.fields[: len(target.fields)]] == [each.type for each in target.fields]
@@ -190,7 +190,7 @@ def _is_cast_to_base(node: tree.Convert) -> bool:
 def require_lvalue(node: tree.Expression) -> None:
     root = node
     while isinstance(root, (tree.Member, tree.Swizzle, tree.Index)) or (
-        isinstance(root, tree.Convert) and _is_cast_to_base(root)
+        isinstance(root, tree.Convert) and starts_with(root.operand.type, root.type)
     ):
         root = root.operand if isinstance(root, tree.Convert) else root.base
         if isinstance(root.type, types.Resource):
