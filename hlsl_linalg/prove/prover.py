@@ -50,6 +50,8 @@ class Prover:
         self.formulas.is_impossible = self._is_plainly_impossible
         self._threads: dict[tuple[object, ...], Thread] = {}
         self._reachable: dict[PathCondition, bool] = {}
+        self._unrefuted: dict[tuple[Solver, ScalarValue, ScalarValue], tuple[Verdict, list[str]]] = {}
+        """With what there was too much of. Many pairs of threads ask the very same."""
 
     def instance(
         self, path: PathCondition, size: int, given: Given | None = None, copy: int = 0, *, reads_anew: bool = False
@@ -73,13 +75,19 @@ class Prover:
 
     def refute(self, reach: ScalarValue, fault: ScalarValue) -> Verdict:
         """Refuted by ids, iterations and ways of branches with a fault for all the unknowns that satisfy `reach`."""
-        try:
-            self.formulas.budget.start_question()
-            witness, is_exact = refute(self._solver, reach, fault)
-        except BudgetSpent as excess:
-            self.analyses.unproved.append(str(excess))
-            return Verdict(reason=BUDGET)
-        return Verdict(witness, "" if witness or is_exact else RUN_TIME_DATA)
+        key = self._solver, reach, fault
+        if key not in self._unrefuted:
+            try:
+                self.formulas.budget.start_question()
+                witness, is_exact = refute(self._solver, reach, fault)
+                if witness is not None:
+                    return Verdict(witness)
+                self._unrefuted[key] = Verdict(reason="" if is_exact else RUN_TIME_DATA), []
+            except BudgetSpent as excess:
+                self._unrefuted[key] = Verdict(reason=BUDGET), [str(excess)]
+        verdict, excesses = self._unrefuted[key]
+        self.analyses.unproved += excesses
+        return verdict
 
     @contextmanager
     def optional(self) -> Iterator[None]:

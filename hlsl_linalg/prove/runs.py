@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.graph.evaluation import Frame
@@ -34,6 +35,9 @@ class _Replay(Thread):
         Thread.__init__(self, own.formulas, own.size, own.given | given, own.reads_anew)
         self._run, self._witness = run, witness
         self.notes, self.inducts = True, False
+
+    def in_common(self, name: object, value: ScalarValue, frame: Frame, make: Callable[[], ScalarValue]) -> ScalarValue:
+        return make()
 
     def goes_on(self, condition: Term, iteration: int) -> bool:
         return self._decide(condition)

@@ -5,7 +5,9 @@ from typing import Final
 from hlsl_linalg.flow.graph.terms import (
     HAS_GROUP_ID,
     HAS_SYMBOL,
+    Counter,
     Id,
+    LoopPhi,
     Operation,
     ScalarValue,
     Symbol,
@@ -48,9 +50,21 @@ def _marching(instance: Instance, values: list[ScalarValue]) -> list[Iteration]:
             states = instance.thread.analyses.ranges.of(term)
             if states.high - states.low <= (_MOST_TURNS - 1) * states.step:
                 continue
-        if isinstance(term, Deferred) or not isinstance(term, Symbol):
+        if isinstance(term, Deferred):
+            pending += [*term.inputs(), *_carried_around(instance, term)]
+        elif not isinstance(term, Symbol):
             pending += term.inputs()
     return [term for term in seen if isinstance(term, Iteration) and term.is_open]
+
+
+def _carried_around(instance: Instance, value: Deferred) -> list[ScalarValue]:
+    """What the loops around its own put into a carried value, as `size` in `for (step = size / 2; ...)`."""
+    phi = value.lane_value
+    if not isinstance(phi, LoopPhi):
+        return []
+    outer = {*loops_around(phi.owner.parent)} & {*loops_around(instance.path.loop)}
+    sources = instance.thread.analyses.sources_of([phi])
+    return [instance.value(each) for each in sources if isinstance(each, (Counter, LoopPhi)) and each.owner in outer]
 
 
 def _limited_by_loops(instance: Instance, value: ScalarValue) -> list[Term]:

@@ -119,7 +119,8 @@ class Search:
 
     def _suspects(self, model: Model, overlaps: Overlaps, all: list[Visit], level: int) -> Iterator[tuple[Side, Side]]:
         all = [each for each in all if each.event not in self._racing]
-        if len(all) < 2 or self._effects.are_alike([each.event for each in all]):
+        events = [each.event for each in all]
+        if len(all) < 2 or self._involved.issuperset(events) or self._effects.are_alike(events):
             return
         visits = model.regions.of_each(all)
         pairs = [(one, one, other, other) for one, other in overlaps.pairs([*visits], level)]

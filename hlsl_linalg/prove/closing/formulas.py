@@ -78,6 +78,8 @@ class Formulas:
         self.budget = Budget()
         self.axioms: dict[Term, ScalarValue] = {}
         """What holds of a leaf wherever it is used."""
+        self.common: dict[object, ScalarValue] = {}
+        """The leaves that stand for what a loop does alike in several threads."""
         self.loop_tests: set[Term] = set()
         self.written_tests: set[Term] = set()
         """The comparisons that stand in the shader, as opposed to those that a rule asks about."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Final
 
@@ -113,6 +114,16 @@ class Thread(PhiEvaluator):
         ids = [*map(group.group_id, range(3)), group.wave, group.lane][: (5, 4, 3, 0)[sharing]]
         return {each: self.value(each, self.root) for each in ids}
 
+    def in_common(self, name: object, value: ScalarValue, frame: Frame, make: Callable[[], ScalarValue]) -> ScalarValue:
+        if self.analyses.level(value, None, BY_IDIOM) == THREAD:
+            return make()
+        position = self.position(SAME_GROUP if self.analyses.level(value, None, GROUP) == GROUP else SAME_WAVE).values()
+        inputs = [each for each in self.given.items() if isinstance(each[0], Symbol)]
+        key = name, self.size, self.reads_anew, *position, *inputs, *_iterations(frame)
+        if key not in self.formulas.common:
+            self.formulas.common[key] = make()
+        return self.formulas.common[key]
+
     @cached_property
     def _first_lane(self) -> Thread:
         given = {**self.position(SAME_WAVE), self.analyses.group.lane: 0}
@@ -162,6 +173,12 @@ class Thread(PhiEvaluator):
         is_truth = result.type is BOOL
         fact = builder.either(builder.negate(low), high) if is_truth else builder.binary("<=", low, high, result.type)
         axioms[result] = builder.both(axioms.get(result, 1), fact)
+
+
+def _iterations(frame: Frame) -> list[ScalarValue]:
+    if frame.parent is None or frame.loop is None:
+        return []
+    return [*_iterations(frame.parent), frame.values.get(frame.loop.counter, frame.iteration)]
 
 
 class Instance:

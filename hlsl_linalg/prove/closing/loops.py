@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from hlsl_linalg.flow.graph.evaluation import Frame, Undecided
@@ -198,14 +199,22 @@ class LoopEvaluator(ClosedEvaluator):
         if (outside, loop) not in self._lasts:
             last = self._counted_last(loop, outside)
             if last is None:
-                last = self.any_iteration(outside, loop)
-                frame = self.enter(outside, loop, last)
-                if isinstance(last, Iteration):
-                    last.goes_on = lambda at: self.formulas.all(self.closed_tests(outside.enter(loop, at)))
-                    ends = self.builder.negate(self.formulas.all(self.closed_tests(frame)))
-                    self.formulas.axioms[last] = self.builder.both(self.reached(frame), ends)
+                last = self.in_common(loop, loop.again, outside, lambda: self._any_last(loop, outside))
             self._lasts[outside, loop] = last
         return self._lasts[outside, loop]
+
+    def in_common(self, name: object, value: ScalarValue, frame: Frame, make: Callable[[], ScalarValue]) -> ScalarValue:
+        """A new leaf that follows from a value in a frame, or that of a thread which is sure to agree on the value."""
+        return make()
+
+    def _any_last(self, loop: Loop, outside: Frame) -> ScalarValue:
+        last = self.any_iteration(outside, loop)
+        frame = self.enter(outside, loop, last)
+        if isinstance(last, Iteration):
+            last.goes_on = lambda at: self.formulas.all(self.closed_tests(outside.enter(loop, at)))
+            ends = self.builder.negate(self.formulas.all(self.closed_tests(frame)))
+            self.formulas.axioms[last] = self.builder.both(self.reached(frame), ends)
+        return last
 
     def _counted_last(self, loop: Loop, outside: Frame) -> ScalarValue | None:
         steps, self.steps_left = self.steps_left, min(self.steps_left, STEPS_BEFORE_DEFERRING)

@@ -63,6 +63,9 @@ class PhiEvaluator(LoopEvaluator):
             value = self._within(STEPS_BEFORE_DEFERRING, term, outside, frame.iteration)
             if value is not None:
                 return value
+        return self.in_common(term, term, frame, lambda: self._deferred(term, outside, iteration))
+
+    def _deferred(self, term: LoopPhi, outside: Frame, iteration: ScalarValue) -> Deferred:
         deferred = Deferred(term, iteration, term.type, partial(self._expand, term, outside))
         deferred.step = partial(self._step, term, outside)
         return deferred

@@ -5,9 +5,10 @@ from itertools import chain, compress, repeat
 from math import prod
 from typing import Final
 
-from hlsl_linalg.flow.graph.tables import Cells, Tables
+from hlsl_linalg.flow.graph.tables import Cells, Tables, rows_of
 from hlsl_linalg.flow.graph.terms import Term
 from hlsl_linalg.prove.closing.formulas import Formulas
+from hlsl_linalg.prove.solving.leaves import Model
 
 _CELLS_IN_A_STEP: Final = 32
 
@@ -20,7 +21,12 @@ def rows_where(formulas: Formulas, parts: list[Term], values: dict[Term, Sequenc
         runs //= len(own)
         once = list(chain.from_iterable(map(repeat, own, repeat(runs))))
         columns[leaf] = own[0] if len(own) == 1 else once * (length // len(once))
-    table = Tables(formulas.builder, columns, length)
+    return passing(formulas, parts, Tables(formulas.builder, columns, length))
+
+
+def passing(formulas: Formulas, parts: list[Term], table: Tables) -> Tables | None:
+    """The rows of a fresh table for which all the conditions hold; None if one cannot be evaluated."""
+    columns = {leaf: own or 0 for leaf, own in table.known.items()}
     for part in parts:
         terms = len(table.known)
         truth = table.of(part)
@@ -37,3 +43,9 @@ def rows_where(formulas: Formulas, parts: list[Term], values: dict[Term, Sequenc
             if not table.length:
                 break
     return table
+
+
+def simplest_row(table: Tables, leaves: list[Term]) -> Model:
+    rows = zip(range(table.length), *[rows_of(table.known[leaf] or 0) for leaf in leaves], strict=False)
+    row = min(rows, key=lambda each: sum(map(abs, each[1:])))
+    return dict(zip(leaves, row[1:], strict=True))

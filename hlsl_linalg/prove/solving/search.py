@@ -1,11 +1,10 @@
-"""Decides loop-free conditions: by ranges, then by enumeration, then by splitting cases, and last by z3."""
+"""Decides loop-free conditions: by ranges, then by enumeration, then by cases and samples, and last by z3."""
 
 from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Final
 
 from hlsl_linalg.flow.domains.intervals import exactly
-from hlsl_linalg.flow.graph.tables import rows_of
 from hlsl_linalg.flow.graph.terms import (
     IndexedSelect,
     Operation,
@@ -17,11 +16,12 @@ from hlsl_linalg.flow.graph.terms import (
 )
 from hlsl_linalg.ir.arithmetic import Number
 from hlsl_linalg.prove.closing.formulas import Formulas, Substitution
-from hlsl_linalg.prove.solving.enumeration import rows_where
+from hlsl_linalg.prove.solving.enumeration import rows_where, simplest_row
 from hlsl_linalg.prove.solving.leaves import Leaves, Model
 from hlsl_linalg.prove.solving.narrowing import Box, count, halves, members, narrow, simplest
 from hlsl_linalg.prove.solving.repair import repair
 from hlsl_linalg.prove.solving.representatives import Representatives
+from hlsl_linalg.prove.solving.sampling import sample
 
 _MOST_CELLS: Final = 1 << 20
 _FIRST_ROWS: Final = 1 << 8
@@ -76,6 +76,8 @@ class Search:
             if not self._uses_z3:
                 self.is_exact = False
                 return None
+            if model := sample(self._formulas, self.leaves, parts):
+                return model
             # Imported here, as z3 takes as long to load as ten shaders take to check.
             from hlsl_linalg.prove.solving.smt import solve_with_z3
 
@@ -119,9 +121,7 @@ class Search:
         table = rows_where(self._formulas, parts, values)
         if table is None or not table.length:
             return None if table is None else {}
-        rows = zip(range(table.length), *[rows_of(table.known[leaf] or 0) for leaf in values], strict=False)
-        row = min(rows, key=lambda each: sum(map(abs, each[1:])))
-        return dict(zip(values, row[1:], strict=True))
+        return simplest_row(table, [*values])
 
     def _by_cases(self, parts: list[Term], box: Box) -> Model | None:
         settled = [part for part in parts if not any(isinstance(each, Symbol) for each in self.leaves.of([part]))]

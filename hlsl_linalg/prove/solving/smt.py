@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from math import isqrt
 from typing import Any, Final
 
 import z3
@@ -38,22 +39,34 @@ _UNSIGNED: Final = _EITHER_SIGN | {"<": z3.ULT, "/": z3.UDiv, "%": z3.URem, ">>"
 
 def solve_with_z3(formulas: Formulas, parts: list[Term], leaves: list[Term]) -> tuple[Model | None, bool]:
     """A model that our own evaluator confirms, if there is one; and whether a failure is a proof."""
+    if any(map(_is_nonlinear, formulas.parts(parts))):
+        # Multiplying bit by bit is what z3 is worst at, and a proof seldom needs it.
+        solver = _OrderEncoder(formulas).solver(parts, leaves, RESOURCE_LIMIT // 4)
+        outcome = solver.check()
+        formulas.budget.steps += _steps_of(solver)
+        if outcome == z3.unsat:
+            return None, True
     encoder = _Encoder(formulas)
-    solver = z3.Solver(ctx=encoder.context)
-    solver.set(rlimit=RESOURCE_LIMIT)
-    solver.add([encoder.of(part, BOOL) for part in parts])
-    solver.add([each for leaf in leaves for each in encoder.limits(leaf)])
+    solver = encoder.solver(parts, leaves, RESOURCE_LIMIT)
     outcome = solver.check()
     model = encoder.confirmed(solver.model(), parts, leaves) if outcome == z3.sat else None
     if model is not None:
         smaller = _shrunk(solver, [encoder.of(leaf, leaf.type) for leaf in leaves])
         model = encoder.confirmed(smaller, parts, leaves) or model
-    formulas.budget.steps += (
-        _STEPS_OF_A_CALL + solver.statistics().get_key_value("rlimit count") // _RESOURCES_IN_A_STEP
-    )
+    formulas.budget.steps += _STEPS_OF_A_CALL + _steps_of(solver)
     if outcome == z3.unknown:
         raise BudgetSpent("one of its conditions is too hard for the solver")
     return model, outcome == z3.unsat or model is not None
+
+
+def _steps_of(solver: Any) -> int:
+    return int(solver.statistics().get_key_value("rlimit count")) // _RESOURCES_IN_A_STEP
+
+
+def _is_nonlinear(term: Term) -> bool:
+    if not isinstance(term, Operation) or term.type.is_float or term.type is BOOL:
+        return False
+    return term.operator in ("*", "/", "%") and all(isinstance(each, Term) for each in term.operands)
 
 
 def _shrunk(solver: Any, variables: list[Any]) -> Any:
@@ -90,6 +103,15 @@ class _Encoder:
         self._formulas = formulas
         self._ranges = formulas.analyses.ranges
         self._known: dict[Term, Any] = {}
+        self._facts: list[Any] = []
+
+    def solver(self, parts: list[Term], leaves: list[Term], resources: int) -> Any:
+        solver = z3.Solver(ctx=self.context)
+        solver.set(rlimit=resources)
+        solver.add([self.of(part, BOOL) for part in parts])
+        solver.add([each for leaf in leaves for each in self.limits(leaf)])
+        solver.add(self._facts)
+        return solver
 
     def _sort(self, type: Scalar) -> Any:
         if type.is_float:
@@ -170,3 +192,23 @@ class _Encoder:
         elif name in ("/", "%") and isinstance(term.operands[1], Term):
             operands[1] = z3.If(right == 0, 1, right)
         return functions[name](*operands)
+
+
+class _OrderEncoder(_Encoder):
+    """Of a product, quotient or remainder of two variables, it knows only how it compares with them."""
+
+    def _operation(self, term: Operation) -> Any:
+        if not _is_nonlinear(term):
+            return _Encoder._operation(self, term)
+        type = term.operand_type
+        left, right = operands = [self.of(each, type) for each in term.operands]
+        result = self._open(term.operator, operands, type)
+        if term.operator == "*":
+            is_above = z3.And(z3.ULE(left, result), z3.ULE(right, result))
+            most, order = isqrt(type.greatest), z3.If(z3.Or(left == 0, right == 0), result == 0, is_above)
+        else:
+            most, order = type.greatest, z3.ULE(result, left)
+        if term.operator == "%":
+            order = z3.And(order, z3.ULE(result, right - 1))
+        self._facts.append(z3.Implies(z3.And([z3.ULE(each, most) for each in operands]), order))
+        return result
