@@ -4,8 +4,8 @@ from typing import Final
 
 MOST_STEPS_FOR_A_QUESTION: Final = 400_000
 MOST_STEPS_FOR_AN_ENTRY: Final = 2_000_000
-MOST_STEPS_FOR_A_NOTE: Final = 40_000
-MOST_STEPS_FOR_ALL_NOTES: Final = 200_000
+MOST_STEPS_FOR_AN_EXTRA: Final = 40_000
+MOST_STEPS_FOR_ALL_EXTRAS: Final = 200_000
 
 
 class BudgetSpent(Exception):
@@ -15,9 +15,9 @@ class BudgetSpent(Exception):
 class Budget:
     """A step is about the work of evaluating one term once."""
 
-    def __init__(self, *, is_for_notes: bool = False) -> None:
-        self._for_each = MOST_STEPS_FOR_A_NOTE if is_for_notes else MOST_STEPS_FOR_A_QUESTION
-        self._for_all = MOST_STEPS_FOR_ALL_NOTES if is_for_notes else MOST_STEPS_FOR_AN_ENTRY
+    def __init__(self, *, is_for_extras: bool = False) -> None:
+        self._for_each = MOST_STEPS_FOR_AN_EXTRA if is_for_extras else MOST_STEPS_FOR_A_QUESTION
+        self._for_all = MOST_STEPS_FOR_ALL_EXTRAS if is_for_extras else MOST_STEPS_FOR_AN_ENTRY
         self.steps = 0
         self._question_start = 0
 

@@ -46,7 +46,7 @@ class Prover:
         self.analyses = analyses
         self.formulas = Formulas(analyses)
         self._solver = Solver(self.formulas)
-        self._for_notes = Solver(self.formulas, uses_z3=False), Budget(is_for_notes=True)
+        self._for_extras = Solver(self.formulas, uses_z3=False), Budget(is_for_extras=True)
         self.formulas.is_impossible = self._is_plainly_impossible
         self._threads: dict[tuple[object, ...], Thread] = {}
         self._reachable: dict[PathCondition, bool] = {}
@@ -97,10 +97,10 @@ class Prover:
         del self.analyses.unproved[count:]
 
     @contextmanager
-    def for_a_note(self) -> Iterator[None]:
-        """A note fails no check, so the search for one must not: it has a small budget of its own, and no z3."""
+    def as_an_extra(self) -> Iterator[None]:
+        """For a search that must not fail a check, as for a note. It has a small budget of its own, and no z3."""
         usual = self._solver, self.formulas.budget
-        self._solver, self.formulas.budget = self._for_notes
+        self._solver, self.formulas.budget = self._for_extras
         try:
             with self.optional():
                 yield

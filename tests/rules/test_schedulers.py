@@ -42,3 +42,24 @@ def test_a_search_for_a_note_neither_runs_away_nor_fails_the_check():
 @pytest.mark.parametrize(("offset", "expected"), [("0", ""), ("1", " // expect: groupshared-bounds")])
 def test_a_cursor_that_an_inner_loop_moves_on(offset, expected):
     check(RAGGED.replace("OFFSET", offset).replace("EXPECTED", expected), api="2026-09", ignored=())
+
+
+def test_a_stride_that_is_a_product_of_sizes_inside_two_schedulers():
+    inner = (
+        RAGGED.replace("gid.x", "(tile - done) % across")
+        .replace("EXPECTED", "")
+        .replace("+ 15) / 16", "+ 15) / 16 * Mode")
+    )
+    inner = inner.replace("Tile, k + OFFSET, 16", "In, k * 2, Mode * Pitch * 2")
+    check(
+        f"""
+        uint tile = gid.x, done = 0;
+        for (uint problem = 0; problem < Count; ++problem) {{
+          const uint across = (Table[problem * 2] + 31) / 32, tiles = across * Table[problem * 2 + 1];
+          for (; tile >= done && tile < done + tiles; tile += Mode) {{ {inner} }}
+          done += tiles;
+        }}
+        """,
+        api="2026-09",
+        ignored=["d3d-alignment"],
+    )

@@ -20,13 +20,14 @@ from hlsl_linalg.memory.order.phases import Stop
 from hlsl_linalg.memory.order.schedule import Guards, Visit
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, UNKNOWN
 from hlsl_linalg.memory.values.branches import equations
-from hlsl_linalg.memory.values.view import TOO_MANY_ROWS, TooMuch
+from hlsl_linalg.memory.values.view import MOST_ROWS, TOO_MANY_ROWS, TooMuch
 from hlsl_linalg.memory.values.written import copied_by
 from hlsl_linalg.prove.prover import SAME_GROUP, Given, Instance
 from hlsl_linalg.prove.questions import prover_of
 from hlsl_linalg.spec.types import UINT
 
 _TRIES_BEFORE_A_PROOF: Final = 3
+_PAIRS_BEFORE_A_PROOF: Final = 1 << 14
 _MOST_TRIES: Final = 256
 _SHAPE: Final = ("atoms", "pieces", "pitch", "lines")
 Side = tuple[Visit, Region]
@@ -136,7 +137,7 @@ class Collisions:
 
     def _candidates(self, is_one_statement: bool) -> Iterator[tuple[int, int]]:
         first, second, level, seen = self._first, self._second, self._level, set[tuple[int, int]]()
-        agree = self._consistency()
+        agree, dismissed = self._consistency(), 0
         for cell in self._contested():
             # The rows that could meet, by what they write: those that write the same never conflict.
             buckets: dict[object, dict[object, list[int]]] = {}
@@ -152,6 +153,11 @@ class Collisions:
                         if differ and (one, other) not in seen and (first is not second or one < other):
                             seen.add((one, other))
                             yield one, other
+                        dismissed += 1
+                        if dismissed == _PAIRS_BEFORE_A_PROOF and self._is_impossible((), ()):
+                            return
+                        if dismissed > MOST_ROWS:
+                            raise TooMuch(f"more than {MOST_ROWS:,} pairs of executions overlap at one access")
 
     def _instances(self, givens: tuple[Given, Given]) -> tuple[Instance, Instance]:
         size = self._model.view.size

@@ -18,7 +18,7 @@ from hlsl_linalg.memory.order.nests import Nest
 from hlsl_linalg.memory.order.phases import Phases, Stop
 from hlsl_linalg.memory.order.schedule import Visit, covers, is_blameless
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import SCOPE_WAVE
+from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
 
 if TYPE_CHECKING:
     from hlsl_linalg.memory.executions import Execution
@@ -126,12 +126,18 @@ class Search:
         pairs = [(one, one, other, other) for one, other in overlaps.pairs([*visits], level)]
         if self._is_groupshared:
             pairs += self._with_unknowns(model, [*visits])
+        pairs = [
+            (key, one, other_key, other)
+            for key, one, other_key, other in pairs
+            if (key is not other_key or len(visits[key]) > 1) and not overlaps.is_one_owners(one, other, level)
+        ]
+        for moved in [each for each in visits if not each.is_exact]:
+            pairs += [(moved, moved, own, own) for own in visits if self._may_shift_onto(model, moved, own)]
         for key, one, other_key, other in pairs:
-            if (key is not other_key or len(visits[key]) > 1) and not overlaps.is_one_owners(one, other, level):
-                for at, first in enumerate(visits[key]):
-                    for second in visits[other_key][at + 1 if key is other_key else 0 :]:
-                        if self._effects.may_conflict(first.event, second.event):
-                            yield (first, one), (second, other)
+            for at, first in enumerate(visits[key]):
+                for second in visits[other_key][at + 1 if key is other_key else 0 :]:
+                    if self._effects.may_conflict(first.event, second.event):
+                        yield (first, one), (second, other)
 
     def _with_unknowns(self, model: Model, regions: list[Region]) -> Iterator[tuple[Region, Region, Region, Region]]:
         """No unknown takes an access out of its array. So it meets what sweeps the array, or anything if scattered."""
@@ -143,6 +149,20 @@ class Search:
             for other in [each for each in regions if each.is_exact and not (each.is_read and region.is_read)]:
                 if model.regions.is_scattered(region) or model.footprints.bits(other) == (0, (1 << size) - 1):
                     yield region, plain, other, other
+
+    def _may_shift_onto(self, model: Model, moved: Region, own: Region) -> bool:
+        """Whether a shared unknown moves one of a read and a write, and in the other each thread has one element."""
+        return (
+            self._is_groupshared
+            and own.is_exact
+            and not moved.is_exact
+            and moved.is_read != own.is_read
+            and moved.scope == own.scope == SCOPE_THREAD
+            and moved.pieces[0][0] == own.pieces[0][0]
+            and [*own.atoms] == [model.view.analyses.group.index]
+            and min(own.atoms.values()) > 0
+            and not model.regions.is_scattered(moved)
+        )
 
     def _judge(self, model: Model, phases: Phases, overlaps: Overlaps, first: Side, second: Side, level: int) -> None:
         events = first[0].event, second[0].event
@@ -164,8 +184,17 @@ class Search:
             level = BY_WAVE
         if level == BY_WAVE and model.view.waves == 1:
             return
-        if not excludes(model, first, second) and overlaps.meet(first[1], second[1], level):
+        if excludes(model, first, second):
+            return
+        if overlaps.meet(first[1], second[1], level):
             self._confirm(model, first, second, level, skipped, False)
+            return
+        moved, own = (second, first) if first[1].is_exact else (first, second)
+        if not skipped and self._may_shift_onto(model, moved[1], own[1]):
+            from hlsl_linalg.memory.conflicts.shifts import find_shifted
+
+            if pair := find_shifted(model, moved, own, level, self._kernel.size_of(one.variable)):
+                self._record(model, first[0], pair if moved is first else (pair[1], pair[0]), level, False)
 
     def _confirm(self, model: Model, first: Side, second: Side, level: int, skipped: list[Stop], is_race: bool) -> bool:
         writes = writes_of(first, second)
@@ -185,10 +214,13 @@ class Search:
             self._harmless.add(writes)
             return False
         pair = collisions.find(is_race and level != BY_GROUP)
-        if pair is None:
-            return False
+        if pair is not None:
+            self._record(model, first[0], pair, level, is_race)
+        return pair is not None
+
+    def _record(self, model: Model, first: Visit, pair: tuple[Execution, Execution], level: int, is_race: bool) -> None:
         rounds = [each.run.iterations if each.run else {} for each in pair]
-        stepped = first[0].iterations
+        stepped = first.iterations
         carrier = next(
             (
                 loop
@@ -203,4 +235,3 @@ class Search:
         self._involved |= {each.access for each in pair}
         if is_race:
             self._racing |= {each.access for each in pair if each.access.kind != "read"}
-        return True

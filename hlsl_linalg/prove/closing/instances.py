@@ -99,7 +99,7 @@ class Thread(PhiEvaluator):
 
     def identify(self, term: Id) -> ScalarValue:
         group = self.analyses.group
-        if term in self.given and term is not group.index:
+        if term in self.given:
             return self.given[term]
         if term.definition is not None:
             return self.value(term.definition, self.root)

@@ -37,7 +37,7 @@ def narrow(
         if reduced is None:
             return None
         before = dict(box)
-        if not _limit_leaves(reduced, ranges, box):
+        if not _limit_leaves(formulas, reduced, ranges, box):
             return None
         is_stable, parts = reduced == parts and box == before, reduced
         if is_stable or not parts:
@@ -45,10 +45,11 @@ def narrow(
     return parts, box
 
 
-def _limit_leaves(parts: list[Term], ranges: Ranges, box: Box) -> bool:
+def _limit_leaves(formulas: Formulas, parts: list[Term], ranges: Ranges, box: Box) -> bool:
     ranges = ranges.given({term: values for part in parts for term, values in _distance(part, ranges).items()})
-    for part in parts:
-        narrowed = ranges.assuming(part)
+    pending = parts[::-1]
+    while pending:
+        narrowed = ranges.assuming(pending.pop())
         if narrowed is None:
             return False
         for leaf, values in narrowed.latest.items() if narrowed is not ranges else ():
@@ -59,12 +60,28 @@ def _limit_leaves(parts: list[Term], ranges: Ranges, box: Box) -> bool:
                     return False
                 if not new.covers(old):
                     box[leaf] = new
+            elif isinstance(leaf, Operation) and leaf.operator in ("/", ">>"):
+                formulas.budget.spend(1)
+                pending += _of_dividend(leaf, values, ranges)
         ranges = narrowed
     # What the later conditions say may contradict an earlier one.
     for test in filter(None, map(comparison_in, parts)):
         for side in test.operands:
             ranges.of(side)
     return not ranges.is_contradictory() and _are_ordered(parts, ranges)
+
+
+def _of_dividend(quotient: Operation, values: Range, before: Ranges) -> list[Term]:
+    """What new limits on `x / 4` say of `x`."""
+    (dividend, right), type, builder = quotient.operands, quotient.type, before.simplifier.builder
+    if type.is_float or not isinstance(right, int) or right <= 0 or before.of(dividend).low < 0:
+        return []
+    divisor, old = right if quotient.operator == "/" else 1 << right % type.bits, before.of(quotient)
+    tests = [
+        builder.binary(">=", dividend, values.low * divisor, type) if values.low > old.low else 1,
+        builder.binary("<", dividend, (values.high + 1) * divisor, type) if values.high < old.high else 1,
+    ]
+    return [each for each in tests if isinstance(each, Term)]
 
 
 def _distance(part: Term, ranges: Ranges) -> Box:

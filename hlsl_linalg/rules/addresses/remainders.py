@@ -65,7 +65,7 @@ def find_remainder(
         return always if may_reach(analyses, path) else None
     if _is_up_to_the_host(analyses, ranges, value, multiple) and not _has_equation(analyses, path, value):
         return None
-    with prover_of(analyses).for_a_note() if is_note else nullcontext():
+    with prover_of(analyses).as_an_extra() if is_note else nullcontext():
         run = _wrong_run(analyses, path, value, multiple)
         if run is None:
             return _two_runs(analyses, path, value, multiple)
