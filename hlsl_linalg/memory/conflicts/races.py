@@ -13,6 +13,7 @@ from hlsl_linalg.memory.conflicts.screen import unscreened
 from hlsl_linalg.memory.kernel import Kernel, Model
 from hlsl_linalg.memory.order.nests import nest_of
 from hlsl_linalg.memory.order.schedule import Visit, covers
+from hlsl_linalg.memory.values.view import TooMuch
 
 if TYPE_CHECKING:
     from hlsl_linalg.memory.conflicts.search import Conflict
@@ -41,12 +42,17 @@ class Races:
         from hlsl_linalg.memory.conflicts.search import Search
 
         search = Search(self._kernel, self._sample, self._effects)
-        if left:
-            nest = nest_of(self._with_barriers(left))
-            for model in self._kernel.within_groups(left):
-                search.within_group(model, nest)
-        if across is not None and across.view.compared:
-            search.across_groups(across, doubtful)
+        try:
+            if left:
+                nest = nest_of(self._with_barriers(left))
+                for model in self._kernel.within_groups(left):
+                    search.within_group(model, nest)
+            if across is not None and across.view.compared:
+                search.across_groups(across, doubtful)
+        except TooMuch:
+            # Once the conflicts that were found are fixed, the rest is judged again.
+            if not search.found:
+                raise
         return search.found
 
     def _unscreened(self) -> list[MemoryAccess]:

@@ -7,13 +7,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import field
+from typing import Final
 
 from hlsl_linalg.flow.domains.ranges import Ranges
 from hlsl_linalg.flow.facts import Barrier, MemoryAccess
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, GROUP, HAS_OPAQUE, HAS_UNTRACKED, Term
 from hlsl_linalg.memory.order.schedule import Schedule, Turn, Visit, covers
 from hlsl_linalg.memory.values.axes import GROUPS, NO_AXES, THREADS
+from hlsl_linalg.memory.values.view import TooMuch
 from hlsl_linalg.source.structs import struct
+
+_MOST_WORK: Final = 400_000
+"""Accesses, summed over the pairs of phases."""
+_BARRIERS_FOR_AN_ACCESS: Final = 64
+"""Looking at this many takes about as long."""
 
 
 @struct
@@ -90,7 +97,7 @@ class Phases:
 
     def concurrent(self, across_waves: bool) -> Iterator[tuple[Phase, Phase]]:
         """Each phase with itself, and with the earlier ones that no barrier is sure to part from it."""
-        current, earlier = Phase(), list[Phase]()
+        current, earlier, work = Phase(), list[Phase](), 0
         for item in [*self._sequence, None]:
             if isinstance(item, Visit):
                 current.visits.append(item)
@@ -101,6 +108,9 @@ class Phases:
             if current.visits:
                 yield current, current
                 for phase in earlier:
+                    work += len(phase.visits) + len(current.visits) + len(phase.later) // _BARRIERS_FOR_AN_ACCESS
+                    if work > _MOST_WORK:
+                        raise TooMuch("too many of its accesses lie between barriers that may be skipped")
                     known = phase.guards | current.guards
                     if all(needs & ~known for needs in phase.later):
                         yield phase, current

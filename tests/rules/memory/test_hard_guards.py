@@ -66,3 +66,18 @@ def test_one_chosen_thread_may_write_many_times():
     for (uint i = 0; i < 64; i++)
       if (Table[0] == t + 1) Tile[i * i % 3] = i + t;
     """)
+
+
+def test_thousands_of_barriers_that_may_be_skipped_spend_the_budget():
+    expect(
+        f"""
+        groupshared float Tile[8192];
+        [numthreads(4, 1, 1)] void main(uint t : SV_GroupIndex) {{ // expect: not-checked "may be skipped"
+          for (uint i = 0; i < 2048; i++) {{
+            Tile[i * 4 + (t ^ i % 4)] = t;
+            if (In.Load(i * 4)) {{ {SYNC} Out.Store<float>(t * 4, Tile[i * 4 + (t ^ 1)]); {SYNC} }}
+          }}
+        }}
+        """,
+        all_kernels=True,
+    )
