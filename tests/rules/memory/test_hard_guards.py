@@ -52,12 +52,13 @@ def test_waves_that_leave_a_loop_apart_keep_their_own_counts():
 @pytest.mark.parametrize(("barrier", "expected"), [("SYNC", ""), ("", "// expect: missing-barrier")])
 def test_a_stripe_of_stream_k(barrier, expected):
     check(f"""
-    const int rows = Rows, share = (Rows * Columns * Count + Groups - 1) / Groups;
+    const int rows = Rows, columns = int(Columns) * int(Count), groups = Groups;
+    const int share = (rows * columns + groups - 1) / groups;
     const int row = share * g % rows, column = share * g / rows;
     int left = share * (g + 1) - (rows * column + row);
-    if (left < 0 || column >= int(Columns * Count)) left = 0;
+    if (left < 0 || column >= columns) left = 0;
     if (row + left > rows) left = rows - row;
-    if (left > 3) {{ Tile[t] = t; {barrier} sum = Tile[255 - t]; }} {expected}
+    if (left != 0 && left != 1 && left - 1 > 3) {{ Tile[t] = t; {barrier} sum = Tile[255 - t]; }} {expected}
     """)
 
 
