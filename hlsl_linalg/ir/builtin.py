@@ -57,6 +57,8 @@ class Builtin:
     by_component: bool = False
     memory: Literal["", "read", "write", "atomic", "counter"] = ""
     """A `write` takes at least one argument, and the last is what it writes."""
+    resets_receiver: bool = False
+    """What its object answers from then on depends on the arguments alone."""
     atomic: str = ""
     """What an atomic does to its destination, or a `counter` method to the buffer's counter."""
     is_barrier: bool = False

@@ -246,6 +246,7 @@ _methods("other", "Count GetShaderTableIndex LoadLocalRootTableConstant", "uint(
 _methods("other", "MakeNop MakeMiss FromRayQuery", "HitObject(...)")
 _methods("other", "TraceRay", "HitObject(any, any, any, any, any, any, any, out any)")
 _methods("other", "Invoke", "void(any, out any)", memory="write")
+_methods("other", "TraceRayInline", "void(any, any, any, any)", resets_receiver=True)
 _methods("other", "GetAttributes", "void(out any)")
 _methods("other", "Get", "E(...)", memory="read")
 _methods("other", "GetThreadNodeOutputRecords", "ThreadNodeOutputRecords(uint)")
@@ -253,7 +254,7 @@ _methods("other", "GetGroupNodeOutputRecords", "GroupNodeOutputRecords(uint)")
 _methods("other", "RestartStrip Abort CommitNonOpaqueTriangleHit OutputComplete", "void()")
 _methods(
     "other",
-    "Append TraceRayInline CommitProceduralPrimitiveHit "
+    "Append CommitProceduralPrimitiveHit "
     "GroupIncrementOutputCount ThreadIncrementOutputCount SetShaderTableIndex WriteSamplerFeedback "
     "WriteSamplerFeedbackBias WriteSamplerFeedbackGrad WriteSamplerFeedbackLevel",
     "void(any; any, any, any, any, any)",

@@ -79,6 +79,8 @@ def assigned_by(node: Expression) -> tuple[Expression, ...]:
         places = tuple([argument for parameter, argument in pairs if parameter.storage != "in"])
         return places if node.this is None else (node.this, *places)
     if type(node) is tree.Intrinsic:
+        if node.builtin.resets_receiver and node.receiver:
+            return (node.receiver,)
         is_updating = node.builtin.atomic and node.receiver is None
         return tuple([node.arguments[index] for index in ((0, *node.outputs) if is_updating else node.outputs)])
     if type(node) is tree.LinalgCall:

@@ -281,3 +281,13 @@ def test_partial_waves():
     [found] = run("", threads="40, 1, 1").diagnostics
     assert "numthreads" in found.span.text
     assert "only 8 of 32 lanes" in found.message
+
+
+@pytest.mark.parametrize(("origin", "diverges"), [("tid", True), ("gid.x", False)])
+def test_a_ray_query_is_as_uniform_as_its_ray(origin, diverges):
+    body = f"""
+        RaytracingAccelerationStructure scene = ResourceDescriptorHeap[0];
+        RayQuery<RAY_FLAG_NONE> query; RayDesc ray = (RayDesc)0; ray.Origin.x = {origin};
+        for (uint k = 0; k < Count; ++k) {{ query.TraceRayInline(scene, 0, 255, ray); while (query.Proceed()) {{}} }}
+        if (query.CommittedStatus() == COMMITTED_TRIANGLE_HIT) {PUT}"""
+    check(body + " // expect: divergent-call" * diverges)

@@ -58,6 +58,8 @@ def _give(interpreter: Interpreter, node: tree.Intrinsic, output: tree.Expressio
 
 def _method(interpreter: Interpreter, node: tree.Intrinsic, handle: ScalarValue, values: tuple[Value, ...]) -> Value:
     assert node.receiver is not None
+    if node.builtin.resets_receiver:
+        _give(interpreter, node, node.receiver, interpreter.state.builder.derived(node.name, leaves_of(values)))
     if node.type is VOID:
         if node.builtin.memory == "write" and not _record(interpreter, "write", node, handle, values, values[-1]):
             interpreter.memory.change(handle)
