@@ -16,8 +16,8 @@ def records(project, *arguments):
 
 
 def test_the_summary_says_when_no_values_are_compared(project):
-    project.write({"whole.hlsl": SCALE, "misspelt.hlsl": SCALE.replace("hlsl-linalg: expect", "hlsl_linalg: expect")})
-    assert "(1 with no `expect` line): no problems" in project.run("test", "whole.hlsl", "misspelt.hlsl").out
+    project.write({"whole.hlsl": SCALE, "shapes.hlsl": SCALE.replace("hlsl-linalg: expect", "computes")})
+    assert "(1 with no `expect` line): no problems" in project.run("test", "whole.hlsl", "shapes.hlsl").out
 
 
 def test_the_summary_and_the_exit_status(project):
