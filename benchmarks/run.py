@@ -7,6 +7,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from time import process_time
@@ -15,7 +16,7 @@ from timeit import timeit
 import timing
 import workloads
 
-from hlsl_linalg import check_file
+import hlsl_linalg
 
 Job = tuple[Path, list[str]]
 """A shader, and flags beyond its own."""
@@ -29,6 +30,10 @@ LIBRARY_BATCH = "import sys, hlsl_linalg; [hlsl_linalg.check_file(path, api='202
 
 def medians(rounds: list[Round]) -> Round:
     return statistics.median(ours for ours, _ in rounds), statistics.median(theirs for _, theirs in rounds)
+
+
+def check_seconds(shader: Path) -> float:
+    return timeit(partial(hlsl_linalg.check_file, shader, api="2026-08"), timer=process_time, number=1)
 
 
 class Benchmark:
@@ -84,7 +89,9 @@ class Benchmark:
         """In a warm process. Each kernel's cost is the median over its copies."""
         originals = workloads.PROFILED + workloads.UNSEEN
         copies = workloads.distinct_kernels(self.subfolder("all"), len(originals) * self.arguments.repeats, originals)
-        times = [timeit(partial(check_file, path, api="2026-08"), timer=process_time, number=1) for path in copies]
+        # This process must stay small: the peak memory of a command that it starts is never less than its own.
+        with ProcessPoolExecutor(1) as worker:
+            times = list(worker.map(check_seconds, copies))
         seconds = {path: statistics.median(times[index :: len(originals)]) for index, path in enumerate(originals)}
         per_token = {path: seconds[path] / workloads.token_count(path) for path in originals}
         worst = max(originals, key=per_token.__getitem__)
