@@ -30,7 +30,7 @@ def convert(value: Number, type: Scalar) -> Number:
         except OverflowError:
             return math.copysign(math.inf, value)
     if isinstance(value, int):
-        return type.wrap(value)
+        return value if type.least <= value <= type.greatest else type.wrap(value)
     if type.kind == "bool":
         return int(value != 0)
     return type.wrap(int(value)) if math.isfinite(value) else 0

@@ -69,6 +69,8 @@ def leaves(type: Type) -> list[Type]:
 
 
 def leaf_count(type: Type) -> int:
+    if isinstance(type, Scalar):
+        return 1
     if isinstance(type, Vector):
         return type.length
     if isinstance(type, NumericMatrix):

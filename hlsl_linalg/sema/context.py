@@ -12,6 +12,7 @@ from typing import Final, Literal
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
+from hlsl_linalg.sema.expressions.numeric import literal_reader
 from hlsl_linalg.sema.lookup.scopes import MAX_NAMESPACE_VISITS, Argument, Meaning, Scope, Symbol, Trail, spell_instance
 from hlsl_linalg.sema.relevance import API_WORDS, Relevance
 from hlsl_linalg.source.diagnostics import Diagnostic, Fix, Note, Severity
@@ -19,11 +20,12 @@ from hlsl_linalg.source.files import SourceFile
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.dialect import Dialect
-from hlsl_linalg.spec.types import Type
+from hlsl_linalg.spec.types import BOOL, FLOAT, INT, UINT, VOID, Type
 from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.unit import Unit
 
 MAX_CANDIDATES: Final = 250_000
+_KEYWORDS: Final[dict[str, Meaning]] = {type.name: type for type in (UINT, INT, FLOAT, BOOL, VOID)}
 
 ReferenceKind = Literal["type", "variable", "constant", "function", "member"]
 
@@ -34,6 +36,7 @@ class Compilation:
         self.options = options
         self.dialect = dialect
         self.native_16bit = options.native_16bit
+        self.read_literal = literal_reader(options.native_16bit, options.hlsl_version > 2021)
         self.records_references = records_references
         self.program = tree.Program(native_16bit=options.native_16bit, row_major=options.row_major)
         api_words = API_WORDS.union(dialect.function_names) if unit.mentions_linalg else frozenset()
@@ -123,13 +126,13 @@ class Context:
         self.function: tree.Function | None = None
         self.remembers = False
         """Set in a body, where only its own declarations change what a name means."""
-        self.meanings: dict[str, Meaning] = {}
-        """If it `remembers`: of the names that have been declared or found, and are still in scope."""
-        self.type_meanings: dict[str, Meaning] = {}
+        self.meanings = _KEYWORDS
+        """Of the keywords and, if it `remembers`, of the names that have been declared or found and are in scope."""
+        self.type_meanings = _KEYWORDS
         """The same, where only a type or a namespace may stand."""
 
     def forget(self) -> None:
-        self.meanings, self.type_meanings = {}, {}
+        self.meanings, self.type_meanings = _KEYWORDS.copy(), _KEYWORDS.copy()
 
     def leave(self, outer: Scope) -> None:
         """Close the blocks that were opened within `outer`."""

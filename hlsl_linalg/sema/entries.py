@@ -8,6 +8,7 @@ from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.declarations import functions, storage
 from hlsl_linalg.sema.expressions import primary
 from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Symbol, look_up
+from hlsl_linalg.sema.relevance import is_marked
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.threads import WAVE_SIZES
 from hlsl_linalg.spec.types import Record, Type
@@ -42,10 +43,9 @@ _TELLING_INPUTS: Final = {
 }
 
 
-def entry_for(compilation: Compilation, symbol: Symbol) -> tree.Entry | None:
+def entry_for(compilation: Compilation, symbol: Symbol, node: nodes.Function) -> tree.Entry | None:
     """The entry point that a function at namespace scope is, if it is one."""
-    node = symbol.node
-    if not isinstance(node, nodes.Function) or not _may_be_entry(node):
+    if not _may_be_entry(node):
         return None
     context = Context(compilation, symbol.scope, symbol.base)
     is_entry, stage, is_export = _role(context, symbol, node)
@@ -147,6 +147,15 @@ def _call_patch_constant_function(context: Context, hull: tree.Function, attribu
 
 
 def _apparent_stage(context: Context, symbol: Symbol, node: nodes.Function) -> str | None:
+    if node.attributes and (stage := _stage_by_attributes(node)):
+        return stage
+    relevance = context.compilation.relevance
+    # Helpers pass the same structs around, so these tell only of a function that nothing calls.
+    is_root = node.name.text in relevance.linalg_names and node.name.text not in relevance.used_names
+    return _stage_by_semantics(context, symbol, node, is_root) if is_root or is_marked(node) else None
+
+
+def _stage_by_attributes(node: nodes.Function) -> str | None:
     attributes = _attributes_of(node)
     if declared := _declared_stage(attributes):
         return declared
@@ -155,11 +164,12 @@ def _apparent_stage(context: Context, symbol: Symbol, node: nodes.Function) -> s
     for attribute, stage in _TELLING_ATTRIBUTES.items():
         if attribute in attributes:
             return stage
+    return None
+
+
+def _stage_by_semantics(context: Context, symbol: Symbol, node: nodes.Function, is_root: bool) -> str | None:
     outputs = {node.semantic, *[each.semantic for each in node.parameters if "out" in each.modifiers]}
     inputs = {each.semantic for each in node.parameters}
-    relevance = context.compilation.relevance
-    # Helpers pass the same structs around, so these tell only of a function that nothing calls.
-    is_root = node.name.text in relevance.linalg_names and node.name.text not in relevance.used_names
     if is_root:
         signature = functions.plain_signature(context.compilation, symbol)
         outputs |= _semantics_in(signature.result)

@@ -4,6 +4,8 @@ Declarations are indexed first. Then those that mention linalg are resolved, and
 typed. Any other body waits until the interpreter asks for it.
 """
 
+from typing import Final
+
 from hlsl_linalg.ir.tree import Program
 from hlsl_linalg.sema import entries
 from hlsl_linalg.sema.context import Compilation, Context
@@ -17,6 +19,8 @@ from hlsl_linalg.spec.dialect import dialect_for
 from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.unit import Unit
 
+_CHECKED: Final = nodes.Variable, nodes.Function, nodes.Alias, nodes.Struct
+
 
 def build_program(unit: Unit, options: Options, *, references: bool = False, whole: bool = False) -> Program:
     """`whole` keeps the included declarations that nothing leads to, so that the program lists every global."""
@@ -27,17 +31,17 @@ def build_program(unit: Unit, options: Options, *, references: bool = False, who
     symbols = indexing.index_items(compilation, compilation.globals, items, 0)
     globals = Globals(compilation, items)
     program.globals, program.constant_buffers = globals.by_name, globals.constant_buffers
-    others = []
+    others, linalg_names = [], compilation.relevance.linalg_names
     for symbol in symbols:
+        node = symbol.node
         if symbol.scope is compilation.api:
-            api.note_declaration(Context(compilation, symbol.scope, symbol.base), symbol.node)
-        entry = entries.entry_for(compilation, symbol)
-        if entry is not None:
+            api.note_declaration(Context(compilation, symbol.scope, symbol.base), node)
+        if type(node) is nodes.Function and (entry := entries.entry_for(compilation, symbol, node)):
             program.entries.append(entry)
             entry.function.body()
-        else:
+        elif isinstance(node, _CHECKED) and node.name.text in linalg_names and not _is_qualified(node):
             others.append(symbol)
-            _check_if_relevant(compilation, symbol)
+            _check(compilation, symbol)
     for context, assertion in compilation.assertions:
         records.check_assertion(context, assertion)
     # Typing one body may add more functions to the list.
@@ -49,18 +53,13 @@ def build_program(unit: Unit, options: Options, *, references: bool = False, who
     return Program(diagnostics=[compilation.other_header]) if compilation.other_header else program
 
 
-def _check_if_relevant(compilation: Compilation, symbol: Symbol) -> None:
-    node = symbol.node
-    assert isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum))
-    if node.name.text not in compilation.relevance.linalg_names or isinstance(node, nodes.Enum):
-        return
-    if isinstance(node, nodes.Alias) or not node.qualifier:
-        _check(compilation, symbol)
+def _is_qualified(node: nodes.Variable | nodes.Function | nodes.Alias | nodes.Struct) -> bool:
+    return not isinstance(node, nodes.Alias) and bool(node.qualifier)
 
 
 def _check(compilation: Compilation, symbol: Symbol) -> None:
     node = symbol.node
-    if isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct, nodes.Alias)) and not node.templates:
+    if isinstance(node, _CHECKED) and not node.templates:
         if isinstance(node, nodes.Function):
             functions.function_for(functions.plain_signature(compilation, symbol), None)
             return

@@ -3,7 +3,7 @@
 Every answer errs on the safe side. Names are compared as plain words, whatever their namespace.
 """
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from functools import cached_property
 from typing import Final
 
@@ -42,88 +42,117 @@ class _Summary:
     item: nodes.Item
     names: list[str]
     """What it declares. Every way to a struct's member leads through the name of the struct."""
-    is_impure: bool = False
 
 
 class _Outline:
-    """What a run of items says by itself. That of an included file is kept for as long as its tree."""
+    """What a run of items says by itself."""
 
     def __init__(self, items: tuple[nodes.Item, ...]) -> None:
         self.summaries: list[_Summary] = []
-        self.by_name: dict[str, list[_Summary]] = {}
-        self.words: set[str] = set()
-        self.always: list[_Summary] = []
         self.nested: list[tuple[_Summary, nodes.Namespace]] = []
-        self.builtin_users: list[str] = []
+        self.words: set[str] = set()
         for position, item in enumerate(items):
-            summary = _Summary(position, item, [])
-            if len(item.declarations) == 1 and isinstance(item.declarations[0], nodes.Namespace):
-                self.nested.append((summary, item.declarations[0]))
+            declarations = item.declarations
+            if len(declarations) == 1 and type(declarations[0]) is nodes.Namespace:
+                self.nested.append((_Summary(position, item, []), declarations[0]))
             else:
-                self._add(summary)
-        self.names = frozenset(self.by_name)
+                self.summaries.append(_Summary(position, item, _declared_names(declarations)))
+                self.words |= item.words
         self.members = frozenset(self.summaries)
-
-    def _add(self, summary: _Summary) -> None:
-        words, is_needed = summary.item.words, False
-        for declaration in summary.item.declarations:
-            is_needed |= _add_declared_names(declaration, summary.names)
-            summary.is_impure |= "static" in words and _has_state(declaration)
-        if is_needed:
-            self.always.append(summary)
-        self.summaries.append(summary)
-        self.words |= words
-        for name in summary.names:
-            self.by_name.setdefault(name, []).append(summary)
-        if BUILTIN_PREFIX in " ".join(words):
-            self.builtin_users += summary.names
-        summary.is_impure |= not _IMPURE_WORDS.isdisjoint(words)
+        users = self.summaries if _mentions_builtin(self.words) else ()
+        self.builtin_users = [name for user in users if _mentions_builtin(user.item.words) for name in user.names]
 
 
-def _add_declared_names(declaration: nodes.Statement, names: list[str]) -> bool:
-    """Tells whether the declaration matters even if nothing names it."""
-    if isinstance(declaration, (nodes.Function, nodes.Variable, nodes.Struct)):
-        names.append(declaration.name.text)
-        names += [part.text for part in declaration.qualifier]
-        return isinstance(declaration, nodes.Function) and _may_be_entry(declaration)
-    if isinstance(declaration, nodes.Alias):
-        names.append(declaration.name.text)
-    elif isinstance(declaration, nodes.Enum):
-        names += [declaration.name.text, *[enumerator.name for enumerator in declaration.enumerators]]
-    elif isinstance(declaration, nodes.ConstantBuffer):
-        return True in [_add_declared_names(member, names) for member in declaration.members]
-    else:
-        return True
+class _NestedOutline(_Outline):
+    """That of a namespace or an included file, of which little may be needed. It is kept for as long as its tree."""
+
+    def __init__(self, items: tuple[nodes.Item, ...]) -> None:
+        super().__init__(items)
+        self.always = [summary for summary in self.summaries if _matters_unnamed(summary.item.declarations)]
+        self.by_name: dict[str, list[_Summary]] = {}
+        for summary in self.summaries:
+            for name in summary.names:
+                self.by_name.setdefault(name, []).append(summary)
+        self.names = frozenset(self.by_name)
+
+
+def _mentions_builtin(words: Set[str]) -> bool:
+    return BUILTIN_PREFIX in " ".join(words)
+
+
+def _declared_names(declarations: tuple[nodes.Statement, ...]) -> list[str]:
+    names = []
+    for declaration in declarations:
+        if isinstance(declaration, (nodes.Variable, nodes.Function, nodes.Struct)):
+            names.append(declaration.name.text)
+            for part in declaration.qualifier:
+                names.append(part.text)
+        elif isinstance(declaration, nodes.Alias):
+            names.append(declaration.name.text)
+        elif isinstance(declaration, nodes.Enum):
+            names += [declaration.name.text, *[enumerator.name for enumerator in declaration.enumerators]]
+        elif isinstance(declaration, nodes.ConstantBuffer):
+            names += _declared_names(declaration.members)
+    return names
+
+
+def _matters_unnamed(declarations: tuple[nodes.Statement, ...]) -> bool:
+    for declaration in declarations:
+        if isinstance(declaration, nodes.Function):
+            if is_marked(declaration):
+                return True
+        elif isinstance(declaration, nodes.ConstantBuffer):
+            if _matters_unnamed(declaration.members):
+                return True
+        elif not isinstance(declaration, (nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum)):
+            return True
     return False
 
 
-def _may_be_entry(function: nodes.Function) -> bool:
-    is_marked = bool(function.attributes or function.semantic) or "export" in function.modifiers
-    return is_marked or any(parameter.semantic for parameter in function.parameters)
+def is_marked(function: nodes.Function) -> bool:
+    """Whether it has anything by which an entry point is known."""
+    for parameter in function.parameters:
+        if parameter.semantic:
+            return True
+    return bool(function.attributes or function.semantic) or "export" in function.modifiers
 
 
-def _has_state(declaration: nodes.Statement) -> bool:
-    if isinstance(declaration, nodes.Variable):
-        return "static" in declaration.modifiers and "const" not in declaration.modifiers
-    if isinstance(declaration, nodes.Function):
-        return declaration.body is not None and "static" in declaration.body.words
-    return isinstance(declaration, nodes.Struct) and any(_has_state(each) for each in declaration.members or ())
+def _impure_names(summaries: Iterable[_Summary]) -> set[str]:
+    names: set[str] = set()
+    for summary in summaries:
+        item = summary.item
+        if not _IMPURE_WORDS.isdisjoint(item.words) or ("static" in item.words and _has_state(item.declarations)):
+            names.update(summary.names)
+    return names
 
 
-def _outline_of(namespace: nodes.Namespace) -> _Outline:
-    if not isinstance(namespace.outline, _Outline):
-        namespace.outline = _Outline(namespace.items)
+def _has_state(declarations: tuple[nodes.Statement, ...]) -> bool:
+    for declaration in declarations:
+        if isinstance(declaration, nodes.Variable):
+            if "static" in declaration.modifiers and "const" not in declaration.modifiers:
+                return True
+        elif isinstance(declaration, nodes.Function):
+            if declaration.body is not None and "static" in declaration.body.words:
+                return True
+        elif isinstance(declaration, nodes.Struct) and _has_state(declaration.members or ()):
+            return True
+    return False
+
+
+def _outline_of(namespace: nodes.Namespace) -> _NestedOutline:
+    if not isinstance(namespace.outline, _NestedOutline):
+        namespace.outline = _NestedOutline(namespace.items)
     return namespace.outline
 
 
-def _with_nested(outline: _Outline, outlines: list[_Outline]) -> list[_Outline]:
+def _nested_in(outline: _Outline, found: list[_NestedOutline]) -> list[_NestedOutline]:
     for _, namespace in outline.nested:
-        _with_nested(_outline_of(namespace), outlines)
-    outlines.append(outline)
-    return outlines
+        inner = _outline_of(namespace)
+        _nested_in(inner, found).append(inner)
+    return found
 
 
-def _mark_users(marked: set[str], summaries: list[_Summary]) -> list[_Summary]:
+def _mark_users(marked: set[str], summaries: Iterable[_Summary]) -> list[_Summary]:
     """Mark the names of the summaries that mention a marked name, and give the other summaries."""
     unmarked = []
     for summary in summaries:
@@ -150,14 +179,14 @@ def _mark_users(marked: set[str], summaries: list[_Summary]) -> list[_Summary]:
 class Relevance:
     def __init__(self, items: tuple[nodes.Item, ...], api_words: Set[str], entry_names: Set[str]) -> None:
         top = _Outline(items)
-        *nested, _ = outlines = _with_nested(top, [])
+        nested = _nested_in(top, [])
         self.linalg_names = set(api_words)
         """Names through which linalg code may be reached."""
-        self._mark_linalg(outlines)
+        self._mark_linalg([*nested, top])
         needed = _needed(nested, top.summaries, {*entry_names, *self.linalg_names}) if nested else top.members
-        self.impure_names = {name for summary in needed if summary.is_impure for name in summary.names}
+        self.impure_names = _impure_names(needed)
         """Names through which other threads, groupshared memory or mutable statics may be reached."""
-        _mark_users(self.impure_names, list(needed))
+        _mark_users(self.impure_names, needed)
         self.items = _prune(top, needed) if nested else items
         """The unit without the included declarations that nothing leads to."""
         self._needed = needed
@@ -183,7 +212,7 @@ class Relevance:
             outlines, candidates = untouched, _mark_users(self.linalg_names, candidates)
 
 
-def _needed(outlines: list[_Outline], roots: list[_Summary], words: set[str]) -> set[_Summary]:
+def _needed(outlines: list[_NestedOutline], roots: list[_Summary], words: set[str]) -> set[_Summary]:
     """The summaries that the roots and the words lead to."""
     needed: set[_Summary] = set()
     found = roots + [summary for outline in outlines for summary in outline.always]

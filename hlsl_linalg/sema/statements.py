@@ -1,6 +1,7 @@
 """Types the body of a function."""
 
-from typing import Final
+from collections.abc import Callable
+from typing import Any, Final
 
 from hlsl_linalg.ir import tree
 from hlsl_linalg.sema.context import Compilation, Context
@@ -9,7 +10,7 @@ from hlsl_linalg.sema.expressions import conversions, primary
 from hlsl_linalg.sema.expressions.numeric import concrete, element_of
 from hlsl_linalg.sema.lookup import names
 from hlsl_linalg.sema.lookup.builtins import AUTO
-from hlsl_linalg.sema.lookup.scopes import Scope, define_variable
+from hlsl_linalg.sema.lookup.scopes import Scope, define
 from hlsl_linalg.spec.types import INT, VOID
 from hlsl_linalg.syntax import nodes
 
@@ -27,10 +28,12 @@ def type_body(
     scope.is_local = True
     context = Context(compilation, scope, base + node.body.start)
     context.function = function
+    context.forget()
     # An editor is told of each use of a name.
-    context.remembers = not compilation.records_references
-    if context.remembers:
-        context.meanings = {parameter.name: parameter for parameter in function.parameters}
+    if not compilation.records_references:
+        context.remembers = True
+        for parameter in function.parameters:
+            context.meanings[parameter.name] = parameter
     return _block(context, compilation.unit.body(node.body))
 
 
@@ -41,81 +44,85 @@ def _block(context: Context, node: nodes.Statement) -> tree.Block:
 
 
 def _add_scoped(context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]) -> None:
-    outer = context.scope
     # A scope that declares nothing would only lengthen every lookup, as in a long `else if` chain.
-    if not _DECLARE_NOTHING.issuperset(map(type, statements)):
+    outer = _open(context, statements, typed, not _DECLARE_NOTHING.issuperset(map(type, statements)))
+    if context.scope is not outer:
+        context.leave(outer)
+
+
+def _open(
+    context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement], is_scope: bool = True
+) -> Scope:
+    """Add some statements, and give the scope to return to after them."""
+    outer = context.scope
+    if is_scope:
         context.scope = Scope(outer, outer.trail)
     for statement in statements:
-        _add(context, statement, typed)
-    context.leave(outer)
-
-
-def _add(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -> None:
-    if type(node) is nodes.Variable:
-        _add_variable(context, node, typed)
-        return
-    start, end = context.base + node.start, context.base + node.end
-    if type(node) is nodes.ExpressionStatement:
-        typed.append(tree.Evaluate(start, end, primary.type_expression(context, node.expression)))
-    elif type(node) is nodes.Block:
-        _add_scoped(context, node.statements, typed)
-    elif type(node) is nodes.If:
-        outer = _open(context, node.declarations, typed)
-        condition, then = _condition(context, node.condition), _block(context, node.then)
-        typed.append(tree.If(start, end, condition, then, _block(context, node.otherwise) if node.otherwise else ()))
-        context.leave(outer)
-    elif type(node) is nodes.Loop:
-        outer = _open(context, node.initializers, typed)
-        if context.compilation.options.hlsl_version < 2021:
-            # The loop's variables outlive it.
-            outer = context.scope
-        test = _condition(context, node.condition) if node.condition else None
-        step = primary.type_expression(context, node.step) if node.step else None
-        marks, body = [attribute.name.lower() for attribute in node.attributes], _block(context, node.body)
-        typed.append(tree.Loop(start, end, test, step, body, node.tests_first, "unroll" in marks, "loop" in marks))
-        context.leave(outer)
-    elif type(node) is nodes.Jump:
-        typed.append(tree.Jump(start, end, node.keyword, _returned(context, node)))
-    elif type(node) is nodes.Switch:
-        typed.append(_switch(context, node))
-    elif isinstance(node, nodes.StaticAssert):
-        if context.function is not None and context.function.uses_linalg:
-            records.check_assertion(context, node)
-    else:
-        symbol = indexing.declare(context, node)
-        context.forget()
-        if symbol is not None:
-            indexing.resolve_symbol(context.compilation, symbol)
-        if isinstance(node, nodes.Broken) and context.function is not None:
-            context.function.is_damaged = True
-
-
-def _open(context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]) -> Scope:
-    """Add what stands in the head of an `if` or `for`, and give the scope to return to after it."""
-    outer = context.scope
-    if statements:
-        context.scope = Scope(outer, outer.trail)
-        for statement in statements:
-            _add(context, statement, typed)
+        _ADDERS.get(type(statement), _add_declaration)(context, statement, typed)
     return outer
 
 
 def _add_variable(context: Context, node: nodes.Variable, typed: list[tree.Statement]) -> None:
-    storage: tree.Storage = "static" if "static" in node.modifiers else "local"
-    variable, value = variables.declare_variable(
-        context, node, "groupshared" if "groupshared" in node.modifiers else storage
+    modifiers, base = node.modifiers, context.base
+    storage: tree.Storage = (
+        "groupshared" if "groupshared" in modifiers else "static" if "static" in modifiers else "local"
     )
-    define_variable(context.scope, variable, node, context.base)
+    variable, value = variables.declare_variable(context, node, storage)
+    define(context.scope, variable.name, variable, variable.start, variable.end, node, base)
     if context.remembers:
         context.meanings[variable.name] = variable
     else:
         names.refer(context, node.name, variable.name, variable, context.scope.symbols[variable.name][0])
-    if variable.storage == "local" and variable.constant is None:
-        typed.append(tree.Declare(context.base + node.start, context.base + node.end, variable, value))
+    if storage == "local" and variable.constant is None:
+        typed.append(tree.Declare(base + node.start, base + node.end, variable, value))
+
+
+def _add_declaration(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -> None:
+    symbol = indexing.declare(context, node)
+    context.forget()
+    if symbol is not None:
+        indexing.resolve_symbol(context.compilation, symbol)
+    if isinstance(node, nodes.Broken) and context.function is not None:
+        context.function.is_damaged = True
+
+
+def _add_assertion(context: Context, node: nodes.StaticAssert, typed: list[tree.Statement]) -> None:
+    if context.function is not None and context.function.uses_linalg:
+        records.check_assertion(context, node)
+
+
+def _add_expression(context: Context, node: nodes.ExpressionStatement, typed: list[tree.Statement]) -> None:
+    value = primary.TYPERS[type(node.expression)](context, node.expression)
+    typed.append(tree.Evaluate(context.base + node.start, context.base + node.end, value))
+
+
+def _add_if(context: Context, node: nodes.If, typed: list[tree.Statement]) -> None:
+    outer = _open(context, node.declarations, typed) if node.declarations else context.scope
+    condition, then = _condition(context, node.condition), _block(context, node.then)
+    otherwise = _block(context, node.otherwise) if node.otherwise else ()
+    typed.append(tree.If(context.base + node.start, context.base + node.end, condition, then, otherwise))
+    context.leave(outer)
+
+
+def _add_loop(context: Context, node: nodes.Loop, typed: list[tree.Statement]) -> None:
+    outer = _open(context, node.initializers, typed) if node.initializers else context.scope
+    if context.compilation.options.hlsl_version < 2021:
+        # The loop's variables outlive it.
+        outer = context.scope
+    test = _condition(context, node.condition) if node.condition else None
+    step = primary.type_expression(context, node.step) if node.step else None
+    marks = [attribute.name.lower() for attribute in node.attributes] if node.attributes else ()
+    start, end, body = context.base + node.start, context.base + node.end, _block(context, node.body)
+    typed.append(tree.Loop(start, end, test, step, body, node.tests_first, "unroll" in marks, "loop" in marks))
+    context.leave(outer)
 
 
 def _condition(context: Context, node: nodes.Expression) -> tree.Expression:
-    return conversions.to_condition(context, primary.type_expression(context, node))
+    return conversions.to_condition(context, primary.TYPERS[type(node)](context, node))
+
+
+def _add_jump(context: Context, node: nodes.Jump, typed: list[tree.Statement]) -> None:
+    typed.append(tree.Jump(context.base + node.start, context.base + node.end, node.keyword, _returned(context, node)))
 
 
 def _returned(context: Context, node: nodes.Jump) -> tree.Expression | None:
@@ -137,7 +144,7 @@ def _returned(context: Context, node: nodes.Jump) -> tree.Expression | None:
     return conversions.convert(context, value, function.result)
 
 
-def _switch(context: Context, node: nodes.Switch) -> tree.Switch:
+def _add_switch(context: Context, node: nodes.Switch, typed: list[tree.Statement]) -> None:
     value = primary.type_expression(context, node.value)
     type = element_of(concrete(value.type)) or INT
     outer, context.scope = context.scope, Scope(context.scope, context.scope.trail)
@@ -145,9 +152,20 @@ def _switch(context: Context, node: nodes.Switch) -> tree.Switch:
     for case in node.cases:
         label = conversions.coerce(primary.type_expression(context, case.value), type) if case.value else None
         body: list[tree.Statement] = []
-        for statement in case.statements:
-            _add(context, statement, body)
+        _open(context, case.statements, body, is_scope=False)
         cases.append(tree.Case(label, tuple(body)))
     context.leave(outer)
     value = conversions.convert(context, value, type, True)
-    return tree.Switch(context.base + node.start, context.base + node.end, value, tuple(cases))
+    typed.append(tree.Switch(context.base + node.start, context.base + node.end, value, tuple(cases)))
+
+
+_ADDERS: Final[dict[type, Callable[[Context, Any, list[tree.Statement]], None]]] = {
+    nodes.Variable: _add_variable,
+    nodes.ExpressionStatement: _add_expression,
+    nodes.Block: lambda context, node, typed: _add_scoped(context, node.statements, typed),
+    nodes.If: _add_if,
+    nodes.Loop: _add_loop,
+    nodes.Jump: _add_jump,
+    nodes.Switch: _add_switch,
+    nodes.StaticAssert: _add_assertion,
+}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cache, lru_cache
-from operator import attrgetter
+from functools import cache
 from typing import Final, cast
 
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.calls.arguments import template_values
 from hlsl_linalg.spec.calls.deduction import Attempt
 from hlsl_linalg.spec.calls.lowering import match_of
+from hlsl_linalg.spec.calls.sharing import SharedResults
 from hlsl_linalg.spec.components import INVALID_COMPONENT, Scalars
 from hlsl_linalg.spec.model import Operation, Revision
 from hlsl_linalg.spec.resolution import Match, Miss, Request, Role
@@ -17,8 +17,6 @@ from hlsl_linalg.spec.revisions import REVISION_NAMES, revision_named
 from hlsl_linalg.spec.traits import TRAITS, Members
 from hlsl_linalg.spec.types import Enumeration, InterpretedVector, Matrix, Record, Scalar, Type, Value, Vector
 
-_REMEMBERED_CALLS: Final = 4096
-_IS_USER_DEFINED: Final = attrgetter("is_user_defined")
 _MATRIX_KINDS: Final = ("ComponentEnum", "int", "int", "MatrixUseEnum", "MatrixScopeEnum")
 _RECORD_KINDS: Final = {
     "VectorRef": ("ComponentEnum", "uint"),
@@ -29,11 +27,6 @@ _RECORD_KINDS: Final = {
 @cache
 def dialect_for(api: str, native_16bit: bool) -> Dialect:
     return Dialect(revision_named(api), native_16bit)
-
-
-def _mentions_user_type(arguments: tuple[Type | Value, ...]) -> bool:
-    """To remember one would keep its shader's analysis alive."""
-    return any(map(_IS_USER_DEFINED, arguments))
 
 
 class Dialect:
@@ -48,8 +41,7 @@ class Dialect:
         self._overloads: dict[tuple[str | None, str], list[Operation]] = {}
         for operation in revision.operations:
             self._overloads.setdefault((operation.owner, operation.name), []).append(operation)
-        self._resolved = lru_cache(_REMEMBERED_CALLS)(self._resolve)
-        self._matrices = lru_cache(_REMEMBERED_CALLS)(self._matrix)
+        self._matrices = SharedResults(self._matrix)
 
     def other_revisions(self) -> list[Dialect]:
         return [dialect_for(name, self.native_16bit) for name in REVISION_NAMES if name != self.api]
@@ -60,9 +52,9 @@ class Dialect:
         return enumeration.values
 
     def matrix(self, arguments: tuple[Type | Value, ...]) -> Matrix | Miss:
-        return self._matrix(arguments) if _mentions_user_type(arguments) else self._matrices(arguments)
+        return self._matrices[arguments]
 
-    def _matrix(self, arguments: tuple[Type | Value, ...]) -> Matrix | Miss:
+    def _matrix(self, *arguments: Type | Value) -> Matrix | Miss:
         values = template_values(self.scalars, "Matrix", _MATRIX_KINDS, arguments)
         if isinstance(values, Miss):
             return values
@@ -126,11 +118,6 @@ class Dialect:
         element: Members = {"ElementType": members.pop("Type")}
         return element if type.scope == types.SCOPE_THREAD else element | members
 
-    def resolve(self, request: Request) -> Match | Miss:
-        if _mentions_user_type(request.template_arguments + request.arguments):
-            return self._resolve(request)
-        return self._resolved(request)
-
     def judge_values(self, match: Match, values: dict[Role, int | None]) -> Miss | None:
         """A role that is absent from `values` is undecided; None is truly a run-time value."""
         access = match.operation.access
@@ -154,7 +141,7 @@ class Dialect:
         operations = self._overloads.get((owner, request.name), ())
         return [Attempt(self.scalars, operation, request, explains) for operation in operations]
 
-    def _resolve(self, request: Request) -> Match | Miss:
+    def resolve(self, request: Request) -> Match | Miss:
         fitting = self.fitting(request)
         if len(fitting) != 1:
             # Imported here, as correct shaders never need it.

@@ -4,24 +4,24 @@ from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType, Storage
 from hlsl_linalg.sema import statements
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.declarations import indexing, variables
+from hlsl_linalg.sema.declarations import indexing
 from hlsl_linalg.sema.linalg.api import is_api_type
 from hlsl_linalg.sema.lookup import builtins, type_names
 from hlsl_linalg.sema.lookup.scopes import (
     Argument,
+    Const,
     Scope,
     Struct,
     Symbol,
     Template,
     Trail,
     define,
-    define_variable,
     spell_instance,
     unqualified,
 )
 from hlsl_linalg.sema.templates import instances, packs
 from hlsl_linalg.sema.templates.deduction import placeholder_scope, same_arguments
-from hlsl_linalg.spec.types import VOID, Type, innermost_element
+from hlsl_linalg.spec.types import VOID, Array, Type, innermost_element
 from hlsl_linalg.syntax import nodes
 
 
@@ -33,7 +33,7 @@ class Signature:
         self.symbol = symbol
         self.context = context
         self.arguments = arguments
-        self.parameters = tuple([variables.declared_type(context, parameter) for parameter in node.parameters])
+        self.parameters = _parameter_types(context, node)
         self.result = type_names.resolve_type(context, node.result)
         if self.result is builtins.AUTO and context.compilation.options.hlsl_version <= 2021:
             self.result = context.mistake(
@@ -53,7 +53,11 @@ class Signatures:
         self.patterns: tuple[Type, ...] = ()
         if self.template_parameters:
             abstract = Context(compilation, placeholder_scope(symbol.scope, node.templates[-1]), symbol.base, True)
-            self.patterns = tuple([variables.declared_type(abstract, parameter) for parameter in node.parameters])
+            self.patterns = _parameter_types(abstract, node)
+
+
+def _parameter_types(context: Context, node: nodes.Function) -> tuple[Type, ...]:
+    return tuple([type_names.resolve_type(context, each.type, each.dimensions) for each in node.parameters])
 
 
 def signatures_of(compilation: Compilation, symbol: Symbol) -> Signatures:
@@ -110,6 +114,8 @@ def _deduce_result(function: tree.Function) -> None:
 def _definition(signature: Signature) -> Signature:
     """The declaration that has the body: a specialisation, this one, or a later one."""
     compilation, scope, word = signature.context.compilation, signature.symbol.scope, signature.node.name.text
+    if signature.node.body is not None and word not in compilation.definitions:
+        return signature
     elsewhere = indexing.definitions_of(compilation, scope, word, *signature.arguments[:1])
     overloads = scope.symbols.get(word, ()) if signature.node.body is None else ()
     if overloads and compilation.try_candidates(len(overloads), signature.symbol.start, word):
@@ -147,8 +153,7 @@ def _restate(signature: Signature, symbol: Symbol, node: nodes.Function) -> Sign
     return other if other and (other.parameters, other.result) == (signature.parameters, signature.result) else None
 
 
-def _storage(parameter: nodes.Variable) -> Storage:
-    modifiers = parameter.modifiers
+def _storage(modifiers: frozenset[str]) -> Storage:
     if "groupshared" in modifiers:
         return "groupshared"
     if "inout" in modifiers or ("in" in modifiers and "out" in modifiers):
@@ -164,24 +169,24 @@ def _create(declaration: Signature, definition: Signature, trail: Trail | None) 
     scope.is_specialised = () in node.templates and definition.symbol.variadic is None
     parameters = []
     for written, type in zip(node.parameters, definition.parameters, strict=True):
-        start, end = base + written.name.start, base + written.name.end
-        is_const = "const" in written.modifiers
-        variable = tree.Variable(start, end, written.name.text, type, _storage(written), is_const, written.semantic)
-        define_variable(scope, variable, written, base)
+        name, modifiers = written.name, written.modifiers
+        start, end, storage = base + name.start, base + name.end, _storage(modifiers) if modifiers else "in"
+        variable = tree.Variable(start, end, name.text, type, storage, "const" in modifiers, written.semantic)
+        define(scope, name.text, variable, start, end, written, base)
         parameters.append(variable)
     start, end = base + node.name.start, base + node.name.end
     this = None
     if owner is not None and "static" not in declaration.node.modifiers:
         this = tree.Variable(start, end, "this", owner, "inout")
         define(scope, "this", this)
-    name = spell_instance(f"{owner.name}::{node.name.text}" if owner else node.name.text, declaration.arguments)
+    spelled = spell_instance(f"{owner.name}::{node.name.text}" if owner else node.name.text, declaration.arguments)
     words = {node.name.text}
     is_linalg = _collect_words((*declaration.arguments, *definition.parameters), declaration.symbol.scope, words)
     relevance = compilation.relevance
     created: tree.Function = tree.Function(
         start,
         end,
-        name,
+        spelled,
         definition.result,
         tuple(parameters),
         this,
@@ -189,7 +194,7 @@ def _create(declaration: Signature, definition: Signature, trail: Trail | None) 
         uses_linalg=is_linalg or not relevance.linalg_names.isdisjoint(words),
         is_pure=relevance.impure_names.isdisjoint(words),
         is_instance=is_instance,
-        is_noinline=any(attribute.name.lower() == "noinline" for attribute in node.attributes),
+        is_noinline="noinline" in [attribute.name.lower() for attribute in node.attributes],
     )
     if created.uses_linalg:
         compilation.program.functions.append(created)
@@ -210,11 +215,11 @@ def _collect_words(arguments: tuple[Argument, ...], scope: Scope | None, words: 
         scope = scope.parent
     for argument in arguments:
         if isinstance(argument, Type):
-            argument = innermost_element(unqualified(argument))
-        if isinstance(argument, Template):
+            argument = innermost_element(unqualified(argument)) if type(argument) in (Array, Const) else argument
+            if type(argument) is Struct and argument.name not in words:
+                words.add(argument.name)
+                is_linalg |= _collect_words((), argument.scope, words)
+            is_linalg |= is_api_type(argument)
+        elif isinstance(argument, Template):
             words.add(argument.name)
-        elif isinstance(argument, Struct) and argument.name not in words:
-            words.add(argument.name)
-            is_linalg |= _collect_words((), argument.scope, words)
-        is_linalg |= isinstance(argument, Type) and is_api_type(argument)
     return is_linalg

@@ -1,6 +1,7 @@
 """Enters declarations into scopes without looking inside them, and resolves one when it is asked for."""
 
 import re
+from typing import Final
 
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Compilation, Context
@@ -19,29 +20,39 @@ from hlsl_linalg.sema.lookup.scopes import (
     unqualified,
 )
 from hlsl_linalg.sema.templates import dependence
-from hlsl_linalg.spec.types import Value
+from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
 
-_Named = nodes.Variable | nodes.Function | nodes.Alias | nodes.Struct | nodes.Enum
+_MAY_BE_QUALIFIED: Final = nodes.Variable, nodes.Function, nodes.Struct
+_NAMED: Final = nodes.Variable, nodes.Function, nodes.Struct, nodes.Alias, nodes.Enum
 
 
 def declare(context: Context, node: nodes.Statement) -> Symbol | None:
     """Gives the symbol of a declaration that has one name."""
-    compilation, scope, base = context.compilation, context.scope, context.base
-    if isinstance(node, _Named):
-        name = node.name
-        symbol = Symbol(base + name.start, base + name.end, scope, node, base, None)
-        if _is_definition_only(node):
-            compilation.definitions.setdefault(name.text, []).append(symbol)
-        else:
-            scope.add(name.text, symbol)
-        if isinstance(node, nodes.Enum) and not node.scoped:
-            for enumerator in node.enumerators:
-                start = base + enumerator.start
-                entry = Symbol(start, start + len(enumerator.name), scope, node, base, None)
-                scope.add(enumerator.name, entry)
+    if not isinstance(node, _NAMED):
+        _declare_unnamed(context, node)
+        return None
+    name, scope, base = node.name, context.scope, context.base
+    symbol = Symbol(base + name.start, base + name.end, scope, node, base, None)
+    if isinstance(node, _MAY_BE_QUALIFIED) and (
+        node.qualifier or name.arguments is not None or (node.templates and not node.templates[-1])
+    ):
+        # It completes or specialises a name that was declared elsewhere.
+        context.compilation.definitions.setdefault(name.text, []).append(symbol)
         return symbol
-    if isinstance(node, nodes.ConstantBuffer):
+    scope.add(name.text, symbol)
+    if type(node) is nodes.Enum and not node.scoped:
+        for enumerator in node.enumerators:
+            start = base + enumerator.start
+            scope.add(enumerator.name, Symbol(start, start + len(enumerator.name), scope, node, base, None))
+    return symbol
+
+
+def _declare_unnamed(context: Context, node: nodes.Statement) -> None:
+    compilation, scope, base = context.compilation, context.scope, context.base
+    if isinstance(node, nodes.Using):
+        _declare_using(context, node)
+    elif isinstance(node, nodes.ConstantBuffer):
         linalg_names = compilation.relevance.linalg_names
         for member in node.members:
             declared = declare(context, member)
@@ -49,19 +60,9 @@ def declare(context: Context, node: nodes.Statement) -> Symbol | None:
                 resolve_symbol(compilation, declared)
     elif isinstance(node, nodes.Namespace):
         index_items(compilation, api.namespace_in(scope, node.name, base + node.start), node.items, base)
-    elif isinstance(node, nodes.Using):
-        _declare_using(context, node)
     elif isinstance(node, nodes.Broken):
         compilation.damaged_words.update(node.words)
         Context(compilation, scope, base).fail(node.rule, node.message, node)
-    return None
-
-
-def _is_definition_only(node: _Named) -> bool:
-    """Whether it completes or specialises a name that was declared elsewhere."""
-    if isinstance(node, (nodes.Alias, nodes.Enum)):
-        return False
-    return bool(node.qualifier) or node.name.arguments is not None or node.templates[-1:] == ((),)
 
 
 def _declare_using(context: Context, node: nodes.Using) -> None:
@@ -176,26 +177,30 @@ def resolve_symbol(compilation: Compilation, symbol: Symbol) -> Meaning:
         symbol.meaning = Overloads([symbol])
         return symbol.meaning
     context = Context(compilation, symbol.scope, symbol.base)
-    if type(node) is nodes.Enum:
+    if isinstance(node, (nodes.Variable, nodes.Alias)) and not node.templates:
+        symbol.is_resolving = True
+        symbol.meaning = (
+            variables.declare_global(context, node) if isinstance(node, nodes.Variable) else _aliased(context, node)
+        )
+        symbol.is_resolving = False
+        if compilation.records_references:
+            names.refer(context, node.name, node.name.text, symbol.meaning, symbol)
+    elif isinstance(node, nodes.Enum):
         records.define_enumeration(context, node)
-    elif isinstance(node, (nodes.Variable, nodes.Alias, nodes.Struct)) and node.templates:
-        symbol.meaning = Template(node.name.text, symbol)
-    elif type(node) is nodes.Struct:
+    elif isinstance(node, nodes.Struct) and not node.templates:
         definition = struct_definition(compilation, symbol)
         assert isinstance(definition.node, nodes.Struct)
         context.base = definition.base
         symbol.meaning = definition.meaning = struct = records.open_struct(context, definition.node, None, ())
         records.complete_struct(context, struct, definition.node)
     else:
-        assert isinstance(node, (nodes.Variable, nodes.Alias))
-        symbol.is_resolving = True
-        if isinstance(node, nodes.Alias):
-            symbol.meaning = aliased = type_names.resolve_qualified(context, node.type)
-            if unqualified(aliased).is_linalg:
-                dependence.check_member_type(context, node.type)
-        else:
-            symbol.meaning = variables.declare_global(context, node)
-        symbol.is_resolving = False
-        if compilation.records_references:
-            names.refer(context, node.name, node.name.text, symbol.meaning, symbol)
+        assert isinstance(node, _NAMED)
+        symbol.meaning = Template(node.name.text, symbol)
     return symbol.meaning or ErrorType()
+
+
+def _aliased(context: Context, node: nodes.Alias) -> Type:
+    type = type_names.resolve_qualified(context, node.type)
+    if context.scope.trail and unqualified(type).is_linalg:
+        dependence.check_member_type(context, node.type)
+    return type

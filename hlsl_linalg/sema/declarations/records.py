@@ -4,7 +4,7 @@ from typing import Final
 
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.declarations import indexing, storage, variables
+from hlsl_linalg.sema.declarations import indexing, storage
 from hlsl_linalg.sema.expressions import primary
 from hlsl_linalg.sema.expressions.constants import integer_constant
 from hlsl_linalg.sema.lookup import type_names
@@ -99,7 +99,7 @@ def _refuse_nesting(context: Context, struct: Struct, node: nodes.Node) -> Error
 
 
 def _field(context: Context, struct: Struct, node: nodes.Variable) -> Field:
-    type = variables.declared_type(context, node)
+    type = type_names.resolve_type(context, node.type, node.dimensions)
     element = innermost_element(type)
     if isinstance(element, Struct):
         struct.nested_count += element.nested_count

@@ -10,100 +10,97 @@ from hlsl_linalg.sema.declarations import indexing
 from hlsl_linalg.sema.declarations.storage import describe_storage, refuse_storage
 from hlsl_linalg.sema.expressions import conversions, primary
 from hlsl_linalg.sema.expressions.numeric import concrete
+from hlsl_linalg.sema.linalg import operations
 from hlsl_linalg.sema.lookup import builtins, type_names
 from hlsl_linalg.sema.templates import dependence
-from hlsl_linalg.spec.resolution import Miss, Request
 from hlsl_linalg.spec.types import (
-    COMPONENT_ENUM,
     Array,
     InterpretedVector,
     NumericMatrix,
     Resource,
     Scalar,
     Type,
-    Value,
+    Vector,
     array_of,
     innermost_element,
 )
 from hlsl_linalg.syntax import nodes
 
 _CONSTANT: Final = frozenset(("const", "constexpr"))
-
-
-def declared_type(context: Context, node: nodes.Variable) -> Type:
-    return type_names.without_const(_qualified_type(context, node))
-
-
-def _qualified_type(context: Context, node: nodes.Variable) -> Type:
-    type = type_names.for_value(context, type_names.resolve_qualified(context, node.type), node.type)
-    return type_names.with_dimensions(context, type, node.dimensions) if node.dimensions else type
+_NUMBERS: Final = Scalar, Vector
 
 
 def declare_variable(
     context: Context, node: nodes.Variable, storage: Storage
 ) -> tuple[tree.Variable, tree.Expression | None]:
     """A variable and its initial value."""
-    qualified, value = _qualified_type(context, node), None
-    type = type_names.without_const(qualified)
-    name, is_const = node.name, not _CONSTANT.isdisjoint(node.modifiers) or type is not qualified
-    if type.is_linalg:
+    name, type = node.name, type_names.resolve_qualified(context, node.type)
+    is_const = not _CONSTANT.isdisjoint(node.modifiers)
+    variable = tree.Variable(context.base + name.start, context.base + name.end, name.text, type, storage, is_const)
+    if node.dimensions or not isinstance(type, _NUMBERS):
+        value = _complete(context, node, variable)
+    else:
+        value = _initial_value(context, node.initializer, type) if node.initializer else None
+    if value is not None:
+        if storage == "uniform" or storage == "static":
+            variable.initializer = value
+        if variable.is_const and storage != "uniform":
+            if isinstance(value, tree.Constant):
+                variable.constant = value
+            elif isinstance(value.type, ErrorType) and not variable.type.is_linalg:
+                # It may well be a constant, so its uses must not be blamed for being none.
+                variable.type = value.type
+    return variable, value
+
+
+def _complete(context: Context, node: nodes.Variable, variable: tree.Variable) -> tree.Expression | None:
+    """Settle the type and the storage of what may be more than a number, and give its initial value."""
+    type, value = variable.type, None
+    if node.dimensions or type.__class__ in type_names.NOT_OF_VALUES:
+        qualified = type_names.for_value(context, type, node.type, node.dimensions)
+        type = type_names.without_const(qualified)
+        variable.is_const |= type is not qualified
+    if type.is_linalg and context.scope.trail:
         dependence.check_member_type(context, node.type)
     reports = context.compilation.program.diagnostics
     earlier = len(reports)
-    if node.initializer is not None and not (storage == "uniform" and isinstance(innermost_element(type), Resource)):
+    if node.initializer and not (variable.storage == "uniform" and isinstance(innermost_element(type), Resource)):
         is_open = type is builtins.AUTO or (isinstance(type, Array) and not type.length)
         value = _initial_value(context, node.initializer, type, is_open)
         if is_open:
             type = value.type
+    variable.type = type
     if type.is_linalg:
-        _check_linalg(context, node, type, storage, value)
-    variable = tree.Variable(context.base + name.start, context.base + name.end, name.text, type, storage, is_const)
-    if not isinstance(type, Scalar) and isinstance(innermost_element(type), (NumericMatrix, Resource)):
+        _check_linalg(context, node, type, variable.storage, value)
+        if len(reports) > earlier and not isinstance(value, (tree.LinalgCall, tree.Call)):
+            context.compilation.suspects[variable.start] = earlier
+    elif isinstance(innermost_element(type), (NumericMatrix, Resource)):
         describe_storage(context, node, variable)
-    if storage == "uniform":
-        variable.initializer = value
-    elif is_const and isinstance(value, tree.Constant):
-        variable.constant = value
-    elif is_const and value is not None and isinstance(value.type, ErrorType) and not type.is_linalg:
-        # It may well be a constant, so its uses must not be blamed for being none.
-        variable.type = value.type
-    if type.is_linalg and len(reports) > earlier and not isinstance(value, (tree.LinalgCall, tree.Call)):
-        context.compilation.suspects[variable.start] = earlier
-    if storage == "static":
-        variable.initializer = value
-    return variable, value
+    return value
 
 
 def _check_linalg(
     context: Context, node: nodes.Variable, type: Type, storage: Storage, value: tree.Expression | None
 ) -> None:
     if isinstance(type, InterpretedVector) and (value is None or isinstance(value, (tree.Construct, tree.Convert))):
-        _check_interpretation(context, type, node.type)
+        miss = operations.interpretation_flaw(context.compilation.dialect, type)
+        if miss is not None:
+            context.fail(miss.rule, miss.message, node.type, miss.help)
     if type.holds_matrix and storage == "groupshared":
         refuse_storage(context, "in groupshared memory", node.name)
     elif type.holds_matrix and storage == "uniform":
         refuse_storage(context, "in a constant buffer", node.name, "a global Matrix must be `static`")
 
 
-def _check_interpretation(context: Context, type: InterpretedVector, node: nodes.Node) -> None:
-    """One that is filled by hand must obey the rule of the function that otherwise makes it."""
-    component = Value(COMPONENT_ENUM, type.component)
-    request = Request("MakeInterpretedVector", None, False, (component,), (type.data,), (False,))
-    outcome = context.compilation.dialect.resolve(request)
-    miss = outcome if isinstance(outcome, Miss) else outcome.flaw
-    if miss is not None:
-        context.fail(miss.rule, miss.message, node, miss.help)
-
-
-def _initial_value(context: Context, node: nodes.Expression, type: Type, is_open: bool) -> tree.Expression:
+def _initial_value(context: Context, node: nodes.Expression, type: Type, is_open: bool = False) -> tree.Expression:
     """A type `is_open` if it is `auto`, or an array without a length."""
-    if isinstance(node, nodes.InitializerList):
+    if node.__class__ is nodes.InitializerList:
         parts = _flatten(context, node)
         if isinstance(type, Array) and not type.length:
             count = sum([leaf_count(part.type) for part in parts])
             type = array_of(type.element, count // max(leaf_count(type.element), 1))
         return conversions.construct(context, parts, type, node)
-    value = primary.type_expression(context, node)
+    value = primary.TYPERS[node.__class__](context, node)
     return conversions.convert(context, value, concrete(value.type) if is_open else type)
 
 

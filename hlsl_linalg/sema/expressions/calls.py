@@ -27,20 +27,19 @@ from hlsl_linalg.syntax import nodes
 
 def type_call(context: Context, node: nodes.Call) -> tree.Expression:
     callee = node.callee
-    if type(callee) is nodes.Member:
-        receiver = primary.type_expression(context, callee.base)
-        return _call_member(_site(context, node, callee.member), receiver, callee)
     if type(callee) is nodes.Identifier:
-        return _call_unqualified(_site(context, node, callee))
-    if isinstance(callee, nodes.Name):
-        if len(callee.parts) == 1 and not callee.rooted:
-            return _call_unqualified(_site(context, node, callee.parts[0]))
+        return _call_unqualified(Site(context, node, callee, callee.text, None, _arguments(context, node)), callee)
+    if type(callee) is nodes.Member:
+        receiver = primary.TYPERS[type(callee.base)](context, callee.base)
+        return _call_member(_site(context, node, callee.member), receiver, callee)
+    if type(callee) is nodes.Name:
         last = callee.parts[-1]
-        if len(callee.parts) == 1 and last.text in FUNCTIONS:
-            return _call_unqualified(_site(context, node, last))
-        meaning = names.resolve(context, callee)
-        if isinstance(meaning, Overloads) and isinstance(meaning.owner, Matrix):
+        if len(callee.parts) == 1 and (not callee.rooted or last.text in FUNCTIONS):
+            return _call_unqualified(_site(context, node, last), last)
+        meaning = names.resolve_parts(context, callee.parts, callee.rooted, False)
+        if type(meaning) is Overloads and type(meaning.owner) is Matrix:
             dependence.check_member_template(context, callee, last)
+            return operations.call(_site(context, node, last), meaning.owner, None)
         return _call_meaning(_site(context, node, last), meaning)
     site = Site(context, node, callee, "operator()", None, _arguments(context, node))
     if isinstance(callee, nodes.Decltype):
@@ -49,31 +48,35 @@ def type_call(context: Context, node: nodes.Call) -> tree.Expression:
 
 
 def _arguments(context: Context, node: nodes.Call) -> tuple[tree.Expression, ...]:
-    return tuple([primary.type_expression(context, argument) for argument in node.arguments])
+    typed = []
+    for argument in node.arguments:
+        typed.append(primary.TYPERS[type(argument)](context, argument))
+    return tuple(typed)
 
 
-def _site(context: Context, node: nodes.Call, name: nodes.Identifier | nodes.NamePart) -> Site:
-    written = name.arguments if type(name) is nodes.NamePart else None
-    template_arguments = None if written is None else instances.resolve_arguments(context, written)
+def _site(context: Context, node: nodes.Call, name: nodes.NamePart) -> Site:
+    template_arguments = None if name.arguments is None else instances.resolve_arguments(context, name.arguments)
     return Site(context, node, name, name.text, template_arguments, _arguments(context, node))
 
 
-def _call_unqualified(site: Site) -> tree.Expression:
+def _call_unqualified(site: Site, name: nodes.Identifier | nodes.NamePart) -> tree.Expression:
     context, word = site.context, site.word
-    meaning = names.find(context, word, site.name, False)
-    if meaning is None or isinstance(meaning, Overloads):
-        meaning = _add_associated(site, meaning)
+    meaning = names.find(context, name, False)
+    if (type(meaning) is Overloads or meaning is None) and _may_find_more(site, meaning):
+        meaning = _with_associated(site, meaning)
     if word in context.compilation.dialect.member_names:
-        this = primary.this_value(context, site.name)
+        this = primary.this_value(context, name)
         inherited = conversions.matrix_part(this).type if this else None
         if isinstance(inherited, Matrix) and not (isinstance(meaning, Overloads) and meaning.symbols):
             return _call_overloads(site, Overloads([], True, inherited), this)
     if word in FUNCTIONS and (meaning is None or _intrinsic_prevails(site, meaning)):
         return intrinsics.call_intrinsic(context, FUNCTIONS[word], site.arguments, site.node)
     if meaning is None:
-        meaning = missing.undeclared(context, word, site.name)
-    if type(site.name) is nodes.NamePart and site.name.arguments is not None and not isinstance(meaning, Overloads):
-        meaning = instances.apply(context, meaning, site.name)
+        meaning = missing.undeclared(context, word, name)
+    if type(meaning) is Overloads:
+        return _call_overloads(site, meaning, None)
+    if type(name) is nodes.NamePart and name.arguments is not None:
+        meaning = instances.apply(context, meaning, name)
     return _call_meaning(site, meaning)
 
 
@@ -84,14 +87,23 @@ def _intrinsic_prevails(site: Site, found: Meaning) -> bool:
     return intrinsics.fits(site.word, site.arguments) or isinstance(overloads.choose(site, found.symbols), list)
 
 
-def _add_associated(site: Site, found: Overloads | None) -> Overloads | None:
-    """Argument-dependent lookup."""
+def _may_find_more(site: Site, found: Overloads | None) -> bool:
+    """Whether argument-dependent lookup can add to what is found."""
+    globals = site.context.compilation.globals
+    if found is None:
+        return site.word in globals.namespaces.declared
+    if found.symbols and found.symbols[0].scope.struct is not None:
+        return False
+    if site.word in globals.namespaces.declaring:
+        # Most such names are the API's alone.
+        homes = globals.namespaces.declaring[site.word]
+        is_sole = len(homes) == 1 and site.word not in globals.symbols and len(homes[0].symbols[site.word]) == 1
+        return not (is_sole and found.includes_builtin and found.owner is None)
+    return globals.symbols.get(site.word, []) != found.symbols
+
+
+def _with_associated(site: Site, found: Overloads | None) -> Overloads | None:
     context = site.context
-    if found is not None and found.symbols and found.symbols[0].scope.struct is not None:
-        return found
-    is_global = site.word not in context.scope.namespaces.declaring
-    if is_global and context.compilation.globals.symbols.get(site.word, []) == (found.symbols if found else []):
-        return found
     namespaces = _namespaces_of(context, [argument.type for argument in site.arguments])
     position = ANYWHERE if context.scope.trail else context.base + site.name.start
     for namespace in namespaces:
@@ -159,7 +171,7 @@ def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) ->
     if isinstance(type, Matrix):
         context.refer(site.name, "member", site.word, type, None, None)
         dependence.check_member_template(context, callee, callee.member)
-        return operations.build_call(site, operations.resolve(site, type, receiver), receiver)
+        return operations.call(site, type, receiver)
     if isinstance(type, Resource):
         return intrinsics.call_method(site, type, receiver)
     meaning = names.member(context, primary.qualified_owner(context, type, callee), callee.member, False)

@@ -10,6 +10,10 @@ from hlsl_linalg.syntax import nodes
 def integer_constant(context: Context, expression: tree.Expression, purpose: str, node: nodes.Node) -> int | ErrorType:
     if isinstance(expression, tree.Constant) and isinstance(expression.value, int):
         return expression.value
+    return not_constant(context, expression, purpose, node)
+
+
+def not_constant(context: Context, expression: tree.Expression, purpose: str, node: nodes.Node) -> ErrorType:
     if isinstance(expression.type, ErrorType):
         return NOT_DEDUCED if isinstance(expression.type, Dependent) else expression.type
     message = f"{purpose} must be an integer constant, and this is not one"

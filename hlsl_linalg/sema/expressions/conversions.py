@@ -10,6 +10,7 @@ from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.expressions.numeric import conversion_cost, element_of
 from hlsl_linalg.sema.linalg.api import is_api_type
 from hlsl_linalg.sema.lookup.scopes import MATRIX_BASE, Struct
+from hlsl_linalg.sema.templates.deduction import first_unknown
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import (
     Array,
@@ -65,11 +66,11 @@ def coerce(value: tree.Expression, target: Type) -> tree.Expression:
     """A conversion that is known to be allowed."""
     if value.type is target:
         return value
+    if type(value) is tree.Constant and isinstance(target, (Scalar, Enumeration)):
+        number = arithmetic.convert(value.value, target if isinstance(target, Scalar) else target.underlying)
+        return tree.Constant(value.start, value.end, target, number, value.origin)
     if target.holds_matrix and matrix_part(value).type is target:
         return matrix_part(value)
-    if type(value) is tree.Constant and isinstance(target, (Scalar, Enumeration)):
-        element = target if isinstance(target, Scalar) else target.underlying
-        return tree.Constant(value.start, value.end, target, arithmetic.convert(value.value, element), value.origin)
     if isinstance(value.type, ErrorType) or isinstance(target, ErrorType):
         unknown = value.type if isinstance(value.type, ErrorType) else target
         return tree.Opaque(value.start, value.end, unknown, (value,))
@@ -125,23 +126,24 @@ def note_mistake(context: Context, message: str, place: tree.Expression) -> None
 
 
 def _why_read_only(target: tree.Expression) -> str:
-    while isinstance(target, (tree.Member, tree.Index, tree.Swizzle)):
+    while type(target) is tree.Index or type(target) is tree.Member or type(target) is tree.Swizzle:
         owner = target.base.type
         if isinstance(owner, Resource):
             return "" if owner.is_writable or owner.family == "other" else f"a `{owner.kind}` is read-only"
-        if isinstance(target, tree.Swizzle) and len(set(target.lanes)) < len(target.lanes):
+        if type(target) is tree.Swizzle and len(set(target.lanes)) < len(target.lanes):
             return "it names a component twice"
         target = target.base
-    if isinstance(target, (tree.Constant, tree.Binary, tree.Unary, tree.Construct)):
-        return "it is not a variable"
-    if isinstance(target, tree.Read) and target.variable.storage == "uniform":
+    if type(target) is not tree.Read:
+        is_computed = isinstance(target, (tree.Constant, tree.Binary, tree.Unary, tree.Construct))
+        return "it is not a variable" if is_computed else ""
+    if target.variable.storage == "uniform":
         return f"`{target.variable.name}` is set by the host"
-    return f"`{target.variable.name}` is `const`" if isinstance(target, tree.Read) and target.variable.is_const else ""
+    return f"`{target.variable.name}` is `const`" if target.variable.is_const else ""
 
 
 def check_assignable(context: Context, target: tree.Expression) -> None:
     """For the left side of an assignment, or the argument of an `out` or `inout` parameter."""
-    if isinstance(target, tree.LinalgCall):
+    if type(target) is tree.LinalgCall:
         name = target.match.name
         message = f"the result of `{name}` cannot be assigned"
         help = "write an element with `Set(index, value)`" if name == "Get" else "keep it in a variable first"
@@ -219,17 +221,20 @@ def construct(context: Context, parts: Sequence[tree.Expression], type: Type, no
     """An initialiser list or a constructor's arguments."""
     if len(parts) == 1 and isinstance(type, (Scalar, Enumeration)):
         return convert(context, parts[0], type, True)
-    for unknown in (type, *[part.type for part in parts]):
-        if isinstance(unknown, ErrorType):
-            if type.is_linalg or any(part.type.is_linalg for part in parts):
-                context.escalate(unknown, context.base + node.start, context.base + node.end)
-            return context.opaque(node, type, parts)
-    if type.is_linalg or any(part.type.holds_matrix for part in parts):
+    given, holds_matrix = 0, False
+    for part in parts:
+        given += leaf_count(part.type)
+        holds_matrix |= part.type.holds_matrix
+    unknown = first_unknown([type, *[part.type for part in parts]])
+    if unknown is not None:
+        if type.is_linalg or any(part.type.is_linalg for part in parts):
+            context.escalate(unknown, context.base + node.start, context.base + node.end)
+        return context.opaque(node, type, parts)
+    if type.is_linalg or holds_matrix:
         failure = _check_leaves(context, parts, type, node)
         if failure is not None:
             return context.opaque(node, failure, parts)
     made = tree.Construct(context.base + node.start, context.base + node.end, type, tuple(parts))
-    given = sum([leaf_count(part.type) for part in parts])
     if parts and given != leaf_count(type):
         note_mistake(context, f"`{type.name}` needs {leaf_count(type)} values, not {given}", made)
     return made

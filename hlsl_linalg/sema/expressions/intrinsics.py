@@ -1,6 +1,6 @@
 """Types a call of a built-in function or of a resource's method, by the signatures in `ir/intrinsics.py`."""
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
@@ -16,11 +16,13 @@ from hlsl_linalg.sema.expressions.numeric import (
     concrete,
     element_of,
     operand_element,
+    type_of,
     with_element,
 )
 from hlsl_linalg.sema.lookup import builtins
 from hlsl_linalg.sema.lookup.scopes import Argument, unqualified
 from hlsl_linalg.spec import types
+from hlsl_linalg.spec.calls.sharing import SharedResults
 from hlsl_linalg.spec.types import NumericMatrix, Resource, Scalar, Type, Value, Vector, vector_of
 from hlsl_linalg.syntax import nodes
 
@@ -194,7 +196,7 @@ class _Call:
         return result
 
 
-_shared_call: Final = lru_cache(maxsize=4096)(_Call)
+_CALLS: Final = SharedResults(_Call)
 
 
 def _resolve(
@@ -203,9 +205,7 @@ def _resolve(
     literal: int | float = 0
     if builtin.elements == "integer" and arguments and isinstance(arguments[0], Constant):
         literal = arguments[0].value
-    given = [argument.type for argument in arguments]
-    is_shared = not any([type.is_user_defined for type in (owner, template_argument, *given) if type])
-    return (_shared_call if is_shared else _Call)(builtin, literal, owner, template_argument, *given)
+    return _CALLS[builtin, literal, owner, template_argument, *map(type_of, arguments)]
 
 
 def _is_shaped(parameter: str) -> bool:
@@ -240,8 +240,9 @@ def call_intrinsic(context: Context, builtin: Builtin, arguments: Arguments, nod
 def call_method(site: Site, owner: Resource, receiver: tree.Expression | None) -> tree.Expression:
     """There is no `receiver` in a call such as `HitObject::MakeNop()`."""
     context, arguments, node = site.context, site.arguments, site.node
-    written = [unqualified(each) for each in site.template_arguments or () if isinstance(each, Type)]
-    if any([type.holds_matrix for type in (*written, *[argument.type for argument in arguments])]):
+    template_arguments = site.template_arguments
+    written = [unqualified(each) for each in template_arguments if isinstance(each, Type)] if template_arguments else []
+    if any([type.holds_matrix for type in (*written, *map(type_of, arguments))]):
         help = "use the Matrix's own `Load` and `Store`, which take the buffer"
         return context.opaque(node, storage.refuse_storage(context, "in a buffer", node, help), arguments)
     builtin = METHODS.get((owner.family, site.word))

@@ -1,17 +1,21 @@
 """The types of HLSL's literals and arithmetic, and what an implicit conversion costs."""
 
-import re
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from operator import attrgetter
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic
 from hlsl_linalg.ir.layout import leaf_count
+from hlsl_linalg.ir.tree import Expression
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Enumeration, NumericMatrix, Scalar, Type, Vector
 from hlsl_linalg.syntax.lexing import character_code
 
 MIN10FLOAT: Final = Scalar("min10float", "float", 16)
 MIN12INT: Final = Scalar("min12int", "int", 16)
+
+type_of: Final[Callable[[Expression], Type]] = attrgetter("type")
 
 _MINIMUM_PRECISION: Final = (MIN10FLOAT, MIN12INT, types.MIN16FLOAT, types.MIN16INT, types.MIN16UINT)
 _RANKS: Final = {MIN10FLOAT: 10, MIN12INT: 12, types.MIN16FLOAT: 15, types.WIDE_HALF: 31}
@@ -20,11 +24,15 @@ _INTEGERS: Final = {
     (type.bits, type.is_signed): type
     for type in (types.INT16, types.UINT16, types.INT, types.UINT, types.INT64, types.UINT64)
 }
-_INTEGER_LITERAL: Final = re.compile(r"(0x[0-9a-f]+|0b[01]+|[0-9]+)([ul]*)")
+_RADIXES: Final = ("0x", "0123456789abcdef"), ("0b", "01"), ("", "0123456789")
 
 
-@lru_cache(maxsize=4096)
-def literal(text: str, native_16bit: bool, is_like_c: bool) -> tuple[Scalar, int | float] | None:
+@cache
+def literal_reader(native_16bit: bool, is_like_c: bool) -> Callable[[str], tuple[Scalar, int | float] | None]:
+    return lru_cache(maxsize=4096)(partial(_literal, native_16bit, is_like_c))
+
+
+def _literal(native_16bit: bool, is_like_c: bool, text: str) -> tuple[Scalar, int | float] | None:
     """The type and value of a number, character or boolean; None if it is malformed.
 
     From HLSL 202x on literals are like C's: one without a suffix no longer adapts to its surroundings.
@@ -36,9 +44,9 @@ def literal(text: str, native_16bit: bool, is_like_c: bool) -> tuple[Scalar, int
         return None if code is None else (types.INT, code)
     lowered = text.lower().replace("1.#inf", "1e999")
     try:
-        integer = _INTEGER_LITERAL.fullmatch(lowered)
-        if integer:
-            return _integer_literal(integer[1], integer[2], is_like_c)
+        digits = lowered.rstrip("ul")
+        if _is_integer(digits):
+            return _integer_literal(digits, lowered[len(digits) :], is_like_c)
         half = types.HALF if native_16bit else types.WIDE_HALF
         type = {"h": half, "f": types.FLOAT, "l": types.DOUBLE}.get(lowered[-1], types.LITERAL_FLOAT)
         digits = lowered if type.literal else lowered[:-1]
@@ -46,6 +54,11 @@ def literal(text: str, native_16bit: bool, is_like_c: bool) -> tuple[Scalar, int
         return type, arithmetic.convert(float.fromhex(digits) if "p" in digits else float(digits), type)
     except (ValueError, OverflowError):
         return None
+
+
+def _is_integer(digits: str) -> bool:
+    prefix, allowed = next(each for each in _RADIXES if digits.startswith(each[0]))
+    return digits != prefix and not digits[len(prefix) :].strip(allowed)
 
 
 def _integer_literal(digits: str, suffix: str, is_like_c: bool) -> tuple[Scalar, int]:

@@ -1,7 +1,6 @@
 """Types HLSL's built-in operators on typed operands, and folds them where their operands are constants."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Final
 
 from hlsl_linalg.ir import arithmetic, tree
@@ -20,10 +19,13 @@ from hlsl_linalg.sema.expressions.numeric import (
     operand_element,
     with_element,
 )
+from hlsl_linalg.spec.calls.sharing import SharedResults
 from hlsl_linalg.spec.types import BOOL, INT, LITERAL_INT, Enumeration, InterpretedVector, Scalar, Type
 from hlsl_linalg.syntax import nodes
 
 _BITWISE: Final = frozenset("~ & | ^ << >>".split())
+IN_ORDER: Final = (",", "&&", "||")
+"""The operators that evaluate their left operand first."""
 _INSTEAD: Final = {
     "*": "use `Multiply(a, b)`, or scale the elements with `Get` and `Set`",
     "+": "use `Accumulate` or `MultiplyAccumulate` on an Accumulator",
@@ -48,15 +50,10 @@ def refuse(context: Context, symbol: str, operands: Sequence[tree.Expression], n
     return context.opaque(node, context.doubt(f"`{symbol}` is applied to {spelled}", node), operands)
 
 
-def operand_type(symbol: str, left: Type, right: Type) -> Type | None:
-    """What both operands convert to."""
-    is_shared = not (left.is_user_defined or right.is_user_defined)
-    return (_shared_operand_type if is_shared else _operand_type)(symbol, left, right)
-
-
-def _operand_type(symbol: str, left: Type, right: Type) -> Type | None:
+def _signature(symbol: str, left: Type, right: Type) -> tuple[Type, Type] | None:
+    """What both operands convert to, and the result. None unless the operator works on these by component."""
     left_element, right_element = operand_element(left), operand_element(right)
-    if left_element is None or right_element is None:
+    if left_element is None or right_element is None or symbol in IN_ORDER:
         return None
     if symbol in ("<<", ">>") and (left_element is not LITERAL_INT or right_element.literal):
         element = left_element
@@ -64,50 +61,57 @@ def _operand_type(symbol: str, left: Type, right: Type) -> Type | None:
         element = common_element(left_element, right_element)
     if element is BOOL and symbol not in ("==", "!=", "?:"):
         element = INT
-    return with_element(common_shape(left, right), element)
+    common = with_element(common_shape(left, right), element)
+    if symbol in arithmetic.COMPARISONS:
+        return common, with_element(common, BOOL)
+    return common, left if left is right and isinstance(left, Enumeration) else common
 
 
-_shared_operand_type: Final = lru_cache(maxsize=1024)(_operand_type)
+_SIGNATURES: Final = SharedResults(_signature)
 
 
-def binary(context: Context, node: nodes.Binary, left: tree.Expression, right: tree.Expression) -> tree.Expression:
+def binary(
+    context: Context, node: nodes.Binary, left: tree.Expression, right: tree.Expression
+) -> tree.Expression | None:
+    """None unless the operator works on these by component."""
+    symbol = node.operator
+    signature = _SIGNATURES[symbol, left.type, right.type]
+    if signature is None:
+        return None
+    common, result = signature
+    start, end = context.base + node.start, context.base + node.end
+    if symbol in _BITWISE:
+        _check_bitwise(context, symbol, common, left)
+    if type(common) is not Scalar:
+        left, right = convert(context, left, common, True), convert(context, right, common, True)
+        return tree.Binary(start, end, result, symbol, left, right)
+    if left.type is not common:
+        left = coerce(left, common)
+    if right.type is not common:
+        right = coerce(right, common)
+    if type(left) is Constant and type(right) is Constant:
+        value = arithmetic.binary(symbol, left.value, right.value, common)
+        if value is not None:
+            return Constant(start, end, result, value)
+    if type(result) is Scalar:
+        return tree.Binary(start, end, result, symbol, left, right)
+    return coerce(tree.Binary(start, end, common, symbol, left, right), result)
+
+
+def in_order(context: Context, node: nodes.Binary, left: tree.Expression, right: tree.Expression) -> tree.Expression:
     symbol, start, end = node.operator, context.base + node.start, context.base + node.end
     if symbol == ",":
         if isinstance(left, Constant) and isinstance(right, Constant):
             return Constant(start, end, right.type, right.value)
         return tree.Comma(start, end, right.type, left, right)
-    if symbol in ("&&", "||"):
-        if _evaluates_both(context, (left, right), (right,)):
-            return intrinsics.call_intrinsic(context, FUNCTIONS["and" if symbol == "&&" else "or"], (left, right), node)
-        left, right = to_condition(context, left), to_condition(context, right)
-        if isinstance(left, Constant) and left.value == (symbol == "||"):
-            return Constant(start, end, BOOL, left.value)
-        if isinstance(left, Constant) and isinstance(right, Constant):
-            return Constant(start, end, BOOL, right.value)
-        return tree.Logical(
-            start, end, left.type if isinstance(left.type, ErrorType) else right.type, symbol, left, right
-        )
-    common = operand_type(symbol, left.type, right.type)
-    if common is None:
-        return refuse(context, symbol, (left, right), node)
-    result = common
-    if symbol in arithmetic.COMPARISONS:
-        result = with_element(common, BOOL)
-    elif left.type is right.type and left.type is not common and isinstance(left.type, Enumeration):
-        result = left.type
-    if symbol in _BITWISE:
-        _check_bitwise(context, symbol, common, left)
-    if left.type is not common:
-        left = convert(context, left, common, True)
-    if right.type is not common:
-        right = convert(context, right, common, True)
-    if type(left) is Constant and type(right) is Constant and type(common) is Scalar:
-        value = arithmetic.binary(symbol, left.value, right.value, common)
-        if value is not None:
-            return Constant(start, end, result, value)
-    if result is not common and isinstance(result, Enumeration):
-        return coerce(tree.Binary(start, end, common, symbol, left, right), result)
-    return tree.Binary(start, end, result, symbol, left, right)
+    if _evaluates_both(context, (left, right), (right,)):
+        return intrinsics.call_intrinsic(context, FUNCTIONS["and" if symbol == "&&" else "or"], (left, right), node)
+    left, right = to_condition(context, left), to_condition(context, right)
+    if isinstance(left, Constant) and left.value == (symbol == "||"):
+        return Constant(start, end, BOOL, left.value)
+    if isinstance(left, Constant) and isinstance(right, Constant):
+        return Constant(start, end, BOOL, right.value)
+    return tree.Logical(start, end, left.type if isinstance(left.type, ErrorType) else right.type, symbol, left, right)
 
 
 def _check_bitwise(context: Context, symbol: str, type: Type, place: tree.Expression) -> None:
@@ -153,13 +157,14 @@ def assignment(
     if not symbol:
         value = convert(context, value, target.type)
     else:
-        common = operand_type(symbol, target.type, value.type)
-        if common is None:
+        signature = _SIGNATURES[symbol, target.type, value.type]
+        if signature is None:
             return refuse(context, node.operator, (target, value), node)
+        common = signature[0]
         _check_bitwise(context, symbol, common, target)
         value = convert(context, value, with_element(target.type, element_of(common) or INT), True)
     check_assignable(context, target)
-    if isinstance(target, (Constant, tree.Opaque)):
+    if type(target) is Constant or type(target) is tree.Opaque:
         return tree.Opaque(start, end, target.type, (target, value))
     return tree.Assign(start, end, target.type, target, symbol, value)
 
@@ -175,12 +180,14 @@ def conditional(
         return intrinsics.call_intrinsic(context, FUNCTIONS["select"], (condition, if_true, if_false), node)
     condition = to_condition(context, condition)
     start, end = context.base + node.start, context.base + node.end
-    same = if_true.type is if_false.type and not if_true.type.is_linalg
-    type = if_true.type if same else operand_type("?:", if_true.type, if_false.type)
-    if not same and context.compilation.options.hlsl_version > 2021 and isinstance(type, Scalar) and not type.is_float:
-        type = c_integer_type(element_of(if_true.type) or type, element_of(if_false.type) or type)
-    if type is None:
-        return refuse(context, "?:", (condition, if_true, if_false), node)
+    type = if_true.type
+    if type is not if_false.type or type.is_linalg:
+        signature = _SIGNATURES["?:", type, if_false.type]
+        if signature is None:
+            return refuse(context, "?:", (condition, if_true, if_false), node)
+        type = signature[0]
+        if context.compilation.options.hlsl_version > 2021 and isinstance(type, Scalar) and not type.is_float:
+            type = c_integer_type(element_of(if_true.type) or type, element_of(if_false.type) or type)
     if_true, if_false = coerce(if_true, type), coerce(if_false, type)
     if isinstance(condition, Constant):
         chosen = if_true if condition.value else if_false

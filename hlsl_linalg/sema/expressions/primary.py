@@ -10,7 +10,7 @@ from hlsl_linalg.ir.layout import leaf_count, size_of
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import storage
-from hlsl_linalg.sema.expressions import calls, conversions, intrinsics, numeric, operators
+from hlsl_linalg.sema.expressions import calls, conversions, intrinsics, operators
 from hlsl_linalg.sema.lookup import missing, names, type_names
 from hlsl_linalg.sema.lookup.scopes import (
     ANYWHERE,
@@ -22,7 +22,7 @@ from hlsl_linalg.sema.lookup.scopes import (
     look_in,
     unqualified,
 )
-from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent
+from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, UNKNOWNS, Dependent
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Array, Matrix, NumericMatrix, Record, Resource, Scalar, Type, Value, Vector
 from hlsl_linalg.syntax import nodes
@@ -33,26 +33,46 @@ _MATRIX_LANE: Final = r"_(m?)([0-4])([0-4])"
 
 
 def type_expression(context: Context, node: nodes.Expression) -> tree.Expression:
-    return _TYPERS[type(node)](context, node)
+    return TYPERS[type(node)](context, node)
+
+
+def _identifier(context: Context, node: nodes.Identifier) -> tree.Expression:
+    meaning = context.meanings.get(node.text) or names.find(context, node, False)
+    if type(meaning) is tree.Variable and meaning.constant is None and type(meaning.type) not in UNKNOWNS:
+        return tree.Read(context.base + node.start, context.base + node.end, meaning.type, meaning)
+    return as_value(context, meaning or missing.undeclared(context, node.text, node), node)
+
+
+def _literal(context: Context, node: nodes.Literal) -> tree.Expression:
+    found = context.compilation.read_literal(node.text)
+    if found is not None:
+        return tree.Constant(context.base + node.start, context.base + node.end, found[0], found[1])
+    return context.opaque(node, types.STRING if '"' in node.text else context.doubt("this number is malformed", node))
+
+
+def _binary(context: Context, node: nodes.Binary) -> tree.Expression:
+    left, right = TYPERS[type(node.left)](context, node.left), TYPERS[type(node.right)](context, node.right)
+    return operators.binary(context, node, left, right) or _other_binary(context, node, left, right)
+
+
+def _other_binary(
+    context: Context, node: nodes.Binary, left: tree.Expression, right: tree.Expression
+) -> tree.Expression:
+    if node.operator in operators.IN_ORDER and (node.operator == "," or type(left.type) is not Struct):
+        return operators.in_order(context, node, left, right)
+    return calls.call_operator(context, node.operator, left, (right,), node)
+
+
+def _member(context: Context, node: nodes.Member) -> tree.Expression:
+    return member_value(context, TYPERS[type(node.base)](context, node.base), node)
 
 
 def _no_value(context: Context, node: nodes.Expression) -> tree.Expression:
     return context.opaque(node, context.doubt("this is not a value", node))
 
 
-def _identifier(context: Context, node: nodes.Identifier) -> tree.Expression:
-    return as_value(context, context.meanings.get(node.text) or names.resolve(context, node), node)
-
-
 def _name(context: Context, node: nodes.Name) -> tree.Expression:
     return as_value(context, names.resolve_parts(context, node.parts, node.rooted, False), node)
-
-
-def _binary(context: Context, node: nodes.Binary) -> tree.Expression:
-    left, right = _TYPERS[type(node.left)](context, node.left), _TYPERS[type(node.right)](context, node.right)
-    if type(left.type) is Struct and node.operator != ",":
-        return calls.call_operator(context, node.operator, left, (right,), node)
-    return operators.binary(context, node, left, right)
 
 
 def _unary(context: Context, node: nodes.Unary) -> tree.Expression:
@@ -63,23 +83,15 @@ def _unary(context: Context, node: nodes.Unary) -> tree.Expression:
 
 
 def _assignment(context: Context, node: nodes.Assignment) -> tree.Expression:
-    target, value = type_expression(context, node.target), type_expression(context, node.value)
+    target, value = TYPERS[type(node.target)](context, node.target), TYPERS[type(node.value)](context, node.value)
     if type(target.type) is Struct and node.operator != "=":
         return calls.call_operator(context, node.operator, target, (value,), node)
     return operators.assignment(context, node, target, value)
 
 
 def _conditional(context: Context, node: nodes.Conditional) -> tree.Expression:
-    operands = [type_expression(context, each) for each in (node.condition, node.if_true, node.if_false)]
-    return operators.conditional(context, node, operands[0], operands[1], operands[2])
-
-
-def _literal(context: Context, node: nodes.Literal) -> tree.Expression:
-    compilation = context.compilation
-    found = numeric.literal(node.text, compilation.native_16bit, compilation.options.hlsl_version > 2021)
-    if found is not None:
-        return tree.Constant(context.base + node.start, context.base + node.end, found[0], found[1])
-    return context.opaque(node, types.STRING if '"' in node.text else context.doubt("this number is malformed", node))
+    condition, if_true = type_expression(context, node.condition), type_expression(context, node.if_true)
+    return operators.conditional(context, node, condition, if_true, type_expression(context, node.if_false))
 
 
 def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expression:
@@ -87,7 +99,7 @@ def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expre
     if type(meaning) is tree.Variable:
         if meaning.constant is not None:
             return tree.Constant(start, end, meaning.type, meaning.constant.value, meaning)
-        if isinstance(meaning.type, ErrorType):
+        if type(meaning.type) in UNKNOWNS:
             return tree.Opaque(start, end, meaning.type)
         return tree.Read(start, end, meaning.type, meaning)
     if type(meaning) is Value:
@@ -102,8 +114,8 @@ def as_value(context: Context, meaning: Meaning, node: nodes.Node) -> tree.Expre
     if isinstance(meaning, Overloads) and isinstance(meaning.owner, Matrix) and isinstance(node, nodes.Name):
         return tree.Opaque(start, end, _no_field(context, node.parts[-1]))
     if isinstance(meaning, Type):
-        help = "reach its static members with `::`"
-        failure = context.mistake("unknown-name", f"`{meaning.name}` is a type, not a value", node, lambda: help)
+        message = f"`{meaning.name}` is a type, not a value"
+        failure = context.mistake("unknown-name", message, node, lambda: "reach its static members with `::`")
         if meaning.is_linalg:
             context.escalate(failure)
         return tree.Opaque(start, end, failure)
@@ -136,6 +148,8 @@ def cast(context: Context, operand: tree.Expression, type: Type, node: nodes.Nod
 
 def member_value(context: Context, base: tree.Expression, node: nodes.Member) -> tree.Expression:
     type, word = base.type, node.member.text
+    if isinstance(type, (Vector, Scalar, NumericMatrix)):
+        return _swizzle(context, base, node)
     start, end = context.base + node.start, context.base + node.end
     if isinstance(type, Record) and not node.qualifier:
         for index in range(len(type.fields) - 1, -1, -1):
@@ -145,8 +159,6 @@ def member_value(context: Context, base: tree.Expression, node: nodes.Member) ->
                     symbol = declared[0] if declared else None
                     context.refer(node.member, "variable", word, type.fields[index].type, None, symbol)
                 return tree.Member(start, end, type.fields[index].type, base, index)
-    if isinstance(type, (Vector, Scalar, NumericMatrix)):
-        return _swizzle(context, base, node)
     if isinstance(type, Array) and word == "Length":
         return tree.Constant(start, end, types.UINT, type.length)
     if not isinstance(type, (Struct, ErrorType)) and not type.is_linalg:
@@ -193,30 +205,30 @@ def _is_long(type: Type) -> bool:
 
 
 def _swizzle(context: Context, base: tree.Expression, node: nodes.Member) -> tree.Expression:
-    type, word = base.type, node.member.text
-    found = _components(type, word)
+    found = _components(base.type, node.member.text)
     if found is None:
-        help = "a vector of more than 4 elements has no named components: use `[]`" if _is_long(type) else ""
-        failure = context.mistake("unknown-name", f"`{type.name}` has no component `{word}`", node.member, lambda: help)
-        if isinstance(base, tree.LinalgCall):
-            context.escalate(failure)
-        return context.opaque(node, failure, (base,))
+        return _no_component(context, base, node)
     return tree.Swizzle(context.base + node.start, context.base + node.end, found[0], base, found[1])
+
+
+def _no_component(context: Context, base: tree.Expression, node: nodes.Member) -> tree.Expression:
+    message = f"`{base.type.name}` has no component `{node.member.text}`"
+    help = "a vector of more than 4 elements has no named components: use `[]`" if _is_long(base.type) else ""
+    failure = context.mistake("unknown-name", message, node.member, lambda: help)
+    if isinstance(base, tree.LinalgCall):
+        context.escalate(failure)
+    return context.opaque(node, failure, (base,))
 
 
 def _subscript(context: Context, node: nodes.Subscript) -> tree.Expression:
     inner = node.base
-    if (
-        isinstance(inner, nodes.Subscript)
-        and isinstance(inner.base, nodes.Member)
-        and inner.base.member.text in _PLANES
-    ):
+    if type(inner) is nodes.Subscript and type(inner.base) is nodes.Member and inner.base.member.text in _PLANES:
         owner = type_expression(context, inner.base.base)
         plane, index = type_expression(context, inner.index), type_expression(context, node.index)
         if isinstance(owner.type, Resource):
             return intrinsics.load_from_plane(context, owner, owner.type, plane, index, node)
         return _element(context, _element(context, member_value(context, owner, inner.base), plane, inner), index, node)
-    return _element(context, type_expression(context, inner), type_expression(context, node.index), node)
+    return _element(context, TYPERS[type(inner)](context, inner), TYPERS[type(node.index)](context, node.index), node)
 
 
 def _element(context: Context, base: tree.Expression, index: tree.Expression, node: nodes.Node) -> tree.Expression:
@@ -253,7 +265,7 @@ def _sizeof(context: Context, node: nodes.Sizeof) -> tree.Expression:
     return tree.Constant(context.base + node.start, context.base + node.end, types.SIZE, size)
 
 
-_TYPERS: Final[dict[type, Callable[[Context, Any], tree.Expression]]] = {
+TYPERS: Final[dict[type, Callable[[Context, Any], tree.Expression]]] = {
     **dict.fromkeys(
         (nodes.ArrayOf, nodes.Qualified, nodes.Decltype, nodes.PackExpansion, nodes.InitializerList), _no_value
     ),
@@ -261,14 +273,15 @@ _TYPERS: Final[dict[type, Callable[[Context, Any], tree.Expression]]] = {
     nodes.Name: _name,
     nodes.Literal: _literal,
     nodes.Binary: _binary,
+    nodes.Call: lambda context, node: calls.type_call(context, node),
     nodes.Unary: _unary,
     nodes.Assignment: _assignment,
     nodes.Conditional: _conditional,
     nodes.Subscript: _subscript,
     nodes.Sizeof: _sizeof,
-    nodes.Call: lambda context, node: calls.type_call(context, node),
-    nodes.Member: lambda context, node: member_value(context, type_expression(context, node.base), node),
+    nodes.Member: _member,
     nodes.Cast: lambda context, node: cast(
         context, type_expression(context, node.operand), type_names.resolve_type(context, node.type), node
     ),
 }
+"""`type_expression` by the kind of node. The busiest callers look here themselves, which saves them a call."""

@@ -16,7 +16,6 @@ from hlsl_linalg.sema.lookup.scopes import (
     Struct,
     Symbol,
     Template,
-    define,
     spell_instance,
     unqualified,
 )
@@ -97,7 +96,8 @@ def namespace_in(parent: Scope, name: str, start: int = -1) -> Scope:
         if isinstance(symbol.meaning, Scope):
             return symbol.meaning
     scope = Scope(parent, None, f"{parent.name}::{name}" if parent.name else name)
-    define(parent, name, scope, start, start)
+    parent.add(name, Symbol(start, start, parent, None, 0, scope))
+    del parent.symbols[name][:-1]
     return scope
 
 
@@ -116,6 +116,7 @@ def declare_api(compilation: Compilation) -> None:
             continue
         scope = namespace_at(compilation, path)
         scope.symbols |= symbols
+        scope.namespaces.declared.update(symbols)
         for name in symbols:
             declaring.setdefault(name, []).append(scope)
         if path == NAMESPACE:

@@ -1,33 +1,67 @@
 """Holds a call of the API against the model, and reports a miss at the text that is to blame."""
 
+from typing import Final
+
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Site
 from hlsl_linalg.sema.expressions import conversions
+from hlsl_linalg.sema.expressions.numeric import type_of
 from hlsl_linalg.sema.linalg import api
+from hlsl_linalg.sema.lookup.scopes import Argument
 from hlsl_linalg.sema.templates.deduction import first_unknown
 from hlsl_linalg.source.diagnostics import Edit, Fix
+from hlsl_linalg.spec.calls.sharing import SharedResults
+from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Match, Miss, Piece, Request, Rewrite
-from hlsl_linalg.spec.types import UINT, Array, Matrix
+from hlsl_linalg.spec.types import COMPONENT_ENUM, UINT, Array, InterpretedVector, Matrix, Type, Value
 from hlsl_linalg.syntax import nodes
 
 
+def call(site: Site, owner: Matrix, receiver: tree.Expression | None) -> tree.Expression:
+    return build_call(site, resolve(site, owner, receiver), receiver)
+
+
 def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | ErrorType:
-    written = site.template_arguments or ()
-    types = tuple([api.as_api_base(argument.type) for argument in site.arguments])
+    types = tuple(map(type_of, site.arguments))
+    arrays = tuple(map(tree.is_groupshared, site.arguments)) if Array in map(type, types) else ()
+    dialect = site.context.compilation.dialect
+    return _OUTCOMES[dialect, site.word, owner, receiver is not None, site.template_arguments or (), types, arrays]
+
+
+def interpretation_flaw(dialect: Dialect, type: InterpretedVector) -> Miss | None:
+    """One that is filled by hand must obey the rule of the function that otherwise makes it."""
+    component = Value(COMPONENT_ENUM, type.component)
+    outcome = _OUTCOMES[dialect, "MakeInterpretedVector", None, False, (component,), (type.data,), ()]
+    assert not isinstance(outcome, ErrorType)
+    return outcome if isinstance(outcome, Miss) else outcome.flaw
+
+
+def _outcome(
+    dialect: Dialect,
+    name: str,
+    owner: Matrix | None,
+    has_object: bool,
+    written: tuple[Argument, ...],
+    given: tuple[Type, ...],
+    groupshared: tuple[bool, ...],
+) -> Match | Miss | ErrorType:
+    """`groupshared` may be empty where no argument is an array."""
+    types = tuple(map(api.as_api_base, given))
     unknown = first_unknown(written + types)
     if unknown is not None and (unknown.is_certain or unknown in written):
         return unknown
+    in_arrays = [is_so and type(each) is Array for is_so, each in zip(groupshared, given, strict=False)]
     request = Request(
-        site.word,
+        name,
         owner,
-        receiver is not None,
+        has_object,
         api.model_arguments(written),
         # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
         types if unknown is None else tuple([UINT if isinstance(each, ErrorType) else each for each in types]),
-        tuple([type(each.type) is Array and tree.is_groupshared(each) for each in site.arguments]),
+        tuple(in_arrays) or (False,) * len(given),
     )
-    outcome = site.context.compilation.dialect.resolve(request)
+    outcome = dialect.resolve(request)
     if unknown is None:
         return outcome
     for index, each in enumerate(types):
@@ -38,31 +72,50 @@ def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) 
     return outcome
 
 
+_OUTCOMES: Final = SharedResults(_outcome)
+
+
 def _is_element(expression: tree.Expression) -> bool:
     return _is_element(expression.base) if isinstance(expression, tree.Member) else isinstance(expression, tree.Index)
 
 
 def build_call(site: Site, outcome: Match | Miss | ErrorType, receiver: tree.Expression | None) -> tree.Expression:
-    context = site.context
-    name_start, name_end = context.base + site.name.start, context.base + site.name.end
-    if isinstance(outcome, Match) and outcome.access is not None and outcome.access.groupshared:
+    if not isinstance(outcome, Match):
+        return _refuse(site, outcome, receiver)
+    context, name, node = site.context, site.name, site.node
+    if outcome.access is not None and outcome.access.groupshared:
         position = outcome.roles.index("memory")
         if _is_element(site.arguments[position]):
             message = "a groupshared array that lies within another array cannot hold a Matrix"
-            outcome = Miss("matrix-storage", message, "declare one flat array, and pass the row as `start`", position)
-    if not isinstance(outcome, Match):
-        failure = outcome if isinstance(outcome, ErrorType) else _report(site, outcome)
-        context.escalate(failure, name_start, name_end)
-        return context.opaque(site.node, failure, site.arguments if receiver is None else (receiver, *site.arguments))
+            help = "declare one flat array, and pass the row as `start`"
+            return _refuse(site, Miss("matrix-storage", message, help, position), receiver)
     if outcome.flaw is not None:
         _report(site, outcome.flaw)
-    arguments = tuple(map(conversions.coerce, site.arguments, outcome.parameters))
-    start, end = context.base + site.node.start, context.base + site.node.end
-    extents = tuple([(context.base + each.start, context.base + each.end) for each in _written_arguments(site)])
-    call = tree.LinalgCall(start, end, outcome.result, outcome, receiver, arguments, name_start, name_end, extents)
+    base, arguments = context.base, tuple(map(conversions.coerce, site.arguments, outcome.parameters))
+    call = tree.LinalgCall(
+        base + node.start,
+        base + node.end,
+        outcome.result,
+        outcome,
+        receiver,
+        arguments,
+        base + name.start,
+        base + name.end,
+        _template_extents(site) if site.template_arguments else (),
+    )
     if not context.is_speculative:
         context.compilation.program.linalg_calls.append(call)
     return call
+
+
+def _refuse(site: Site, reason: Miss | ErrorType, receiver: tree.Expression | None) -> tree.Expression:
+    context, failure = site.context, reason if isinstance(reason, ErrorType) else _report(site, reason)
+    context.escalate(failure, context.base + site.name.start, context.base + site.name.end)
+    return context.opaque(site.node, failure, site.arguments if receiver is None else (receiver, *site.arguments))
+
+
+def _template_extents(site: Site) -> tuple[tuple[int, int], ...]:
+    return tuple([(site.context.base + each.start, site.context.base + each.end) for each in _written_arguments(site)])
 
 
 def _written_arguments(site: Site) -> tuple[nodes.Expression, ...]:

@@ -5,8 +5,9 @@ from typing import Final
 
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.sema.expressions.numeric import MIN10FLOAT, MIN12INT
-from hlsl_linalg.sema.lookup.scopes import Argument, Meaning, Template
+from hlsl_linalg.sema.lookup.scopes import Argument, Meaning, Template, unqualified
 from hlsl_linalg.spec import types
+from hlsl_linalg.spec.calls.sharing import SharedResults
 from hlsl_linalg.spec.types import Resource, Scalar, Type, Value
 
 AUTO: Final = Type("auto")
@@ -160,9 +161,12 @@ def type_named(name: str) -> Type:
     return type
 
 
-def instantiate(template: Template, arguments: tuple[Argument, ...]) -> Type | None:
+def _instantiate(template: Template, written: tuple[Argument, ...]) -> Type | None:
     """None if the arguments do not suit the template."""
+    arguments = tuple(map(unqualified, written))
     first = arguments[0] if arguments else None
+    if isinstance(first, Type) and first.holds_matrix:
+        return None
     sizes = [argument.value for argument in arguments[1:] if isinstance(argument, Value)]
     if template is VECTOR or template is MATRIX:
         element = first or types.FLOAT
@@ -187,8 +191,11 @@ def instantiate(template: Template, arguments: tuple[Argument, ...]) -> Type | N
     return held.derived.setdefault((f"{template.name}{numbers}", 0), NumberedResource(template.name, held, numbers))
 
 
+INSTANCES: Final = SharedResults(_instantiate)
+
+
 def take_apart(resource: Resource) -> tuple[Template | None, tuple[Argument, ...]]:
-    """The template that `instantiate` made it from, and the arguments."""
+    """The template that it is an instance of, and the arguments."""
     numbers = resource.numbers if isinstance(resource, NumberedResource) else (0, 0)
     held = () if resource.element is None or resource.kind == "RayQuery" else (resource.element,)
     return RESOURCE_TEMPLATES.get(resource.kind), (*held, *[Value(types.LITERAL_INT, number) for number in numbers])

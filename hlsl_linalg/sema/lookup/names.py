@@ -1,7 +1,5 @@
 """What a name means: a type, a value, a variable, a template, functions or a namespace."""
 
-from typing import Final
-
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Compilation, Context
@@ -31,12 +29,10 @@ from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.types import Enumeration, InterpretedVector, Matrix, Type, Value
 from hlsl_linalg.syntax import nodes
 
-_KEYWORD_TYPES: Final = {type.name: type for type in (types.UINT, types.INT, types.FLOAT, types.BOOL, types.VOID)}
-
 
 def resolve(context: Context, node: nodes.Identifier | nodes.Name, types_only: bool = False) -> Meaning:
     if type(node) is nodes.Identifier:
-        return find(context, node.text, node, types_only) or missing.undeclared(context, node.text, node)
+        return find(context, node, types_only) or missing.undeclared(context, node.text, node)
     assert isinstance(node, nodes.Name)
     return resolve_parts(context, node.parts, node.rooted, types_only)
 
@@ -46,14 +42,14 @@ def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: b
     last = parts[-1]
     for part in parts:
         wants_type = types_only or part is not last
-        if part.text == "__decltype" and part.arguments:
+        if part.arguments and part.text == "__decltype":
             meaning = type_names.resolve_type(context, nodes.Decltype(part.start, part.end, part.arguments[0]))
             continue
         if meaning is None:
-            meaning = find(context, part.text, part, wants_type) or missing.undeclared(context, part.text, part)
+            meaning = find(context, part, wants_type) or missing.undeclared(context, part.text, part)
         else:
             meaning = member(context, meaning, part, wants_type)
-        if part.arguments is not None and not isinstance(meaning, Overloads):
+        if part.arguments is not None and type(meaning) is not Overloads:
             meaning = instances.apply(context, meaning, part)
             if context.compilation.records_references:
                 refer(context, part, part.text, meaning, None)
@@ -61,21 +57,21 @@ def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: b
     return meaning
 
 
-def find(context: Context, word: str, node: nodes.Node, types_only: bool) -> Meaning | None:
-    remembered = context.type_meanings if types_only else context.meanings
+def find(context: Context, node: nodes.Identifier | nodes.NamePart, types_only: bool) -> Meaning | None:
+    word, remembered = node.text, context.type_meanings if types_only else context.meanings
     if word in remembered:
         return remembered[word]
-    if word in _KEYWORD_TYPES:
-        return _KEYWORD_TYPES[word]
-    symbols = look_up(context.scope, word, context.base + node.start, types_only)
+    scope = context.scope
+    is_declared = word in scope.namespaces.declared
+    symbols = look_up(scope, word, context.base + node.start, types_only) if is_declared else None
     if not symbols:
         found = builtins.builtin(word, context.compilation.native_16bit)
         if found is not None and context.remembers:
             remembered[word] = found
-        if found is not None or context.scope.trail is None:
+        if found is not None or not is_declared or scope.trail is None:
             return found
         # A template also sees what was declared between it and its use.
-        symbols = look_up(context.scope, word, ANYWHERE, types_only)
+        symbols = look_up(scope, word, ANYWHERE, types_only)
         if not symbols:
             return None
     meaning = meaning_of(context, symbols, word, node)

@@ -34,6 +34,8 @@ class _Namespaces:
     """What the scopes of one unit share, so that a lookup need not visit every namespace that is in use."""
 
     def __init__(self) -> None:
+        self.declared: set[str] = set()
+        """The names of all scopes. Most uses of a built-in name need look no further."""
         self.declaring: dict[str, list[Scope]] = {}
         """The named namespaces that declare each name."""
         self.directive_count = 0
@@ -44,9 +46,22 @@ class _Namespaces:
         self.is_spent = False
         """They have, so directives are no longer followed."""
 
+    def give_up(self, scope: Scope) -> None:
+        if self.on_limit is not None and not self.is_spent:
+            self.on_limit(max(0, *(scope.directives or {}).values()))
+        self.is_spent = True
+
 
 class Scope:
     """A namespace, struct, list of template arguments, function or block."""
+
+    is_local = False
+    """Whether it is the body of a function."""
+    binds_template = False
+    """Whether its names are a template's parameters."""
+    is_specialised = False
+    """Whether it is the body of an explicit specialisation, where nothing depends on a parameter."""
+    _nominated: tuple[int, dict[Scope, int]] | None = None
 
     def __init__(self, parent: Scope | None, trail: Trail | None, name: str = "") -> None:
         self.parent = parent
@@ -59,21 +74,14 @@ class Scope:
         self.is_plain = parent is not None and not name
         """Whether lookup finds only its own symbols here: it is no namespace or struct, and has no directive."""
         self.struct: Struct | None = None
-        self.is_local = False
-        """Whether it is the body of a function."""
-        self.binds_template = False
-        """Whether its names are a template's parameters."""
-        self.is_specialised = False
-        """Whether it is the body of an explicit specialisation, where nothing depends on a parameter."""
-        self._nominated: tuple[int, dict[Scope, int]] | None = None
 
     def add(self, name: str, symbol: Symbol) -> None:
-        known = self.symbols.get(name)
-        if known is None:
+        if name not in self.symbols:
             self.symbols[name] = [symbol]
+            self.namespaces.declared.add(name)
             if self.name:
                 self.namespaces.declaring.setdefault(name, []).append(self)
-        elif known[0].scope is self:
+        elif (known := self.symbols[name])[0].scope is self:
             known.append(symbol)
         else:
             # The API's symbols are shared with other shaders.
@@ -111,6 +119,11 @@ class Scope:
 class Symbol:
     """One declaration of a name. `base` is what the offsets of its node count from."""
 
+    signatures: object | None = None
+    """Where `functions` keeps what it has worked out for a function."""
+    variadic: Symbol | None = None
+    """The variadic template that this is an expansion of."""
+
     def __init__(
         self, start: int, end: int, scope: Scope, node: nodes.Statement | None, base: int, meaning: Meaning | None
     ) -> None:
@@ -121,10 +134,6 @@ class Symbol:
         self.base = base
         self.meaning = meaning
         self.is_resolving = False
-        self.signatures: object | None = None
-        """Where `functions` keeps what it has worked out for a function."""
-        self.variadic: Symbol | None = None
-        """The variadic template that this is an expansion of."""
 
 
 class Struct(Record):
@@ -178,6 +187,7 @@ class Template:
     def __init__(self, name: str, symbol: Symbol | None = None) -> None:
         self.name = name
         self.symbol = symbol
+        self.is_user_defined = symbol is not None
         self.instances: dict[tuple[Argument, ...], Meaning] = {}
 
 
@@ -236,19 +246,23 @@ def spell_instance(name: str, arguments: tuple[Argument, ...]) -> str:
     return f"{name}<{text if len(text) < 200 else '...'}>"
 
 
-def define(scope: Scope, name: str, meaning: Meaning, start: int = -1, end: int = -1) -> None:
-    """It replaces whatever the scope has of that name."""
-    scope.add(name, Symbol(start, end, scope, None, 0, meaning))
-    del scope.symbols[name][:-1]
-
-
-def define_variable(scope: Scope, variable: Variable, node: nodes.Variable, base: int) -> None:
-    scope.symbols[variable.name] = [Symbol(variable.start, variable.end, scope, node, base, variable)]
+def define(
+    scope: Scope,
+    name: str,
+    meaning: Meaning,
+    start: int = -1,
+    end: int = -1,
+    node: nodes.Variable | None = None,
+    base: int = 0,
+) -> None:
+    """It replaces whatever the scope, which is no namespace, has of that name."""
+    scope.symbols[name] = [Symbol(start, end, scope, node, base, meaning)]
+    scope.namespaces.declared.add(name)
 
 
 def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     """Unqualified lookup, of what is declared before `position`. The result is not to be changed."""
-    nominated: dict[Scope, None] = {}
+    nominated: dict[Scope, None] | None = None
     while True:
         while scope.is_plain and name not in scope.symbols:
             scope = scope.parent  # type: ignore[assignment]
@@ -258,7 +272,7 @@ def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
         else:
             found = _own(scope, name, position, types_only) if name in scope.symbols else []
         if scope.directives and name in scope.namespaces.declaring:
-            nominated |= _nominated_with(scope, name, position)
+            nominated = _nominated_with(scope, name, position, nominated or {})
         if nominated:
             found = found.copy()
             for namespace in nominated:
@@ -274,8 +288,8 @@ def look_in(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
     """Qualified lookup, in a namespace or a struct."""
     found = _own(scope, name, position, types_only)
     if not found and scope.directives:
-        nominated = _nominated_with(scope, name, position)
-        found = [symbol for namespace in nominated for symbol in _own(namespace, name, position, types_only)]
+        for namespace in _nominated_with(scope, name, position, {}):
+            found += _own(namespace, name, position, types_only)
     if not found and scope.struct is not None and scope.struct.bases:
         return _inherited(scope.struct, name, types_only)
     return found
@@ -304,9 +318,14 @@ def _own(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbo
     found = scope.symbols.get(name)
     if not found:
         return []
-    if len(found) == 1:
-        only = found[0]
-        return [] if only.start > position or only.is_resolving or (types_only and _is_object(only)) else found
+    if len(found) > 1:
+        return _visible(found, position, types_only)
+    only = found[0]
+    return [] if only.start > position or only.is_resolving or (types_only and _is_object(only)) else found
+
+
+def _visible(found: list[Symbol], position: int, types_only: bool) -> list[Symbol]:
+    """Of several declarations of one name in one scope."""
     if not types_only and isinstance(found[0].node, nodes.Function):
         return found[: bisect_right(found, position, key=lambda symbol: symbol.start)]
     found = [each for each in found if each.start <= position and not each.is_resolving]
@@ -322,21 +341,26 @@ def _is_object(symbol: Symbol) -> bool:
     return type(symbol.node or symbol.meaning) in _OBJECTS
 
 
-def _nominated_with(scope: Scope, name: str, position: int) -> dict[Scope, None]:
-    """The namespaces that a scope's directives lead to and that declare a name, in the order in which they do."""
+def _nominated_with(scope: Scope, name: str, position: int, found: dict[Scope, None]) -> dict[Scope, None]:
+    """Add the namespaces that a scope's directives lead to and that declare a name, in the order in which they do."""
     namespaces, nominated = scope.namespaces, scope.nominated()
-    homes = namespaces.declaring.get(name, [])
-    namespaces.visits += min(len(homes), len(nominated))
+    homes = namespaces.declaring.get(name) or []
+    are_fewer = len(nominated) < len(homes)
+    namespaces.visits += len(nominated if are_fewer else homes)
     if namespaces.visits > MAX_NAMESPACE_VISITS:
-        if namespaces.on_limit is not None and not namespaces.is_spent:
-            namespaces.on_limit(max(0, *(scope.directives or {}).values()))
-        namespaces.is_spent = True
-        return {}
-    if len(nominated) < len(homes):
-        homes = [namespace for namespace in nominated if name in namespace.symbols]
-        if len(homes) > 1:
-            homes.sort(key=lambda namespace: (namespace.symbols[name][0].start, namespace.name))
-    return {namespace: None for namespace in homes if nominated.get(namespace, ANYWHERE) < position}
+        namespaces.give_up(scope)
+        return found
+    if are_fewer:
+        homes = _declaring_among(nominated, name)
+    for namespace in homes:
+        if namespace in nominated and nominated[namespace] < position:
+            found[namespace] = None
+    return found
+
+
+def _declaring_among(namespaces: dict[Scope, int], name: str) -> list[Scope]:
+    homes = [namespace for namespace in namespaces if name in namespace.symbols]
+    return sorted(homes, key=lambda home: (home.symbols[name][0].start, home.name)) if len(homes) > 1 else homes
 
 
 def _encloses(outer: Scope, inner: Scope | None) -> bool:

@@ -10,8 +10,8 @@ from hlsl_linalg.sema.expressions import primary
 from hlsl_linalg.sema.expressions.constants import integer_constant
 from hlsl_linalg.sema.expressions.numeric import element_of
 from hlsl_linalg.sema.linalg import api
-from hlsl_linalg.sema.lookup import builtins, names
-from hlsl_linalg.sema.lookup.scopes import Argument, Const, Meaning, Members, Template
+from hlsl_linalg.sema.lookup import builtins, missing, names
+from hlsl_linalg.sema.lookup.scopes import Argument, Const, Meaning, Members, Template, unqualified
 from hlsl_linalg.sema.templates import instances
 from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent, Pattern
 from hlsl_linalg.spec import types
@@ -19,27 +19,42 @@ from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
 
 _ONLY_TYPES: Final = frozenset((nodes.ArrayOf, nodes.Qualified, nodes.Decltype))
+NOT_OF_VALUES: Final = frozenset((Const, Members, Pattern))
+"""The kinds of type that a value may be unable to have as they are."""
+
+Dimensions = tuple[nodes.Expression | None, ...]
 
 
-def resolve_type(context: Context, node: nodes.Expression) -> Type:
+def resolve_type(context: Context, node: nodes.Expression, dimensions: Dimensions = ()) -> Type:
     """The type of a value, which is never `const`."""
-    return without_const(for_value(context, resolve_qualified(context, node), node))
+    found = resolve_qualified(context, node)
+    if dimensions or type(found) in NOT_OF_VALUES:
+        return without_const(for_value(context, found, node, dimensions))
+    return found
 
 
-def for_value(context: Context, type: Type, node: nodes.Node) -> Type:
+def for_value(context: Context, type: Type, node: nodes.Node, dimensions: Dimensions) -> Type:
     """`MatrixUse` and its kin look like enumerations, but are empty structs around them."""
-    plain = type.plain if isinstance(type, Const) else type
-    if not isinstance(plain, Members) or plain.name not in api.ENUMERATIONS:
-        return type
-    wanted = api.ENUMERATIONS[plain.name].name
-    message = f"`{plain.name}` only holds the enumerators: their type is `{wanted}`"
-    return context.mistake("argument-type", message, node, lambda: f"write `{wanted}`")
+    plain = unqualified(type)
+    if isinstance(plain, Members) and plain.name in api.ENUMERATIONS:
+        wanted = api.ENUMERATIONS[plain.name].name
+        message = f"`{plain.name}` only holds the enumerators: their type is `{wanted}`"
+        type = context.mistake("argument-type", message, node, lambda: f"write `{wanted}`")
+    return with_dimensions(context, type, dimensions) if dimensions else type
 
 
 def resolve_qualified(context: Context, node: nodes.Expression) -> Type:
-    if isinstance(node, (nodes.Identifier, nodes.Name)):
-        meaning = names.resolve(context, node, True)
-        return meaning if isinstance(meaning, Type) else as_type(context, meaning, node)
+    if type(node) is nodes.Identifier:
+        meaning = context.type_meanings.get(node.text) or names.find(context, node, True)
+        meaning = meaning or missing.undeclared(context, node.text, node)
+    elif type(node) is nodes.Name:
+        meaning = names.resolve_parts(context, node.parts, node.rooted, True)
+    else:
+        return _composed(context, node)
+    return meaning if isinstance(meaning, Type) else as_type(context, meaning, node)
+
+
+def _composed(context: Context, node: nodes.Expression) -> Type:
     if isinstance(node, nodes.ArrayOf):
         return with_dimensions(context, resolve_qualified(context, node.element), node.dimensions)
     if isinstance(node, nodes.Qualified):
@@ -86,15 +101,18 @@ def as_type(context: Context, meaning: Meaning, node: nodes.Node) -> Type:
 
 def type_or_value(context: Context, node: nodes.Expression) -> Argument | tree.Expression:
     """What stands where either may: in a template argument or in `sizeof`."""
-    if type(node) is nodes.Identifier or type(node) is nodes.Name:
-        meaning = names.resolve(context, node)
-        if type(meaning) is tree.Variable or not isinstance(meaning, (Value, Type, Template)):
-            return primary.as_value(context, meaning, node)
-        is_bare = isinstance(meaning, Template) and meaning.symbol is None and meaning not in api.TEMPLATES
+    if type(node) is nodes.Identifier:
+        meaning = names.find(context, node, False) or missing.undeclared(context, node.text, node)
+    elif type(node) is nodes.Name:
+        meaning = names.resolve_parts(context, node.parts, node.rooted, False)
+    else:
+        return resolve_qualified(context, node) if type(node) in _ONLY_TYPES else primary.type_expression(context, node)
+    if isinstance(meaning, (Value, Type)):
+        return meaning
+    if isinstance(meaning, Template):
+        is_bare = meaning.symbol is None and meaning not in api.TEMPLATES
         return as_type(context, meaning, node) if is_bare else meaning
-    if type(node) in _ONLY_TYPES:
-        return resolve_qualified(context, node)
-    return primary.type_expression(context, node)
+    return primary.as_value(context, meaning, node)
 
 
 def _within_limit(context: Context, type: Type, node: nodes.Node | None) -> Type:
@@ -105,7 +123,7 @@ def _within_limit(context: Context, type: Type, node: nodes.Node | None) -> Type
     return context.fail("limit-exceeded", f"this type holds more than {MAX_LEAVES:,} values", node)
 
 
-def with_dimensions(context: Context, type: Type, dimensions: tuple[nodes.Expression | None, ...]) -> Type:
+def with_dimensions(context: Context, type: Type, dimensions: Dimensions) -> Type:
     plain = without_const(type)
     if plain is not type:
         return _with_const(with_dimensions(context, plain, dimensions))

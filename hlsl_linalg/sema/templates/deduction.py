@@ -36,12 +36,14 @@ class Pattern(Dependent):
 
 
 NOT_DEDUCED: Final = Dependent()
+UNKNOWNS: Final = frozenset((ErrorType, Dependent, Placeholder, Pattern))
+"""For `type(x) in UNKNOWNS`, which takes a third of the time of an `isinstance` that fails."""
 
 
 def first_unknown(arguments: Sequence[Argument | None]) -> ErrorType | None:
     for argument in arguments:
-        if isinstance(argument, ErrorType):
-            return argument
+        if type(argument) in UNKNOWNS:
+            return argument  # type: ignore[return-value]
     return None
 
 

@@ -7,7 +7,7 @@ from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import indexing, records, storage, variables
-from hlsl_linalg.sema.expressions.constants import integer_constant
+from hlsl_linalg.sema.expressions.constants import not_constant
 from hlsl_linalg.sema.expressions.numeric import element_of
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import builtins, type_names
@@ -26,6 +26,7 @@ from hlsl_linalg.sema.lookup.scopes import (
 from hlsl_linalg.sema.templates import packs
 from hlsl_linalg.sema.templates.deduction import (
     NOT_DEDUCED,
+    UNKNOWNS,
     Dependent,
     Pattern,
     Placeholder,
@@ -47,31 +48,25 @@ Templated = nodes.Struct | nodes.Alias | nodes.Variable
 
 
 def resolve_arguments(context: Context, written: tuple[nodes.Expression, ...]) -> tuple[Argument, ...]:
-    return tuple([_resolve_argument(context, node) for node in written])
-
-
-def _resolve_argument(context: Context, node: nodes.Expression) -> Argument:
-    found = type_names.type_or_value(context, node)
-    if type(found) is Value or not isinstance(found, tree.Expression):
-        return found
-    value = integer_constant(context, found, "a template argument", node)
-    return Value(found.type, value) if isinstance(value, int) else value
+    arguments = []
+    for node in written:
+        found = type_names.type_or_value(context, node)
+        if type(found) is tree.Constant and type(found.value) is int:
+            found = Value(found.type, found.value)
+        elif type(found) is not Value and isinstance(found, tree.Expression):
+            found = not_constant(context, found, "a template argument", node)
+        arguments.append(found)
+    return tuple(arguments)
 
 
 def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
     """What `meaning<arguments>` means."""
     arguments = resolve_arguments(context, part.arguments or ())
-    template = meaning.template if isinstance(meaning, Struct) else meaning
+    template = meaning.template if type(meaning) is Struct else meaning
     if not isinstance(template, Template):
-        if isinstance(template, Dependent):
-            return Pattern(template, arguments) if isinstance(template, Placeholder) else NOT_DEDUCED
-        problem = template if isinstance(template, ErrorType) else None
-        problem = problem or context.mistake("template-arguments", f"`{part.text}` is not a template", part)
-        if any(_mentions_api(each) for each in (meaning, *arguments)):
-            context.escalate(problem)
-        return problem
-    symbol, unknown = template.symbol, first_unknown(arguments)
-    if unknown is not None:
+        return _apply_other(context, meaning, arguments, part)
+    symbol = template.symbol
+    if not UNKNOWNS.isdisjoint(map(type, arguments)) and (unknown := first_unknown(arguments)):
         if not isinstance(unknown, Dependent):
             if template.name in context.compilation.relevance.linalg_names:
                 context.escalate(unknown, context.base + part.start, context.base + part.end)
@@ -80,24 +75,36 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
             return pattern_of(template, arguments)
     if symbol is not None:
         return template.instances.get(arguments) or _instantiate(context, template, symbol, arguments, part)
-    if isinstance(template, api.Trait) and template.name in context.compilation.definitions:
+    if type(template) is api.Trait and template.name in context.compilation.definitions:
         specialised = _specialised_trait(context, template, arguments, part)
         if specialised is not None:
             return specialised
-    if template.name in context.compilation.api.symbols or isinstance(template, api.Trait):
+    if template.name in context.compilation.api.symbols or type(template) is api.Trait:
         return api.instantiate(context, template, arguments, part)
-    arguments = tuple([unqualified(argument) for argument in arguments])
+    return builtins.INSTANCES[template, arguments] or _refuse(context, template, arguments, part)
+
+
+def _apply_other(context: Context, meaning: Meaning, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:
+    """Arguments after what is no template, or not yet known to be one."""
+    if isinstance(meaning, Dependent):
+        return Pattern(meaning, arguments) if isinstance(meaning, Placeholder) else NOT_DEDUCED
+    problem = meaning if isinstance(meaning, ErrorType) else None
+    problem = problem or context.mistake("template-arguments", f"`{part.text}` is not a template", part)
+    if any(_mentions_api(each) for each in (meaning, *arguments)):
+        context.escalate(problem)
+    return problem
+
+
+def _refuse(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> ErrorType:
+    """Arguments that do not suit one of HLSL's own templates."""
+    arguments = tuple(map(unqualified, arguments))
     if arguments and isinstance(arguments[0], Type) and arguments[0].holds_matrix:
         return storage.refuse_storage(context, f"in a `{template.name}`", part)
-    found = builtins.instantiate(template, arguments)
-    if found is None and arguments and isinstance(arguments[0], Value) and _mentions_api(arguments[0]):
+    if arguments and isinstance(arguments[0], Value) and _mentions_api(arguments[0]):
         message = f"`{part.text}` is HLSL's own type, which takes a scalar type and no `{arguments[0].type.name}`"
-        return context.fail(
-            "template-arguments", message, part, "write `Matrix`" if template is builtins.MATRIX else ""
-        )
-    return found or context.mistake(
-        "template-arguments", f"`{spell_instance(part.text, arguments)}` is not a type", part
-    )
+        help = "write `Matrix`" if template is builtins.MATRIX else ""
+        return context.fail("template-arguments", message, part, help)
+    return context.mistake("template-arguments", f"`{spell_instance(part.text, arguments)}` is not a type", part)
 
 
 def _specialised_trait(
@@ -143,7 +150,7 @@ def bind(
         if argument is None:
             if parameter.default is None:
                 return f"nothing gives its template parameter `{parameter.name}`"
-            argument = _resolve_argument(inner, parameter.default)
+            (argument,) = resolve_arguments(inner, (parameter.default,))
         fitted = argument if isinstance(argument, ErrorType) else _fit(inner, parameter, argument)
         if isinstance(fitted, str) or (isinstance(fitted, ErrorType) and not isinstance(fitted, Dependent)):
             return fitted
