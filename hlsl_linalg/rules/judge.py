@@ -12,9 +12,7 @@ from hlsl_linalg.rules.addresses import alignment
 from hlsl_linalg.rules.addresses.bounds import check_bounds
 from hlsl_linalg.rules.addresses.legality import check_matrices, check_values
 from hlsl_linalg.rules.addresses.overlap import check_overlap
-from hlsl_linalg.rules.addresses.shared_unknowns import check_shared_unknowns
 from hlsl_linalg.rules.discarded import check_discarded
-from hlsl_linalg.rules.initialization.reads import Initialization
 from hlsl_linalg.rules.memory.size import check_groupshared_size
 from hlsl_linalg.rules.memory.wave_sizes import check_other_sizes
 from hlsl_linalg.rules.products.unused import check_unused
@@ -24,7 +22,7 @@ from hlsl_linalg.rules.uniformity.divergence import Divergence, check_partial_wa
 from hlsl_linalg.source.diagnostics import Diagnostic, Filter
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.dialect import dialect_for
-from hlsl_linalg.spec.resolution import Access
+from hlsl_linalg.spec.resolution import Access, Role
 from hlsl_linalg.syntax.unit import Unit
 
 _MISPLACING: Final = ("divergent-call", "divergent-argument", "offset-alignment", "stride-alignment")
@@ -72,24 +70,8 @@ def _unreached(program: Program, entries: list[EntryFacts], options: Options) ->
 
 
 def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts, is_repeat: bool = False) -> None:
-    analyses, dialect = entry.analyses, dialect_for(reporter.options.api, reporter.options.native_16bit)
     is_stage_right = check_stage(reporter, entry)
-    divergence, initialization = Divergence(reporter, entry), Initialization(reporter, entry)
-    running = []
-    faulty: set[object] = set()
-    for facts in entry.calls:
-        access = facts.call.match.access
-        if not (is_repeat or check_matrices(reporter, dialect, program, facts)) or not facts.is_trusted:
-            continue
-        is_legal = access is None or check_values(reporter, dialect, entry, facts)
-        if analyses.ranges_on(facts.path) is None:
-            continue
-        running.append(facts)
-        has_one_place = not is_stage_right or divergence.check(facts)
-        if access is not None and not (is_legal and has_one_place and _judge_access(reporter, analyses, facts, access)):
-            faulty.add(facts)
-        initialization.check(facts)
-    check_shared_unknowns(reporter, analyses, running)
+    running, faulty = _judge_calls(reporter, program, entry, is_stage_right, is_repeat)
     if is_stage_right:
         check_partial_wave(reporter, entry, running)
     if entry.entry.stage == "compute":
@@ -104,18 +86,53 @@ def _judge_entry(reporter: Reporter, program: Program, entry: EntryFacts, is_rep
     check_refusals(reporter, entry)
 
 
-def _judge_access(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> bool:
+def _judge_calls(
+    reporter: Reporter, program: Program, entry: EntryFacts, is_stage_right: bool, is_repeat: bool
+) -> tuple[list[CallFacts], set[object]]:
+    """Gives those that may run, and those of which there is no telling where they reach."""
+    analyses, dialect = entry.analyses, dialect_for(reporter.options.api, reporter.options.native_16bit)
+    divergence, initialization = Divergence(reporter, entry), None
+    if analyses.builder.has_blanks:
+        from hlsl_linalg.rules.initialization.reads import Initialization
+
+        initialization = Initialization(reporter, entry)
+    running, faulty, unproved = list[CallFacts](), set[object](), list[tuple[CallFacts, Access, Role]]()
+    for facts in entry.calls:
+        access = facts.call.match.access
+        if not (is_repeat or check_matrices(reporter, dialect, program, facts)) or not facts.is_trusted:
+            continue
+        is_legal = access is None or check_values(reporter, dialect, entry, facts)
+        if analyses.ranges_on(facts.path) is None:
+            continue
+        running.append(facts)
+        has_one_place = not is_stage_right or divergence.check(facts)
+        if access is not None:
+            roles = alignment.unproved_roles(analyses, facts, access)
+            for role in roles:
+                unproved.append((facts, access, role))
+            if not (is_legal and has_one_place and _judge_access(reporter, analyses, facts, access, roles)):
+                faulty.add(facts)
+        if initialization is not None:
+            initialization.check(facts)
+    if len(unproved) > 1:
+        from hlsl_linalg.rules.addresses.shared_unknowns import check_shared_unknowns
+
+        check_shared_unknowns(reporter, analyses, unproved)
+    return running, faulty
+
+
+def _judge_access(
+    reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, unproved: list[Role]
+) -> bool:
     """False if its rows overlap, or it leaves its groupshared array."""
-    is_aligned = alignment.check_minimum(reporter, analyses, facts, access, "offset")
-    if is_aligned:
-        alignment.check_index(reporter, analyses, facts, access)
-        is_aligned = alignment.check_promise(reporter, analyses, facts, access)
+    is_aligned = "offset" not in unproved or alignment.check_offset(reporter, analyses, facts, access)
     lines = lines_of(access, analyses.simplify(facts.arguments["layout"])) if "layout" in facts.arguments else []
     are_apart = not lines or check_overlap(reporter, analyses, facts, access, lines)
-    is_spaced = bool(lines) and are_apart and alignment.check_minimum(reporter, analyses, facts, access, "stride")
-    if is_aligned and (is_spaced or not lines):
-        alignment.check_direct3d(reporter, analyses, facts, access, "offset", lines)
-    if is_aligned and is_spaced:
-        alignment.check_direct3d(reporter, analyses, facts, access, "stride", lines)
+    is_spaced = are_apart
+    if lines and are_apart and "stride" in unproved:
+        is_spaced = alignment.check_minimum(reporter, analyses, facts, access, "stride")
+    for role in unproved if is_aligned and is_spaced else ():
+        if lines or role == "offset":
+            alignment.check_direct3d(reporter, analyses, facts, access, role, lines)
     is_inside = facts.shared is None or not lines or check_bounds(reporter, analyses, facts, access, facts.shared)
     return are_apart and is_inside

@@ -1,6 +1,7 @@
 """offset-alignment, stride-alignment, align-promise, d3d-alignment and index-alignment."""
 
-from math import gcd
+from math import gcd, lcm
+from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines
@@ -12,6 +13,8 @@ from hlsl_linalg.source.diagnostics import Severity
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Access, Role
 
+_ROLES: Final[tuple[Role, ...]] = ("offset", "stride")
+
 
 def in_units(multiple: int, access: Access) -> int:
     """What an argument must be a multiple of, for its bytes to be one of `multiple`."""
@@ -21,6 +24,22 @@ def in_units(multiple: int, access: Access) -> int:
 def minimum_of(access: Access, role: Role) -> int:
     """What HLSL demands that the offset or the stride be a multiple of, in bytes."""
     return access.offset_multiple if role == "offset" else access.stride_multiple
+
+
+def unproved_roles(analyses: Analyses, facts: CallFacts, access: Access) -> list[Role]:
+    """Of the offset and the stride, those whose congruences do not meet all that is demanded or promised of them."""
+    offsets, strides = access.direct3d_multiples or (1, 1)
+    offsets, strides = (
+        lcm(offsets, access.offset_multiple, promised_align(facts) or 1),
+        lcm(strides, access.stride_multiple),
+    )
+    found = []
+    for role in _ROLES:
+        value = facts.arguments.get(role, 0)
+        multiple = value if isinstance(value, int) else analyses.ranges.of_raw(value).multiple
+        if multiple * access.unit_bytes % (offsets if role == "offset" else strides):
+            found.append(role)
+    return found
 
 
 def amount(count: int, access: Access) -> str:
@@ -66,6 +85,14 @@ def _report(
     reporter.at_call(rule, severity, message, facts, argument_of(facts.call, role), notes=notes, help=help)
 
 
+def check_offset(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> bool:
+    """Whether it is as aligned as HLSL demands and the call promises, as far as anything shows."""
+    if not check_minimum(reporter, analyses, facts, access, "offset"):
+        return False
+    _check_index(reporter, analyses, facts, access)
+    return _check_promise(reporter, analyses, facts, access)
+
+
 def check_minimum(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, role: Role) -> bool:
     """Whether the offset or stride is as aligned as HLSL demands, as far as anything shows."""
     rule, multiple = f"{role}-alignment", minimum_of(access, role)
@@ -96,7 +123,7 @@ def promised_align(facts: CallFacts) -> int:
     return align if facts.call.match.align_is_written else align & -align
 
 
-def check_promise(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> bool:
+def _check_promise(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> bool:
     align = promised_align(facts)
     if access.groupshared or align <= 1 or access.offset_multiple % align == 0:
         return True
@@ -132,7 +159,7 @@ def check_direct3d(
     _report(reporter, "d3d-alignment", "note", message, facts, role, found, help)
 
 
-def check_index(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> None:
+def _check_index(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> None:
     alignment = access.offset_multiple if access.offset_multiple > 1 or access.groupshared else promised_align(facts)
     offset = analyses.simplify(facts.arguments["offset"])
     if alignment <= 1 or not isinstance(offset, Term) or not offset.flags & HAS_SYMBOL:

@@ -23,8 +23,7 @@ def check_matrices(reporter: Reporter, dialect: Dialect, program: Program, facts
     """Whether the matrices that a call takes and yields are legal."""
     match, is_legal = facts.call.match, True
     for type in (match.owner, match.result, *match.parameters):
-        miss = dialect.matrix_flaw(type) if isinstance(type, Matrix) else None
-        if miss is not None and isinstance(type, Matrix):
+        if isinstance(type, Matrix) and (miss := dialect.matrix_flaw(type)):
             is_legal &= miss.severity != "error"
             if not reporter.has(miss.rule, type):
                 origin = program.matrix_origins.get(type)

@@ -1,7 +1,5 @@
 """offset-alignment and stride-alignment, where each of two values could be right, but not with the same unknowns."""
 
-from typing import Final
-
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.graph.terms import HAS_PHI, HAS_SYMBOL, PathCondition, Term
@@ -12,8 +10,6 @@ from hlsl_linalg.rules.addresses.remainders import is_no_multiple, unknowns_of
 from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.resolution import Access, Role
-
-_ROLES: Final[tuple[Role, ...]] = ("offset", "stride")
 
 
 @struct
@@ -26,9 +22,10 @@ class _Demand:
     bytes: int
 
 
-def check_shared_unknowns(reporter: Reporter, analyses: Analyses, calls: list[CallFacts]) -> None:
-    accesses = [(facts, access) for facts in calls if (access := facts.call.match.access)]
-    demands = [demand for facts, access in accesses for demand in _demands(reporter, analyses, facts, access)]
+def check_shared_unknowns(
+    reporter: Reporter, analyses: Analyses, arguments: list[tuple[CallFacts, Access, Role]]
+) -> None:
+    demands = [demand for each in arguments if (demand := _demand(reporter, analyses, *each))]
     # Where zeros serve two demands, so does one value of each unknown.
     unusual = {each for each in demands if analyses.zeroed.of(each.value).multiple % each.multiple}
     if not unusual:
@@ -44,18 +41,16 @@ def check_shared_unknowns(reporter: Reporter, analyses: Analyses, calls: list[Ca
                 earlier.setdefault(unknown, {}).setdefault((residue, demand.facts.path), demand)
 
 
-def _demands(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access) -> list[_Demand]:
-    found = []
-    for role in _ROLES:
-        value = analyses.simplify(facts.arguments.get(role, 0))
-        if not isinstance(value, Term) or not value.flags & (HAS_SYMBOL | HAS_PHI):
-            continue
-        size = minimum_of(access, role)
-        multiple, counts = in_units(size, access), role == "offset" or lines_of(access, facts.constants.get("layout"))
-        is_open = counts and analyses.ranges.of(value).multiple % multiple
-        if is_open and not reporter.has(f"{role}-alignment", facts.call.name_start):
-            found.append(_Demand(facts, role, value, multiple, size))
-    return found
+def _demand(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, role: Role) -> _Demand | None:
+    value = analyses.simplify(facts.arguments[role])
+    if not isinstance(value, Term) or not value.flags & (HAS_SYMBOL | HAS_PHI):
+        return None
+    size = minimum_of(access, role)
+    multiple, counts = in_units(size, access), role == "offset" or lines_of(access, facts.constants.get("layout"))
+    is_open = counts and analyses.ranges.of(value).multiple % multiple
+    if not is_open or reporter.has(f"{role}-alignment", facts.call.name_start):
+        return None
+    return _Demand(facts, role, value, multiple, size)
 
 
 def _residue(analyses: Analyses, demand: _Demand) -> object:

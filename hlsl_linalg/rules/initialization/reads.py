@@ -50,8 +50,6 @@ class Initialization:
         return {blank for each in sets for blank in self._analyses.origins.blanks(each.matrices[0].value)}
 
     def check(self, facts: CallFacts) -> None:
-        if not self._analyses.builder.has_blanks:
-            return
         for operand in facts.matrices:
             value = self._analyses.simplify(operand.value)
             if isinstance(value, Origin) and value.unassigned is None:

@@ -25,7 +25,11 @@ _MULTIPLIES: Final = ("MatrixMultiply", "MatrixMultiplyAccumulate", "MatrixOuter
 
 
 def check_unused(reporter: Reporter, facts: EntryFacts) -> None:
-    products = [call for call in facts.calls if any(each.operation in _MULTIPLIES for each in call.call.match.calls)]
+    products = [
+        call
+        for call in facts.calls
+        if (lowering := call.call.match.operation.lowering) and lowering.operation in _MULTIPLIES
+    ]
     if not products or facts.refusals or not all(call.is_trusted for call in facts.calls):
         return
     judge = _Judge(reporter, facts)

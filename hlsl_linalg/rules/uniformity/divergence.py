@@ -1,17 +1,30 @@
 """divergent-call, divergent-argument, wave-index-idiom and partial-wave."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
-from hlsl_linalg.flow.graph.terms import BY_IDIOM, GROUP, THREAD, WAVE, Origin, PathCondition, ScalarValue, Term
+from hlsl_linalg.flow.graph.terms import (
+    BY_IDIOM,
+    GROUP,
+    THREAD,
+    WAVE,
+    Origin,
+    PathCondition,
+    ScalarValue,
+    Term,
+)
 from hlsl_linalg.ir.tree import Expression, LinalgCall
 from hlsl_linalg.prove.questions import divergent_step, may_differ
 from hlsl_linalg.rules.reporter import Reporter, argument_of
-from hlsl_linalg.rules.uniformity.chains import Chain, Chains
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Role
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE
+
+if TYPE_CHECKING:
+    from hlsl_linalg.rules.uniformity.chains import Chain, Chains
 
 _NOUNS: Final[dict[Role, str]] = {"memory": "resource", "offset": "offset", "stride": "stride", "layout": "layout"}
 
@@ -80,6 +93,8 @@ class Divergence:
         tolerated: int,
         level: int,
     ) -> Chain:
+        from hlsl_linalg.rules.uniformity.chains import Chains
+
         self._chains = self._chains or Chains(self._reporter, self._facts)
         return self._chains.trace(value, node, path, facts.clock, tolerated, level)
 
@@ -168,9 +183,10 @@ def _whole(facts: CallFacts) -> str:
 
 
 def _operands(facts: CallFacts) -> Iterator[tuple[str, ScalarValue, Role | Expression]]:
-    """What each is called, its value, and its role or its expression."""
+    """Those that are not constant: what each is called, its value, and its role or its expression."""
     for role, value in facts.arguments.items():
-        if role in _NOUNS and isinstance(value, Term):
+        if isinstance(value, Term) and role in _NOUNS:
             yield _NOUNS[role], value, role
     for operand in facts.matrices:
-        yield "matrix", operand.value, operand.expression
+        if not isinstance(operand.value, Origin):
+            yield "matrix", operand.value, operand.expression
