@@ -9,10 +9,12 @@ from hlsl_linalg.flow.graph.terms import (
     HAS_GROUP_ID,
     HAS_SYMBOL,
     Id,
+    Operation,
     PathCondition,
     ScalarValue,
     Symbol,
     Term,
+    Value,
     leaves_of,
     loops_around,
 )
@@ -61,7 +63,7 @@ class Kernel:
         self._models: dict[tuple[GroupId, int], Model] = {}
         self.memories: dict[object, list[MemoryAccess]] = {}
         """The accesses to each groupshared variable and writable buffer."""
-        for access in facts.accesses:
+        for access in outline.accesses:
             if not isinstance(access.memory, Buffer):
                 self.memories.setdefault(access.memory, []).append(access)
             elif access.memory.type.is_writable:
@@ -77,19 +79,23 @@ class Kernel:
     def size_of(self, variable: Variable) -> int:
         return size_of(variable.type, self.native_16bit)
 
-    def effect_of(self, access: MemoryAccess) -> object:
-        return effect_of(self.facts.analyses, self._axes, access)
+    def effects_of(self, accesses: list[MemoryAccess]) -> dict[Event, object]:
+        analyses, axes = self.facts.analyses, self._axes
+        return {each: effect_of(analyses, axes, each) if each.kind == "write" else each.kind for each in accesses}
 
-    def is_faulty(self, access: MemoryAccess) -> bool:
-        return access.call in self._faulty or not self._faulty.isdisjoint(access.subscripts)
+    def placeable(self, accesses: list[MemoryAccess]) -> list[MemoryAccess]:
+        """Less those that have been blamed for where they reach."""
+        faulty = self._faulty
+        return [each for each in accesses if faulty.isdisjoint((each.call, *each.subscripts))] if faulty else accesses
 
     def is_known(self, event: Event) -> bool:
         """Whether an access has been judged at another wave size, and is the same at this one."""
         if not self._is_repeat or not isinstance(event, MemoryAccess) or event.call is not None:
             return False
         if event not in self._known:
-            terms = [*self._outline.address_of(event), *(leaves_of(event.value) if event.kind == "write" else ())]
-            self._known[event] = self._is_known_path(event.path) and self._is_known_value(terms)
+            handle = event.memory.handle if isinstance(event.memory, Buffer) else 0
+            values = [event.start, handle, event.value if event.kind == "write" else 0]
+            self._known[event] = self._is_known_path(event.path) and self._is_known_value(values)
         return self._known[event]
 
     def _is_known_path(self, path: PathCondition | None) -> bool:
@@ -98,15 +104,16 @@ class Kernel:
             self._known[path] = self._is_known_path(path.parent) and self._is_known_value([path.condition, again])
         return path is None or self._known[path]
 
-    def _is_known_value(self, terms: list[ScalarValue]) -> bool:
-        simplify, seen = self.facts.analyses.simplify, set[Term]()
-        for term in terms:
-            term = simplify(term)
-            if isinstance(term, Term) and term not in seen and term not in self._waveless:
-                if self._is_about_waves(term):
+    def _is_known_value(self, values: list[Value]) -> bool:
+        seen = set[Term]()
+        for value in values:
+            if isinstance(value, tuple):
+                values += value
+            elif isinstance(value, Term) and value not in seen and value not in self._waveless:
+                if type(value) is not Operation and self._is_about_waves(value):
                     return False
-                seen.add(term)
-                terms += term.inputs()
+                seen.add(value)
+                values += value.inputs()
         self._waveless |= seen
         return True
 

@@ -1,5 +1,6 @@
 """Proves, without enumerating, that two executions which touch one byte are the same thread's, wave's or group's."""
 
+from collections.abc import Iterable
 from itertools import compress
 from operator import or_
 from typing import Final
@@ -32,12 +33,14 @@ class Agreement:
             self._known[key] = self.given(one, other, self._equations(), {*one.guards} & {*other.guards})
         return self._known[key]
 
-    def given(self, one: Region, other: Region, equations: Equations, tests: set[Term]) -> int:
+    def given(self, one: Region, other: Region, equations: Equations, tests: Iterable[Term]) -> int:
         """The same, for what some equations know of the two, which both pass the `tests`."""
         if not equations.may_overlap(one, other):
             return APART
-        terms, axes = equations.equal, self._view.axes
-        agreed = sum({bit for bit in map(axes.of, terms) if axes.terms.get(bit) in terms})
+        terms, axes, agreed = equations.equal, self._view.axes, 0
+        for term in terms:
+            if axes.terms.get(bit := axes.of(term)) is term:
+                agreed |= bit
         # Work that is handed out by a test, as in `if (job % 4 == wave)`, goes to one owner for each job.
         known = agreed & ~THREADS | equations.shared
         for sides in branches.equations(tests):
@@ -65,6 +68,8 @@ class Agreement:
         if max(one.scope, other.scope) > SCOPE_WAVE:
             return THREADS | SAME_WAVE if one.coordinates or one.is_read == other.is_read else 0
         stride = min(self._footprints.stride(one), self._footprints.stride(other))
+        if stride > 1 and (group.wave in terms or view.waves == 1):
+            return THREADS | SAME_WAVE
         told, *guards = [
             frozenset([each for each in among if view.axes_of(each) == THREADS])
             for among in (terms, one.guards, other.guards)

@@ -13,8 +13,10 @@ from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.values.view import View
 
 _WORD: Final = 1 << 32
+_HALF: Final = _WORD // 2
 _UNWRAPPED: Final = 128
 """Bits enough that no difference wraps around."""
+_FIELDS: Final = ("/", "%", ">>", "&")
 _Part = tuple[Term | None, int, int, Range]
 """An atom, its side (0 or 1), its factor in the difference of the two sums, and its values."""
 
@@ -55,7 +57,7 @@ class Equations:
             nearest += sum(
                 [factor * (each.low if factor * times > 0 else each.high) for factor, each in totals.values()]
             )
-            if nearest * times > 0 and all(each.high < _WORD // 2 for _, each in totals.values()):
+            if nearest * times > 0 and all(each.high < _HALF for _, each in totals.values()):
                 return True
         return False
 
@@ -78,12 +80,15 @@ class Equations:
 
     def _parts(self, one: dict[Term, int], other: dict[Term, int], modulus: int) -> list[_Part]:
         parts: list[_Part] = []
-        for side, atoms in enumerate((one, other)):
-            for atom, factor in atoms.items():
-                if self.shared and atom in one and atom in other and self._is_shared(atom):
-                    factor = 0 if side else factor - other[atom]
-                if factor % modulus if modulus else factor:
-                    parts.append((atom, side, -factor if side else factor, self._ranges[side].of(atom)))
+        (first, second), rest = self._ranges, other.copy()
+        for atom, factor in one.items():
+            if self.shared and atom in other and self._is_shared(atom):
+                factor -= rest.pop(atom)
+            if factor % modulus if modulus else factor:
+                parts.append((atom, 0, factor, first.of(atom)))
+        for atom, factor in rest.items():
+            if factor % modulus if modulus else factor:
+                parts.append((atom, 1, -factor, second.of(atom)))
         return parts
 
     def _may_be_zero(self, parts: list[_Part], low: int, high: int, modulus: int) -> bool:
@@ -92,7 +97,7 @@ class Equations:
         """For each step, how few and how many times it is taken, and by which parts."""
         for part in parts:
             _, _, factor, values = part
-            if values.high >= _WORD // 2:
+            if values.high >= _HALF:
                 return True
             start, reach = factor * values.low, factor * (values.high - values.low)
             low, high = low + start, high + start
@@ -131,11 +136,11 @@ class Equations:
                 self.equal.add(atom)
             elif self._is_toggled(atom, twin) or self._is_toggled(twin, atom):
                 return False
-            if not isinstance(atom, Operation):
-                continue
-            (whole, start, end), (other, *place) = self._field(atom, 0), self._field(twin, 1)
-            if whole is not atom and place == [start, end]:
-                fields.setdefault((whole, other), []).append((start, end))
+            if isinstance(atom, Operation) and atom.operator in _FIELDS:
+                whole, start, end = field = self._field(atom, 0)
+                other, *place = field if atom is twin and not atom.type.is_signed else self._field(twin, 1)
+                if whole is not atom and place == [start, end]:
+                    fields.setdefault((whole, other), []).append((start, end))
         for (whole, other), places in fields.items():
             modulus = 1
             for start, end in sorted(places):
@@ -165,9 +170,13 @@ class Equations:
 
     def _field(self, term: Term, side: int) -> tuple[Term, int, int]:
         """A term as `whole % end / start`."""
-        if isinstance(term, Operation) and term.operator in ("/", "%", ">>", "&"):
+        if isinstance(term, Operation) and term.operator in _FIELDS:
             left, right = term.operands[0], self._view.forms.of(term.operands[1])
-            if isinstance(left, Term) and not right.atoms and self._ranges[side].of(left).low >= 0:
+            if (
+                isinstance(left, Term)
+                and not right.atoms
+                and (not left.type.is_signed or self._ranges[side].of(left).low >= 0)
+            ):
                 number, is_mask = right.constant, term.operator == "&"
                 size = 1 << number % term.type.bits if term.operator == ">>" else number + is_mask
                 if size > 0 and not (is_mask and size & number):

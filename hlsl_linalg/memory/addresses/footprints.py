@@ -8,7 +8,6 @@ from __future__ import annotations
 import operator
 from collections import deque
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from itertools import compress, repeat
 from math import gcd, prod
 from typing import Final
@@ -63,24 +62,27 @@ class Footprints:
 
     def axes(self, region: Region) -> int:
         """Those to enumerate. A loop that only goes into unknowns is as well shown by its first iteration."""
-        masks = map(self.view.axes_of, (*region.atoms, *region.guards))
-        turns = [self.view.axes_of(each) & ~NO_AXES for each in region.atoms if _is_a_turn(each)]
-        return reduce(operator.or_, [each for each in masks if not each & NO_AXES] + turns, self.owner_axes(region))
+        found = self.owner_axes(region)
+        for term in (*region.atoms, *region.guards):
+            axes = self.view.axes_of(term)
+            if not axes & NO_AXES or (term in region.atoms and _is_a_turn(term)):
+                found |= axes & ~NO_AXES
+        return found
 
     def _split(self, region: Region, more: int) -> list[tuple[int, dict[Term, int], list[Term]]]:
-        along, masks = self.axes(region), list[int]()
-
-        def axes_of(term: Term) -> int:
-            return self.view.axes_of(term) & along or THREADS
-
-        for mask in [*map(axes_of, (*region.atoms, *region.guards)), *bits_of(more)]:
-            joined = [each for each in masks if each & mask]
-            masks = [each for each in masks if not each & mask] + [mask | sum(joined)]
+        along, axes_of, masks = self.axes(region), self.view.axes_of, list[int]()
+        own = {term: axes_of(term) & along or THREADS for term in (*region.atoms, *region.guards)}
+        for mask in [*own.values(), *bits_of(more)]:
+            for other in masks[:]:
+                if other & mask:
+                    masks.remove(other)
+                    mask |= other
+            masks.append(mask)
         return [
             (
                 mask,
-                {atom: factor for atom, factor in region.atoms.items() if axes_of(atom) & mask},
-                [guard for guard in region.guards if axes_of(guard) & mask],
+                {atom: factor for atom, factor in region.atoms.items() if own[atom] & mask},
+                [guard for guard in region.guards if own[guard] & mask],
             )
             for mask in masks
         ]
@@ -235,6 +237,8 @@ class Footprints:
     def _are_independent(self, atoms: dict[Term, int], mask: int, stride: int) -> bool:
         """Whether some atoms take every combination of the values in their ranges: they tell that many ways apart."""
         view = self.view
+        if len(atoms) == 1 and view.axes.terms.get(mask) in atoms and (mask != THREADS or stride == 1):
+            return view.count(mask) <= 1 << 31
         told = Equations(view, (view.ranges, view.ranges)).told_by([*atoms])
         ways = prod([view.count(bit) for bit in bits_of(mask & ~THREADS) if view.axes.terms[bit] in told])
         if stride == 1 and view.analyses.group.index in told:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import gcd, inf
 from typing import Final
 
-from hlsl_linalg.flow.facts import CallFacts, MemoryAccess, Pieces
+from hlsl_linalg.flow.facts import Buffer, CallFacts, MemoryAccess, Pieces
 from hlsl_linalg.flow.footprint import lines_of
 from hlsl_linalg.flow.graph.terms import (
     BY_IDIOM,
@@ -78,10 +78,15 @@ class Regions:
 
     def of(self, visit: Visit) -> Region | None:
         """None if there is no telling where it lies."""
-        key = visit.event, self._schedule.terms(visit), visit.guards.computed
+        assert isinstance(visit.event, MemoryAccess)
+        return self.at(visit.event, self._schedule.terms(visit), visit.guards.computed, visit.stepped)
+
+    def at(
+        self, access: MemoryAccess, terms: tuple[ScalarValue, ...], guards: tuple[Term, ...], stepped: int
+    ) -> Region | None:
+        key = access, terms, guards
         if key not in self._known:
-            assert isinstance(visit.event, MemoryAccess)
-            self._known[key] = self._make(visit.event, key[1], key[2], visit.stepped)
+            self._known[key] = self._make(access, terms, guards, stepped)
         return self._known[key]
 
     def of_each(self, visits: list[Visit]) -> dict[Region, list[Visit]]:
@@ -105,19 +110,13 @@ class Regions:
             0, {}, guards, access.pieces or ((0, access.size),), 0, 1, SCOPE_THREAD, 0, access.kind == "read"
         )
         self._add(region, start, 1)
-        written = view.outline.address_of(access)[1]
-        if isinstance(handle, Symbol) and rotated_array(written):
-            self._add(region, handle.operands[1], _OTHER_BUFFER)
-        elif isinstance(handle, Term) and view.axes_of(handle) & ~NO_AXES:
-            region.atoms[handle] = _OTHER_BUFFER
-        elif view.axes.of(written) & stepped:
-            region.constant += _OTHER_BUFFER * int(view.scalars.rows(handle)[0])
+        if isinstance(access.memory, Buffer):
+            self._add_buffer(region, handle, view.outline.address_of(access)[1], stepped)
         if access.call is not None and access.call.call.match.access is not None:
             unit = access.call.call.match.access.unit_bytes
             self._add(region, offset, unit)
             self._shape(region, access.call, stride, unit)
-        own = view.axes.counters(access.path.loop) & ~stepped
-        axes = view.axes.of_all([*region.atoms, *guards])
+        own, axes = view.axes.counters(access.path.loop) & ~stepped, view.axes.of_all((*region.atoms, *guards))
         if not region.width or axes & ~(own | view.axes.coordinate_axes) >= UNKNOWN << 3:
             return None
         if axes & view.axes.coordinate_axes and not self._by_coordinates(region, axes):
@@ -125,15 +124,25 @@ class Regions:
         return self.intern(region)
 
     def intern(self, region: Region) -> Region:
-        shape = (*region.atoms.items(), region.guards, region.pieces, region.pitch, region.lines)
-        owners = region.scope, region.coordinates, region.is_read and region.scope > SCOPE_WAVE
-        region.pattern = self._patterns.setdefault((shape, owners), len(self._patterns))
-        key = region.pattern, region.constant, region.is_read
-        if key not in self._equal:
-            self._equal[key] = region
+        is_groups_read = region.is_read and region.scope > SCOPE_WAVE
+        shape = region.guards, region.pieces, region.pitch, region.lines, *region.atoms.items()
+        pattern = shape, region.scope, region.coordinates, is_groups_read
+        region.pattern = self._patterns.setdefault(pattern, len(self._patterns))
+        equal = self._equal.setdefault((region.pattern, region.constant, region.is_read), region)
+        if equal is region:
             largest = max(map(abs, (region.constant, region.pitch, *region.atoms.values())))
             region.is_exact = largest < UNKNOWN_UNIT // 2 and not self.view.axes.of_all(region.atoms) & NO_AXES
-        return self._equal[key]
+        return equal
+
+    def _add_buffer(self, region: Region, handle: ScalarValue, written: ScalarValue, stepped: int) -> None:
+        """`written` is the handle before loops are stepped through."""
+        view = self.view
+        if isinstance(handle, Symbol) and rotated_array(written):
+            self._add(region, handle.operands[1], _OTHER_BUFFER)
+        elif isinstance(handle, Term) and view.axes_of(handle) & ~NO_AXES:
+            region.atoms[handle] = _OTHER_BUFFER
+        elif view.axes.of(written) & stepped:
+            region.constant += _OTHER_BUFFER * int(view.scalars.rows(handle)[0])
 
     def _add(self, region: Region, value: ScalarValue, scale: int) -> None:
         """Multiply the unknown factors out, so that `(row + 1) * Pitch` is linear in `row`."""
@@ -163,7 +172,7 @@ class Regions:
             region.pieces = ((0, count * access.element_bytes),)
             return
         # Where the layout or the stride is not settled, this is the part that it touches in any case.
-        width, lines = min([each.bytes for each in layouts]), min([each.count for each in layouts])
+        width, lines = min(layouts[0].bytes, layouts[-1].bytes), min(layouts[0].count, layouts[-1].count)
         pitch = 0 if view.axes_of(stride) & ~NO_AXES else int(view.scalars.rows(stride)[0]) * unit
         if 0 <= pitch <= width:
             region.pieces = ((0, pitch * (lines - 1) + width),)

@@ -16,7 +16,7 @@ Doubt = tuple[list[Side], list[Side]]
 
 
 class Effects(dict[Event, object]):
-    """What `effect_of` gives for each access."""
+    """Two accesses with one effect never conflict: reads, atomics, or writes of one constant. None for the rest."""
 
     def may_conflict(self, one: Event, other: Event) -> bool:
         return self[one] is None or self[one] != self[other]

@@ -24,9 +24,9 @@ class Races:
 
     def __init__(self, kernel: Kernel, accesses: list[MemoryAccess]) -> None:
         self._kernel = kernel
-        self._accesses = [each for each in accesses if not kernel.is_faulty(each)]
+        self._accesses = kernel.placeable(accesses)
         self._sample = accesses[0]
-        self._effects = Effects({each: kernel.effect_of(each) for each in self._accesses})
+        self._effects = Effects(kernel.effects_of(self._accesses))
 
     def find(self) -> list[Conflict]:
         if self._effects.are_alike(self._accesses):
@@ -57,11 +57,11 @@ class Races:
 
     def _unscreened(self) -> list[MemoryAccess]:
         """Those that may conflict within a group."""
-        events = self._with_barriers(self._accesses)
-        left, leans_on_waves = unscreened(self._kernel.first_group, events, self._effects.may_conflict)
-        if (leans_on_waves or left) and self._kernel.has_weak_barriers(self._accesses):
-            self._kernel.facts.wave_ordered.add(self._sample)
-        return [each for each in self._accesses if each in left]
+        kernel = self._kernel
+        left, leans_on_waves = unscreened(kernel.first_group, self._sample, self._effects)
+        if (leans_on_waves or left) and kernel.has_weak_barriers(self._accesses):
+            kernel.facts.wave_ordered.add(self._sample)
+        return [each for each in self._accesses if each in left] if left else []
 
     def _doubtful(self, model: Model) -> list[Doubt]:
         """The accesses to a buffer that may share a byte among threads, in whatever order they run, by region."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
-from hlsl_linalg.flow.graph.terms import GROUP, PathCondition, ScalarValue, Term, conjuncts
+from hlsl_linalg.flow.graph.terms import GROUP, PathCondition, ScalarValue, Term, conjuncts, without_negation
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Kernel, Model
@@ -43,7 +43,8 @@ class Coverage:
         self._kernel = kernel
         self._accesses = accesses
         self._size = size
-        self._settled = excused | {each for each in accesses if kernel.is_faulty(each)}
+        self._faulty = set[Event](accesses).difference(kernel.placeable(accesses))
+        self._settled = excused | self._faulty
         self._found: list[Gap] = []
         self._liveness: dict[Model, Liveness] = {}
         self._written: dict[frozenset[ScalarValue], int] = {}
@@ -54,7 +55,7 @@ class Coverage:
         if not is_known and any(_reads(each) and each not in self._settled for each in self._accesses):
             own = set[Event](self._accesses)
             events = self._kernel.facts.events
-            nest = nest_of([each for each in events if each in own or (isinstance(each, Barrier) and each.is_unseen)])
+            nest = nest_of([each for each in events if each in own or (type(each) is Barrier and each.is_unseen)])
             for model in self._kernel.within_groups(self._accesses):
                 self._model, self._bytes, self._written = model, ByteSets(model, self._size), {}
                 self._sweep(nest)
@@ -62,25 +63,31 @@ class Coverage:
 
     @cached_property
     def _sides(self) -> dict[PathCondition, frozenset[ScalarValue]]:
-        analyses, ways = self._kernel.facts.analyses, dict[PathCondition, set[ScalarValue]]()
-        for path in {each.path for each in self._accesses}:
-            parts = [part for step in path.steps() if step.site for part in conjuncts(step.condition)]
-            ways[path] = {part for part in parts if isinstance(part, Term) and part.loop is None}
-        taken = set[ScalarValue]().union(*ways.values())
-        contested = {each for each in taken if analyses.builder.negate(each) in taken}
-        contested = {each for each in contested if analyses.level(each, None, GROUP) == GROUP}
-        return {path: frozenset(own & contested) for path, own in ways.items()}
+        """For each path that has any, the ways that it takes at branches where another access takes the other."""
+        analyses, paths = self._kernel.facts.analyses, {each.path for each in self._accesses}
+        steps = {step for path in paths for step in path.steps() if step.site}
+        taken = {
+            part for step in steps for part in conjuncts(step.condition) if isinstance(part, Term) and not part.loop
+        }
+        tests = [test for test, holds in map(without_negation, taken) if not holds and test in taken]
+        ways = [*tests, *map(analyses.builder.negate, tests)]
+        contested = {each for each in ways if analyses.level(each, None, GROUP) == GROUP}
+        return {
+            path: frozenset([part for step in path.steps() if step.site for part in conjuncts(step.condition)])
+            & contested
+            for path in paths
+            if contested
+        }
 
     def _written_before(self, access: Event) -> int:
-        opposite, total = set(map(self._kernel.facts.analyses.builder.negate, self._sides[access.path])), 0
+        opposite, total = set(map(self._kernel.facts.analyses.builder.negate, self._sides.get(access.path, ()))), 0
         for ways, bits in self._written.items():
             total |= bits if opposite.isdisjoint(ways) else 0
         return total
 
     def _write(self, visit: Visit) -> None:
-        access, ways = visit.event, self._sides[visit.event.path]
-        assert isinstance(access, MemoryAccess)
-        bits = self._bytes.all if self._kernel.is_faulty(access) else self._bytes.at_most(visit)
+        ways = self._sides.get(visit.event.path, frozenset())
+        bits = self._bytes.all if visit.event in self._faulty else self._bytes.at_most(visit)
         self._written[ways] = self._written.get(ways, 0) | bits
 
     def _sweep(self, nest: Nest) -> None:

@@ -100,10 +100,12 @@ class Axes:
     def of_all(self, values: Iterable[ScalarValue]) -> int:
         mask, known = 0, self._known
         for value in values:
-            # A long chain of terms recurses through here, which `of` would do on the C stack.
-            if value not in known:
-                known[value] = self._compute(value)
-            mask |= known[value]
+            axes = known.get(value)
+            if axes is None:
+                # A long chain of terms recurses through here, which `of` would do on the C stack.
+                axes = self.of_all(value.operands) if type(value) is Operation else self._compute(value)
+                known[value] = axes
+            mask |= axes
         return mask
 
     def _counters(self, loop: Loop | None) -> int:

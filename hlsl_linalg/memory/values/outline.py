@@ -1,26 +1,30 @@
 """The addresses and conditions of a kernel as far as they are the same in every view, each worked out once."""
 
 from functools import cached_property
+from typing import Final
 
-from hlsl_linalg.flow.facts import Buffer, CallFacts, EntryFacts, Event, MemoryAccess
+from hlsl_linalg.flow.facts import Buffer, EntryFacts, Event, MemoryAccess
 from hlsl_linalg.flow.graph.terms import (
     HAS_GROUP_ID,
     HAS_PHI,
     Id,
+    Operation,
     PathCondition,
     ScalarValue,
     Term,
     conjuncts,
-    leaves_of,
 )
 from hlsl_linalg.memory.values import branches
 from hlsl_linalg.memory.values.axes import GROUPS, UNKNOWN, Axes
 from hlsl_linalg.memory.values.memo import memoized
 
+_MAY_READ_GROUP: Final = HAS_GROUP_ID | HAS_PHI
+
 
 class Outline:
     def __init__(self, facts: EntryFacts) -> None:
         self.facts = facts
+        self.accesses = facts.accesses
         self.axes = Axes(facts)
         self.stages = branches.Stages(facts)
         self._simplify = facts.analyses.simplify
@@ -50,10 +54,10 @@ class Outline:
 
     def _has_branches(self, event: Event) -> bool:
         """Whether a branch on an unknown, or the stage of a ring, may choose an address."""
-        if not isinstance(event, MemoryAccess):
+        if not isinstance(event, MemoryAccess) or not self.axes.of_all(self.address_of(event)) & UNKNOWN:
             return False
         terms = [each for each in self.address_of(event) if self.axes.of(each) & UNKNOWN]
-        return bool(terms) and (any(branches.in_sum(self.axes, terms)) or self.stages.are_in(terms))
+        return any(branches.in_sum(self.axes, terms)) or self.stages.are_in(terms)
 
     def has_phi(self, point: Event | PathCondition | None) -> bool:
         """Whether a phi is left in the address of an event, or in the conditions on the way to it."""
@@ -74,25 +78,27 @@ class Outline:
     def group_ids_read(self) -> int:
         """The axes of those that the kernel reads, and of which the dispatch may have more than one."""
         facts, group = self.facts, self.facts.analyses.group
-        pending: list[ScalarValue] = list(leaves_of(tuple(facts.handed_on)))
-        points: list[MemoryAccess | CallFacts] = [*facts.accesses, *facts.calls]
-        for access in facts.accesses:
-            handle = access.memory.handle if isinstance(access.memory, Buffer) else 0
-            pending += access.start, handle, *leaves_of(access.value)
+        pending, points = [*facts.handed_on], set[PathCondition | None]()
+        for access in self.accesses:
+            pending += access.start, access.value, access.memory.handle if isinstance(access.memory, Buffer) else 0
+            points.add(access.path)
         for call in facts.calls:
-            pending += *call.arguments.values(), *call.bias, *leaves_of(call.data)
-        paths = {facts.start}
-        for point in points:
-            step: PathCondition | None = point.path
-            while step is not None and step not in paths:
-                paths.add(step)
+            pending += call.arguments.values()
+            pending += call.bias + call.data
+            points.add(call.path)
+        steps = {facts.start}
+        for step in points:
+            while step is not None and step not in steps:
+                steps.add(step)
                 pending += step.condition, step.loop.again if step.enters_loop and step.loop else 0
                 step = step.parent
-        seen: set[ScalarValue] = set()
-        while fresh := {*pending} - seen:
-            seen |= fresh
-            terms = [each for each in fresh if isinstance(each, Term) and each.flags & (HAS_GROUP_ID | HAS_PHI)]
-            pending = [each for term in terms for each in term.inputs()]
+        seen = set[Term]()
+        for value in pending:
+            if type(value) is tuple:
+                pending += value
+            elif isinstance(value, Term) and value.flags & _MAY_READ_GROUP and value not in seen:
+                seen.add(value)
+                pending += value.operands if type(value) is Operation else value.inputs()
         read = self.axes.of_all([each for each in seen if type(each) is Id])
         ranges = facts.analyses.ranges_at(facts.start)
         return sum([bit for axis, bit in enumerate(GROUPS) if bit & read and ranges.of(group.group_id(axis)).high])

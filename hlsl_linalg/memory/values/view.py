@@ -23,6 +23,7 @@ from hlsl_linalg.flow.graph.terms import (
     Symbol,
     Term,
 )
+from hlsl_linalg.flow.graph.trips import Test
 from hlsl_linalg.memory.values.axes import ANY_GROUP, GROUPS, NO_AXES, THREADS, bits_of
 from hlsl_linalg.memory.values.memo import memoized
 from hlsl_linalg.memory.values.numbers import Numbers
@@ -145,10 +146,15 @@ class _Stepper(Simplifier):
     def __init__(self, view: View) -> None:
         Simplifier.__init__(self, view.analyses.builder, view.forms)
         self._changed_flags = 0
-        self._simplify = view.analyses.simplify
+        self._simplify, self._general = view.analyses.simplify, view.analyses.simplifier
 
     def simplify(self, value: ScalarValue) -> ScalarValue:
         return self._simplify(value)
+
+    def tests(self, loop: Loop) -> list[Test]:
+        """What the view settles can only make more of them linear."""
+        tests = self._general.tests(loop)
+        return tests if len(tests) == 1 and tests[0].slope else Simplifier.tests(self, loop)
 
     def all_iterations(self, outside: Frame, loop: Loop) -> Frame:
         frame = outside.enter(loop, ALL_ITERATIONS)

@@ -42,12 +42,10 @@ def is_butterfly(analyses: Analyses, values: list[ScalarValue]) -> bool:
     return any(isinstance(each, Operation) and each.operator == "^" for each in lanes)
 
 
-def effect_of(analyses: Analyses, axes: Axes, access: MemoryAccess) -> object:
-    """Two accesses with one effect never conflict: reads, atomics, or writes of one constant. None for other writes."""
-    if access.kind != "write":
-        return access.kind
-    first = access.call.matrices[0].value if access.call else leaves_of(access.value)[0]
+def effect_of(analyses: Analyses, axes: Axes, write: MemoryAccess) -> object:
+    """The constant that it puts everywhere, if it does so."""
+    first = write.call.matrices[0].value if write.call else leaves_of(write.value)[0]
     if isinstance(first, Term) and not isinstance(first, Origin):
         return None
-    values, is_uniform = written_by(analyses, axes, access)
+    values, is_uniform = written_by(analyses, axes, write)
     return values[0] if is_uniform and len(values) == 1 and not isinstance(values[0], Term) else None

@@ -71,7 +71,7 @@ def rules_of(text):
 def test_shortcuts_change_no_verdict(seed, monkeypatch):
     text = kernel(Random(seed))
     found = rules_of(text)
-    monkeypatch.setattr(races, "unscreened", lambda model, events, may_conflict: (set(events), True))
+    monkeypatch.setattr(races, "unscreened", lambda model, sample, effects: (set(effects), True))
     monkeypatch.setattr(search, "is_written_alike", lambda *_: False)
     monkeypatch.setattr(overlaps, "_are_digits", lambda *_: False)
     monkeypatch.setattr(Equations, "may_overlap", lambda *_: True)
