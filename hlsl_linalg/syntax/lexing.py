@@ -17,20 +17,37 @@ SPELLING: Final = rf"{_WORD}|[(),;\[\]{{}}]|{_OPERATOR}|{_NUMBER}|{QUOTED}|[\w$]
 """Of any token, the commonest first."""
 TOKEN: Final = re.compile(rf"(?=\S)({SPELLING})")
 
+LONGEST_LINE: Final = 2_000
+"""How far back to look for the start of a line."""
+
 _ESCAPES: Final = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
-_WORD_BREAKS: Final = bytes(
-    [code if code > 127 or chr(code).isalnum() or chr(code) in "_$\n" else 32 for code in range(256)]
-)
+_WORD_BREAKS: Final = bytes([code if chr(code).isalnum() or chr(code) in "_$" else 32 for code in range(256)])
 
 
 def only_words(text: str) -> str:
-    """The text with spaces for its punctuation. Bytes translate several times quicker than a string."""
-    return text.encode("utf-8", "surrogatepass").translate(_WORD_BREAKS).decode("utf-8", "surrogatepass")
+    """The text with spaces for all else. Bytes translate several times quicker than a string."""
+    return text.encode().translate(_WORD_BREAKS).decode() if text.isascii() else re.sub(r"[^\w$]", " ", text)
 
 
 def words_in(text: str) -> frozenset[str]:
     """Every identifier, among numbers and the words of strings: several times quicker than tokenising."""
     return frozenset(only_words(text).split())
+
+
+def blanked(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def without_quoted(text: str) -> str:
+    """The text with spaces for its strings and characters."""
+    return re.sub(QUOTED, blanked, text) if '"' in text or "'" in text else text
+
+
+def indentation(text: str, offset: int) -> int:
+    """Of the line that holds an offset, in pairs of columns: a macro's expansion begins with one extra space."""
+    reach = max(offset - LONGEST_LINE, 0)
+    line = text[max(text.rfind("\n", reach, offset) + 1, reach) : offset + 1].expandtabs(4)
+    return (len(line) - len(line.lstrip())) // 2
 
 
 def is_word(token: str) -> bool:

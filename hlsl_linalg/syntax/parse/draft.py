@@ -14,6 +14,7 @@ _NON_ASCII: Final = re.compile(r"[^ -~\n\t]")
 _TOKEN_AND_SPACE: Final = re.compile(rf"(?:{SPELLING})\s*+")
 _LOOKAHEAD: Final = [""] * 5
 _MASK: Final = ord("X")
+SPACE: Final = ord(" ")
 
 
 class ScopedBody(Body):
@@ -24,9 +25,8 @@ class ScopedBody(Body):
     locals: tuple[tuple[str, int], ...]
 
 
-def cut_body(text: str, start: int, end: int) -> ScopedBody:
-    text = text[start:end]
-    return ScopedBody(start, end, text, words_in(text))
+def cut_body(start: int, text: str) -> ScopedBody:
+    return ScopedBody(start, start + len(text), text, words_in(text))
 
 
 class Draft:
@@ -82,11 +82,12 @@ class Draft:
 
     def fill(self, first: int, after: int, character: bytes) -> None:
         """Overwrite the tokens from `first` up to `after`, and the space between them."""
-        start, end = self.starts[first], self.end(after - 1)
+        start, end = self.starts[first], self.starts[after - 1] + len(self.tokens[after - 1])
         self.normalised[start:end] = character * (end - start)
 
     def blank(self, first: int, after: int) -> None:
-        self.fill(first, after, b" ")
+        start, end = self.starts[first], self.starts[after]
+        self.normalised[start:end] = b" " * (end - start)
 
     def mask(self, index: int) -> None:
         """Make a plain identifier of a keyword."""
@@ -98,14 +99,15 @@ class Draft:
 
     def fold(self, first: int, after: int, node: Expression) -> None:
         """Put one identifier in the place of several tokens."""
-        start, end = self.starts[first], self.end(after - 1)
+        tokens, starts = self.tokens, self.starts
+        start, end = starts[first], starts[after - 1] + len(tokens[after - 1])
         self.folded[start] = node
         self.normalised[start:end] = b"x" * (end - start)
         # `vector<int,2>v` and `return::x` have no space to keep the placeholder apart from its neighbour.
-        if self.starts[after] == end and self.tokens[after][:1].isidentifier():
-            self.normalised[end - 1] = ord(" ")
-        if first and self.tokens[first - 1].isidentifier() and self.end(first - 1) == start:
-            self.normalised[start] = ord(" ")
+        if starts[after] == end and tokens[after][:1].isidentifier():
+            self.normalised[end - 1] = SPACE
+        if self._original[start - 1] != SPACE and tokens[first - 1].isidentifier() and self.end(first - 1) == start:
+            self.normalised[start] = SPACE
             self.folded[start + 1] = node
 
     def restore(self, first: int, after: int) -> None:
@@ -188,7 +190,7 @@ class Missing(Fault):
 
 
 def _ascii(match: re.Match[str]) -> str:
-    return " " if match[0].isspace() else "x"
+    return " " if match[0].isspace() else "1" if match[0].isdigit() else "x"
 
 
 def _short(token: str) -> str:

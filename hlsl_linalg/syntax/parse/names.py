@@ -5,6 +5,7 @@ A name is entered twice: as `owner::name`, under the namespace or struct directl
 """
 
 import re
+from collections.abc import Mapping
 from typing import Final
 
 UNKNOWN: Final = 0
@@ -37,6 +38,8 @@ IS_202X: Final = "HLSL 202x"
 """An entry that is no name. It stands in the table so that trees which depend on it are reused only with it."""
 
 Table = dict[str, int]
+Owners = tuple[str, ...]
+"""The namespaces and structs around some text, outermost first."""
 
 
 def is_api_name(name: str) -> bool:
@@ -53,7 +56,7 @@ class Ledger:
         self.declared: Table = {}
 
     def holds_in(self, table: Table) -> bool:
-        return all(table.get(key, UNKNOWN) == kind for key, kind in self.consulted.items())
+        return not self.consulted or all([table.get(key, UNKNOWN) == kind for key, kind in self.consulted.items()])
 
     def extend(self, later: "Ledger") -> None:
         for key, kind in later.consulted.items():
@@ -65,10 +68,9 @@ class Ledger:
 class Names:
     """The names in scope while one item or body is normalised. The table itself is only read."""
 
-    def __init__(self, table: Table, owners: tuple[str, ...], local: Table) -> None:
+    def __init__(self, table: Mapping[str, int], owners: Owners, local: Table) -> None:
         self.ledger = Ledger()
         self.owners = owners
-        """The namespaces and structs around, outermost first."""
         self.scopes = [local]
         """Parameters and locals, outermost first."""
         self._table = table
@@ -78,11 +80,12 @@ class Names:
         declared[f"{self.owners[-1] if self.owners else ''}::{name}"] = kind
         declared["." + name if kind == VALUE else name] = kind
 
-    def declare_local(self, name: str, kind: int) -> None:
-        self.scopes[-1][name] = kind
-
     def locals_among(self, words: frozenset[str]) -> tuple[tuple[str, int], ...]:
-        return tuple([(name, scope[name]) for scope in self.scopes if scope for name in sorted(scope.keys() & words)])
+        found: list[tuple[str, int]] = []
+        for scope in self.scopes:
+            for name in sorted(scope.keys() & words) if scope else ():
+                found.append((name, scope[name]))
+        return tuple(found)
 
     def kind(self, name: str, qualifier: str | None) -> int:
         """`qualifier` is the word before `::`; empty for the global namespace; and `.` for a member of a value."""

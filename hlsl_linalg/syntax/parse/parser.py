@@ -8,32 +8,27 @@ from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax.cache import Cache
-from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
 from hlsl_linalg.syntax.lexing import words_in
-from hlsl_linalg.syntax.limits import NESTING
 from hlsl_linalg.syntax.nodes import (
     Binary,
     Block,
     Body,
-    Broken,
     Expression,
     ExpressionStatement,
     Item,
     Namespace,
     RewrittenBody,
 )
-from hlsl_linalg.syntax.parse.braces import Balancer, pair_braces
 from hlsl_linalg.syntax.parse.draft import ScopedBody
 from hlsl_linalg.syntax.parse.edits import reparse
-from hlsl_linalg.syntax.parse.names import IS_202X, Ledger, Table
-from hlsl_linalg.syntax.parse.outline import stretches, without_bodies
+from hlsl_linalg.syntax.parse.items import ItemTrees, parse_items, words_of
+from hlsl_linalg.syntax.parse.names import IS_202X, Ledger, Owners, Table
 from hlsl_linalg.syntax.parse.seams import Pending, is_closed, leading_includes
-from hlsl_linalg.syntax.parse.trees import Tree, parse_body, parse_item
+from hlsl_linalg.syntax.parse.trees import Tree, parse_body
 from hlsl_linalg.syntax.preprocess import activity, locations
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
 from hlsl_linalg.syntax.preprocess.history import History
 
-Owners = tuple[str, ...]
 Locals = tuple[tuple[str, int], ...]
 
 
@@ -54,9 +49,9 @@ class Parser:
     def __init__(self) -> None:
         self._includes: Cache[Fragment, _Items] = Cache(6_000_000)
         self._preambles: Cache[tuple[tuple[Fragment, ...], int], tuple[list[_Items], Table]] = Cache(2_000_000)
-        self._included_items: Cache[tuple[str, Owners], Tree] = Cache(700_000)
+        self._included_items: ItemTrees = Cache(700_000)
         # A shader's own items serve only its next variant or edit, and every node kept slows the garbage collector.
-        self._own_items: Cache[tuple[str, Owners], Tree] = Cache(80_000)
+        self._own_items: ItemTrees = Cache(80_000)
         self._bodies: Cache[tuple[str, Owners, Locals], tuple[Block, Ledger]] = Cache(120_000)
         # The body that was parsed last among the same names is likely to be this one before an edit.
         self._latest_bodies: Cache[tuple[Owners, Locals], tuple[str, Tree]] = Cache(60_000)
@@ -121,69 +116,13 @@ class Parser:
             return known
         result = self._fragment(fragment, 0, table, True)
         result.whole = (Namespace(0, fragment.length, "", tuple(result.items)),)
-        result.words = _words_of(result.items)
+        result.words = words_of(result.items)
         self._includes.put(fragment, result, fragment.length + 200)
         return result
 
     def _text(self, pending: Pending, table: Table, ledger: Ledger | None, items: list[Item]) -> None:
-        text = "".join(pending.texts)
-        pairs, is_balanced = pair_braces(text)
-        if not is_balanced:
-            balancer = Balancer(text)
-            text = balancer.balanced(pairs)
-            pairs, _ = pair_braces(text)
-            items += [_broken(fault, pending.offset) for fault in balancer.faults]
-        items += self._scope(text, 0, len(text), pairs, -pending.offset, (), table, ledger)
-
-    def _scope(
-        self,
-        text: str,
-        start: int,
-        end: int,
-        pairs: dict[int, int],
-        origin: int,
-        owners: Owners,
-        table: Table,
-        ledger: Ledger | None,
-    ) -> list[Item]:
-        """The items between `start` and `end`, with offsets that count from `origin`.
-
-        Only an included file has a `ledger`.
-        """
-        if len(owners) > NESTING:
-            return [_broken(nested_too_deeply("namespaces", start - 1, start), -origin)]
-        items = []
         trees = self._own_items if ledger is None else self._included_items
-        for stretch in stretches(text, start, end, pairs):
-            if stretch.namespace is not None:
-                inside = (*owners, stretch.namespace)
-                inner = self._scope(
-                    text, stretch.opening + 1, stretch.end - 1, pairs, stretch.start, inside, table, ledger
-                )
-                namespace = Namespace(0, stretch.end - stretch.start, stretch.namespace, tuple(inner))
-                items.append(Item(stretch.start - origin, (namespace,), _words_of(inner) | {stretch.namespace}))
-                continue
-            key = text[stretch.start : stretch.end], owners
-            tree = trees.get(key)
-            if tree is None or not tree.ledger.holds_in(table):
-                masked, body_ends = without_bodies(text, stretch.start, stretch.end, pairs)
-                tree = parse_item(key[0], masked, body_ends, table, owners)
-                # A body is kept as text, which is far lighter than nodes.
-                in_bodies = sum([after - opening for opening, after in body_ends.items()])
-                trees.put(key, tree, len(key[0]) - in_bodies * 3 // 4 + 50)
-            table.update(tree.ledger.declared)
-            if ledger is not None:
-                ledger.extend(tree.ledger)
-            items.append(Item(stretch.start - origin, tree.statements, tree.words))
-        return items
-
-
-def _words_of(items: list[Item]) -> frozenset[str]:
-    return frozenset[str]().union(*[item.words for item in items])
-
-
-def _broken(fault: Fault, offset: int) -> Item:
-    return Item(offset, (Broken(fault.start, fault.end, fault.message, frozenset(), fault.rule),), frozenset())
+        items += parse_items("".join(pending.texts), pending.offset, table, ledger, trees)
 
 
 class ParsedUnit:

@@ -1,16 +1,18 @@
-"""Parses the text of one item or one body: normalise, run tree-sitter, convert."""
+"""Parses the text of items or of a body: normalise, run tree-sitter, convert."""
 
+from collections import ChainMap
 from typing import Final
 
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.syntax.faults import Fault, past_limit
-from hlsl_linalg.syntax.lexing import words_in
+from hlsl_linalg.syntax.lexing import only_words, words_in
 from hlsl_linalg.syntax.nodes import Broken, Statement
 from hlsl_linalg.syntax.parse.convert.statements import StatementReader
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody, cut_body
 from hlsl_linalg.syntax.parse.grammar import parse_tree
-from hlsl_linalg.syntax.parse.names import Ledger, Names, Table
+from hlsl_linalg.syntax.parse.names import Ledger, Names, Owners, Table
 from hlsl_linalg.syntax.parse.normalise.statements import StatementNormaliser, Step
+from hlsl_linalg.syntax.parse.outline import Masked
 
 _ATTEMPTS: Final = 6
 
@@ -21,17 +23,66 @@ class Tree:
     ledger: Ledger
     words: frozenset[str]
     """Of an item."""
+    start: int = 0
+    """Where its text begins, as its nodes count: after those of the items that were parsed with it."""
     steps: list[Step] | None = None
     """Of a body whose outermost statements affect each other through their locals alone."""
 
 
-def parse_item(text: str, masked: str, body_ends: dict[int, int], table: Table, owners: tuple[str, ...]) -> Tree:
-    bodies = {start: cut_body(text, start, end) for start, end in body_ends.items()} if body_ends else {}
-    return _parse(text, masked, bodies, table, owners, None)
+def parse_run(items: list[Masked], table: Table, owners: Owners) -> list[Tree | None]:
+    """Parse neighbouring items in one go. Each gives what it would alone, or None where there is a mistake."""
+    try:
+        return _parse_run(items, table, owners)
+    except (Fault, RecursionError):
+        return [None] * len(items)
 
 
-def parse_body(text: str, table: Table, owners: tuple[str, ...], local: tuple[tuple[str, int], ...]) -> Tree:
+def parse_item(text: str, item: Masked, table: Table, owners: Owners) -> Tree:
+    masked, bodies = item
+    return _parse(text, masked, {start: cut_body(start, body) for start, body in bodies.items()}, table, owners, None)
+
+
+def parse_body(text: str, table: Table, owners: Owners, local: tuple[tuple[str, int], ...]) -> Tree:
     return _parse(text, text, {}, table, owners, local)
+
+
+def _parse_run(items: list[Masked], table: Table, owners: Owners) -> list[Tree | None]:
+    text = "".join([masked for masked, _ in items])
+    spaced = only_words(text)
+    draft = Draft(text, text)
+    declared: Table = {}
+    names = Names(ChainMap(declared, table), owners, {})
+    bodies: dict[int, ScopedBody] = {}
+    normaliser = StatementNormaliser(draft, names, bodies, [])
+    trees: list[Tree | None] = []
+    index = end = 0
+    for masked, body_texts in items:
+        start, end = end, end + len(masked)
+        words = frozenset(spaced[start:end].split())
+        for offset in body_texts:
+            bodies[start + offset] = cut_body(start + offset, body_texts[offset])
+        if body_texts:
+            words = words.union(*[bodies[start + offset].words for offset in body_texts])
+        names.ledger = Ledger()
+        first, mistakes = index, len(draft.statements)
+        index = normaliser.item(index, end)
+        declared |= names.ledger.declared
+        is_sound = draft.starts[first] == start and draft.starts[index] == end and len(draft.statements) == mistakes
+        trees.append(Tree((), names.ledger, words, start) if is_sound else None)
+
+    reader = StatementReader(draft)
+    nodes = parse_tree(draft.normalised).children[::-1]
+    end = 0
+    for (masked, _), tree in zip(items, trees, strict=True):
+        end += len(masked)
+        found: list[Statement] = []
+        while nodes and nodes[-1].end_byte <= end:
+            reader.declaration(nodes.pop(), (), found)
+        if nodes and nodes[-1].start_byte < end:
+            return [None] * len(items)
+        if tree is not None:
+            tree.statements = tuple(found)
+    return trees
 
 
 def _parse(
@@ -39,7 +90,7 @@ def _parse(
     masked: str,
     bodies: dict[int, ScopedBody],
     table: Table,
-    owners: tuple[str, ...],
+    owners: Owners,
     local: tuple[tuple[str, int], ...] | None,
 ) -> Tree:
     rejected: list[Fault] = []
@@ -53,8 +104,8 @@ def _parse(
                 steps = normaliser.body()
                 block = reader.block(parse_tree(draft.normalised).children[0], 0)
                 is_tangled = draft.has_oddities or draft.statements or draft.bodies or names.ledger.declared
-                return Tree(block.statements, names.ledger, frozenset(), None if is_tangled else steps)
-            normaliser.item()
+                return Tree(block.statements, names.ledger, frozenset(), 0, None if is_tangled else steps)
+            normaliser.item(0, len(masked))
             statements = reader.declarations(parse_tree(draft.normalised).children)
             words = words_in(masked)
             if bodies:

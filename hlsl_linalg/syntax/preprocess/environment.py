@@ -4,6 +4,8 @@ An included file's output is reused wherever the macros that it read are the sam
 output (`#pragma once`, `__COUNTER__`) is held as macros with names that cannot be spelled.
 """
 
+from collections.abc import Iterable
+
 from hlsl_linalg.syntax.preprocess.macros import Macro
 
 
@@ -34,7 +36,7 @@ class Environment:
             self._journals[-1].read.add(name)
         return self.macros.get(name)
 
-    def note_read(self, names: frozenset[str]) -> None:
+    def note_read(self, names: Iterable[str]) -> None:
         if self._journals:
             self._journals[-1].read.update(names)
 

@@ -1,4 +1,4 @@
-"""Reads one file: obeys its directives, and copies its text, tokenising only the lines that name a macro."""
+"""Reads one file: obeys its directives, and copies its text, tokenising only the calls of macros."""
 
 from __future__ import annotations
 
@@ -139,34 +139,41 @@ class FileReader(Reader):
         return None
 
     def _copy(self, run: Run) -> None:
-        self._environment.note_read(run.words)
-        named = self._environment.macros.keys() & run.words
-        if named:
-            start = run.start
-            for line in only_words(run.text).split("\n"):
-                end = start + len(line)
-                if end > self._position and not named.isdisjoint(line.split()):
-                    self._expand_between(max(start, self._position), end)
-                start = end + 1
-            if self._end > start:
-                # A call's arguments went on past a directive, into a later run.
-                self._copy(Run(self._lines.text[self._position : self._end], self._position))
+        macros, text = self._environment.macros, self._lines.text
+        spaced = f" {only_words(run.text)} "
+        words = spaced.split()
+        self._environment.note_read(words)
+        has_quotes = '"' in run.text or "'" in run.text
+        found = tokenised = 0
+        for word in filter(macros.__contains__, words):
+            found = spaced.find(f" {word} ", found) + 1
+            start = run.start + found - 1
+            if start < self._position or start < tokenised:
+                continue
+            if has_quotes or text[start - 1] in ".+-#":
+                # It may be part of a string or a number.
+                line, tokenised = text.rfind("\n", self._position, start), text.find("\n", start)
+                for match in TOKEN.finditer(text, max(line, self._position), tokenised):
+                    if match[0] in macros and match.start() >= self._position:
+                        self._expand(match[0], match.start())
+            else:
+                self._expand(word, start)
+        if self._end > run.start + len(run.text):
+            # A call's arguments went on past a directive, into a later run.
+            self._copy(Run(text[self._position : self._end], self._position))
         self._copy_to(self._end)
 
-    def _expand_between(self, start: int, end: int) -> None:
-        macros = self._environment.macros
-        for match in TOKEN.finditer(self._lines.text, start, end):
-            if match[0] in macros and match.start() >= self._position:
-                self._copy_to(match.start())
-                self._position = match.end()
-                name = Token(match[0], match.start(), match.end(), False, None)
-                try:
-                    self._add(Expanded(self._session.expander.call(name, self), name.start, self._position), name.start)
-                except Fault as fault:
-                    self._report(fault)
-                    # The name stands for the call, so that what is around it does not take on another meaning.
-                    self._fragment.add(Expanded([name], name.start, name.end))
-                    self._fragment.has_failed_call = True
+    def _expand(self, word: str, start: int) -> None:
+        self._copy_to(start)
+        self._position = start + len(word)
+        name = Token(word, start, self._position, False, None)
+        try:
+            self._add(Expanded(self._session.expander.call(name, self), start, self._position), start)
+        except Fault as fault:
+            self._report(fault)
+            # The name stands for the call, so that what is around it does not take on another meaning.
+            self._fragment.add(Expanded([name], start, name.end))
+            self._fragment.has_failed_call = True
 
     def _copy_to(self, end: int) -> None:
         if end > self._position:

@@ -89,19 +89,20 @@ class DeclarationReader(ExpressionReader):
 
     def declarators(self, node: TreeNode, templates: TemplateHeads, found: list[Statement]) -> None:
         start = node.start_byte
-        first, *rest = node.children
-        declared = self._type(first, templates, found, rest[0] if rest else None)
-        index, count = 0, len(rest)
-        while index < count and (kind := rest[index].type) != ";":
-            declarator, value = rest[index], None
+        children = node.children
+        count = len(children)
+        declared = self._type(children[0], templates, found, children[1] if count > 1 else None)
+        index = 1
+        while index < count and (kind := children[index].type) != ";":
+            declarator, value = children[index], None
             index += 2
             if kind == "function_declarator":
                 found.append(self._function(start, declared, declarator, templates))
                 continue
-            if kind == "init_declarator" and declarator.child_count == 3:
-                declarator, _, value = declarator.children
-            elif index < count and rest[index - 1].type == "=":
-                value = rest[index]
+            if kind == "init_declarator" and len(parts := declarator.children) == 3:
+                declarator, _, value = parts
+            elif index < count and children[index - 1].type == "=":
+                value = children[index]
                 index += 2
             found.append(self._variable(start, declared, declarator, value, templates))
 

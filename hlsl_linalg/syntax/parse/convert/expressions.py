@@ -33,7 +33,11 @@ class ExpressionReader:
     def expression(self, node: TreeNode, depth: int) -> Expression:
         start = node.start_byte
         if not node.child_count:
-            return self._folded.get(start) or self._leaf(start, node.end_byte)
+            if start in self._folded:
+                return self._folded[start]
+            end = node.end_byte
+            text = self.text[start:end]
+            return Identifier(start, end, text) if text >= "A" else self._leaf(start, end, text)
         kind = node.type
         end = node.end_byte
         depth += 1
@@ -57,7 +61,7 @@ class ExpressionReader:
         if kind == "assignment_expression":
             left, operator, right = node.children
             target = self.expression(left, depth)
-            is_bare = target.end == left.end_byte
+            is_bare = type(target) is Conditional and target.end == left.end_byte
             return _assignment(start, end, operator.type, target, is_bare, self.expression(right, depth))
         if kind == "parenthesized_expression":
             return self.expression(node.children[1], depth)
@@ -83,32 +87,31 @@ class ExpressionReader:
     def split_name(self, node: TreeNode) -> tuple[NamePart, tuple[NamePart, ...]]:
         """The last part of a name, and those before it."""
         start = node.start_byte
-        folded = self._folded.get(start)
-        if folded is None:
+        if start not in self._folded:
             end = node.end_byte
             return NamePart(start, end, self.text[start:end], None), ()
+        folded = self._folded[start]
         if isinstance(folded, Name):
             return folded.parts[-1], folded.parts[:-1]
         if isinstance(folded, Identifier):
             return NamePart(folded.start, folded.end, folded.text, None), ()
         raise unreadable(node)
 
-    def _leaf(self, start: int, end: int) -> Expression:
-        text = self.text[start:end]
-        if text >= "A" or text[0] == "$":
-            return Identifier(start, end, text)
+    def _leaf(self, start: int, end: int, text: str) -> Expression:
         if text[0] in "+-":
             # The grammar counts a sign as part of a number.
-            return Unary(start, end, text[0], self._folded.get(start + 1) or self._leaf(start + 1, end), False)
-        return Literal(start, end, text)
+            operand = self._folded.get(start + 1) or self._leaf(start + 1, end, text[1:])
+            return Unary(start, end, text[0], operand, False)
+        return (Identifier if text >= "A" or text[0] == "$" else Literal)(start, end, text)
 
     def _list(self, node: TreeNode, depth: int) -> tuple[Expression, ...]:
         ellipses = self.draft.ellipses
         elements = []
         for child in node.named_children:
             element = self.expression(child, depth)
-            is_pack = ellipses and child.end_byte in ellipses
-            elements.append(PackExpansion(element.start, element.end, element) if is_pack else element)
+            if ellipses and child.end_byte in ellipses:
+                element = PackExpansion(element.start, element.end, element)
+            elements.append(element)
         return tuple(elements)
 
     def _unary(self, node: TreeNode, start: int, end: int, depth: int) -> Expression:

@@ -40,13 +40,14 @@ class StatementReader(DeclarationReader):
         elif kind == "compound_statement":
             found.append(self.block(node, depth))
         elif kind == "if_statement":
-            clause, then, *rest = node.named_children
-            declarations, condition = self._condition(clause, depth)
-            otherwise = self._one(rest[0].children[1], depth + 1) if rest else None
-            found.append(If(start, end, declarations, condition, self._one(then, depth + 1), otherwise))
+            children = node.children
+            declarations, condition = self._condition(children[1], depth)
+            otherwise = self._one(children[3].children[1], depth + 1) if len(children) > 3 else None
+            found.append(If(start, end, declarations, condition, self._one(children[2], depth + 1), otherwise))
         elif kind in ("return_statement", "break_statement", "continue_statement", "discard_statement"):
-            keyword, value, *rest = node.children
-            found.append(Jump(start, end, keyword.type, self.expression(value, depth) if rest else None))
+            children = node.children
+            value = self.expression(children[1], depth) if len(children) > 2 else None
+            found.append(Jump(start, end, children[0].type, value))
         elif kind in ("for_statement", "while_statement", "do_statement"):
             found.append(self._loop(node, depth + 1))
         elif kind == "switch_statement":

@@ -2,12 +2,16 @@
 
 from typing import Final
 
-from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Expression, Identifier, Name, NamePart
+from hlsl_linalg.syntax.nodes import ArrayOf, Attribute, Broken, Identifier, Name, NamePart
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody, cut_body
 from hlsl_linalg.syntax.parse.names import CALLABLE, TYPE, VALUE, Names
-from hlsl_linalg.syntax.parse.normalise.decorations import DecorationNormaliser
+from hlsl_linalg.syntax.parse.normalise.decorations import DECORATION_MARKS, DecorationNormaliser
 from hlsl_linalg.syntax.parse.normalise.keywords import MODIFIERS, TAGS
+from hlsl_linalg.syntax.parse.normalise.types import CONTINUES_A_NAME
 
+_OTHER_DECLARATIONS: Final = frozenset(
+    "template using namespace _Static_assert static_assert public protected private".split()
+)
 _AFTER_A_VARIABLE: Final = frozenset(";,)")
 _AFTER_A_TYPE: Final = MODIFIERS | {"["}
 
@@ -25,61 +29,71 @@ class DeclarationNormaliser(DecorationNormaliser):
 
     def declaration(self, index: int, attributes: tuple[Attribute, ...] = (), is_template: bool = False) -> int:
         """A whole declaration, with its `;` or its body."""
-        token = self.tokens[index]
-        if token == "template":
-            return self._template(index, attributes)
-        if token == "using":
-            return self._using(index)
-        if token == "namespace" and self.tokens[index + 2] == "{":
-            return self._members_of(self.tokens[index + 1], self.name(index + 1))
-        if token in ("_Static_assert", "static_assert"):
-            return self._static_assert(index)
-        if token in ("public", "protected", "private") and self.tokens[index + 1] == ":":
-            raise self.draft.fault(index, "HLSL has no access specifiers: every member is public")
+        tokens = self.tokens
+        token = tokens[index]
+        if token in _OTHER_DECLARATIONS:
+            if token == "template":
+                return self._template(index, attributes)
+            if token == "using":
+                return self._using(index)
+            if token == "namespace" and tokens[index + 2] == "{":
+                return self._members_of(tokens[index + 1], self.name(index + 1))
+            if token in ("_Static_assert", "static_assert"):
+                return self._static_assert(index)
+            if token != "namespace" and tokens[index + 1] == ":":
+                raise self.draft.fault(index, "HLSL has no access specifiers: every member is public")
         modifiers: list[str] = []
-        first = self.modifiers(index, modifiers)
-        if self.tokens[first] in ("cbuffer", "tbuffer"):
+        first = self.modifiers(index, modifiers) if token in MODIFIERS else index
+        if tokens[first] in ("cbuffer", "tbuffer"):
             return self._constant_buffer(first)
         kind = VALUE
-        if self.tokens[first] == "typedef":
+        if tokens[first] == "typedef":
             kind = TYPE
             first = self.modifiers(first + 1, modifiers)
-        if self.tokens[first] in TAGS and self._defines_tag(first):
-            after = self._enum(first) if self.tokens[first] == "enum" else self._struct(first)
-            if self.tokens[after] == ";":
+        if tokens[first] in self.plain:
+            after = self.name(first, True, True)
+        elif tokens[first] in TAGS and self._defines_tag(first):
+            after = self._enum(first) if tokens[first] == "enum" else self._struct(first)
+            if tokens[after] == ";":
                 return after + 1
-            if self.draft.starts_line(after) and self.tokens[after + 1] not in (";", ",", "=", "[", ":"):
+            if self.draft.starts_line(after) and tokens[after + 1] not in (";", ",", "=", "[", ":"):
                 return self._supply_semicolon(after)
         else:
             first, after = self._type_name(first)
         if attributes:
-            self.draft.attributes[self.draft.starts[first]] = attributes
+            self.draft.attributes[self.starts[first]] = attributes
         return self.declarators(first, after, modifiers, CALLABLE if is_template else kind)
 
     def declarators(self, first: int, index: int, modifiers: list[str], kind: int, closer: str = ";") -> int:
         """What follows the type that begins at `first`, through to the `closer` or the end of a function's body."""
         tokens = self.tokens
-        draft = self.draft
-        index = self._type_suffix(first, index, modifiers)
+        if modifiers or tokens[index] in _AFTER_A_TYPE:
+            index = self._type_suffix(first, index, modifiers)
         while True:
-            is_parenthesised = tokens[index] == "(" and tokens[index + 2] == ")" and tokens[index + 3] != "{"
-            name = index + is_parenthesised
-            index = after = self._declarator_name(name, kind == CALLABLE)
-            declared = self._declared(name, after)
-            if is_parenthesised:
-                draft.blank(name - 1, name)
-                draft.blank(after, after + 1)
-                index += 1
+            name = index
+            declared: str | None = tokens[name]
+            index = after = name + 1
+            if declared not in self.plain or tokens[after] in CONTINUES_A_NAME:
+                is_parenthesised = declared == "(" and tokens[name + 2] == ")" and tokens[name + 3] != "{"
+                name += is_parenthesised
+                index = after = self._declarator_name(name, kind == CALLABLE)
+                declared = self._declared(name, after)
+                if is_parenthesised:
+                    self.draft.blank(name - 1, name)
+                    self.draft.blank(after, after + 1)
+                    index += 1
             if tokens[index] == "(":
                 self._declare(declared, TYPE if kind == TYPE else CALLABLE)
-                index = self._function(self.node(name, after), name, index)
+                index = self._function(name, index)
                 if tokens[index - 1] == "}":
                     return index
             else:
                 self._declare(declared, kind)
                 index = self._variable(name, index, closer == ";")
+            if tokens[index] == closer:
+                return index + 1
             if tokens[index] != "," or closer != ";":
-                return draft.require(index, closer)
+                raise self.draft.expected(index, f"`{closer}`")
             index += 1
 
     def typed_name(self, index: int, closer: str) -> int:
@@ -102,7 +116,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         if self.tokens[first] in TAGS:
             self.draft.blank(first, first + 1)
             first += 1
-        if not self.starts_name(first):
+        if self.tokens[first] not in self.plain and not self.starts_name(first):
             raise self.draft.expected(first, "a type")
         return first, self.name(first, True, True)
 
@@ -110,7 +124,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         if self.tokens[index] in _AFTER_A_TYPE:
             index = self.modifiers(self.trailing_attributes(index), modifiers)
         if modifiers:
-            self.draft.modifiers[self.draft.starts[first]] = frozenset(modifiers)
+            self.draft.modifiers[self.starts[first]] = frozenset(modifiers)
         return index
 
     def _declarator_name(self, index: int, is_template: bool) -> int:
@@ -124,7 +138,7 @@ class DeclarationNormaliser(DecorationNormaliser):
 
     def _declared(self, first: int, after: int) -> str | None:
         """The word that a name declares. One with `::` or template arguments declares nothing new."""
-        folded = self.draft.folded.get(self.draft.starts[first])
+        folded = self.draft.folded.get(self.starts[first])
         if folded is None:
             return self.tokens[first] if after > first else ""
         return folded.text if isinstance(folded, Identifier) else None
@@ -133,7 +147,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         if name is None:
             return
         if self.is_local:
-            self.names.declare_local(name, kind)
+            self.names.scopes[-1][name] = kind
         else:
             self.names.declare_member(name, kind)
 
@@ -145,9 +159,11 @@ class DeclarationNormaliser(DecorationNormaliser):
             return index
         while tokens[index] == "[" and tokens[index + 1] != "[":
             index = draft.require(index + 1 if tokens[index + 1] == "]" else self.expression(index + 1, False), "]")
-        index = self.annotations(name, index)
+        if tokens[index] in DECORATION_MARKS:
+            index = self.annotations(name, index)
         if tokens[index] == "=" and tokens[index + 1] != "sampler_state":
-            return self.annotations(name, self.expression(index + 1, False))
+            index = self.expression(index + 1, False)
+            return self.annotations(name, index) if tokens[index] in DECORATION_MARKS else index
         block = index + 2 if tokens[index] == "=" else index
         if tokens[block] == "{" and may_have_state:
             after = draft.closer(block, "{", "}") + 1
@@ -156,10 +172,11 @@ class DeclarationNormaliser(DecorationNormaliser):
                 return after
         return index
 
-    def _function(self, node: Expression, name: int, index: int) -> int:
+    def _function(self, name: int, index: int) -> int:
         tokens = self.tokens
         draft = self.draft
         names = self.names
+        node = draft.folded.get(self.starts[name])
         owners = names.owners
         if isinstance(node, Name):
             names.owners += tuple([part.text for part in node.parts[:-1]])
@@ -169,16 +186,17 @@ class DeclarationNormaliser(DecorationNormaliser):
             index = self._parameter(index)
             while tokens[index] == ",":
                 index = self._parameter(index + 1)
-        first = draft.require(index, ")")
-        array, index = self.dimensions(node, first)
-        if isinstance(array, ArrayOf):
-            draft.result_dimensions[draft.starts[name]] = array.dimensions
-            draft.blank(first, index)
-        index = self.annotations(name, self.modifiers(index, []))
+        index = first = draft.require(index, ")")
+        if tokens[index] != "{":
+            array, index = self.dimensions(self.node(name, name + 1), first)
+            if isinstance(array, ArrayOf):
+                draft.result_dimensions[self.starts[name]] = array.dimensions
+                draft.blank(first, index)
+            index = self.annotations(name, self.modifiers(index, []))
         if tokens[index] == "{":
             after = draft.closer(index, "{", "}") + 1
             start = draft.starts[index]
-            body = self._masked_bodies.get(start) or cut_body(draft.text, start, draft.end(after - 1))
+            body = self._masked_bodies.get(start) or cut_body(start, draft.text[start : draft.end(after - 1)])
             draft.bodies[draft.starts[name]] = body
             body.owners, body.locals = names.owners, names.locals_among(body.words)
             draft.replace(index, after, b";")
@@ -193,12 +211,13 @@ class DeclarationNormaliser(DecorationNormaliser):
         if self.tokens[index] == "[":
             index = self.modifiers(self.attributes(index)[0], modifiers)
         first, index = self._type_name(index)
-        if (after := self.ellipsis(index)) > index:
+        if self.tokens[index] == "..." and self.ellipsis(index) > index:
             modifiers.append("...")
-        name = index = self._type_suffix(first, after, modifiers)
+            index += 1
+        name = index = self._type_suffix(first, index, modifiers)
         if self.starts_name(name):
             index = self._declarator_name(name, False)
-            self.names.declare_local(self.tokens[name], VALUE)
+            self.names.scopes[-1][self.tokens[name]] = VALUE
         return self._variable(name if index > name else first, index, False)
 
     def _template(self, first: int, attributes: tuple[Attribute, ...]) -> int:
@@ -235,7 +254,7 @@ class DeclarationNormaliser(DecorationNormaliser):
             index = self.modifiers(self._type_name(self.modifiers(index, []))[1], [])
         index = self.ellipsis(index)
         if self.starts_name(index):
-            self.names.declare_local(tokens[index], kind)
+            self.names.scopes[-1][tokens[index]] = kind
             index = self.name(index)
         if tokens[index] == "=":
             first, index = index + 1, self.argument_end(index + 1, ">")
@@ -328,7 +347,7 @@ class DeclarationNormaliser(DecorationNormaliser):
             index = self.name(name)
             self._declare(self._declared(name, index), TYPE)
         if tokens[index] == ":":
-            self.draft.underlying[self.draft.starts[first]], after = self.type(index + 1)
+            self.draft.underlying[self.starts[first]], after = self.type(index + 1)
             self.draft.blank(index, after)
             index = after
         if tokens[index] == ";":

@@ -14,13 +14,11 @@ from hlsl_linalg.syntax.nodes import (
 from hlsl_linalg.syntax.parse.convert.expressions import read_island
 from hlsl_linalg.syntax.parse.names import TYPE, UNKNOWN
 from hlsl_linalg.syntax.parse.normalise.keywords import (
-    DECLTYPE,
-    GRAMMAR_KEYWORDS,
     SIZED,
     STATEMENT_KEYWORDS,
     TAGS,
 )
-from hlsl_linalg.syntax.parse.normalise.types import TypeNormaliser
+from hlsl_linalg.syntax.parse.normalise.types import CONTINUES_A_NAME, TypeNormaliser
 
 _OTHER: Final = 0
 _INFIX: Final = 1
@@ -52,15 +50,12 @@ _ROLES: Final = {
     for token in tokens.split()
 } | {"": _END}
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}", "?": ":"}
-_CONTINUES_A_NAME: Final = frozenset(["::", "<"])
-_SPECIAL: Final = GRAMMAR_KEYWORDS | DECLTYPE | TAGS | {"sizeof", "operator"}
 
 
 class ExpressionNormaliser(TypeNormaliser):
     def expression(self, index: int, with_commas: bool, has_operand: bool = False, stop: int = -1) -> int:
         """With `has_operand`, the expression's first name has been dealt with already."""
-        tokens = self.tokens
-        draft = self.draft
+        tokens, plain, draft = self.tokens, self.plain, self.draft
         opened: list[int] = []
         groups: dict[int, bool] = {}  # Each `(` that is no call's, and whether it holds a comma.
         while index != stop:
@@ -72,7 +67,7 @@ class ExpressionNormaliser(TypeNormaliser):
                     index += 1
                     continue
                 following = tokens[index + 1]
-                if following not in _CONTINUES_A_NAME and token.isidentifier() and token not in _SPECIAL:
+                if following not in CONTINUES_A_NAME if token in plain else token.isdigit() and following != ".":
                     index += 1
                 elif token == "sizeof" and following not in ("(", "..."):
                     self._prefix(index, index + 1, None)
@@ -85,6 +80,8 @@ class ExpressionNormaliser(TypeNormaliser):
             role = _ROLES[token]
             if role == _SIGN or (role == _INFIX and has_operand):
                 has_operand = False
+            elif role == _END:
+                break
             elif role == _COMMA:
                 if not has_operand or not (opened or with_commas):
                     break
@@ -146,16 +143,15 @@ class ExpressionNormaliser(TypeNormaliser):
         return index
 
     def _operand(self, index: int) -> int:
-        """Any operand but a plain word."""
+        """Any operand but a plain word or a decimal integer."""
         tokens = self.tokens
         draft = self.draft
         token = tokens[index]
         after = index + 1
+        if token in self.plain:
+            return self.name(index)
         if token[0].isdigit() or (token[0] == "." and token != "..."):
-            if tokens[after] == ".":
-                draft.fill(index, after, b"x")
-            elif not token.isdigit() or not token.isascii():
-                draft.fill(index, after, b"1")
+            draft.fill(index, after, b"x" if tokens[after] == "." else b"1")
             return after
         if token[0] in "\"'":
             while token[0] == '"' and tokens[after].startswith('"'):
@@ -187,7 +183,11 @@ class ExpressionNormaliser(TypeNormaliser):
     def _group_or_cast(self, opening: int) -> tuple[int, bool]:
         """Deal with a cast; or with the `(` of a group and, returning True, the name that comes first in it."""
         tokens = self.tokens
-        first = self.skip_prefixes(opening + 1)
+        first = opening + 1
+        if tokens[first] in self.plain and _ROLES.get(tokens[first + 1]) in (_INFIX, _SIGN, _DOT):
+            self.disguise_value(first, first + 1)
+            return first + 1, True
+        first = self.skip_prefixes(first)
         if not self.starts_name(first):
             if first > opening + 1:
                 raise self.draft.expected(first, "a type")

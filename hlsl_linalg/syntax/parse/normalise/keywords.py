@@ -47,3 +47,6 @@ GRAMMAR_KEYWORDS: Final = (
 """)
 )
 """Special to tree-sitter-hlsl, which is a C++ grammar. Where they are names to us, they are masked."""
+
+RESERVED: Final = GRAMMAR_KEYWORDS | STATEMENT_KEYWORDS | DECLARATION_KEYWORDS | DECLTYPE | _words("sizeof operator")
+"""Any other identifier is a plain word."""

@@ -1,8 +1,8 @@
 """Turns a statement with a mistake in it into one `Broken`, and finds where the next statement begins."""
 
 from hlsl_linalg.syntax.faults import Fault
+from hlsl_linalg.syntax.lexing import indentation
 from hlsl_linalg.syntax.nodes import Broken
-from hlsl_linalg.syntax.parse.braces import indentation
 from hlsl_linalg.syntax.parse.draft import Draft, Missing
 
 

@@ -1,5 +1,7 @@
 """Normalises statements. One with a mistake in it becomes a placeholder `;`, and its neighbours are left whole."""
 
+from typing import Final
+
 from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import is_word
 from hlsl_linalg.syntax.limits import TREE_DEPTH
@@ -10,6 +12,8 @@ from hlsl_linalg.syntax.parse.names import TYPE, VALUE, Names, Table
 from hlsl_linalg.syntax.parse.normalise.declarations import DeclarationNormaliser
 from hlsl_linalg.syntax.parse.normalise.keywords import DECLARATION_KEYWORDS, TAGS
 from hlsl_linalg.syntax.parse.normalise.recovery import Recovery
+
+_CONTROL: Final = frozenset("{ if else for while switch do return break continue discard case default".split())
 
 Step = tuple[int, Table]
 """The offset after a statement's `;` or `}`, and the names that it declares."""
@@ -25,10 +29,11 @@ class StatementNormaliser(DeclarationNormaliser):
         self._declared_at = self._branch_at = -1
         """The first tokens of the latest declaration, and of the latest branch without braces."""
 
-    def item(self) -> None:
-        index = 0
-        while index < self.draft.count:
+    def item(self, index: int, end: int) -> int:
+        """The declarations that begin before the offset `end`."""
+        while self.starts[index] < end:
             index = self._contained(index)
+        return index
 
     def body(self) -> list[Step]:
         """Returns a step for each outermost statement."""
@@ -67,7 +72,10 @@ class StatementNormaliser(DeclarationNormaliser):
             if self.tokens[first] == ";":
                 return first + 1
             index, attributes = self.attributes(first) if self.tokens[first] == "[" else (first, ())
-            after = self._statement(index, attributes) if is_local else self._member(index, attributes)
+            if is_local:
+                after = self._statement(index, attributes)
+            else:
+                after = index + 1 if self.tokens[index] == ";" else self.declaration(index, attributes)
             if self._rejected:
                 self._raise_rejected(first, after)
             return after
@@ -81,17 +89,22 @@ class StatementNormaliser(DeclarationNormaliser):
 
     def _raise_rejected(self, first: int, after: int) -> None:
         for fault in self._rejected:
-            if self.draft.starts[first] <= fault.start < self.draft.end(after - 1):
+            if self.starts[first] <= fault.start < self.draft.end(after - 1):
                 self._rejected.remove(fault)
                 raise fault
-
-    def _member(self, index: int, attributes: tuple[Attribute, ...]) -> int:
-        return index + 1 if self.tokens[index] == ";" else self.declaration(index, attributes)
 
     def _statement(self, index: int, attributes: tuple[Attribute, ...]) -> int:
         tokens = self.tokens
         draft = self.draft
         token = tokens[index]
+        if token not in _CONTROL:
+            after = self._simple(index, ";")
+            if self._declared_at == index and (self._branch_at == index or (self._has_labels and token in TAGS)):
+                # The grammar has no place for a declaration as a branch, or a type's definition after a label.
+                start = self.starts[index]
+                draft.statements[start] = read_declarations(draft, start, draft.end(after - 1))
+                draft.replace(index, after, b";")
+            return after
         if token == "{":
             return self._block(index)
         if token == "if":
@@ -109,31 +122,25 @@ class StatementNormaliser(DeclarationNormaliser):
         if token in ("case", "default"):
             self._has_labels = True
             return draft.require(index + 1 if token == "default" else self.expression(index + 1, False), ":")
-        if token == "else":
-            raise draft.fault(index, "this `else` has no `if`")
-        after = self._simple(index, ";")
-        if (token in TAGS and self._has_labels) or self._declared_at == self._branch_at == index:
-            # The grammar has no place for a type's definition after a label, or a declaration as a branch.
-            start = draft.starts[index]
-            draft.statements[start] = read_declarations(draft, start, draft.end(after - 1))
-            draft.replace(index, after, b";")
-        return after
+        raise draft.fault(index, "this `else` has no `if`")
 
     def _simple(self, first: int, closer: str) -> int:
         """A declaration or an expression, with the `;` or `)` after it."""
         tokens = self.tokens
         token = tokens[first]
-        if token == ";" == closer:
-            return first + 1
-        if (
-            token in DECLARATION_KEYWORDS
-            or self.is_modifier(first)
-            or (token == "static_assert" and tokens[first + 1] == "(")
-        ):
-            self._declared_at = first
-            return self.declaration(first) if closer == ";" else self.typed_name(first, closer)
+        is_plain = token in self.plain
+        if not is_plain:
+            if token == ";" == closer:
+                return first + 1
+            if (
+                token in DECLARATION_KEYWORDS
+                or self.is_modifier(first)
+                or (token == "static_assert" and tokens[first + 1] == "(")
+            ):
+                self._declared_at = first
+                return self.declaration(first) if closer == ";" else self.typed_name(first, closer)
         index = first
-        if self.starts_name(first):
+        if is_plain or self.starts_name(first):
             index = self.name(first, True)
             if self._is_followed_by_declarator(first, index, closer):
                 self._declared_at = first
@@ -143,7 +150,7 @@ class StatementNormaliser(DeclarationNormaliser):
 
     def _is_followed_by_declarator(self, first: int, index: int, closer: str) -> bool:
         tokens = self.tokens
-        if is_word(tokens[index]):
+        if tokens[index] in self.plain or is_word(tokens[index]):
             # A variable's name that ends its line is the start of a half-typed statement, not a type.
             return not self.draft.starts_line(index) or self.kind(self.node(first, index)) != VALUE
         if tokens[index] == "[":
@@ -170,7 +177,7 @@ class StatementNormaliser(DeclarationNormaliser):
                 break
         else:
             message = f"this chain of `else if` has more than {TREE_DEPTH:,} branches"
-            raise past_limit(message, self.draft.starts[index], self.draft.end(index))
+            raise past_limit(message, self.starts[index], self.draft.end(index))
         self.names.scopes.pop()
         return index
 

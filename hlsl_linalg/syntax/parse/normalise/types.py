@@ -1,6 +1,5 @@
 """Normalises names and types, by folding each into one identifier."""
 
-from itertools import pairwise
 from typing import Final
 
 from hlsl_linalg.syntax.faults import nested_too_deeply
@@ -19,7 +18,7 @@ from hlsl_linalg.syntax.nodes import (
     Qualified,
 )
 from hlsl_linalg.syntax.parse.convert.expressions import read_island
-from hlsl_linalg.syntax.parse.draft import Draft
+from hlsl_linalg.syntax.parse.draft import SPACE, Draft
 from hlsl_linalg.syntax.parse.names import IS_202X, TYPE, Names
 from hlsl_linalg.syntax.parse.normalise.angles import Angles
 from hlsl_linalg.syntax.parse.normalise.keywords import (
@@ -27,13 +26,16 @@ from hlsl_linalg.syntax.parse.normalise.keywords import (
     DECLTYPE,
     GRAMMAR_KEYWORDS,
     MODIFIERS,
+    RESERVED,
     SIZED,
     STATEMENT_KEYWORDS,
     TAGS,
 )
 
 _NEVER_PLAIN: Final = SIZED | DECLTYPE | TAGS | STATEMENT_KEYWORDS | {"operator"}
+_NO_IDENTIFIERS: Final = _NEVER_PLAIN | {"true", "false"}
 _NO_NAMES: Final = STATEMENT_KEYWORDS | {"sizeof", "true", "false"}
+CONTINUES_A_NAME: Final = frozenset(["::", "<"])
 _TYPE_PREFIXES: Final = MODIFIERS | TAGS
 _CONTINUES_A_TYPE: Final = frozenset([")", "(", "[", "*", "&", "&&", "++", "--"])
 _SIZED_BASES: Final = ("int", "min16int", "min12int", "uint", "min16uint", "dword")
@@ -45,6 +47,9 @@ class TypeNormaliser:
     def __init__(self, draft: Draft, names: Names) -> None:
         self.draft = draft
         self.tokens = draft.tokens
+        self.starts = draft.starts
+        self.plain = set(filter(str.isidentifier, set(draft.tokens) - RESERVED))
+        """Its words that mean nothing special, to HLSL or to the grammar. Most names are just one of these."""
         self.names = names
         self.angles = Angles(draft, names)
         self.depth = 0
@@ -56,40 +61,21 @@ class TypeNormaliser:
     def name(self, index: int, may_declare: bool = False, is_type: bool = False) -> int:
         """Fold a name, with its `::` and its template arguments, into one identifier."""
         tokens = self.tokens
-        draft = self.draft
         token = tokens[index]
         following = tokens[index + 1]
         if (
             following != "::"
-            and token.isidentifier()
-            and token not in _NEVER_PLAIN
+            and (token in self.plain or (token not in _NEVER_PLAIN and token.isidentifier()))
             and (following != "<" or not self.angles.arguments(index, may_declare, is_type))
         ):
             if token in GRAMMAR_KEYWORDS:
-                draft.mask(index)
+                self.draft.mask(index)
             return index + 1
         if token in SIZED:
             return self._sized_type(index)
-        first = index
-        rooted = token == "::"
-        index += rooted
-        parts: list[NamePart] = []
-        while True:
-            index = self._name_part(index + (tokens[index] == "template"), parts, may_declare, is_type)
-            if tokens[index] != "::":
-                break
-            index += 1
-        start, end = draft.starts[first], parts[-1].end
-        only = parts[0]
-        if len(parts) > 1 or rooted:
-            draft.fold(first, index, Name(start, end, tuple(parts), rooted))
-        elif only.arguments is None:
-            draft.fold(first, index, Identifier(only.start, end, only.text))
-        elif only.text in DECLTYPE:
-            draft.fold(first, index, Decltype(start, end, only.arguments[0]))
-        else:
-            draft.fold(first, index, Name(start, end, (only,), False))
-        return index
+        node, after = self._compound_name(index, may_declare, is_type)
+        self.draft.fold(index, after, node)
+        return after
 
     def ellipsis(self, index: int) -> int:
         """Blank the `...` of a variadic template, if one stands here."""
@@ -101,7 +87,7 @@ class TypeNormaliser:
 
     def node(self, first: int, after: int) -> Expression:
         """The name that `name` has just passed."""
-        start = self.draft.starts[first]
+        start = self.starts[first]
         return self.draft.folded.get(start) or Identifier(start, self.draft.end(after - 1), self.tokens[first])
 
     def kind(self, node: Expression) -> int:
@@ -122,7 +108,7 @@ class TypeNormaliser:
 
     def disguise_value(self, first: int, after: int) -> None:
         """Turn a name into digits, where the grammar might take it for the type of a cast or a declaration."""
-        if self.tokens[after] in _CONTINUES_A_TYPE and self.draft.normalised[self.draft.starts[first]] != ord(" "):
+        if self.tokens[after] in _CONTINUES_A_TYPE and self.draft.normalised[self.starts[first]] != SPACE:
             self.draft.fill(first, after, b"1")
 
     def island(self, first: int, after: int) -> Expression:
@@ -132,10 +118,11 @@ class TypeNormaliser:
         if first >= after:
             raise draft.expected(first, "an expression")
         if after == first + 1:
+            start = self.starts[first]
             if token.isdecimal():
-                return Literal(draft.starts[first], draft.end(first), token)
-            if token.isidentifier() and token not in _NEVER_PLAIN and token != "true" and token != "false":
-                return Identifier(draft.starts[first], draft.end(first), token)
+                return Literal(start, start + len(token), token)
+            if token in self.plain or (token.isidentifier() and token not in _NO_IDENTIFIERS):
+                return Identifier(start, start + len(token), token)
         elif self.tokens[after - 1] == "..." and self.ellipsis(after - 1) == after:
             return PackExpansion(draft.starts[first], draft.end(after - 1), self.island(first, after - 1))
         self.descend("template arguments", first)
@@ -146,7 +133,7 @@ class TypeNormaliser:
     def descend(self, what: str, index: int) -> None:
         self.depth += 1
         if self.depth > NESTING:
-            raise nested_too_deeply(what, self.draft.starts[index], self.draft.end(index))
+            raise nested_too_deeply(what, self.starts[index], self.draft.end(index))
 
     def type(self, index: int) -> tuple[Expression, int]:
         """A type with its modifiers and dimensions, as in an alias. The caller folds or blanks it."""
@@ -161,31 +148,62 @@ class TypeNormaliser:
         if prefix == first and after == end:
             return node
         qualifiers = TYPE_QUALIFIERS.intersection(self.tokens[prefix:first] + self.tokens[after:end])
-        return Qualified(self.draft.starts[prefix], self.draft.end(end - 1), node, qualifiers) if qualifiers else node
+        return Qualified(self.starts[prefix], self.draft.end(end - 1), node, qualifiers) if qualifiers else node
 
     def _island(self, first: int, after: int) -> Expression:
-        draft = self.draft
-        index = start = self.skip_prefixes(first)
-        if self.starts_name(start):
+        draft, tokens = self.draft, self.tokens
+        index = start = first if tokens[first] in self.plain else self.skip_prefixes(first)
+        if tokens[first] in self.plain and tokens[first + 1] == "::":
+            node, index = self._compound_name(first, False, False)
+            if index == after:
+                return node
+            draft.fold(first, index, node)
+        elif self.starts_name(start):
             index = self.name(start, start > first)
+        if index > start:
             end = self.skip_prefixes(index)
             node = self._qualified(first, start, index, end)
-            if self.tokens[end] == "[" and (start > first or self.kind(node) == TYPE):
+            if tokens[end] == "[" and (start > first or self.kind(node) == TYPE):
                 node, end = self.dimensions(node, end)
             if end == after:
                 return node
         end = self.expression(index, True, index > start, after)
         if end != after:
-            raise draft.expected(end, f"`{self.tokens[after] or ';'}`")
-        return read_island(draft, draft.starts[start], draft.end(after - 1))
+            raise draft.expected(end, f"`{tokens[after] or ';'}`")
+        return read_island(draft, self.starts[start], draft.end(after - 1))
 
-    def _name_part(self, index: int, parts: list[NamePart], may_declare: bool, is_type: bool) -> int:
+    def _compound_name(self, index: int, may_declare: bool, is_type: bool) -> tuple[Expression, int]:
+        tokens, starts = self.tokens, self.starts
+        start = starts[index]
+        rooted = tokens[index] == "::"
+        if rooted:
+            index += 1
+        parts: list[NamePart] = []
+        while True:
+            text = tokens[index]
+            after = index + 1
+            if text in self.plain and tokens[after] != "<":
+                part = NamePart(starts[index], starts[index] + len(text), text, None)
+            else:
+                part, after = self._name_part(after if text == "template" else index, may_declare, is_type)
+            parts.append(part)
+            if tokens[after] != "::":
+                break
+            index = after + 1
+        if len(parts) == 1 and not rooted:
+            if part.arguments is None:
+                return Identifier(part.start, part.end, part.text), after
+            if part.text in DECLTYPE:
+                return Decltype(start, part.end, part.arguments[0]), after
+        return Name(start, part.end, tuple(parts), rooted), after
+
+    def _name_part(self, index: int, may_declare: bool, is_type: bool) -> tuple[NamePart, int]:
         tokens = self.tokens
         draft = self.draft
         text = tokens[index]
         after = index + 1
         marks: list[int] = []
-        if text in _NEVER_PLAIN or not text.isidentifier():
+        if text not in self.plain:
             if not is_word(text) or text in STATEMENT_KEYWORDS or text in TAGS:
                 raise draft.expected(index, "a name")
             if text in DECLTYPE and tokens[after] == "(":
@@ -195,14 +213,15 @@ class TypeNormaliser:
                 text = "".join(tokens[index:after])
         if tokens[after] == "<":
             marks = self.angles.arguments(after - 1, may_declare, is_type or after > index + 1)
-        arguments: tuple[Expression, ...] | None = None
-        if marks:
-            arguments = ()
-            if marks[-1] > after + 1 or text in DECLTYPE:
-                arguments = tuple([self.island(mark + 1, end) for mark, end in pairwise(marks)])
-            after = marks[-1] + 1
-        parts.append(NamePart(draft.starts[index], draft.end(after - 1), text, arguments))
-        return after
+        if not marks:
+            return NamePart(self.starts[index], draft.end(after - 1), text, None), after
+        arguments = []
+        closer = marks[-1]
+        if closer > after + 1 or text in DECLTYPE:
+            for mark in marks[1:]:
+                arguments.append(self.island(after + 1, mark))
+                after = mark
+        return NamePart(self.starts[index], self.starts[closer] + 1, text, tuple(arguments)), closer + 1
 
     def _sized_type(self, first: int) -> int:
         tokens = self.tokens
@@ -216,7 +235,7 @@ class TypeNormaliser:
             index += 1
         if "unsigned" in words and "uint" not in text:
             text = text.replace("int", "uint")
-        self.draft.fold(first, index, Identifier(self.draft.starts[first], self.draft.end(index - 1), text))
+        self.draft.fold(first, index, Identifier(self.starts[first], self.draft.end(index - 1), text))
         return index
 
     def skip_prefixes(self, index: int) -> int:
