@@ -46,10 +46,12 @@ class Compilation:
         self.api = Scope(None, None)
         self.missing_header: Callable[[Context, nodes.Node], object] | None = None
         """Reports, at the first use of the API, why the header does not declare it."""
+        self.extents: dict[Scope, list[tuple[int, int]]] = {}
+        """Of each definition of the shader's own namespaces."""
         self.definitions: dict[str, list[Symbol]] = {}
         """Specialisations and out-of-line definitions, which lookup does not find."""
-        self.specialisations: dict[tuple[str, int], dict[object, list[Symbol]]] = {}
-        """The definitions of a name, while there are so many, by their first template argument."""
+        self.specialisations: dict[tuple[Scope, str], object] = {}
+        """Where `specialisations` keeps its index of each template's."""
         self.expansions: dict[tuple[Symbol, tuple[int, ...]], Symbol] = {}
         """Each variadic template, rewritten for the lengths of its packs."""
         self.expanded_nodes = 0

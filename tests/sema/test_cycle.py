@@ -4,7 +4,8 @@ import pytest
 
 RECURSIVE = """
     lookup.names lookup.type_names declarations.indexing declarations.records declarations.variables
-    declarations.functions templates.instances expressions.primary expressions.calls expressions.overloads statements
+    declarations.functions templates.instances templates.specialisations expressions.primary expressions.calls
+    expressions.overloads statements
 """
 
 

@@ -17,6 +17,31 @@ SHAPES = {
         "G<@>::V",
     ),
     "function specialisations": ("template <int N> uint G();", "template <> uint G<@>() { return 0; }", "G<@>()"),
+    "specialisations for named constants": (
+        "template <int N> struct G;",
+        "static const int K@ = @; template <> struct G<K@> { static const uint V = 0; };",
+        "G<@>::V",
+    ),
+    "specialisations for sums, in a later argument": (
+        "template <typename T, int N> struct G;",
+        "template <> struct G<float, $ + 1> { static const uint V = 0; };",
+        "G<float, @>::V",
+    ),
+    "partial specialisations": (
+        "template <typename T> struct G;",
+        "template <typename T> struct G<vector<T, @> > { static const uint V = 0; };",
+        "G<vector<float, @> >::V",
+    ),
+    "specialisations for templates": (
+        "template <typename T> struct G;",
+        "template <typename T> struct W@ {}; template <typename T> struct G<W@<T> > { static const uint V = 0; };",
+        "G<W@<int> >::V",
+    ),
+    "deduced function specialisations": (
+        "template <typename T> uint G(T t);",
+        "struct S@ { uint a; }; template <> uint G(S@ s) { return 0; }",
+        "G((S@)0)",
+    ),
     "directives": ("", "namespace N@ { static const uint V@ = 0; } using namespace N@;", "V@"),
     "directives between uses": (
         "",

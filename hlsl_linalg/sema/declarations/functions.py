@@ -4,7 +4,6 @@ from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType, Storage
 from hlsl_linalg.sema import statements
 from hlsl_linalg.sema.context import Compilation, Context
-from hlsl_linalg.sema.declarations import indexing
 from hlsl_linalg.sema.linalg.api import is_api_type
 from hlsl_linalg.sema.lookup import builtins, type_names
 from hlsl_linalg.sema.lookup.scopes import (
@@ -19,7 +18,7 @@ from hlsl_linalg.sema.lookup.scopes import (
     spell_instance,
     unqualified,
 )
-from hlsl_linalg.sema.templates import instances, packs
+from hlsl_linalg.sema.templates import instances, packs, specialisations
 from hlsl_linalg.sema.templates.deduction import placeholder_scope, same_arguments
 from hlsl_linalg.spec.types import VOID, Array, Type, innermost_element
 from hlsl_linalg.syntax import nodes
@@ -33,7 +32,7 @@ class Signature:
         self.symbol = symbol
         self.context = context
         self.arguments = arguments
-        self.parameters = _parameter_types(context, node)
+        self.parameters = parameter_types(context, node)
         self.result = type_names.resolve_type(context, node.result)
         if self.result is builtins.AUTO and context.compilation.options.hlsl_version <= 2021:
             self.result = context.mistake(
@@ -53,10 +52,10 @@ class Signatures:
         self.patterns: tuple[Type, ...] = ()
         if self.template_parameters:
             abstract = Context(compilation, placeholder_scope(symbol.scope, node.templates[-1]), symbol.base, True)
-            self.patterns = _parameter_types(abstract, node)
+            self.patterns = parameter_types(abstract, node)
 
 
-def _parameter_types(context: Context, node: nodes.Function) -> tuple[Type, ...]:
+def parameter_types(context: Context, node: nodes.Function) -> tuple[Type, ...]:
     return tuple([type_names.resolve_type(context, each.type, each.dimensions) for each in node.parameters])
 
 
@@ -116,7 +115,7 @@ def _definition(signature: Signature) -> Signature:
     compilation, scope, word = signature.context.compilation, signature.symbol.scope, signature.node.name.text
     if signature.node.body is not None and word not in compilation.definitions:
         return signature
-    elsewhere = indexing.definitions_of(compilation, scope, word, *signature.arguments[:1])
+    elsewhere = specialisations.candidates(compilation, scope, word, signature.arguments, signature.parameters)
     overloads = scope.symbols.get(word, ()) if signature.node.body is None else ()
     if overloads and compilation.try_candidates(len(overloads), signature.symbol.start, word):
         elsewhere += overloads

@@ -1,6 +1,5 @@
 """Enters declarations into scopes without looking inside them, and resolves one when it is asked for."""
 
-import re
 from typing import Final
 
 from hlsl_linalg.ir.tree import ErrorType
@@ -9,18 +8,16 @@ from hlsl_linalg.sema.declarations import records, variables
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import names, type_names
 from hlsl_linalg.sema.lookup.scopes import (
-    Argument,
     Meaning,
     Overloads,
     Scope,
     Struct,
     Symbol,
     Template,
-    look_up,
     unqualified,
 )
 from hlsl_linalg.sema.templates import dependence
-from hlsl_linalg.spec.types import Type, Value
+from hlsl_linalg.spec.types import Type
 from hlsl_linalg.syntax import nodes
 
 _MAY_BE_QUALIFIED: Final = nodes.Variable, nodes.Function, nodes.Struct
@@ -98,51 +95,12 @@ def index_items(compilation: Compilation, scope: Scope, items: tuple[nodes.Item,
     return symbols
 
 
-def definitions_of(compilation: Compilation, scope: Scope, word: str, first: Argument | None = None) -> list[Symbol]:
-    """The specialisations and out-of-line definitions of a name in a scope.
-
-    With the `first` template argument of an instance, those that are written for another are left out.
-    """
-    symbols = compilation.definitions.get(word)
-    if not symbols:
+def definitions_of(compilation: Compilation, scope: Scope, word: str, skipped: int = 0) -> list[Symbol]:
+    """The specialisations and out-of-line definitions of a name in a scope, less the first few of that name."""
+    symbols = compilation.definitions.get(word, [])[skipped:]
+    if not symbols or not compilation.try_candidates(len(symbols), symbols[0].start, word):
         return []
-    if first is not None:
-        groups = _by_first_argument(compilation, word, symbols)
-        symbols = groups.get(None, []) + groups.get(_key(first), [])
-    if not compilation.try_candidates(len(symbols), symbols[0].start if symbols else 0, word):
-        return []
-    symbols = sorted(symbols, key=lambda symbol: symbol.start)
     return [symbol for symbol in symbols if _belongs(compilation, symbol, scope)]
-
-
-def _by_first_argument(compilation: Compilation, word: str, symbols: list[Symbol]) -> dict[object, list[Symbol]]:
-    if (word, len(symbols)) not in compilation.specialisations:
-        groups: dict[object, list[Symbol]] = {}
-        for symbol in symbols:
-            groups.setdefault(_first_argument(compilation, symbol), []).append(symbol)
-        compilation.specialisations[word, len(symbols)] = groups
-    return compilation.specialisations[word, len(symbols)]
-
-
-def _first_argument(compilation: Compilation, symbol: Symbol) -> object:
-    """None unless it is a number or a struct's name, which can be told without instantiating anything."""
-    node = symbol.node
-    assert isinstance(node, (nodes.Function, nodes.Variable, nodes.Struct))
-    written = node.name.arguments[0] if node.name.arguments and not node.qualifier else None
-    if isinstance(written, nodes.Literal):
-        # Larger numbers might wrap in the parameter's type, and 0 begins an octal one.
-        return int(written.text) if re.fullmatch(r"[1-9][0-9]{0,3}", written.text) else None
-    if isinstance(written, nodes.Identifier) and all(
-        each.name != written.text for head in node.templates for each in head
-    ):
-        found = look_up(symbol.scope, written.text, symbol.start, False)
-        if len(found) == 1 and isinstance(found[0].node, nodes.Struct) and not found[0].node.templates:
-            return found[0].node.name.text
-    return None
-
-
-def _key(argument: Argument) -> object:
-    return argument.value if isinstance(argument, Value) else argument.name
 
 
 def _belongs(compilation: Compilation, symbol: Symbol, scope: Scope) -> bool:

@@ -23,18 +23,15 @@ from hlsl_linalg.sema.lookup.scopes import (
     spell_instance,
     unqualified,
 )
-from hlsl_linalg.sema.templates import packs
+from hlsl_linalg.sema.templates import packs, specialisations
 from hlsl_linalg.sema.templates.deduction import (
     NOT_DEDUCED,
     UNKNOWNS,
     Dependent,
     Pattern,
     Placeholder,
-    deduce,
     first_unknown,
     pattern_of,
-    placeholder_scope,
-    same_arguments,
     take_apart,
 )
 from hlsl_linalg.spec.types import Enumeration, Type, Value
@@ -120,7 +117,7 @@ def _specialised_trait(
         inner = enter(context, symbol, trait.name, arguments, part, context.is_speculative)
         if isinstance(inner, ErrorType):
             return inner
-        node, inner = _most_specialised(inner, symbol, trait.name, arguments) or (None, inner)
+        node, inner = specialisations.most_specialised(inner, symbol, trait.name, arguments) or (None, inner)
         if not isinstance(node, nodes.Struct):
             return None
         inner.is_speculative = False
@@ -225,7 +222,7 @@ def _instantiate(
 
 
 def _define(primary: Context, template: Template, symbol: Symbol, arguments: tuple[Argument, ...]) -> Meaning:
-    chosen, context = _most_specialised(primary, symbol, template.name, arguments) or _primary(
+    chosen, context = specialisations.most_specialised(primary, symbol, template.name, arguments) or _primary(
         primary, symbol, arguments
     )
     context.is_speculative = False
@@ -245,48 +242,3 @@ def _primary(context: Context, first: Symbol, arguments: tuple[Argument, ...]) -
         context = Context(context.compilation, Scope(first.scope, context.scope.trail), symbol.base)
         bind(context, symbol.node.templates[-1], arguments)
     return symbol.node, context
-
-
-def _most_specialised(
-    primary: Context, symbol: Symbol, word: str, arguments: tuple[Argument, ...]
-) -> tuple[Templated, Context] | None:
-    compilation = primary.compilation
-    best: tuple[Templated, Context] | None = None
-    best_patterns: tuple[Argument, ...] = ()
-    for candidate in indexing.definitions_of(compilation, symbol.scope, word, *arguments[:1]):
-        if packs.is_variadic(candidate.node):
-            candidate = packs.expand(compilation, candidate, arguments) or candidate
-        node = candidate.node
-        if not isinstance(node, (nodes.Struct, nodes.Variable)) or node.name.arguments is None or not node.templates:
-            continue
-        if symbol.variadic and len(node.name.arguments) != len(arguments):
-            continue
-        parameters = node.templates[-1]
-        abstract = Context(compilation, placeholder_scope(symbol.scope, parameters), candidate.base, True)
-        patterns = resolve_arguments(abstract, node.name.arguments)
-        deduced = _match(patterns, arguments, len(parameters))
-        if deduced is None:
-            continue
-        context = Context(compilation, Scope(symbol.scope, primary.scope.trail), candidate.base, True)
-        if not isinstance(bind(context, parameters, deduced), tuple):
-            continue
-        # What could not be deduced must come out equal, defaults included.
-        spelled = resolve_arguments(context, node.name.arguments)
-        defaults = Context(compilation, Scope(symbol.scope, primary.scope.trail), symbol.base, True)
-        whole = bind(defaults, symbol.node.templates[-1], spelled) if isinstance(symbol.node, Templated) else spelled
-        if not isinstance(whole, tuple) or not same_arguments(whole, arguments):
-            continue
-        is_narrower = best is None or _match(best_patterns, patterns, len(best[0].templates[-1])) is not None
-        if is_narrower and (
-            best is None or not candidate.variadic or _match(patterns, best_patterns, len(parameters)) is None
-        ):
-            best, best_patterns = (node, context), patterns
-    return best
-
-
-def _match(patterns: tuple[Argument, ...], actual: tuple[Argument, ...], count: int) -> list[Argument | None] | None:
-    deduced: list[Argument | None] = [None] * count
-    for pattern, argument in zip(patterns, actual, strict=False):
-        if not deduce(pattern, argument, deduced):
-            return None
-    return deduced
