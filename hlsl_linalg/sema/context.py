@@ -42,6 +42,7 @@ class Compilation:
         api_words = API_WORDS.union(dialect.function_names) if unit.mentions_linalg else frozenset()
         self.relevance = Relevance(unit.items, api_words, {options.entry or "main", *options.exports})
         self.globals = Scope(None, None)
+        self.globals.global_from = -1
         self.globals.namespaces.on_limit = self._refuse_directives
         self.api = Scope(None, None)
         self.missing_header: Callable[[Context, nodes.Node], object] | None = None

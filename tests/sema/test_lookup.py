@@ -1,7 +1,10 @@
 """What is remembered of names, within a body or between shaders, changes no lookup."""
 
+from random import Random
+
 import pytest
 
+from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Scope
 from tests.shaders import analyse
 
 STORE = "Matrix<ComponentType::F32, 4, 4, MatrixUse::A, MatrixScope::Wave>::Splat(0).Store(Out, {}, 16, {});"
@@ -46,3 +49,37 @@ def test_what_a_shader_adds_to_the_api_is_its_own():
     use = f"void main() {{ {store('dx::linalg::Multiply(1)')} }}"
     assert rules(f"namespace dx {{ namespace linalg {{ uint Multiply(uint a) {{ return 0; }} }} }} {use}") == []
     assert rules(use) != []
+
+
+def random_declarations(random, depth=0):
+    """Few names, declared and used all over, in any order."""
+    lines = []
+    for _ in range(random.randint(2, 5)):
+        name, other, space = random.choice("abcdef"), random.choice("abcdef"), random.choice("NM")
+        forms = [
+            f"static const uint {name} = {random.choice([other, '2', '4'])};",
+            f"using namespace {space};",
+            f"void F{random.getrandbits(32)}() {{ {random.choice(['', f'const uint {name} = 6;'])} {store(other)} }}",
+        ]
+        is_nested = depth < 2 and random.random() < 0.3
+        lines.append(f"namespace {space} {{ {random_declarations(random, depth + 1)} }}" if is_nested else "")
+        lines.append(random.choice(forms))
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_name_with_one_home_means_what_a_search_finds(seed, monkeypatch):
+    source = random_declarations(Random(seed)) + f"void main() {{ {store('a')} {store('b')} }}"
+
+    def findings():
+        return [(each.message, each.span.start, len(each.notes)) for each in analyse(source).diagnostics]
+
+    expected = findings()
+    monkeypatch.setattr(Scope, "global_from", property(lambda _: ANYWHERE, lambda *_: None))
+    assert findings() == expected
+
+
+def test_a_built_in_namespace_contests_a_name_once_it_is_opened():
+    use = "static const uint At = (uint)ComponentType::Invalid;"
+    assert rules(f"namespace dxil {{ {use} }} void main() {{ {store('dxil::At')} }}") == []
+    assert rules(f"{use} void main() {{ {store('At')} }}") == ["unknown-name"]

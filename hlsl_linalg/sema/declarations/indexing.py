@@ -56,10 +56,18 @@ def _declare_unnamed(context: Context, node: nodes.Statement) -> None:
             if declared and isinstance(member, nodes.Variable) and member.name.text in linalg_names:
                 resolve_symbol(compilation, declared)
     elif isinstance(node, nodes.Namespace):
-        index_items(compilation, api.namespace_in(scope, node.name, base + node.start), node.items, base)
+        index_items(compilation, _open_namespace(context, node), node.items, base)
     elif isinstance(node, nodes.Broken):
         compilation.damaged_words.update(node.words)
         Context(compilation, scope, base).fail(node.rule, node.message, node)
+
+
+def _open_namespace(context: Context, node: nodes.Namespace) -> Scope:
+    compilation, start = context.compilation, context.base + node.start
+    scope = api.included_in(compilation, context.scope, node.name) or api.namespace_in(context.scope, node.name, start)
+    compilation.extents.setdefault(scope, []).append((start, context.base + node.end))
+    scope.open()
+    return scope
 
 
 def _declare_using(context: Context, node: nodes.Using) -> None:
@@ -83,7 +91,7 @@ def index_items(compilation: Compilation, scope: Scope, items: tuple[nodes.Item,
         context.base = base + item.offset
         for node in item.declarations:
             if type(node) is nodes.Namespace:
-                inner = api.namespace_in(scope, node.name, context.base + node.start) if node.name else scope
+                inner = _open_namespace(context, node) if node.name else scope
                 symbols += index_items(compilation, inner, node.items, context.base)
             elif type(node) is nodes.StaticAssert:
                 if not compilation.relevance.linalg_names.isdisjoint(item.words):

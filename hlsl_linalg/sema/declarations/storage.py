@@ -41,7 +41,7 @@ def _qualifiers(scope: Scope, node: nodes.Expression) -> frozenset[str]:
         return _qualifiers(scope, node.element)
     if isinstance(node, nodes.Name) and node.parts[-1].arguments:
         return _qualifiers(scope, node.parts[-1].arguments[0])
-    if isinstance(node, nodes.Identifier) and node.text in scope.namespaces.declared:
+    if isinstance(node, nodes.Identifier) and node.text in scope.namespaces.homes:
         for symbol in look_up(scope, node.text, ANYWHERE, True)[:1]:
             if isinstance(symbol.node, nodes.Alias) and not symbol.is_resolving:
                 symbol.is_resolving = True

@@ -9,6 +9,7 @@ from hlsl_linalg.sema.linalg import api, operations
 from hlsl_linalg.sema.lookup import missing, names, type_names
 from hlsl_linalg.sema.lookup.scopes import (
     ANYWHERE,
+    CONTESTED,
     Meaning,
     Overloads,
     Scope,
@@ -89,17 +90,12 @@ def _intrinsic_prevails(site: Site, found: Meaning) -> bool:
 
 def _may_find_more(site: Site, found: Overloads | None) -> bool:
     """Whether argument-dependent lookup can add to what is found."""
-    globals = site.context.compilation.globals
-    if found is None:
-        return site.word in globals.namespaces.declared
+    home = site.context.scope.namespaces.homes.get(site.word)
+    if home is None or found is None:
+        return home is not None
     if found.symbols and found.symbols[0].scope.struct is not None:
         return False
-    if site.word in globals.namespaces.declaring:
-        # Most such names are the API's alone.
-        homes = globals.namespaces.declaring[site.word]
-        is_sole = len(homes) == 1 and site.word not in globals.symbols and len(homes[0].symbols[site.word]) == 1
-        return not (is_sole and found.includes_builtin and found.owner is None)
-    return globals.symbols.get(site.word, []) != found.symbols
+    return home is CONTESTED or len(home.symbols[site.word]) > len(found.symbols) + found.includes_builtin
 
 
 def _with_associated(site: Site, found: Overloads | None) -> Overloads | None:

@@ -1,5 +1,6 @@
 """What `<dx/linalg.h>` and its companions declare, supplied from the model."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from typing import Final
@@ -41,6 +42,7 @@ ENUMERATIONS: Final = {
     "MatrixScope": types.SCOPE_ENUM,
     "MatrixLayout": types.LAYOUT_ENUM,
 }
+_OUTERMOST: Final = "dx", "dxil", "hlsl"
 _ENUMERATION_TYPES: Final = frozenset(ENUMERATIONS.values())
 
 
@@ -108,17 +110,30 @@ def namespace_at(compilation: Compilation, path: str) -> Scope:
     return scope
 
 
+def included_in(compilation: Compilation, scope: Scope, word: str, if_in_doubt: bool = False) -> Scope | None:
+    """An outermost namespace of the header, if that is included within `scope`. We declare them all globally.
+
+    There is doubt where another file includes the header, and `scope` includes some file.
+    """
+    unit = compilation.unit
+    if word not in _OUTERMOST or not scope.name:
+        return None
+    for start, end in compilation.extents.get(scope, ()):
+        whole = unit.locate(start, end)[0]
+        for _, include in unit.builtin_includes:
+            is_within = whole.start <= include.start < whole.end
+            if is_within if include.file is whole.file else if_in_doubt and re.search(r"#\s*include", whole.text):
+                return namespace_at(compilation, word)
+    return None
+
+
 def declare_api(compilation: Compilation) -> None:
     """Declare the API even where the header does not, so that one missing include is one diagnostic."""
-    declaring = compilation.globals.namespaces.declaring
     for path, symbols in _shared_symbols(compilation.dialect).items():
         if path == NAMESPACE and not compilation.unit.mentions_linalg:
             continue
         scope = namespace_at(compilation, path)
-        scope.symbols |= symbols
-        scope.namespaces.declared.update(symbols)
-        for name in symbols:
-            declaring.setdefault(name, []).append(scope)
+        scope.add_built_in(symbols)
         if path == NAMESPACE:
             compilation.api = scope
     _check_header(compilation)

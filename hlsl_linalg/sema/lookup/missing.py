@@ -54,7 +54,7 @@ def in_scope(context: Context, scope: Scope, part: nodes.NamePart) -> Meaning:
     compilation, word = context.compilation, part.text
     if scope is compilation.globals:
         return builtins.builtin(word, compilation.native_16bit) or undeclared(context, word, part)
-    excuse = _excuse(context, word, part)
+    excuse = api.included_in(compilation, scope, word, if_in_doubt=True) or _excuse(context, word, part)
     if excuse is not None:
         return excuse
     message = f"`{scope.struct.name if scope.struct else scope.name}` has no member `{word}`"

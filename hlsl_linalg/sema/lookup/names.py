@@ -20,6 +20,7 @@ from hlsl_linalg.sema.lookup.scopes import (
     UserEnumeration,
     look_in,
     look_up,
+    own_symbols,
     unqualified,
 )
 from hlsl_linalg.sema.templates import instances
@@ -61,23 +62,28 @@ def find(context: Context, node: nodes.Identifier | nodes.NamePart, types_only: 
     word, remembered = node.text, context.type_meanings if types_only else context.meanings
     if word in remembered:
         return remembered[word]
-    scope = context.scope
-    is_declared = word in scope.namespaces.declared
-    symbols = look_up(scope, word, context.base + node.start, types_only) if is_declared else None
-    if not symbols:
+    home, position = context.scope.namespaces.homes.get(word), context.base + node.start
+    if home is None:
         found = builtins.builtin(word, context.compilation.native_16bit)
-        if found is not None and context.remembers:
-            remembered[word] = found
-        if found is not None or not is_declared or scope.trail is None:
+    elif symbols := (
+        own_symbols(home, word, position, types_only)
+        if home.global_from < position
+        else look_up(context.scope, word, position, types_only)
+    ):
+        found = meaning_of(context, symbols, word, node)
+        if len(symbols) > 1:
             return found
-        # A template also sees what was declared between it and its use.
-        symbols = look_up(scope, word, ANYWHERE, types_only)
-        if not symbols:
-            return None
-    meaning = meaning_of(context, symbols, word, node)
-    if context.remembers and len(symbols) == 1:
-        remembered[word] = meaning
-    return meaning
+    else:
+        return builtins.builtin(word, context.compilation.native_16bit) or _declared_later(context, node, types_only)
+    if context.remembers and found is not None:
+        remembered[word] = found
+    return found
+
+
+def _declared_later(context: Context, node: nodes.Identifier | nodes.NamePart, types_only: bool) -> Meaning | None:
+    """A template also sees what was declared between it and its use."""
+    symbols = look_up(context.scope, node.text, ANYWHERE, types_only) if context.scope.trail else None
+    return meaning_of(context, symbols, node.text, node) if symbols else None
 
 
 def meaning_of(context: Context, symbols: list[Symbol], word: str, node: nodes.Node) -> Meaning:

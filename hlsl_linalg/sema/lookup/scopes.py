@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Final, TypeVar
 
 from hlsl_linalg.ir.tree import Variable
@@ -34,8 +34,8 @@ class _Namespaces:
     """What the scopes of one unit share, so that a lookup need not visit every namespace that is in use."""
 
     def __init__(self) -> None:
-        self.declared: set[str] = set()
-        """The names of all scopes. Most uses of a built-in name need look no further."""
+        self.homes: dict[str, Scope] = {}
+        """The scope that declares each name, or `CONTESTED`. Most names have one or none, and need no search."""
         self.declaring: dict[str, list[Scope]] = {}
         """The named namespaces that declare each name."""
         self.directive_count = 0
@@ -61,7 +61,10 @@ class Scope:
     """Whether its names are a template's parameters."""
     is_specialised = False
     """Whether it is the body of an explicit specialisation, where nothing depends on a parameter."""
+    global_from = ANYWHERE
+    """The position after which its names are in scope everywhere."""
     _nominated: tuple[int, dict[Scope, int]] | None = None
+    _uncontested: Iterable[str] = ()
 
     def __init__(self, parent: Scope | None, trail: Trail | None, name: str = "") -> None:
         self.parent = parent
@@ -78,7 +81,8 @@ class Scope:
     def add(self, name: str, symbol: Symbol) -> None:
         if name not in self.symbols:
             self.symbols[name] = [symbol]
-            self.namespaces.declared.add(name)
+            homes = self.namespaces.homes
+            homes[name] = CONTESTED if name in homes else self
             if self.name:
                 self.namespaces.declaring.setdefault(name, []).append(self)
         elif (known := self.symbols[name])[0].scope is self:
@@ -87,8 +91,25 @@ class Scope:
             # The API's symbols are shared with other shaders.
             self.symbols[name] = [Symbol(-1, -1, self, None, 0, known[0].meaning), symbol]
 
+    def add_built_in(self, symbols: dict[str, list[Symbol]]) -> None:
+        """A name that is taken is contested only once this namespace is opened, as few shaders do with `dxil`."""
+        namespaces = self.namespaces
+        self.symbols |= symbols
+        self._uncontested = namespaces.homes.keys() & symbols
+        namespaces.homes = dict.fromkeys(symbols, self) | namespaces.homes
+        for name in symbols:
+            namespaces.declaring.setdefault(name, []).append(self)
+
+    def open(self) -> None:
+        """Unqualified lookup may come here from now on."""
+        for name in self._uncontested:
+            self.namespaces.homes[name] = CONTESTED
+
     def use(self, namespace: Scope, position: int) -> None:
         """Enter a `using namespace`."""
+        namespace.open()
+        if self.parent is None:
+            namespace.global_from = min(position, namespace.global_from)
         directives = self.directives = self.directives or {}
         directives[namespace] = min(position, directives.get(namespace, position))
         self.is_plain = False
@@ -114,6 +135,10 @@ class Scope:
                     pending.append((found[namespace], namespace.directives or {}))
         self._nominated = self.namespaces.directive_count, found
         return found
+
+
+CONTESTED: Final = Scope(None, None)
+"""The home of a name that several scopes, or a block or a list of parameters, declare."""
 
 
 class Symbol:
@@ -257,7 +282,7 @@ def define(
 ) -> None:
     """It replaces whatever the scope, which is no namespace, has of that name."""
     scope.symbols[name] = [Symbol(start, end, scope, node, base, meaning)]
-    scope.namespaces.declared.add(name)
+    scope.namespaces.homes[name] = CONTESTED
 
 
 def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
@@ -267,10 +292,10 @@ def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
         while scope.is_plain and name not in scope.symbols:
             scope = scope.parent  # type: ignore[assignment]
         if scope.struct is not None:
-            search = _own if scope.struct.has_dependent_base else look_in
+            search = own_symbols if scope.struct.has_dependent_base else look_in
             found = search(scope, name, ANYWHERE, types_only)
         else:
-            found = _own(scope, name, position, types_only) if name in scope.symbols else []
+            found = own_symbols(scope, name, position, types_only) if name in scope.symbols else []
         if scope.directives and name in scope.namespaces.declaring:
             nominated = _nominated_with(scope, name, position, nominated or {})
         if nominated:
@@ -278,7 +303,7 @@ def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
             for namespace in nominated:
                 # A directive's names join the nearest scope that encloses both it and its namespace.
                 if namespace is not scope and (scope.parent is None or _encloses(scope, namespace)):
-                    found += _own(namespace, name, position, types_only)
+                    found += own_symbols(namespace, name, position, types_only)
         if found or scope.parent is None:
             return found
         scope = scope.parent
@@ -286,10 +311,10 @@ def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Sy
 
 def look_in(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     """Qualified lookup, in a namespace or a struct."""
-    found = _own(scope, name, position, types_only)
+    found = own_symbols(scope, name, position, types_only)
     if not found and scope.directives:
         for namespace in _nominated_with(scope, name, position, {}):
-            found += _own(namespace, name, position, types_only)
+            found += own_symbols(namespace, name, position, types_only)
     if not found and scope.struct is not None and scope.struct.bases:
         return _inherited(scope.struct, name, types_only)
     return found
@@ -314,7 +339,7 @@ def visible_names(scope: Scope) -> set[str]:
     return {name for each in visible for name in each.symbols}
 
 
-def _own(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
+def own_symbols(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
     found = scope.symbols.get(name)
     if not found:
         return []
