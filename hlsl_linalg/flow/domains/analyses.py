@@ -91,7 +91,7 @@ class Analyses:
 
     def level(self, value: ScalarValue, path: PathCondition | None, tolerated: int) -> int:
         """How uniform a value is on a path; exact if worse than `tolerated`."""
-        if not isinstance(value, Term) or self._screens[tolerated > GROUP].clears(value):
+        if not isinstance(value, Term) or self._screens[tolerated > GROUP].clears(self.simplifier.so_far(value)):
             return GROUP
         value = self.simplify(value)
         if not isinstance(value, Term):

@@ -31,6 +31,8 @@ class Range:
         return gcd(self.low, self.step)
 
 
+FALSE: Final = Range(0, 0, 0)
+TRUE: Final = Range(1, 1, 0)
 EITHER: Final = Range(0, 1, 1)
 
 
@@ -48,7 +50,8 @@ def between(low: int, high: int, step: int, member: int) -> Range | None:
     """The integers from `low` to `high` that are congruent to `member`."""
     if not step:
         return exactly(member) if low <= member <= high else None
-    low, high = low + (member - low) % step, high - (high - member) % step
+    if step != 1:
+        low, high = low + (member - low) % step, high - (high - member) % step
     return Range(low, high, step) if low <= high else None
 
 
@@ -62,7 +65,7 @@ def fits(value: Range, type: Scalar) -> bool:
 
 
 def wrap(value: Range, type: Scalar) -> Range:
-    if fits(value, type):
+    if type.least <= value.low and value.high <= type.greatest:
         return value
     shift = type.wrap(value.low) - value.low
     if value.high + shift <= type.greatest:
@@ -76,11 +79,12 @@ def join(left: Range, right: Range) -> Range:
 
 def meet(left: Range, right: Range) -> Range | None:
     """At least what both hold; None if that is nothing."""
-    common = gcd(left.step, right.step)
-    if common and (left.low - right.low) % common:
+    finer, other = (left, right) if not left.step or (right.step and left.step >= right.step) else (right, left)
+    if other.step > 1 and (left.low - right.low) % gcd(left.step, right.step):
         return None
-    finer = left if not left.step or (right.step and left.step >= right.step) else right
-    return between(max(left.low, right.low), min(left.high, right.high), finer.step, finer.low)
+    low = other.low if other.low > finer.low else finer.low
+    high = other.high if other.high < finer.high else finer.high
+    return finer if low == finer.low and high == finer.high else between(low, high, finer.step, finer.low)
 
 
 def widen(old: Range, new: Range, type: Scalar) -> Range:
@@ -94,8 +98,10 @@ def total(left: Range, right: Range) -> Range:
 
 
 def product(left: Range, right: Range) -> Range:
-    corners = (left.low * right.low, left.low * right.high, left.high * right.low, left.high * right.high)
     step = gcd(left.step * right.step, left.step * right.low, right.step * left.low)
+    if left.low >= 0 and right.low >= 0:
+        return Range(left.low * right.low, left.high * right.high, step)
+    corners = (left.low * right.low, left.low * right.high, left.high * right.low, left.high * right.high)
     return _congruent(min(corners), max(corners), step, corners[0])
 
 
@@ -179,5 +185,5 @@ def extreme(operator: str, left: Range, right: Range) -> Range:
 
 def compare(operator: str, left: Range, right: Range) -> Range:
     if operator == "<":
-        return exactly(1) if left.high < right.low else exactly(0) if left.low >= right.high else EITHER
-    return exactly(0) if meet(left, right) is None else EITHER if left.step or right.step else exactly(1)
+        return TRUE if left.high < right.low else FALSE if left.low >= right.high else EITHER
+    return FALSE if meet(left, right) is None else EITHER if left.step or right.step else TRUE

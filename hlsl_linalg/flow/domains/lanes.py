@@ -122,8 +122,8 @@ class _ThreadTables(Tables):
 @lru_cache(maxsize=16)
 def _positions(threads: int, sizes: tuple[int, ...]) -> tuple[Column, ...]:
     """Each thread's index, wave size, wave and lane."""
-    rows = [(thread, size, *divmod(thread, size)) for size in sizes for thread in range(threads)]
-    return tuple(map(list, zip(*rows, strict=True)))
+    indices, widths = [*range(threads)] * len(sizes), sorted(sizes * threads)
+    return indices, widths, list(map(operator.floordiv, indices, widths)), list(map(operator.mod, indices, widths))
 
 
 @lru_cache(maxsize=16)

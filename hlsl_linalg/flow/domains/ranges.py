@@ -9,7 +9,7 @@ from typing import Final
 from hlsl_linalg.flow.domains import intervals
 from hlsl_linalg.flow.domains.fixpoint import Domain
 from hlsl_linalg.flow.domains.guards import Limits, limits_from
-from hlsl_linalg.flow.domains.intervals import EITHER, Range, anything, exactly, wrap
+from hlsl_linalg.flow.domains.intervals import EITHER, FALSE, TRUE, Range, anything, exactly, wrap
 from hlsl_linalg.flow.domains.recurrences import orbit, tally
 from hlsl_linalg.flow.graph.affine import Affine, combine
 from hlsl_linalg.flow.graph.simplifier import Simplifier
@@ -31,9 +31,11 @@ from hlsl_linalg.flow.graph.terms import (
     Term,
     conjuncts,
 )
+from hlsl_linalg.flow.graph.trips import Test
 from hlsl_linalg.spec.types import BOOL, DOUBLE, UINT
 
 _ANY_FLOAT: Final = anything(DOUBLE)
+_OF_LOOPS: Final = HAS_COUNTER | HAS_PHI
 _NARROWING_DEPTH: Final = 40
 """How far below a value the guards of its path are still applied."""
 _MOST_LIMITS: Final = 128
@@ -69,16 +71,17 @@ class Ranges(Domain[Range]):
     def of_affine(self, form: Affine, without: Term | None = None) -> Range:
         """Before it wraps around."""
         low = high = form.constant
-        step, known = 0, self._known
-        for atom, factor in form.atoms.items():
+        step, atoms = 0, form.atoms
+        for atom in atoms:
             if atom is not without:
-                each = known.get(atom) or self.of(atom)
+                each, factor = self._known.get(atom) or self.of(atom), atoms[atom]
                 if factor > 0:
                     low, high = low + factor * each.low, high + factor * each.high
                 else:
                     low, high = low + factor * each.high, high + factor * each.low
-                step = gcd(step, factor * each.step)
-        return Range(low, high, step)
+                if step != 1:
+                    step = gcd(step, factor * each.step)
+        return Range(low, high, step) if step else exactly(low)
 
     def transfer(self, term: Term) -> Range:
         if term.type.is_float:
@@ -87,7 +90,7 @@ class Ranges(Domain[Range]):
             return self._operation(term)
         if type(term) is Counter:
             return self._counter(term)
-        if isinstance(term, (Symbol, Id)):
+        if isinstance(term, (Id, Symbol)):
             return self.general.source(term, self)
         if isinstance(term, Select):
             condition = self.of(term.condition)
@@ -111,25 +114,30 @@ class Ranges(Domain[Range]):
         return anything(term.type) if term.high is None else Range(0, term.high, 1)
 
     def _operation(self, term: Operation) -> Range:
-        operator, type, forms = term.operator, term.type, self.simplifier.forms
+        operator, type = term.operator, term.type
         if term.operand_type.is_float:
             return anything(type)
-        form = forms.of(term)
-        spread = forms.long_sums.get(term) if term in form.atoms else form
-        if spread is not None:
-            return wrap(self.of_affine(spread), type)
+        if type is not BOOL:
+            forms = self.simplifier.forms
+            form = forms.of(term)
+            spread = forms.long_sums.get(term) if term in form.atoms else form
+            if spread is not None:
+                return wrap(self.of_affine(spread), type)
         operands = term.operands
         if operator == "&&" and not self.of(operands[1]).high:
             # The left side may be a long chain.
-            return exactly(0)
-        left, right = self.of(operands[0]), self.of(operands[-1])
+            return FALSE
+        left = self.of(operands[0])
+        if operator == "!":
+            return EITHER if left.step else FALSE if left.low else TRUE
+        right = exactly(last) if isinstance(last := operands[-1], int) else self.of(last)
         if not left.step and not right.step and len(operands) <= 2:
             folded = self.simplifier.builder.reapply(term, (left.low, right.low)[: len(operands)])
             return exactly(folded) if isinstance(folded, int) else anything(type)
         if operator == "<" or operator == "==":
             return intervals.compare(operator, left, right)
         if operator == "&&":
-            return EITHER if left.high and right.high else exactly(0)
+            return EITHER if left.high and right.high else FALSE
         if operator == "*":
             return wrap(intervals.product(left, right), type)
         if operator == "/":
@@ -157,17 +165,18 @@ class Ranges(Domain[Range]):
         for test in self.simplifier.tests(term.owner):
             if not test.slope:
                 last = 0 if test.condition == 0 else last
-                continue
-            start = wrap(self.of_affine(self.simplifier.forms.of(test.moving), without=term), test.type)
-            bound = self.of(test.bound)
-            if test.relation == "!=":
-                failure = None if start.step or bound.step else test.first_failure(start.low, bound.low)
-            elif test.relation[0] == "<":
-                failure = test.first_failure(start.low, bound.high)
-            else:
-                failure = test.first_failure(start.high, bound.low)
-            last = last if failure is None else min(last, failure)
+            elif (failure := test.end or self._latest_failure(test, term)) is not None and failure < last:
+                last = failure
         return Range(0, last, 1)
+
+    def _latest_failure(self, test: Test, counter: Counter) -> int | None:
+        start = wrap(self.of_affine(self.simplifier.forms.of(test.moving), without=counter), test.type)
+        bound = self.of(test.bound)
+        if test.relation == "!=":
+            return None if start.step or bound.step else test.first_failure(start.low, bound.low)
+        if test.relation[0] == "<":
+            return test.first_failure(start.low, bound.high)
+        return test.first_failure(start.high, bound.low)
 
     def given(self, limits: Limits) -> Ranges:
         return Narrowed(self, limits) if limits else self
@@ -228,7 +237,7 @@ class Narrowed(Ranges):
 
     def _may_narrow(self, flags: int) -> bool:
         # A term has all the flags of its parts. Through its loop's test, a counter may depend on anything.
-        return bool(flags & (HAS_COUNTER | HAS_PHI)) or any([not term.flags & ~flags for term in self.latest])
+        return flags & _OF_LOOPS != 0 or flags in [term.flags | flags for term in self.latest]
 
     def transfer(self, term: Term) -> Range:
         limit = self.limits.get(term)

@@ -26,17 +26,24 @@ from hlsl_linalg.flow.graph.terms import (
 )
 
 
+def _flags_beyond(tolerated: int) -> int:
+    """Only a term with one of these can be less uniform than `tolerated`, unless a loop phi hides it."""
+    # An unknown that differs between waves is volatile.
+    return HAS_LANE | HAS_POSITION | HAS_VOLATILE if tolerated == GROUP else HAS_LANE
+
+
 class Screen:
     """Clears the values that are made of nothing less uniform than `tolerated`, without simplifying them."""
 
     def __init__(self, tolerated: int) -> None:
-        # An unknown that differs between waves is volatile.
-        self._suspect_flags = HAS_LANE | HAS_POSITION | HAS_VOLATILE if tolerated == GROUP else HAS_LANE
+        self._suspect_flags = _flags_beyond(tolerated)
         self._cleared: set[Term] = set()
         self._has_failed: set[Term] = set()
         """Met in a search that failed, and not searched again, which keeps the cost linear."""
 
-    def clears(self, value: Term) -> bool:
+    def clears(self, value: ScalarValue) -> bool:
+        if not isinstance(value, Term):
+            return True
         if value.flags & self._suspect_flags:
             return False
         if not value.flags & HAS_PHI or value in self._cleared:
@@ -63,6 +70,7 @@ class Uniformity(Domain[int]):
         self._ranges = ranges
         self._lanes = lanes
         self._tolerated = tolerated
+        self._suspect_flags = _flags_beyond(tolerated) | HAS_PHI
         self._general = general
         """For earlier iterations, when `ranges` are those of a path."""
         self._causes: dict[Term, tuple[ScalarValue, ...]] = {}
@@ -117,11 +125,13 @@ class Uniformity(Domain[int]):
         return level
 
     def _highest(self, values: tuple[ScalarValue, ...]) -> int:
-        level = GROUP
+        highest = self._tolerated
         for value in values:
-            if isinstance(value, Term):
-                level = max(level, self.of(value))
-        return level
+            if isinstance(value, Term) and value.flags & self._suspect_flags and (level := self.of(value)) > highest:
+                if level == THREAD:
+                    return level
+                highest = level
+        return highest
 
     def _unknown(self, term: Symbol) -> int:
         if not term.reduced or term.level == THREAD:

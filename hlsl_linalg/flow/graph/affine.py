@@ -9,6 +9,7 @@ from hlsl_linalg.spec.types import BOOL, UINT
 
 _MOST_ATOMS: Final = 24
 """A longer sum stands as an atom itself, which keeps the cost linear."""
+_LINEAR_OPERATORS: Final = frozenset(("+", "-", "*", "<<", "cast"))
 
 
 class Affine:
@@ -45,21 +46,26 @@ _ZERO: Final = Affine(0, {})
 
 def combine(left: Affine, right: Affine, factor: int, bits: int) -> Affine:
     """`left + right * factor`, with each number taken as a signed one of that width."""
-    atoms, half, modulus = left.atoms, 1 << (bits - 1), 1 << bits
-    if right.atoms:
+    atoms, added = left.atoms, right.atoms
+    if added:
         atoms = atoms.copy()
-        for atom, own in right.atoms.items():
-            total = (atoms.get(atom, 0) + own * factor + half) % modulus - half
-            if total:
-                atoms[atom] = total
-            else:
-                atoms.pop(atom, None)
-    return Affine((left.constant + right.constant * factor + half) % modulus - half, atoms)
+        for atom in added:
+            total = added[atom] * factor + atoms[atom] if atom in atoms else added[atom] * factor
+            atoms[atom] = total = total if total.bit_length() < bits else _signed(total, bits)
+            if not total:
+                del atoms[atom]
+    constant = left.constant + right.constant * factor if right.constant else left.constant
+    return Affine(constant if constant.bit_length() < bits else _signed(constant, bits), atoms)
 
 
-@lru_cache(maxsize=1024, typed=True)
-def _number(value: int | float) -> Affine:
-    return Affine(value, {}) if isinstance(value, int) else _ZERO
+def _signed(number: int, bits: int) -> int:
+    half = 1 << (bits - 1)
+    return (number + half) % (1 << bits) - half
+
+
+@lru_cache(maxsize=1024)
+def _number(value: int) -> Affine:
+    return Affine(value, {})
 
 
 class AffineForms:
@@ -73,7 +79,7 @@ class AffineForms:
         form = self._known.get(value)
         if form is None:
             if not isinstance(value, Term):
-                return _number(value)
+                return _number(value) if isinstance(value, int) else _ZERO
             form = self.spread(value)
             if form is not None and len(form.atoms) > _MOST_ATOMS:
                 self.long_sums[value], form = form, None
@@ -89,9 +95,10 @@ class AffineForms:
             if not isinstance(term, Id) or term.definition is None or term is self._thread_index:
                 return None
             return self.of(term.definition) if term.flags & HAS_THREAD_INDEX else None
-        if term.type.is_float or term.operand_type.is_float:
+        operator = term.operator
+        if operator not in _LINEAR_OPERATORS or term.type.is_float or term.operand_type.is_float:
             return None
-        operator, operands, bits = term.operator, term.operands, term.type.bits
+        operands, bits = term.operands, term.type.bits
         if operator == "+" or operator == "-":
             return combine(self.of(operands[0]), self.of(operands[1]), 1 if operator == "+" else -1, bits)
         if operator == "*" or operator == "<<":
@@ -99,6 +106,6 @@ class AffineForms:
             if not right.atoms:
                 return combine(_ZERO, left, right.constant if operator == "*" else 1 << (right.constant % bits), bits)
             return combine(_ZERO, right, left.constant, bits) if operator == "*" and not left.atoms else None
-        if operator == "cast" and (term.operand_type.bits >= bits or term.operand_type is BOOL):
+        if term.operand_type.bits >= bits or term.operand_type is BOOL:
             return combine(_ZERO, self.of(operands[0]), 1, bits)
         return None

@@ -28,11 +28,15 @@ from hlsl_linalg.spec.types import BOOL, UINT, Scalar
 _COMMUTATIVE: Final = frozenset(("+", "*", "&", "|", "^", "=="))
 _OPERATORS: Final = frozenset(("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "=="))
 _REORDERED: Final = frozenset((">", "<=", ">=", "!="))
+_ZERO_FOR_ZERO: Final = frozenset(("/", "%", "<<", ">>"))
+"""These give 0 if their left operand is 0."""
+_WITH_ITSELF: Final = {"^": 0, "<": 0, "==": 1}
 
 
 class TermBuilder:
     def __init__(self) -> None:
         self._known: dict[tuple[object, ...], Term] = {}
+        self._binaries: dict[tuple[str, ScalarValue, ScalarValue, Scalar], Term] = {}
         self._symbols: dict[tuple[object, ...], Symbol] = {}
         self.undefined = self.untracked(UINT)
         """What a variable holds before it is assigned."""
@@ -53,48 +57,54 @@ class TermBuilder:
             if operator == "<=":
                 return self.negate(self.binary("<", right, left, type))
             return self.negate(self.binary("<" if operator == ">=" else "==", left, right, type))
-        # Of a term and a number other than 0 and 1, only a sum can be shorter.
-        if not type.is_float and (operator == "+" or not isinstance(right, int) or 0 <= right <= 1):
-            shorter = self._shorten(operator, left, right, type)
-            if shorter is not None:
-                return shorter
-        return self._operation(operator, (left, right), type, BOOL if operator == "<" or operator == "==" else type)
-
-    def _shorten(self, operator: str, left: ScalarValue, right: ScalarValue, type: Scalar) -> ScalarValue | None:
-        if isinstance(right, int):
-            if right == 0 and operator in ("+", "-", "|", "^", "<<", ">>"):
-                return left
-            if (right == 0 and operator in ("*", "&")) or (right == 1 and operator == "%"):
-                return 0
-            if right == 1 and operator in ("*", "/"):
-                return left
-            if operator == "+" and isinstance(left, Operation) and left.operator == "+":
-                earlier = left.operands[1]
-                if isinstance(earlier, int):
-                    return self.binary("+", left.operands[0], type.wrap(earlier + right), type)
-        elif isinstance(left, int):
-            if left == 0 and operator in ("/", "%", "<<", ">>"):
-                return 0
-        elif operator == "-" and isinstance(right, Operation) and right.operands[0] is left:
-            # `x - x % 128` rounds down, which the two sides do not show apart.
-            unit = right.operands[-1]
-            if right.operator == "%" and isinstance(unit, int) and unit > 0:
-                return self.binary("*", self.binary("/", left, unit, type), unit, type)
-            if right.operator == "&" and isinstance(unit, int):
-                return self.binary("&", left, type.wrap(~unit), type)
-        elif operator == "-" and (divisor := _rounded_down_to(right, left)) is not None:
-            return self.binary("%", left, divisor, type)
+        if type.is_float:
+            shorter = None
+        elif isinstance(right, int):
+            shorter = self._with_number(operator, left, right, type) if operator == "+" or 0 <= right <= 1 else None
+        elif operator == "-":
+            shorter = self._difference(left, right, type)
         elif left is right:
-            if operator in ("-", "^", "<", "=="):
-                return int(operator == "==")
-            if operator in ("&", "|"):
-                return left
+            shorter = left if operator in ("&", "|") else _WITH_ITSELF.get(operator)
+        else:
+            shorter = 0 if operator in _ZERO_FOR_ZERO and left == 0 else None
+        if shorter is not None:
+            return shorter
+        key = operator, left, right, type
+        term = self._binaries.get(key)
+        if term is None:
+            result = BOOL if operator == "<" or operator == "==" else type
+            term = self._binaries[key] = Operation(operator, (left, right), type, result)
+        return term
+
+    def _with_number(self, operator: str, left: ScalarValue, right: int, type: Scalar) -> ScalarValue | None:
+        if right == 0:
+            return 0 if operator in ("*", "&") else left if operator in ("+", "-", "|", "^", "<<", ">>") else None
+        if operator != "+":
+            return left if operator in ("*", "/") else 0 if operator == "%" else None
+        if isinstance(left, Operation) and left.operator == "+" and isinstance(earlier := left.operands[1], int):
+            return self.binary("+", left.operands[0], type.wrap(earlier + right), type)
+        return None
+
+    def _difference(self, left: ScalarValue, right: ScalarValue, type: Scalar) -> ScalarValue | None:
+        if left is right:
+            return 0
+        if not isinstance(right, Operation) or not isinstance(left, Term):
+            return None
+        if right.operands[0] is not left:
+            divisor = _rounded_down_to(right, left)
+            return None if divisor is None else self.binary("%", left, divisor, type)
+        # `x - x % 128` rounds down, which the two sides do not show apart.
+        unit = right.operands[-1]
+        if right.operator == "%" and isinstance(unit, int) and unit > 0:
+            return self.binary("*", self.binary("/", left, unit, type), unit, type)
+        if right.operator == "&" and isinstance(unit, int):
+            return self.binary("&", left, type.wrap(~unit), type)
         return None
 
     def negate(self, condition: ScalarValue) -> ScalarValue:
         if not isinstance(condition, Term):
             return int(not condition)
-        if isinstance(condition, Operation) and condition.operator == "!":
+        if type(condition) is Operation and condition.operator == "!":
             return condition.operands[0]
         return self._operation("!", (condition,), BOOL, BOOL)
 
@@ -189,7 +199,7 @@ class TermBuilder:
             return items[int(index)] if 0 <= index < len(items) else self.untracked(type)
         # One call in a loop makes many matrices.
         is_made = isinstance(items[0], Origin) and items[0].call is not None
-        if not is_made and all(same(item, items[0]) for item in items):
+        if not is_made and items.count(items[0]) == len(items):
             return items[0]
         key = ("pick", index, items, type)
         term = self._known.get(key)
@@ -252,9 +262,9 @@ class TermBuilder:
         return term
 
 
-def _rounded_down_to(value: ScalarValue, dividend: ScalarValue) -> ScalarValue | None:
+def _rounded_down_to(value: Operation, dividend: Term) -> ScalarValue | None:
     """`y`, if the value is `dividend / y * y`."""
-    if isinstance(value, Operation) and value.operator == "*":
+    if value.operator == "*":
         for quotient, divisor in (value.operands, value.operands[::-1]):
             if (
                 isinstance(quotient, Operation)

@@ -85,14 +85,21 @@ class Evaluator:
             result = frame.values[value] = self._compute(value, frame)
         return result
 
+    def _values(self, values: tuple[ScalarValue, ...], frame: Frame) -> tuple[ScalarValue, ...]:
+        if len(values) == 1:
+            return (self.value(values[0], frame),)
+        return tuple([self.value(each, frame) for each in values])
+
     def _compute(self, term: Term, frame: Frame) -> ScalarValue:
         if type(term) is Operation:
-            operands: tuple[ScalarValue, ...] = (self.value(term.operands[0], frame),)
-            if term.operator == "&&" and operands[0] == 0:
+            operands = term.operands
+            if len(operands) != 2:
+                return self.apply(term, self._values(operands, frame))
+            left, right = operands
+            left = self.value(left, frame)
+            if term.operator == "&&" and left == 0:
                 return 0
-            for operand in term.operands[1:]:
-                operands += (self.value(operand, frame) if isinstance(operand, Term) else operand,)
-            return self.apply(term, operands)
+            return self.apply(term, (left, self.value(right, frame) if isinstance(right, Term) else right))
         if type(term) is LoopPhi:
             return self.carried(term, frame)
         if type(term) is Counter:
@@ -122,13 +129,13 @@ class Evaluator:
     def _pick(self, term: IndexedSelect, frame: Frame) -> ScalarValue:
         index = self.value(term.index, frame)
         if isinstance(index, Term):
-            return self.builder.pick(index, tuple([self.value(item, frame) for item in term.items]), term.type)
+            return self.builder.pick(index, self._values(term.items, frame), term.type)
         return self.value(self.item(term, index), frame)
 
     def unknown(self, term: Symbol, frame: Frame) -> ScalarValue:
         if not term.operands and not term.is_volatile:
             return term
-        operands = tuple([self.value(operand, frame) for operand in term.operands])
+        operands = self._values(term.operands, frame)
         when, loop = self.executions(term, frame)
         return self.builder.instance(term, operands, loop, when)
 

@@ -40,14 +40,19 @@ class Simplifier(Evaluator):
             return self.value(value, self.root) if known is None else known
         return value
 
+    def so_far(self, term: Term) -> ScalarValue:
+        """Simplified, if that has been done already."""
+        return self.root.values.get(term, term)
+
     def tests(self, loop: Loop) -> list[Test]:
-        if loop not in self._tests:
+        tests = self._tests.get(loop)
+        if tests is None:
             conditions = conjuncts(self.simplify(loop.again))
-            self._tests[loop] = [
+            tests = self._tests[loop] = [
                 test_of(condition, loop.counter, lambda each: isinstance(each, Term) and each.loop is loop, self.forms)
                 for condition in conditions
             ]
-        return self._tests[loop]
+        return tests
 
     def in_iteration(self, term: LoopPhi, iteration: int) -> ScalarValue:
         steps, self.steps_left = self.steps_left, _UNROLLING_STEPS // 8

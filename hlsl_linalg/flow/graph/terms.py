@@ -71,7 +71,16 @@ class Operation(Term):
     __slots__ = ("operand_type", "operands", "operator")
 
     def __init__(self, operator: str, operands: tuple[ScalarValue, ...], operand_type: Scalar, type: Scalar) -> None:
-        Term.__init__(self, type, 0, None, operands)
+        # Most terms are of this kind, so it spares itself the call of `Term.__init__`.
+        flags, loop = 0, None
+        for each in operands:
+            if isinstance(each, Term):
+                flags |= each.flags
+                other = each.loop
+                if other is not None and (loop is None or other.depth > loop.depth):
+                    loop = other
+        self.type, self.flags, self.loop = type, flags, loop
+        self.site = None
         self.operator = operator
         self.operands = operands
         self.operand_type = operand_type
@@ -314,8 +323,10 @@ def leaves_of(value: Value) -> tuple[ScalarValue, ...]:
 
 def conjuncts(condition: ScalarValue) -> list[ScalarValue]:
     """The parts of `a && b && c`, in order."""
+    if type(condition) is not Operation or condition.operator != "&&":
+        return [condition]
     found: list[ScalarValue] = []
-    pending = [condition]
+    pending: list[ScalarValue] = [condition]
     while pending:
         part = pending.pop()
         if type(part) is Operation and part.operator == "&&":

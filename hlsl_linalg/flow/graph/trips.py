@@ -18,6 +18,8 @@ class Test:
     relation: str = ""
     bound: ScalarValue = 0
     type: Scalar = UINT
+    end: int | None = None
+    """The iteration in which it first fails, if its start and its bound are numbers."""
 
     def first_failure(self, start: int, bound: int) -> int | None:
         """None if it may not fail before `moving` wraps around."""
@@ -47,6 +49,10 @@ def test_of(condition: ScalarValue, counter: Term, varies: Callable[[ScalarValue
     for side in (0, 1):
         moving, bound = comparison.operands[side], comparison.operands[1 - side]
         form = forms.of(moving)
-        if counter in form.atoms and not varies(bound) and not any(map(varies, form.atoms.keys() - {counter})):
-            return Test(condition, form.atoms[counter], moving, relations[side], bound, comparison.operand_type)
+        if counter in form.atoms and not varies(bound):
+            test = Test(condition, form.atoms[counter], moving, relations[side], bound, comparison.operand_type)
+            if len(form.atoms) == 1 and isinstance(bound, int):
+                test.end = test.first_failure(test.type.wrap(form.constant), bound)
+            if len(form.atoms) == 1 or not any(map(varies, form.atoms.keys() - {counter})):
+                return test
     return Test(condition)
