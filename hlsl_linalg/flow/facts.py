@@ -154,6 +154,8 @@ class EntryFacts:
     """In program order. Calls on paths that constants rule out are absent."""
     events: list[Event] = field(default_factory=list)
     """In program order."""
+    accesses: list[MemoryAccess] = field(default_factory=list)
+    """The events that are no barriers."""
     subscripts: list[Subscript] = field(default_factory=list)
     """Less the constant ones that are in range."""
     start: PathCondition | None = None
@@ -170,7 +172,3 @@ class EntryFacts:
     handed_on: list[Value] = field(default_factory=list)
     """What code that is not seen may use: its arguments, and what the entry leaves to its caller."""
     refusals: list[Refusal] = field(default_factory=list)
-
-    @property
-    def accesses(self) -> list[MemoryAccess]:
-        return [event for event in self.events if isinstance(event, MemoryAccess)]

@@ -7,6 +7,15 @@ from typing import Final
 
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import Origin, PathCondition, ScalarValue, Term, Value, leaves_of
+from hlsl_linalg.flow.interpreter.shapes import (
+    MOST_PARTS,
+    is_followed,
+    is_only_floats,
+    part_count,
+    part_type,
+    part_types,
+    scalar_of,
+)
 from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.spec.types import (
@@ -20,62 +29,10 @@ from hlsl_linalg.spec.types import (
     Scalar,
     Type,
     Vector,
-    vector_of,
 )
 
-MOST_PARTS: Final = 256
-"""Of an array of integers or matrices that is followed element by element."""
-_MOST_COMPONENTS: Final = 16
-_MOST_FLOATS: Final = 4
 _LONGEST_TABLE: Final = 1024
 """Of any array or vector that is filled with constants one by one."""
-
-
-def scalar_of(type: Type) -> Scalar:
-    """What arithmetic on a value, or on its components, is done in."""
-    if isinstance(type, Scalar):
-        return type
-    if isinstance(type, (Vector, NumericMatrix)):
-        return type.element
-    return type.underlying if isinstance(type, Enumeration) else UINT
-
-
-def part_count(type: Type) -> int:
-    if isinstance(type, Scalar):
-        return 0
-    if isinstance(type, (Vector, Array)):
-        return type.length
-    if isinstance(type, Record):
-        return len(type.fields)
-    return type.rows if isinstance(type, NumericMatrix) else 0
-
-
-def part_type(type: Type, index: int) -> Type:
-    if isinstance(type, (Vector, Array)):
-        return type.element
-    if isinstance(type, Record):
-        return type.fields[index].type
-    return vector_of(type.element, type.columns) if isinstance(type, NumericMatrix) else type
-
-
-def is_only_floats(type: Type) -> bool:
-    if isinstance(type, Scalar):
-        return type.is_float
-    if isinstance(type, Array):
-        return is_only_floats(type.element)
-    if isinstance(type, Record):
-        return all([is_only_floats(field.type) for field in type.fields])
-    return scalar_of(type).is_float
-
-
-def is_followed(type: Type) -> bool:
-    """Whether the parts of such a value are kept apart."""
-    if isinstance(type, Record):
-        return True
-    if not part_count(type):
-        return False
-    most = _MOST_FLOATS if is_only_floats(type) else MOST_PARTS if isinstance(type, Array) else _MOST_COMPONENTS
-    return leaf_count(type) <= most
 
 
 class Aggregates:
@@ -85,23 +42,31 @@ class Aggregates:
     def whole(self, value: Value) -> ScalarValue:
         return self.builder.derived("whole", leaves_of(value)) if isinstance(value, tuple) else value
 
-    def part(self, value: Value, type: Type, index: int) -> Value:
+    def part(self, value: Value, shape: Type, index: int) -> Value:
         if isinstance(value, tuple):
             return value[index] if 0 <= index < len(value) else self.builder.untracked(UINT)
-        if not isinstance(value, Term) or value is self.builder.undefined or isinstance(type, Scalar):
+        if not isinstance(value, Term) or value is self.builder.undefined or type(shape) is Scalar:
             return value
-        if isinstance(type, Vector) and 0 <= index < type.length <= 4:
-            label, scalar = "." + "xyzw"[index], type.element
-        elif isinstance(type, Record):
-            label, scalar = "." + type.fields[index].name, scalar_of(type.fields[index].type)
+        if type(shape) is Vector and 0 <= index < shape.length <= 4:
+            label, scalar = "." + "xyzw"[index], shape.element
+        elif isinstance(shape, Record):
+            label, scalar = "." + shape.fields[index].name, scalar_of(shape.fields[index].type)
         else:
-            return self.builder.unknown("[]", "[]", (value, index), scalar_of(part_type(type, index)), is_free=False)
+            return self.builder.unknown("[]", "[]", (value, index), scalar_of(part_type(shape, index)), is_free=False)
         return self.builder.unknown(label, label, (value,), scalar, is_free=False)
 
     def parts(self, value: Value, type: Type) -> tuple[Value, ...]:
         if isinstance(value, tuple):
             return value
         return tuple([self.part(value, type, index) for index in range(part_count(type))])
+
+    def swizzle(self, value: Value, shape: Type, lanes: tuple[int, ...]) -> Value:
+        if len(lanes) > 1:
+            return tuple([self.swizzle(value, shape, (lane,)) for lane in lanes])
+        if type(shape) is not NumericMatrix:
+            return self.part(value, shape, lanes[0])
+        row, column = divmod(lanes[0], shape.columns)
+        return self.part(self.part(value, shape, row), part_type(shape, 0), column)
 
     def element(self, value: Value, type: Type, index: ScalarValue) -> Value:
         if not isinstance(index, Term):
@@ -138,6 +103,11 @@ class Aggregates:
                 parts[at] = self.choice(is_here, new, old, part_type(type, at), None)
         elif 0 <= index < len(parts):
             parts[int(index)] = self._fit_field(new, type, int(index))
+        return tuple(parts)
+
+    def _assemble(self, parts: list[Value], type: Type) -> Value:
+        if isinstance(type, Record):
+            return tuple([self._fit_field(part, type, at) for at, part in enumerate(parts)])
         return tuple(parts)
 
     def _fit_field(self, value: Value, type: Type, index: int) -> Value:
@@ -206,8 +176,7 @@ class Aggregates:
                 if is_splat
                 else self.builder.derived("filled", (value,))
             )
-        parts = [self.filled(value, source, part_type(type, at)) for at in range(part_count(type))]
-        return tuple([self._fit_field(part, type, at) for at, part in enumerate(parts)])
+        return self._assemble([self.filled(value, source, each) for each in part_types(type)], type)
 
     def blank(self, variable: Variable, type: Type, is_zeroed: bool) -> Value:
         """What a variable holds before it is assigned."""
@@ -218,7 +187,7 @@ class Aggregates:
             return self.filled(0, BOOL, type) if is_zeroed else self.builder.undefined
         if isinstance(type, Array):
             return (self.blank(variable, type.element, is_zeroed),) * type.length
-        return tuple([self.blank(variable, part_type(type, at), is_zeroed) for at in range(part_count(type))])
+        return tuple([self.blank(variable, each, is_zeroed) for each in part_types(type)])
 
     def convert(self, value: Value, source: Type, target: Type) -> Value:
         if source is target:
@@ -238,10 +207,10 @@ class Aggregates:
 
     def construct(self, values: list[Value], sources: list[Type], target: Type) -> Value:
         count = part_count(target)
-        if count == len(values) and all(source is part_type(target, at) for at, source in enumerate(sources)):
-            return tuple([self._fit_field(value, target, at) for at, value in enumerate(values)])
-        has_bulk = any(not isinstance(value, tuple) and part_count(sources[at]) > 0 for at, value in enumerate(values))
-        if has_bulk and count and (not is_followed(target) or (len(values) == 1 and is_only_floats(target))):
+        if count == len(values) and sources == part_types(target):
+            return self._assemble(values, target)
+        may_be_bulk = count and (not is_followed(target) or (len(values) == 1 and is_only_floats(target)))
+        if may_be_bulk and any([part_count(sources[at]) for at, each in enumerate(values) if type(each) is not tuple]):
             return self.builder.derived(target, leaves_of(tuple(values)))
         pending = self.flatten(values, sources, leaf_count(target))
         pending.reverse()
@@ -249,22 +218,23 @@ class Aggregates:
 
     def flatten(self, values: list[Value], types: list[Type], most: int) -> list[tuple[ScalarValue, Scalar]]:
         found: list[tuple[ScalarValue, Scalar]] = []
-        for value, type in zip(values, types, strict=True):
-            self._add_leaves(value, type, found, most)
+        for at, value in enumerate(values):
+            self._add_leaves(value, types[at], found, most)
         return found
 
     def _add_leaves(self, value: Value, type: Type, found: list[tuple[ScalarValue, Scalar]], most: int) -> None:
-        if not part_count(type):
+        count = part_count(type)
+        if not count:
             found.append((self.whole(value), scalar_of(type)))
-        for at in range(part_count(type)):
+            return
+        for at in range(count):
             if len(found) >= most:
                 return
             self._add_leaves(self.part(value, type, at), part_type(type, at), found, most)
 
     def _build(self, pending: list[tuple[ScalarValue, Scalar]], type: Type) -> Value:
         if part_count(type):
-            parts = [self._build(pending, part_type(type, at)) for at in range(part_count(type))]
-            return tuple([self._fit_field(part, type, at) for at, part in enumerate(parts)])
+            return self._assemble([self._build(pending, each) for each in part_types(type)], type)
         if not pending:
             return self.builder.opaque(scalar_of(type), None)
         leaf, source = pending.pop()
@@ -273,5 +243,4 @@ class Aggregates:
 
 def _derives(source: Record, target: Record) -> bool:
     """Whether `source` starts with the fields of `target`."""
-    starts = [field.type for field in source.fields[: len(target.fields)]]
-    return starts == [field.type for field in target.fields]
+    return part_types(source)[: len(target.fields)] == part_types(target)

@@ -1,5 +1,7 @@
 """Which variables a piece of the program may assign, read from its text."""
 
+from typing import Final
+
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.ir.walk import assigned_by, expressions_in, operands_of, parts_of
@@ -7,6 +9,8 @@ from hlsl_linalg.spec.types import Resource
 
 Variables = dict[Variable, None]
 """A set that keeps its order, so that results do not depend on addresses."""
+
+_MAY_ASSIGN: Final = frozenset((tree.Assign, tree.Call, tree.Intrinsic, tree.LinalgCall, tree.Opaque))
 
 
 class Effects:
@@ -49,35 +53,38 @@ class Effects:
     def _block(self, block: tree.Block, found: Variables) -> None:
         declared = []
         for statement in block:
-            if type(statement) is tree.Loop or type(statement) is tree.Switch:
+            if type(statement) is tree.Declare:
+                declared.append(statement.variable)
+                if statement.value is not None:
+                    self._add_assigned([statement.value], found)
+            elif type(statement) is tree.Evaluate:
+                self._add_assigned([statement.expression], found)
+            elif type(statement) is tree.Loop or type(statement) is tree.Switch:
                 found.update(self.of_statement(statement))
             else:
                 self._add_parts(statement, found)
-                if type(statement) is tree.Declare:
-                    declared.append(statement.variable)
         for variable in declared:
             found.pop(variable, None)
 
     def _add_parts(self, statement: tree.Statement, found: Variables) -> None:
         expressions, blocks = parts_of(statement)
-        for node in expressions:
+        self._add_assigned(expressions, found)
+        for block in blocks:
+            self._block(block, found)
+
+    def _add_assigned(self, pending: list[tree.Expression], found: Variables) -> None:
+        for node in pending:
             # Most nodes are of these few kinds, which assign nothing.
             if type(node) is tree.Read or type(node) is tree.Constant:
                 continue
             if type(node) is tree.Binary:
-                expressions += node.left, node.right
-            elif type(node) is tree.Convert:
-                expressions.append(node.operand)
-            else:
-                expressions += operands_of(node)
-                self._add_assigned(node, found)
-        for block in blocks:
-            self._block(block, found)
-
-    def _add_assigned(self, node: tree.Expression, found: Variables) -> None:
-        if type(node) is tree.Call:
-            found.update(self.statics_of(node.function))
-        for place in assigned_by(node):
-            variable = tree.root_variable(place)
-            if variable is not None and variable.storage not in ("groupshared", "uniform"):
-                found[variable] = None
+                pending += node.left, node.right
+                continue
+            pending += operands_of(node)
+            if type(node) in _MAY_ASSIGN:
+                if type(node) is tree.Call:
+                    found.update(self.statics_of(node.function))
+                for place in assigned_by(node):
+                    variable = tree.root_variable(place)
+                    if variable is not None and variable.storage not in ("groupshared", "uniform"):
+                        found[variable] = None

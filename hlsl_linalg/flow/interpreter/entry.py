@@ -8,12 +8,13 @@ from hlsl_linalg.flow.facts import EntryFacts, Refusal
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.group import Group
 from hlsl_linalg.flow.graph.terms import GROUP, THREAD, PathCondition, Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import Aggregates, part_count, scalar_of
+from hlsl_linalg.flow.interpreter.aggregates import Aggregates
 from hlsl_linalg.flow.interpreter.expressions import Expressions
 from hlsl_linalg.flow.interpreter.folding import fold_calls
 from hlsl_linalg.flow.interpreter.inlining import Inliner
 from hlsl_linalg.flow.interpreter.lvalues import Lvalues
 from hlsl_linalg.flow.interpreter.memory import Memory
+from hlsl_linalg.flow.interpreter.shapes import part_count, scalar_of
 from hlsl_linalg.flow.interpreter.state import OutOfBudget, State
 from hlsl_linalg.flow.interpreter.statements import Statements, parameters_of
 from hlsl_linalg.ir import tree

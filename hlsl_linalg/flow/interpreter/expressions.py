@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Final
 from hlsl_linalg.flow.graph.terms import Operation, ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.intrinsics import call_intrinsic
 from hlsl_linalg.flow.interpreter.linalg import call_linalg
-from hlsl_linalg.flow.interpreter.memory import Step
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.spec.types import VOID, Scalar
@@ -25,18 +24,19 @@ class Expressions:
 
     def scalar(self, node: tree.Expression) -> ScalarValue:
         """The value as one term, even if it has parts."""
-        value = self.evaluate(node)
+        if type(node) is tree.Constant:
+            return node.value
+        value = _EVALUATORS[type(node)](self, node)
         return self._aggregates.whole(value) if isinstance(value, tuple) else value
 
     def evaluate(self, node: tree.Expression) -> Value:
-        if type(node) is tree.Read:
-            variable = node.variable
-            if variable.storage == "groupshared" or variable in self._lvalues.aliases:
-                return self._read_memory(node)
-            return self._state.store.get(variable) or self._state.read(variable)
-        if type(node) is tree.Constant:
-            return node.value
-        return _EVALUATORS[type(node)](self, node)
+        return node.value if type(node) is tree.Constant else _EVALUATORS[type(node)](self, node)
+
+    def _read(self, node: tree.Read) -> Value:
+        variable = node.variable
+        if variable.storage == "groupshared" or variable in self._lvalues.aliases:
+            return self._read_memory(node)
+        return self._state.store.get(variable) or self._state.read(variable)
 
     def _convert(self, node: tree.Convert) -> Value:
         value = self.evaluate(node.operand)
@@ -71,20 +71,18 @@ class Expressions:
         if self._lvalues.is_in_memory(node):
             return self._read_memory(node)
         base = self.evaluate(node.base)
+        if isinstance(node, tree.Swizzle):
+            return self._aggregates.swizzle(base, node.base.type, node.lanes)
         if isinstance(node, tree.Member):
             return self._aggregates.part(base, node.base.type, node.index)
-        if isinstance(node, tree.Index):
-            return self._lvalues.descend(base, self._lvalues.index(node))
-        if len(node.lanes) == 1 and isinstance(base, tuple) and not isinstance(base[0], tuple):
-            return self._aggregates.part(base, node.base.type, node.lanes[0])
-        return self._lvalues.descend(base, Step(node.base.type, 0, node.lanes))
+        return self._lvalues.descend(base, self._lvalues.index(node))
 
     def _binary(self, node: tree.Binary) -> Value:
-        left, right, type = self.evaluate(node.left), self.evaluate(node.right), node.left.type
-        if not isinstance(type, Scalar) or isinstance(left, tuple) or isinstance(right, tuple):
-            return self._aggregates.binary(node.operator, left, right, type)
-        value = self._builder.binary(node.operator, left, right, type)
-        if isinstance(value, Operation) and value.site is None:
+        shape = node.left.type
+        if type(shape) is not Scalar:
+            return self._aggregates.binary(node.operator, self.evaluate(node.left), self.evaluate(node.right), shape)
+        value = self._builder.binary(node.operator, self.scalar(node.left), self.scalar(node.right), shape)
+        if type(value) is Operation and value.site is None:
             value.site = node
         return value
 
@@ -128,6 +126,7 @@ class Expressions:
 
 
 _EVALUATORS: Final[dict[type[tree.Expression], Callable[[Expressions, Any], Value]]] = {
+    tree.Read: Expressions._read,
     tree.Binary: Expressions._binary,
     tree.Convert: Expressions._convert,
     tree.Member: Expressions._part,

@@ -27,9 +27,9 @@ def fold_calls(facts: EntryFacts) -> None:
     compiler = PathRanges(_CompilersRanges(analyses.simplifier))
     facts.calls = [call for call in facts.calls if analyses.ranges_on(call.path) or compiler.on(call.path)]
     for call in facts.calls:
-        for role in CONTROL_ROLES:
-            if role in call.arguments:
-                call.constants[role] = _constant(analyses, compiler, call, call.arguments[role])
+        for role, value in call.arguments.items():
+            if role in CONTROL_ROLES:
+                call.constants[role] = value if type(value) is int else _constant(analyses, compiler, call, value)
     if facts.escaped:
         _merge_visits(facts.calls)
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import Refusal
 from hlsl_linalg.flow.graph.terms import HAS_LANE, HAS_POSITION, ScalarValue, Term, Value, leaves_of
-from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, part_count, scalar_of
 from hlsl_linalg.flow.interpreter.lvalues import Lvalue
+from hlsl_linalg.flow.interpreter.shapes import is_followed, is_only_floats, part_count, scalar_of
 from hlsl_linalg.flow.interpreter.statements import parameters_of
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Function, Variable
@@ -40,7 +40,8 @@ class Inliner:
         values: list[Value] = []
         outputs: list[tuple[int, Lvalue]] = []
         aliases: dict[Variable, Lvalue] = {}
-        for parameter, argument in zip(parameters, arguments, strict=True):
+        for parameter in parameters:
+            argument = arguments[len(values)]
             root = tree.root_variable(argument) if parameter.storage != "in" else None
             lvalue = None if root is None else self._lvalues.resolve(argument)
             if lvalue is None:

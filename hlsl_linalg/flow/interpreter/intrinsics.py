@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import AccessKind, Buffer
 from hlsl_linalg.flow.graph.terms import GROUP, THREAD, WAVE, PathCondition, ScalarValue, Symbol, Term, Value, leaves_of
-from hlsl_linalg.flow.interpreter.aggregates import is_followed, part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.memory import Step, is_buffer
+from hlsl_linalg.flow.interpreter.shapes import is_followed, part_count, part_type, scalar_of
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.spec.types import BOOL, VOID, NumericMatrix, Resource, Scalar, Type

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import AccessKind, Buffer, CallFacts, MatrixOperand
 from hlsl_linalg.flow.graph.terms import THREAD, Origin, ScalarValue, Value, leaves_of
-from hlsl_linalg.flow.interpreter.aggregates import scalar_of
 from hlsl_linalg.flow.interpreter.folding import CONTROL_ROLES
+from hlsl_linalg.flow.interpreter.shapes import scalar_of
 from hlsl_linalg.flow.interpreter.state import State
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.walk import assigned_by
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from hlsl_linalg.flow.interpreter.entry import Interpreter
 
 _KINDS: Final[dict[str, AccessKind]] = {"load": "read", "store": "write", "accumulate": "atomic"}
+_NUMBERS: Final = frozenset((*CONTROL_ROLES, "index"))
 
 
 def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
@@ -33,8 +34,9 @@ def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
     array = buffer = None
     bias: tuple[ScalarValue, ...] = ()
     data: tuple[Value, ...] = ()
-    for role, argument in zip(match.roles, node.arguments, strict=True):
-        if role in CONTROL_ROLES or role == "index":
+    for at, role in enumerate(match.roles):
+        argument = node.arguments[at]
+        if role in _NUMBERS:
             arguments[role] = expressions.scalar(argument)
         elif role == "matrix":
             matrices.append(MatrixOperand(argument, expressions.scalar(argument)))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Assignment, AssignmentKind, Buffer, Subscript
-from hlsl_linalg.flow.graph.terms import Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import part_count, part_type, scalar_of
+from hlsl_linalg.flow.graph.terms import ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.memory import Step, is_buffer
+from hlsl_linalg.flow.interpreter.shapes import part_count, part_type, scalar_of
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.source.structs import struct
@@ -76,26 +76,28 @@ class Lvalues:
             self._state.write(variable, self._state.opaque(variable.type))
 
     def is_in_memory(self, node: tree.Expression) -> bool:
-        while type(node) is not tree.Read and isinstance(node, (tree.Member, tree.Index, tree.Swizzle)):
-            node = node.base
-            if is_buffer(node.type):
+        while type(node) is tree.Swizzle or type(node) is tree.Member or type(node) is tree.Index:
+            if type(node) is tree.Index and is_buffer(node.base.type):
                 return True
-        return isinstance(node, tree.Read) and (node.variable.storage == "groupshared" or node.variable in self.aliases)
+            node = node.base
+        return type(node) is tree.Read and (node.variable.storage == "groupshared" or node.variable in self.aliases)
 
     def resolve(self, node: tree.Expression) -> Lvalue | None:
         """Evaluate the indices of an lvalue; None, having evaluated it, if the expression is none."""
-        if isinstance(node, tree.Read):
-            return self.aliases.get(node.variable) or Lvalue(node.variable, ())
-        if not isinstance(node, (tree.Member, tree.Index, tree.Swizzle)):
+        if type(node) is tree.Read:
+            variable = node.variable
+            return self.aliases[variable] if variable in self.aliases else Lvalue(variable, ())
+        if type(node) is tree.Index:
+            if is_buffer(node.base.type):
+                return Lvalue(self.buffer(node.base), (self.index(node),))
+            base, step = self.resolve(node.base), self.index(node)
+        elif type(node) is tree.Member:
+            base, step = self.resolve(node.base), Step(node.base.type, node.index)
+        elif type(node) is tree.Swizzle:
+            base, step = self.resolve(node.base), Step(node.base.type, 0, node.lanes)
+        else:
             self._interpreter.expressions.evaluate(node)
             return None
-        base = Lvalue(self.buffer(node.base), ()) if is_buffer(node.base.type) else self.resolve(node.base)
-        if isinstance(node, tree.Index):
-            step = self.index(node)
-        elif isinstance(node, tree.Member):
-            step = Step(node.base.type, node.index)
-        else:
-            step = Step(node.base.type, 0, node.lanes)
         return None if base is None else Lvalue(base.root, (*base.steps, step))
 
     def buffer(self, node: tree.Expression) -> Buffer:
@@ -116,42 +118,35 @@ class Lvalues:
     def load(self, lvalue: Lvalue, node: tree.Expression) -> Value:
         root, steps = lvalue.root, lvalue.steps
         value: Value
-        if isinstance(root, Buffer):
-            value = root.handle
+        if not isinstance(root, Variable):
+            value = self._follow(root.handle, steps)
         elif root.storage == "groupshared":
-            indices = tuple([index for step in steps for index in step.lanes or (step.index,)])
-            value, steps = self._memory.read(root, root.name, indices, node.type), ()
+            indices: tuple[ScalarValue, ...] = ()
+            for step in steps:
+                indices += step.lanes or (step.index,)
+            value = self._memory.read(root, root.name, indices, node.type)
         else:
-            value = self._state.read(root)
+            return self._follow(self._state.read(root), steps) if steps else self._state.read(root)
+        self._memory.access("read", root, steps, node, value)
+        return value
+
+    def _follow(self, value: Value, steps: tuple[Step, ...]) -> Value:
         for step in steps:
             value = self.descend(value, step)
-        if lvalue.is_memory:
-            self._memory.access("read", root, lvalue.steps, node, value)
         return value
 
     def descend(self, value: Value, step: Step) -> Value:
         type = step.container
-        if isinstance(type, Resource):
-            return self._memory.read_resource(
-                self._aggregates.whole(value), type, "[]", (step.index,), type.element or UINT
-            )
-        if not step.lanes:
+        if step.lanes:
+            return self._aggregates.swizzle(value, type, step.lanes)
+        if not isinstance(type, Resource):
             return self._aggregates.element(value, type, step.index)
-        if isinstance(type, NumericMatrix):
-            row = part_type(type, 0)
-            parts = [
-                self._aggregates.part(
-                    self._aggregates.part(value, type, lane // type.columns), row, lane % type.columns
-                )
-                for lane in step.lanes
-            ]
-        else:
-            parts = [self._aggregates.part(value, type, lane) for lane in step.lanes]
-        return parts[0] if len(parts) == 1 else tuple(parts)
+        handle = self._aggregates.whole(value)
+        return self._memory.read_resource(handle, type, "[]", (step.index,), type.element or UINT)
 
     def assign(self, lvalue: Lvalue, value: Value, target: tree.Expression, source: tree.Expression | None) -> None:
         root, state = lvalue.root, self._state
-        if isinstance(root, Buffer) or root.storage == "groupshared":
+        if not isinstance(root, Variable) or root.storage == "groupshared":
             self._memory.access("write", root, lvalue.steps, target, value)
             return
         if root.storage == "static":

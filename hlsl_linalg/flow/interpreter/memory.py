@@ -2,7 +2,7 @@
 
 from hlsl_linalg.flow.facts import AccessKind, Barrier, Buffer, EntryFacts, MemoryAccess, Pieces, Subscript
 from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import scalar_of
+from hlsl_linalg.flow.interpreter.shapes import scalar_of
 from hlsl_linalg.flow.interpreter.state import State
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.layout import Layout, layout_of
@@ -160,6 +160,7 @@ class Memory:
         access = MemoryAccess(kind, memory, start, size, node, state.callers, state.path, value, pieces, subscripts)
         if state.is_trusted:
             self._facts.events.append(access)
+            self._facts.accesses.append(access)
         return access
 
 

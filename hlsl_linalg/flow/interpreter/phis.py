@@ -1,7 +1,7 @@
 """The values that go round a loop, and those that leave it."""
 
 from hlsl_linalg.flow.graph.terms import ExitValue, Loop, LoopPhi, PathCondition, Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import is_followed, is_only_floats, part_count, part_type, scalar_of
+from hlsl_linalg.flow.interpreter.shapes import is_followed, is_only_floats, part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.state import Arrival, State
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.spec.types import Type
@@ -45,8 +45,8 @@ class Phis:
 
 
 def _after(loop: Loop, value: Value) -> Value:
-    if isinstance(value, tuple):
-        return tuple([_after(loop, part) for part in value])
-    if not isinstance(value, Term) or value.loop is not loop:
+    if not isinstance(value, Term):
+        return tuple([_after(loop, part) for part in value]) if isinstance(value, tuple) else value
+    if value.loop is not loop:
         return value
-    return value.initial if isinstance(value, LoopPhi) and value.next is value else ExitValue(loop, value)
+    return value.initial if type(value) is LoopPhi and value.next is value else ExitValue(loop, value)

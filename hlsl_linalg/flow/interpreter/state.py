@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Final
 
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import Aggregates, scalar_of
+from hlsl_linalg.flow.interpreter.aggregates import Aggregates
 from hlsl_linalg.flow.interpreter.effects import Variables
+from hlsl_linalg.flow.interpreter.shapes import scalar_of
 from hlsl_linalg.ir.tree import Call, Expression, Variable
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import Type
@@ -79,7 +80,7 @@ class State:
         self._births[variable] = self._clock
 
     def write(self, variable: Variable, value: Value) -> None:
-        self.trail.append((variable, self.read(variable)))
+        self.trail.append((variable, self.store.get(variable) or self.read(variable)))
         self.store[variable] = value
 
     def snapshot(self, variables: Variables) -> Arrival:

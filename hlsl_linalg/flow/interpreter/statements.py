@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import Loop, PathCondition, ScalarValue, Term, Value
-from hlsl_linalg.flow.interpreter.aggregates import scalar_of
 from hlsl_linalg.flow.interpreter.effects import Effects, Variables
 from hlsl_linalg.flow.interpreter.phis import Phis
+from hlsl_linalg.flow.interpreter.shapes import scalar_of
 from hlsl_linalg.flow.interpreter.state import Arrival, OutOfBudget
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Function, Variable
@@ -60,9 +60,9 @@ class Statements:
         self.active.add(function)
         self._facts.functions.add(function)
         self._state.is_trusted = was_trusted and not function.is_damaged
-        for parameter, value in zip(parameters, values, strict=True):
-            self._state.declare(parameter, value)
-        self._state.declare(activation.result, self._builder.undefined)
+        variables = (*parameters, activation.result)
+        for at, value in enumerate([*values, self._builder.undefined]):
+            self._state.declare(variables[at], value)
         last = body[-1] if body else None
         if isinstance(last, tree.Jump) and last.keyword == "return":
             self._block(body[:-1])
@@ -81,7 +81,7 @@ class Statements:
             self._state.path = path
         self._activation, self._state.is_trusted = outer, was_trusted
         self.active.remove(function)
-        return [*[self._state.store[parameter] for parameter in parameters], self._state.store[activation.result]]
+        return [self._state.store[variable] for variable in variables]
 
     def _block(self, block: tree.Block) -> None:
         self.statements_run += len(block)
