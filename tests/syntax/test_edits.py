@@ -1,6 +1,7 @@
 """An edited body keeps its unchanged statements, and comes out as if it were parsed afresh."""
 
 import random
+import re
 
 import pytest
 
@@ -14,9 +15,26 @@ STATEMENTS = [
     *["a < b > (c);", "T (n) = 1;", "if (a) b++;", "{ int T; (T)-1; }", "[unroll] for (int a;;) { (a)-1; }", ";"],
     *["switch (a) { case 1: break; }", "do a(); while (b);", "return;", "vector<T, 2> v;", "\n", "  "],
 ]
+HEADS = [
+    *["", "if (a)", "if (int T = 1) a; else", "[loop] for (int T;;)", "while (int a = 1)", "for (;;) if (a)"],
+    *["switch (int T = 1)", "do {} while (a);"],
+]
 ODDITIES = [
     *["else a;", "if (a)", "case 1:", "if (a) default:", "if (a) int T;", "a +", "b", '"', "{", "}", "[loop]"],
-    *["struct S { typedef int a; };", "(S::a)-1;", "enum { T };", "void g() { (T)-1; }", "struct {} T;"],
+    *[
+        "struct S { typedef int a; };",
+        "(S::a)-1;",
+        "int ::T;",
+        "int T();",
+        "using S::a;",
+        "enum T {} a;",
+        "cbuffer C { int T; }",
+        "template <class> using T = int;",
+        "} else {",
+        "enum { T };",
+        "void g() { (T)-1; }",
+        "struct {} T;",
+    ],
 ]
 
 
@@ -35,17 +53,37 @@ def test_statements_around_an_edit_are_kept():
     assert [one is other for one, other in zip(old, new, strict=True)] == [True, False, True]
 
 
+def test_statements_around_an_edit_in_a_loop_are_kept():
+    frontend = Frontend(MemoryLoader({}))
+    units = [edit(frontend, f"void f() {{ for (;;) {{ int a; a = {number}; g(a); }} }}") for number in (1, 2)]
+    old, new = (unit.body(unit.items[0].declarations[0].body).statements[0].body.statements for unit in units)
+    assert [one is other for one, other in zip(old, new, strict=True)] == [True, False, True]
+
+
+def change(rng, statements):
+    """Among some statements, of which a list is a block after its head."""
+    blocks = [statement for statement in statements if isinstance(statement, list)]
+    if blocks and rng.random() < 0.7:
+        return change(rng, rng.choice(blocks)[1])
+    place = rng.randrange(len(statements) + 1)
+    added = [[rng.choice(HEADS), []]] if rng.random() < 0.2 else rng.choices(STATEMENTS, k=rng.randrange(3))
+    statements[place : place + rng.randrange(3 if len(statements) > 4 else 2)] = added
+
+
+def spelled(statements):
+    return "".join([each if isinstance(each, str) else f"{each[0]}{{{spelled(each[1])}}}" for each in statements])
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_reuse_never_changes_a_body(seed):
     rng = random.Random(seed)
     frontend = Frontend(MemoryLoader({}))
     statements = []
     for _ in range(400):
-        place = rng.randrange(len(statements) + 1)
-        removed = rng.randrange(3 if len(statements) > 8 else 2)
-        statements[place : place + removed] = rng.choices(STATEMENTS, k=rng.randrange(3))
-        typed = list(statements)
+        change(rng, statements)
+        typed = spelled(statements)
         if rng.random() < 0.3:
-            typed.insert(place, rng.choice(ODDITIES))
-        source = f"{'typedef int T;' * (rng.random() < 0.1)} void f() {{{''.join(typed)}}}"
+            place = rng.choice([0, *[match.end() for match in re.finditer("[;{}]", typed)]])
+            typed = typed[:place] + rng.choice(ODDITIES) + typed[place:]
+        source = f"{'typedef int T;' * (rng.random() < 0.1)} void f() {{{typed}}}"
         assert observe(edit(frontend, source)) == observe(parse(source).unit), source

@@ -9,6 +9,7 @@ from hlsl_linalg.syntax.faults import Fault, past_limit
 from hlsl_linalg.syntax.lexing import SPELLING, TOKEN, words_in
 from hlsl_linalg.syntax.limits import DECLARATION_TOKENS
 from hlsl_linalg.syntax.nodes import Attribute, Body, Expression, NamePart, Statement
+from hlsl_linalg.syntax.parse.names import Locals, Owners
 
 _NON_ASCII: Final = re.compile(r"[^ -~\n\t]")
 _TOKEN_AND_SPACE: Final = re.compile(rf"(?:{SPELLING})\s*+")
@@ -21,8 +22,8 @@ class ScopedBody(Body):
     """A body, with the names around it that its parse will need."""
 
     __slots__ = ("locals", "owners")
-    owners: tuple[str, ...]
-    locals: tuple[tuple[str, int], ...]
+    owners: Owners
+    locals: Locals
 
 
 def cut_body(start: int, text: str) -> ScopedBody:
@@ -75,7 +76,7 @@ class Draft:
         self.statements: dict[int, tuple[Statement, ...]] = {}
         """What a placeholder `;` stands for."""
         self.has_oddities = False
-        """Whether there are members, or labels outside a `switch`."""
+        """Whether it declares anything but variables and aliases, or has labels outside a `switch`."""
 
     def end(self, index: int) -> int:
         return self.starts[index] + len(self.tokens[index])

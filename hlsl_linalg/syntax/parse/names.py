@@ -38,6 +38,7 @@ IS_202X: Final = "HLSL 202x"
 """An entry that is no name. It stands in the table so that trees which depend on it are reused only with it."""
 
 Table = dict[str, int]
+Locals = tuple[tuple[str, int], ...]
 Owners = tuple[str, ...]
 """The namespaces and structs around some text, outermost first."""
 
@@ -80,7 +81,7 @@ class Names:
         declared[f"{self.owners[-1] if self.owners else ''}::{name}"] = kind
         declared["." + name if kind == VALUE else name] = kind
 
-    def locals_among(self, words: frozenset[str]) -> tuple[tuple[str, int], ...]:
+    def locals_among(self, words: frozenset[str]) -> Locals:
         found: list[tuple[str, int]] = []
         for scope in self.scopes:
             for name in sorted(scope.keys() & words) if scope else ():

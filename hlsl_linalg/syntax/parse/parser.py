@@ -22,14 +22,12 @@ from hlsl_linalg.syntax.nodes import (
 from hlsl_linalg.syntax.parse.draft import ScopedBody
 from hlsl_linalg.syntax.parse.edits import reparse
 from hlsl_linalg.syntax.parse.items import ItemTrees, parse_items, words_of
-from hlsl_linalg.syntax.parse.names import IS_202X, Ledger, Owners, Table
+from hlsl_linalg.syntax.parse.names import IS_202X, Ledger, Locals, Owners, Table
 from hlsl_linalg.syntax.parse.seams import Pending, is_closed, leading_includes
 from hlsl_linalg.syntax.parse.trees import Tree, parse_body
 from hlsl_linalg.syntax.preprocess import activity, locations
 from hlsl_linalg.syntax.preprocess.fragments import Fragment, Included
 from hlsl_linalg.syntax.preprocess.history import History
-
-Locals = tuple[tuple[str, int], ...]
 
 
 class _Items:
@@ -84,7 +82,7 @@ class Parser:
         key = body.owners, body.locals
         latest = self._latest_bodies.get(key)
         tree = (latest and reparse(body, table, *latest)) or parse_body(body.text, table, body.owners, body.locals)
-        if tree.steps:
+        if tree.is_separable:
             self._latest_bodies.put(key, (body.text, tree), len(body.text) + 50)
         return tree
 

@@ -10,8 +10,8 @@ from hlsl_linalg.syntax.nodes import Broken, Statement
 from hlsl_linalg.syntax.parse.convert.statements import StatementReader
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody, cut_body
 from hlsl_linalg.syntax.parse.grammar import parse_tree
-from hlsl_linalg.syntax.parse.names import Ledger, Names, Owners, Table
-from hlsl_linalg.syntax.parse.normalise.statements import StatementNormaliser, Step
+from hlsl_linalg.syntax.parse.names import Ledger, Locals, Names, Owners, Table
+from hlsl_linalg.syntax.parse.normalise.statements import StatementNormaliser
 from hlsl_linalg.syntax.parse.outline import Masked
 
 _ATTEMPTS: Final = 6
@@ -25,8 +25,8 @@ class Tree:
     """Of an item."""
     start: int = 0
     """Where its text begins, as its nodes count: after those of the items that were parsed with it."""
-    steps: list[Step] | None = None
-    """Of a body whose outermost statements affect each other through their locals alone."""
+    is_separable: bool = False
+    """Of a body whose statements affect each other only by declaring variables and aliases."""
 
 
 def parse_run(items: list[Masked], table: Table, owners: Owners) -> list[Tree | None]:
@@ -39,11 +39,14 @@ def parse_run(items: list[Masked], table: Table, owners: Owners) -> list[Tree | 
 
 def parse_item(text: str, item: Masked, table: Table, owners: Owners) -> Tree:
     masked, bodies = item
-    return _parse(text, masked, {start: cut_body(start, body) for start, body in bodies.items()}, table, owners, None)
+    return _parse(
+        text, masked, {start: cut_body(start, body) for start, body in bodies.items()}, table, owners, None, 0
+    )
 
 
-def parse_body(text: str, table: Table, owners: Owners, local: tuple[tuple[str, int], ...]) -> Tree:
-    return _parse(text, text, {}, table, owners, local)
+def parse_body(text: str, table: Table, owners: Owners, local: Locals, depth: int = 0) -> Tree:
+    """Or a block that lies `depth` statements deep in a body, after spaces that give it its offset."""
+    return _parse(text, text, {}, table, owners, local, depth)
 
 
 def _parse_run(items: list[Masked], table: Table, owners: Owners) -> list[Tree | None]:
@@ -91,7 +94,8 @@ def _parse(
     bodies: dict[int, ScopedBody],
     table: Table,
     owners: Owners,
-    local: tuple[tuple[str, int], ...] | None,
+    local: Locals | None,
+    depth: int,
 ) -> Tree:
     rejected: list[Fault] = []
     while True:
@@ -101,10 +105,11 @@ def _parse(
             normaliser = StatementNormaliser(draft, names, bodies, rejected)
             reader = StatementReader(draft)
             if local is not None:
-                steps = normaliser.body()
-                block = reader.block(parse_tree(draft.normalised).children[0], 0)
-                is_tangled = draft.has_oddities or draft.statements or draft.bodies or names.ledger.declared
-                return Tree(block.statements, names.ledger, frozenset(), 0, None if is_tangled else steps)
+                normaliser.body(depth)
+                start = draft.starts[0]
+                block = reader.block(parse_tree(draft.normalised[start:], start).children[0], depth)
+                is_tangled = draft.has_oddities or draft.statements or names.ledger.declared
+                return Tree(block.statements, names.ledger, frozenset(), is_separable=not is_tangled)
             normaliser.item(0, len(masked))
             statements = reader.declarations(parse_tree(draft.normalised).children)
             words = words_in(masked)

@@ -53,6 +53,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         if tokens[first] in self.plain:
             after = self.name(first, True, True)
         elif tokens[first] in TAGS and self._defines_tag(first):
+            self.draft.has_oddities = True
             after = self._enum(first) if tokens[first] == "enum" else self._struct(first)
             if tokens[after] == ";":
                 return after + 1
@@ -145,8 +146,8 @@ class DeclarationNormaliser(DecorationNormaliser):
 
     def _declare(self, name: str | None, kind: int) -> None:
         if name is None:
-            return
-        if self.is_local:
+            self.draft.has_oddities = True
+        elif self.is_local:
             self.names.scopes[-1][name] = kind
         else:
             self.names.declare_member(name, kind)
@@ -176,6 +177,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         tokens = self.tokens
         draft = self.draft
         names = self.names
+        draft.has_oddities = True
         node = draft.folded.get(self.starts[name])
         owners = names.owners
         if isinstance(node, Name):
@@ -221,6 +223,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         return self._variable(name if index > name else first, index, False)
 
     def _template(self, first: int, attributes: tuple[Attribute, ...]) -> int:
+        self.draft.has_oddities = True
         if self.tokens[first + 1] != "<":
             # An explicit instantiation declares nothing.
             after = self.declaration(first + 1)
@@ -274,6 +277,7 @@ class DeclarationNormaliser(DecorationNormaliser):
             self._declare(declared, TYPE)
             after = self.trailing_attributes(end)
         elif isinstance(node, Name) and tokens[index + 1] != "namespace":
+            self.draft.has_oddities = True
             self._declare(node.parts[-1].text, self.kind(node))
         return self.draft.require(after, ";")
 
@@ -296,6 +300,7 @@ class DeclarationNormaliser(DecorationNormaliser):
         part = NamePart(draft.starts[name], draft.end(name), self.tokens[name], None)
         draft.buffer_heads[draft.starts[index]] = self.tokens[first], part
         draft.blank(first, index)
+        draft.has_oddities = True
         return self.members(index)
 
     def _members_of(self, owner: str, index: int) -> int:

@@ -8,15 +8,12 @@ from hlsl_linalg.syntax.limits import TREE_DEPTH
 from hlsl_linalg.syntax.nodes import Attribute
 from hlsl_linalg.syntax.parse.convert.declarations import read_declarations
 from hlsl_linalg.syntax.parse.draft import Draft, ScopedBody
-from hlsl_linalg.syntax.parse.names import TYPE, VALUE, Names, Table
+from hlsl_linalg.syntax.parse.names import TYPE, VALUE, Names
 from hlsl_linalg.syntax.parse.normalise.declarations import DeclarationNormaliser
 from hlsl_linalg.syntax.parse.normalise.keywords import DECLARATION_KEYWORDS, TAGS
 from hlsl_linalg.syntax.parse.normalise.recovery import Recovery
 
 _CONTROL: Final = frozenset("{ if else for while switch do return break continue discard case default".split())
-
-Step = tuple[int, Table]
-"""The offset after a statement's `;` or `}`, and the names that it declares."""
 
 
 class StatementNormaliser(DeclarationNormaliser):
@@ -35,21 +32,9 @@ class StatementNormaliser(DeclarationNormaliser):
             index = self._contained(index)
         return index
 
-    def body(self) -> list[Step]:
-        """Returns a step for each outermost statement."""
-        draft, scopes = self.draft, self.names.scopes
-        self.is_local = True
-        self.descend("braces", 0)
-        steps: list[Step] = []
-        index = draft.require(0, "{")
-        while self.tokens[index] not in ("}", ""):
-            scopes.append({})
-            index = self._contained(index)
-            declared = scopes.pop()
-            scopes[0] |= declared
-            steps.append((draft.starts[index - 1] + 1, declared))
-        draft.require(index, "}")
-        return steps
+    def body(self, depth: int) -> None:
+        self.is_local, self.depth = True, depth
+        self.members(0)
 
     def members(self, index: int) -> int:
         self.descend("braces", index)
