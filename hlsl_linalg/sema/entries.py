@@ -7,7 +7,8 @@ from hlsl_linalg.ir import tree
 from hlsl_linalg.sema.context import Compilation, Context
 from hlsl_linalg.sema.declarations import functions, storage
 from hlsl_linalg.sema.expressions import primary
-from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Symbol, look_up
+from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Symbol
+from hlsl_linalg.sema.lookup.search import look_up
 from hlsl_linalg.sema.relevance import is_marked
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.spec.threads import WAVE_SIZES

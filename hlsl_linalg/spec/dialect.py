@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final, cast
 
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.calls.arguments import template_values
 from hlsl_linalg.spec.calls.deduction import Attempt
 from hlsl_linalg.spec.calls.lowering import match_of
-from hlsl_linalg.spec.calls.sharing import SharedResults
+from hlsl_linalg.spec.calls.sharing import MAX_RESULTS, SharedResults
 from hlsl_linalg.spec.components import INVALID_COMPONENT, Scalars
 from hlsl_linalg.spec.model import Operation, Revision
 from hlsl_linalg.spec.resolution import Match, Miss, Request, Role
@@ -41,6 +41,8 @@ class Dialect:
         self._overloads: dict[tuple[str | None, str], list[Operation]] = {}
         for operation in revision.operations:
             self._overloads.setdefault((operation.owner, operation.name), []).append(operation)
+        self.matrix_flaw = lru_cache(MAX_RESULTS)(self._matrix_flaw)
+        """What makes a matrix illegal in a call, though its type can be named."""
         self._matrices = SharedResults(self._matrix)
 
     def other_revisions(self) -> list[Dialect]:
@@ -80,8 +82,7 @@ class Dialect:
         data = types.vector_of(first, length)
         return self._vector_flaw(data, "this vector") or types.interpreted_vector_of(data, values[2])
 
-    def matrix_flaw(self, matrix: Matrix) -> Miss | None:
-        """What makes a matrix illegal in a call, though its type can be named."""
+    def _matrix_flaw(self, matrix: Matrix) -> Miss | None:
         if matrix.use == types.USE_ACCUMULATOR:
             return None
         scope = types.SCOPES[matrix.scope]

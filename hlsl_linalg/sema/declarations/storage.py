@@ -5,7 +5,8 @@ from typing import Final
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Scope, look_up
+from hlsl_linalg.sema.lookup.scopes import ANYWHERE, Scope
+from hlsl_linalg.sema.lookup.search import look_up
 from hlsl_linalg.spec.types import NumericMatrix, Type, innermost_element
 from hlsl_linalg.syntax import nodes
 

@@ -56,7 +56,7 @@ def declare_variable(
 def _complete(context: Context, node: nodes.Variable, variable: tree.Variable) -> tree.Expression | None:
     """Settle the type and the storage of what may be more than a number, and give its initial value."""
     type, value = variable.type, None
-    if node.dimensions or type.__class__ in type_names.NOT_OF_VALUES:
+    if node.dimensions or isinstance(type, type_names.NOT_OF_VALUES):
         qualified = type_names.for_value(context, type, node.type, node.dimensions)
         type = type_names.without_const(qualified)
         variable.is_const |= type is not qualified
@@ -92,16 +92,16 @@ def _check_linalg(
         refuse_storage(context, "in a constant buffer", node.name, "a global Matrix must be `static`")
 
 
-def _initial_value(context: Context, node: nodes.Expression, type: Type, is_open: bool = False) -> tree.Expression:
+def _initial_value(context: Context, node: nodes.Expression, target: Type, is_open: bool = False) -> tree.Expression:
     """A type `is_open` if it is `auto`, or an array without a length."""
-    if node.__class__ is nodes.InitializerList:
+    if type(node) is nodes.InitializerList:
         parts = _flatten(context, node)
-        if isinstance(type, Array) and not type.length:
+        if isinstance(target, Array) and not target.length:
             count = sum([leaf_count(part.type) for part in parts])
-            type = array_of(type.element, count // max(leaf_count(type.element), 1))
-        return conversions.construct(context, parts, type, node)
-    value = primary.TYPERS[node.__class__](context, node)
-    return conversions.convert(context, value, concrete(value.type) if is_open else type)
+            target = array_of(target.element, count // max(leaf_count(target.element), 1))
+        return conversions.construct(context, parts, target, node)
+    value = primary.TYPERS[type(node)](context, node)
+    return conversions.convert(context, value, concrete(value.type) if is_open else target)
 
 
 def _flatten(context: Context, node: nodes.Expression) -> list[tree.Expression]:

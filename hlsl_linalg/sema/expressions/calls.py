@@ -16,9 +16,9 @@ from hlsl_linalg.sema.lookup.scopes import (
     Struct,
     Template,
     UserEnumeration,
-    look_in,
     unqualified,
 )
+from hlsl_linalg.sema.lookup.search import look_in
 from hlsl_linalg.sema.relevance import DISTINCT_MEMBERS
 from hlsl_linalg.sema.templates import dependence, instances
 from hlsl_linalg.spec.resolution import Match

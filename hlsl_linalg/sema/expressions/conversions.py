@@ -7,7 +7,7 @@ from hlsl_linalg.ir import arithmetic, tree
 from hlsl_linalg.ir.layout import leaf_count, leaves
 from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.expressions.numeric import conversion_cost, element_of
+from hlsl_linalg.sema.expressions.numeric import conversion_cost, element_of, type_of
 from hlsl_linalg.sema.linalg.api import is_api_type
 from hlsl_linalg.sema.lookup.scopes import MATRIX_BASE, Struct
 from hlsl_linalg.sema.templates.deduction import first_unknown
@@ -221,20 +221,18 @@ def construct(context: Context, parts: Sequence[tree.Expression], type: Type, no
     """An initialiser list or a constructor's arguments."""
     if len(parts) == 1 and isinstance(type, (Scalar, Enumeration)):
         return convert(context, parts[0], type, True)
-    given, holds_matrix = 0, False
-    for part in parts:
-        given += leaf_count(part.type)
-        holds_matrix |= part.type.holds_matrix
-    unknown = first_unknown([type, *[part.type for part in parts]])
+    part_types = tuple(map(type_of, parts))
+    unknown = first_unknown((type, *part_types))
     if unknown is not None:
         if type.is_linalg or any(part.type.is_linalg for part in parts):
             context.escalate(unknown, context.base + node.start, context.base + node.end)
         return context.opaque(node, type, parts)
-    if type.is_linalg or holds_matrix:
+    if type.is_linalg or any([each.holds_matrix for each in part_types]):
         failure = _check_leaves(context, parts, type, node)
         if failure is not None:
             return context.opaque(node, failure, parts)
     made = tree.Construct(context.base + node.start, context.base + node.end, type, tuple(parts))
+    given = sum(map(leaf_count, part_types))
     if parts and given != leaf_count(type):
         note_mistake(context, f"`{type.name}` needs {leaf_count(type)} values, not {given}", made)
     return made

@@ -12,16 +12,8 @@ from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.declarations import storage
 from hlsl_linalg.sema.expressions import calls, conversions, intrinsics, operators
 from hlsl_linalg.sema.lookup import missing, names, type_names
-from hlsl_linalg.sema.lookup.scopes import (
-    ANYWHERE,
-    FieldName,
-    Meaning,
-    Overloads,
-    Struct,
-    Template,
-    look_in,
-    unqualified,
-)
+from hlsl_linalg.sema.lookup.scopes import ANYWHERE, FieldName, Meaning, Overloads, Struct, Template, unqualified
+from hlsl_linalg.sema.lookup.search import look_in
 from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, UNKNOWNS, Dependent
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.types import Array, Matrix, NumericMatrix, Record, Resource, Scalar, Type, Value, Vector

@@ -24,9 +24,13 @@ def call(site: Site, owner: Matrix, receiver: tree.Expression | None) -> tree.Ex
 
 def resolve(site: Site, owner: Matrix | None, receiver: tree.Expression | None) -> Match | Miss | ErrorType:
     types = tuple(map(type_of, site.arguments))
-    arrays = tuple(map(tree.is_groupshared, site.arguments)) if Array in map(type, types) else ()
+    shared = _groupshared_arrays(site.arguments) if Array in map(type, types) else ()
     dialect = site.context.compilation.dialect
-    return _OUTCOMES[dialect, site.word, owner, receiver is not None, site.template_arguments or (), types, arrays]
+    return _OUTCOMES[dialect, site.word, owner, receiver is not None, site.template_arguments or (), types, shared]
+
+
+def _groupshared_arrays(arguments: tuple[tree.Expression, ...]) -> tuple[bool, ...]:
+    return tuple([type(each.type) is Array and tree.is_groupshared(each) for each in arguments])
 
 
 def interpretation_flaw(dialect: Dialect, type: InterpretedVector) -> Miss | None:
@@ -51,7 +55,6 @@ def _outcome(
     unknown = first_unknown(written + types)
     if unknown is not None and (unknown.is_certain or unknown in written):
         return unknown
-    in_arrays = [is_so and type(each) is Array for is_so, each in zip(groupshared, given, strict=False)]
     request = Request(
         name,
         owner,
@@ -59,7 +62,7 @@ def _outcome(
         api.model_arguments(written),
         # Whatever an offset or a stride is, it ends up a `uint`; so the rest of the call can still be checked.
         types if unknown is None else tuple([UINT if isinstance(each, ErrorType) else each for each in types]),
-        tuple(in_arrays) or (False,) * len(given),
+        groupshared or (False,) * len(given),
     )
     outcome = dialect.resolve(request)
     if unknown is None:

@@ -7,7 +7,8 @@ from hlsl_linalg.ir.tree import ErrorType
 from hlsl_linalg.sema.context import Context
 from hlsl_linalg.sema.linalg import api
 from hlsl_linalg.sema.lookup import builtins
-from hlsl_linalg.sema.lookup.scopes import Meaning, Scope, visible_names
+from hlsl_linalg.sema.lookup.scopes import Meaning, Scope
+from hlsl_linalg.sema.lookup.search import visible_names
 from hlsl_linalg.sema.relevance import BUILTIN_PREFIX
 from hlsl_linalg.source.wording import nearest
 from hlsl_linalg.spec.types import COMPONENT_ENUM, Type, Value

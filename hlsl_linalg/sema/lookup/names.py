@@ -18,11 +18,9 @@ from hlsl_linalg.sema.lookup.scopes import (
     Symbol,
     Template,
     UserEnumeration,
-    look_in,
-    look_up,
-    own_symbols,
     unqualified,
 )
+from hlsl_linalg.sema.lookup.search import look_in, look_up, own_symbols
 from hlsl_linalg.sema.templates import instances
 from hlsl_linalg.sema.templates.deduction import NOT_DEDUCED, Dependent
 from hlsl_linalg.spec import types
@@ -65,24 +63,26 @@ def find(context: Context, node: nodes.Identifier | nodes.NamePart, types_only: 
     home, position = context.scope.namespaces.homes.get(word), context.base + node.start
     if home is None:
         found = builtins.builtin(word, context.compilation.native_16bit)
-    elif symbols := (
-        own_symbols(home, word, position, types_only)
-        if home.global_from < position
-        else look_up(context.scope, word, position, types_only)
-    ):
-        found = meaning_of(context, symbols, word, node)
-        if len(symbols) > 1:
-            return found
     else:
-        return builtins.builtin(word, context.compilation.native_16bit) or _declared_later(context, node, types_only)
+        if home.global_from < position:
+            symbols = own_symbols(home, word, position, types_only)
+        else:
+            symbols = look_up(context.scope, word, position, types_only)
+        if len(symbols) != 1:
+            return meaning_of(context, symbols, word, node) if symbols else _out_of_scope(context, node, types_only)
+        found = meaning_of(context, symbols, word, node)
     if context.remembers and found is not None:
         remembered[word] = found
     return found
 
 
-def _declared_later(context: Context, node: nodes.Identifier | nodes.NamePart, types_only: bool) -> Meaning | None:
-    """A template also sees what was declared between it and its use."""
-    symbols = look_up(context.scope, node.text, ANYWHERE, types_only) if context.scope.trail else None
+def _out_of_scope(context: Context, node: nodes.Identifier | nodes.NamePart, types_only: bool) -> Meaning | None:
+    """A name that is declared, but not here."""
+    found = builtins.builtin(node.text, context.compilation.native_16bit)
+    if found is not None or context.scope.trail is None:
+        return found
+    # A template also sees what was declared between it and its use.
+    symbols = look_up(context.scope, node.text, ANYWHERE, types_only)
     return meaning_of(context, symbols, node.text, node) if symbols else None
 
 

@@ -1,8 +1,7 @@
-"""Scopes, the symbols in them, and C++ name lookup. A symbol is only resolved when somebody asks for it."""
+"""Scopes, and the symbols in them. A symbol is only resolved when somebody asks for it."""
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from typing import Final, TypeVar
 
@@ -46,10 +45,14 @@ class _Namespaces:
         self.is_spent = False
         """They have, so directives are no longer followed."""
 
-    def give_up(self, scope: Scope) -> None:
-        if self.on_limit is not None and not self.is_spent:
-            self.on_limit(max(0, *(scope.directives or {}).values()))
-        self.is_spent = True
+    def visit(self, count: int, scope: Scope) -> bool:
+        """Whether the directives of a scope may still be followed to so many namespaces."""
+        self.visits += count
+        if self.visits > MAX_NAMESPACE_VISITS:
+            if self.on_limit is not None and not self.is_spent:
+                self.on_limit(max(0, *(scope.directives or {}).values()))
+            self.is_spent = True
+        return not self.is_spent
 
 
 class Scope:
@@ -243,7 +246,6 @@ class Overloads:
 Argument = Type | Value | Template
 Meaning = Type | Value | Template | Variable | FieldName | Overloads | Scope
 
-_OBJECTS: Final = frozenset((nodes.Variable, nodes.Function, Variable, FieldName))
 _Other = TypeVar("_Other")
 
 
@@ -283,112 +285,3 @@ def define(
     """It replaces whatever the scope, which is no namespace, has of that name."""
     scope.symbols[name] = [Symbol(start, end, scope, node, base, meaning)]
     scope.namespaces.homes[name] = CONTESTED
-
-
-def look_up(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
-    """Unqualified lookup, of what is declared before `position`. The result is not to be changed."""
-    nominated: dict[Scope, None] | None = None
-    while True:
-        while scope.is_plain and name not in scope.symbols:
-            scope = scope.parent  # type: ignore[assignment]
-        if scope.struct is not None:
-            search = own_symbols if scope.struct.has_dependent_base else look_in
-            found = search(scope, name, ANYWHERE, types_only)
-        else:
-            found = own_symbols(scope, name, position, types_only) if name in scope.symbols else []
-        if scope.directives and name in scope.namespaces.declaring:
-            nominated = _nominated_with(scope, name, position, nominated or {})
-        if nominated:
-            found = found.copy()
-            for namespace in nominated:
-                # A directive's names join the nearest scope that encloses both it and its namespace.
-                if namespace is not scope and (scope.parent is None or _encloses(scope, namespace)):
-                    found += own_symbols(namespace, name, position, types_only)
-        if found or scope.parent is None:
-            return found
-        scope = scope.parent
-
-
-def look_in(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
-    """Qualified lookup, in a namespace or a struct."""
-    found = own_symbols(scope, name, position, types_only)
-    if not found and scope.directives:
-        for namespace in _nominated_with(scope, name, position, {}):
-            found += own_symbols(namespace, name, position, types_only)
-    if not found and scope.struct is not None and scope.struct.bases:
-        return _inherited(scope.struct, name, types_only)
-    return found
-
-
-def _inherited(struct: Struct, name: str, types_only: bool) -> list[Symbol]:
-    found = struct.inherited.get((name, types_only))
-    if found is None:
-        bases = [base.scope for base in struct.bases if isinstance(base, Struct)]
-        found = [symbol for base in bases for symbol in look_in(base, name, ANYWHERE, types_only)]
-        if found:
-            struct.inherited[name, types_only] = found
-    return found
-
-
-def visible_names(scope: Scope) -> set[str]:
-    visible: list[Scope] = []
-    current: Scope | None = scope
-    while current is not None:
-        visible += [current, *current.nominated()]
-        current = current.parent
-    return {name for each in visible for name in each.symbols}
-
-
-def own_symbols(scope: Scope, name: str, position: int, types_only: bool) -> list[Symbol]:
-    found = scope.symbols.get(name)
-    if not found:
-        return []
-    if len(found) > 1:
-        return _visible(found, position, types_only)
-    only = found[0]
-    return [] if only.start > position or only.is_resolving or (types_only and _is_object(only)) else found
-
-
-def _visible(found: list[Symbol], position: int, types_only: bool) -> list[Symbol]:
-    """Of several declarations of one name in one scope."""
-    if not types_only and isinstance(found[0].node, nodes.Function):
-        return found[: bisect_right(found, position, key=lambda symbol: symbol.start)]
-    found = [each for each in found if each.start <= position and not each.is_resolving]
-    if types_only:
-        return [each for each in found if not _is_object(each)]
-    # A variable or function hides a struct of the same name.
-    if found and isinstance(found[0].node, nodes.Struct):
-        return [each for each in found if _is_object(each)] or found
-    return found
-
-
-def _is_object(symbol: Symbol) -> bool:
-    return type(symbol.node or symbol.meaning) in _OBJECTS
-
-
-def _nominated_with(scope: Scope, name: str, position: int, found: dict[Scope, None]) -> dict[Scope, None]:
-    """Add the namespaces that a scope's directives lead to and that declare a name, in the order in which they do."""
-    namespaces, nominated = scope.namespaces, scope.nominated()
-    homes = namespaces.declaring.get(name) or []
-    are_fewer = len(nominated) < len(homes)
-    namespaces.visits += len(nominated if are_fewer else homes)
-    if namespaces.visits > MAX_NAMESPACE_VISITS:
-        namespaces.give_up(scope)
-        return found
-    if are_fewer:
-        homes = _declaring_among(nominated, name)
-    for namespace in homes:
-        if namespace in nominated and nominated[namespace] < position:
-            found[namespace] = None
-    return found
-
-
-def _declaring_among(namespaces: dict[Scope, int], name: str) -> list[Scope]:
-    homes = [namespace for namespace in namespaces if name in namespace.symbols]
-    return sorted(homes, key=lambda home: (home.symbols[name][0].start, home.name)) if len(homes) > 1 else homes
-
-
-def _encloses(outer: Scope, inner: Scope | None) -> bool:
-    while inner is not None and inner is not outer:
-        inner = inner.parent
-    return inner is not None

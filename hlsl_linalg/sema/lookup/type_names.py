@@ -19,7 +19,7 @@ from hlsl_linalg.spec.types import Type, Value
 from hlsl_linalg.syntax import nodes
 
 _ONLY_TYPES: Final = frozenset((nodes.ArrayOf, nodes.Qualified, nodes.Decltype))
-NOT_OF_VALUES: Final = frozenset((Const, Members, Pattern))
+NOT_OF_VALUES: Final = Const, Members, Pattern
 """The kinds of type that a value may be unable to have as they are."""
 
 Dimensions = tuple[nodes.Expression | None, ...]

@@ -37,7 +37,7 @@ class Pattern(Dependent):
 
 NOT_DEDUCED: Final = Dependent()
 UNKNOWNS: Final = frozenset((ErrorType, Dependent, Placeholder, Pattern))
-"""For `type(x) in UNKNOWNS`, which takes a third of the time of an `isinstance` that fails."""
+"""For `type(x) in UNKNOWNS`, which is quicker than an `isinstance` that fails."""
 
 
 def first_unknown(arguments: Sequence[Argument | None]) -> ErrorType | None:

@@ -6,7 +6,8 @@ Templates are typed instance by instance, so dependence on a parameter is read f
 from typing import Final
 
 from hlsl_linalg.sema.context import Context
-from hlsl_linalg.sema.lookup.scopes import Scope, Struct, Symbol, define, look_up
+from hlsl_linalg.sema.lookup.scopes import Scope, Struct, Symbol, define
+from hlsl_linalg.sema.lookup.search import look_up
 from hlsl_linalg.source.diagnostics import Edit, Fix
 from hlsl_linalg.spec.types import VOID
 from hlsl_linalg.syntax import nodes

@@ -27,7 +27,10 @@ class SharedResults(dict[tuple[Any, ...], _Result]):
 
 
 def _mentions_user_type(arguments: tuple[Any, ...]) -> bool:
-    for each in arguments:
-        if _mentions_user_type(each) if type(each) is tuple else getattr(each, "is_user_defined", False):
+    parts = list(arguments)
+    for part in parts:
+        if type(part) is tuple:
+            parts += part
+        elif getattr(part, "is_user_defined", False):
             return True
     return False
