@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final, cast
 
 from hlsl_linalg.spec import types
 from hlsl_linalg.spec.components import Scalars
@@ -88,15 +89,9 @@ class Binding:
             return vector
         return types.interpreted_vector_of(vector, self.number(term.arguments[2]))
 
-    def type(self, term: Term) -> Type:
-        value = self.evaluate(term)
-        assert isinstance(value, Type)
-        return value
-
-    def number(self, term: Term) -> int:
-        value = self.evaluate(term)
-        assert isinstance(value, int)
-        return value
+    type = cast("Callable[[Binding, Term], Type]", evaluate)
+    """`evaluate`, for a term that is known to be a type."""
+    number = cast("Callable[[Binding, Term], int]", evaluate)
 
     def blame(self, name: str) -> tuple[int | None, int | None]:
         """The argument or the template argument that decided a template parameter."""

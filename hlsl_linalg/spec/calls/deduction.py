@@ -1,6 +1,7 @@
 """Holds one call against one overload, as C++ does, but goes on after a mismatch to measure how near the miss is."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Final, NamedTuple
 
 from hlsl_linalg.spec import types
@@ -24,6 +25,7 @@ _UNDEDUCED: Final = 5
 _WRONG_PART: Final = 4
 _CONSTRAINT: Final = 1
 
+_NAME: Final = attrgetter("name")
 _PARTS: Final = {
     "Matrix": ("component", "row", "column", "use", "scope"),
     "vector": ("element type", "element"),
@@ -56,11 +58,14 @@ class Attempt:
 
         if request.template_arguments:
             self._bind_template_arguments()
-        self._open = {p.name for p in operation.template_parameters}.difference(self.binding.names)
-        self._count_arguments()
-        for index, (parameter, argument) in enumerate(zip(operation.parameters, request.arguments, strict=False)):
-            if self.fits or explains:
-                self._pass(index, parameter.type, argument)
+        self._open = set(map(_NAME, operation.template_parameters)).difference(self.binding.names)
+        parameters, arguments = operation.parameters, request.arguments
+        if len(arguments) != len(parameters):
+            self._count_arguments()
+        for index, argument in enumerate(arguments[: len(parameters)]):
+            if not (self.fits or explains):
+                return
+            self._pass(index, parameters[index].type, argument)
         if (self.fits or explains) and not self._open.issubset(self.binding.names):
             self._supply_defaults()
         if self.fits:
@@ -90,8 +95,6 @@ class Attempt:
 
     def _count_arguments(self) -> None:
         parameters, given = self.operation.parameters, len(self._request.arguments)
-        if given == len(parameters):
-            return
         least = [parameter.default for parameter in parameters].count(None)
         if not least <= given <= len(parameters):
             self._fail(_WRONG_COUNT, mismatches.wrong_count, self.operation, least, given, comes_first=True)
@@ -100,7 +103,7 @@ class Attempt:
         if isinstance(pattern, (str, int)):
             if isinstance(pattern, str) and pattern in self._open:
                 self.binding.names[pattern] = concrete(argument)
-            elif not converts(argument, wanted := self.binding.type(pattern)):
+            elif (wanted := self.binding.type(pattern)) is not argument and not converts(argument, wanted):
                 self._refuse_conversion(index, argument, wanted)
         elif (kind := pattern.template) == "groupshared":
             self._pass_array(index, argument)

@@ -153,21 +153,19 @@ def _bytes(type: Type) -> int:
     return scalar.bits // 8
 
 
-def _parameter_type(binding: Binding, term: Term, argument: Type) -> Type:
-    """Only a number or a resource converts to another type."""
-    return argument if argument.is_linalg or type(argument) is Array else binding.type(term)
-
-
 def match_of(revision: Revision, binding: Binding, flaw: Miss | None) -> Match:
     operation, request = binding.operation, binding.request
-    written = operation.parameters[: len(request.arguments)]
-    parameters = tuple(
-        [_parameter_type(binding, each.type, given) for each, given in zip(written, request.arguments, strict=True)]
-    )
-    roles = tuple([parameter.role for parameter in written])
-    result = binding.type(operation.result)
+    written_roles: list[Role] = []
+    targets: list[Type] = []
+    scope = request.owner.scope if request.owner else types.SCOPE_THREAD
+    for parameter, argument in zip(operation.parameters, request.arguments, strict=False):
+        written_roles.append(parameter.role)
+        # Only a number or a resource converts to another type.
+        targets.append(argument if argument.is_linalg or type(argument) is Array else binding.type(parameter.type))
+        if type(argument) is Matrix:
+            scope = max(scope, argument.scope)
+    roles, parameters, result = tuple(written_roles), tuple(targets), binding.type(operation.result)
     written_templates = operation.template_parameters[: len(request.template_arguments)]
-    scope = max([t.scope for t in (request.owner, *parameters) if type(t) is Matrix], default=types.SCOPE_THREAD)
     return Match(
         operation=operation,
         request=request,
