@@ -38,27 +38,30 @@ def type_body(
 
 
 def _block(context: Context, node: nodes.Statement) -> tree.Block:
-    typed: list[tree.Statement] = []
-    _add_scoped(context, node.statements if type(node) is nodes.Block else (node,), typed)
+    outer, statements = context.scope, node.statements if type(node) is nodes.Block else (node,)
+    # A scope that declares nothing would only lengthen every lookup, as in a long `else if` chain.
+    if _DECLARE_NOTHING.issuperset(map(type, statements)):
+        return tuple(_add_each(context, statements, []))
+    context.scope = Scope(outer, outer.trail)
+    typed = _add_each(context, statements, [])
+    context.leave(outer)
     return tuple(typed)
 
 
-def _add_scoped(context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]) -> None:
-    # A scope that declares nothing would only lengthen every lookup, as in a long `else if` chain.
-    outer = _open(context, statements, typed, not _DECLARE_NOTHING.issuperset(map(type, statements)))
-    if context.scope is not outer:
-        context.leave(outer)
-
-
-def _open(
-    context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement], is_scope: bool = True
-) -> Scope:
-    """Add some statements, and give the scope to return to after them."""
-    outer = context.scope
-    if is_scope:
-        context.scope = Scope(outer, outer.trail)
+def _add_each(
+    context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]
+) -> list[tree.Statement]:
     for statement in statements:
         _ADDERS.get(type(statement), _add_declaration)(context, statement, typed)
+    return typed
+
+
+def _open(context: Context, statements: tuple[nodes.Statement, ...], typed: list[tree.Statement]) -> Scope:
+    """Add what stands in the head of an `if` or `for`, and give the scope to return to after it."""
+    outer = context.scope
+    if statements:
+        context.scope = Scope(outer, outer.trail)
+        _add_each(context, statements, typed)
     return outer
 
 
@@ -97,7 +100,7 @@ def _add_expression(context: Context, node: nodes.ExpressionStatement, typed: li
 
 
 def _add_if(context: Context, node: nodes.If, typed: list[tree.Statement]) -> None:
-    outer = _open(context, node.declarations, typed) if node.declarations else context.scope
+    outer = _open(context, node.declarations, typed)
     condition, then = _condition(context, node.condition), _block(context, node.then)
     otherwise = _block(context, node.otherwise) if node.otherwise else ()
     typed.append(tree.If(context.base + node.start, context.base + node.end, condition, then, otherwise))
@@ -105,7 +108,7 @@ def _add_if(context: Context, node: nodes.If, typed: list[tree.Statement]) -> No
 
 
 def _add_loop(context: Context, node: nodes.Loop, typed: list[tree.Statement]) -> None:
-    outer = _open(context, node.initializers, typed) if node.initializers else context.scope
+    outer = _open(context, node.initializers, typed)
     if context.compilation.options.hlsl_version < 2021:
         # The loop's variables outlive it.
         outer = context.scope
@@ -151,9 +154,7 @@ def _add_switch(context: Context, node: nodes.Switch, typed: list[tree.Statement
     cases = []
     for case in node.cases:
         label = conversions.coerce(primary.type_expression(context, case.value), type) if case.value else None
-        body: list[tree.Statement] = []
-        _open(context, case.statements, body, is_scope=False)
-        cases.append(tree.Case(label, tuple(body)))
+        cases.append(tree.Case(label, tuple(_add_each(context, case.statements, []))))
     context.leave(outer)
     value = conversions.convert(context, value, type, True)
     typed.append(tree.Switch(context.base + node.start, context.base + node.end, value, tuple(cases)))
@@ -162,7 +163,7 @@ def _add_switch(context: Context, node: nodes.Switch, typed: list[tree.Statement
 _ADDERS: Final[dict[type, Callable[[Context, Any, list[tree.Statement]], None]]] = {
     nodes.Variable: _add_variable,
     nodes.ExpressionStatement: _add_expression,
-    nodes.Block: lambda context, node, typed: _add_scoped(context, node.statements, typed),
+    nodes.Block: lambda context, node, typed: typed.extend(_block(context, node)),
     nodes.If: _add_if,
     nodes.Loop: _add_loop,
     nodes.Jump: _add_jump,
