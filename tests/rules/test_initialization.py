@@ -1,6 +1,10 @@
+import os
+from random import Random
+
 import pytest
 
-from tests.flow.kernels import check, notes
+from hlsl_linalg.rules.initialization.blanks import BlanksBeforeLoops
+from tests.flow.kernels import check, notes, run
 
 READ = "m.Store(Out, 0, 64, Row);"
 HELPERS = """
@@ -127,3 +131,33 @@ def test_a_pasted_name_is_spelled_out():
         'Acc sum1; PUT(1); // expect: uninitialized-matrix "reads `sum1`"',
         "#define PUT(n) sum##n.Store(Out, 0, 64, Row)",
     )
+
+
+def test_the_same_guard_before_and_in_a_loop_needs_no_proof():
+    loop = "for (uint k = 0; k < Count; ++k) if (Flag) m = m.Cast<ComponentType::F32>();"
+    analysis = check(f"Acc m; if (Flag) m = acc; {loop} if (Flag) {READ}", threads="32, 1, 1")
+    assert analysis.entries[0].analyses.prover is None
+
+
+def random_block(random, depth, counter="Mode"):
+    tests = ["Flag", "Flag", "!Flag", "Count > 1", "Count > 2", f"{counter} == 0", f"{counter} == 1"]
+    plain = ["m = acc;", "m = acc;", "n = acc;", "m = n;", "n = m;", "{ Acc fresh; n = fresh; }", READ, READ]
+    statements = []
+    for _ in range(random.randint(1, 3)):
+        kind, name = random.random() if depth else 1, f"k{depth}"
+        if kind < 0.4:
+            statements.append(f"if ({random.choice(tests)}) {{ {random_block(random, depth - 1, counter)} }}")
+        elif kind < 0.65:
+            head = f"for (uint {name} = 0; {name} < {random.choice(['2', 'Count'])}; ++{name})"
+            statements.append(f"{head} {{ {random_block(random, depth - 1, name)} }}")
+        else:
+            statements.append(random.choice(plain))
+    return "\n".join(statements)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_KERNELS", "60"))))
+def test_leaving_the_loops_out_hides_no_read(seed, monkeypatch):
+    body = f"Acc m, n; if (Flag) m = n = acc; {random_block(Random(seed), 3)} if (Flag) {READ}"
+    found = [(each.span.line, each.message) for each in run(body).diagnostics]
+    monkeypatch.setattr(BlanksBeforeLoops, "of", lambda *_: 1)
+    assert found == [(each.span.line, each.message) for each in run(body).diagnostics], body

@@ -82,3 +82,24 @@ class Blanks:
         phi.initial = self.of(term.initial)
         phi.next = self.of(term.next)
         return phi
+
+
+class BlanksBeforeLoops(Blanks):
+    """Takes loops to assign nothing. That leaves a weaker condition, but one that the ranges can decide."""
+
+    def _compute(self, term: Term) -> ScalarValue:
+        if term.loop is None and not isinstance(term, ExitValue):
+            return Blanks._compute(self, term)
+        pending, seen = [term], set[ScalarValue]()
+        condition: ScalarValue = 0
+        for each in pending:
+            choices = (
+                each.inputs()[:1] if isinstance(each, ExitValue) else each.inputs()[not isinstance(each, LoopPhi) :]
+            )
+            for choice in map(self._analyses.simplify, choices):
+                if choice not in seen and isinstance(choice, Term) and choice.loop is not None:
+                    pending.append(choice)
+                elif choice not in seen:
+                    condition = self._builder.either(condition, self.of(choice))
+                seen.add(choice)
+        return condition

@@ -45,6 +45,12 @@ class Initialization:
         return Blanks(self._analyses)
 
     @cached_property
+    def _before_loops(self) -> Blanks:
+        from hlsl_linalg.rules.initialization.blanks import BlanksBeforeLoops
+
+        return BlanksBeforeLoops(self._analyses)
+
+    @cached_property
     def _set_blanks(self) -> set[ScalarValue]:
         sets = [each for each in self._entry.calls if _sets_element(each)]
         return {blank for each in sets for blank in self._analyses.origins.blanks(each.matrices[0].value)}
@@ -74,6 +80,8 @@ class Initialization:
         return self._filling[operand.value] != 0
 
     def _unassigned_run(self, facts: CallFacts, value: ScalarValue) -> Run | None:
+        if not self._before_loops.may_hold(self._before_loops.of(value), facts.path):
+            return None
         analyses, is_blank = self._analyses, self._blanks.of(value)
         if not self._blanks.may_hold(is_blank, facts.path):
             return None
