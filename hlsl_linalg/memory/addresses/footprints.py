@@ -227,11 +227,12 @@ class Footprints:
                 return 0, 0
             low = min(offsets)
             start, bits = start + low, _sum_of_sets(bits, offsets, low)
-        for step, count in runs:
-            start, bits = start + min(step * (count - 1), 0), repeated(bits, abs(step), count)
         total = 0
         for offset, size in region.pieces:
             total |= repeated(bits, 1, size) << offset
+        # From the finest on, the runs of most accesses join up.
+        for step, count in sorted(runs):
+            start, total = start + min(step * (count - 1), 0), repeated(total, abs(step), count)
         return start, total
 
     def _are_independent(self, atoms: dict[Term, int], mask: int, stride: int) -> bool:
@@ -262,6 +263,8 @@ def repeated(bits: int, step: int, count: int) -> int:
     """A set, and its copies at `count` steps in all."""
     if step * count > MOST_ROWS * 8:
         raise TooMuch("one of its accesses reaches far beyond groupshared memory")
+    if count and step <= bits.bit_length() == bits.bit_count():
+        return (1 << bits.bit_length() + step * (count - 1)) - 1
     done = 1
     while done < count:
         more = min(done, count - done)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement, product
 from math import gcd, inf
 from typing import Final
 
@@ -15,6 +15,8 @@ from hlsl_linalg.memory.values.axes import THREADS
 
 _MOST_PAIRED: Final = 4
 """More regions than this are first tested all at once, which takes linear time."""
+_MOST_PROVED: Final = 16
+"""Up to this many, the equations of all pairs are quicker than that, if they suffice."""
 _AGREED: Final = {BY_THREAD: THREADS, BY_WAVE: SAME_WAVE, BY_GROUP: 0}
 
 
@@ -41,12 +43,17 @@ class Overlaps:
 
     def _pairs_in(self, cluster: list[Region], level: int) -> Iterator[tuple[Region, Region]]:
         writes, reads = [each for each in cluster if not each.is_read], [each for each in cluster if each.is_read]
-        if not writes or (len(cluster) > _MOST_PAIRED and self._is_exclusive(writes, reads, level)):
+        if not writes:
             return
-        for one, other in [
-            *combinations_with_replacement(writes, 2),
-            *[(one, other) for one in writes for other in reads],
-        ]:
+        if len(cluster) > _MOST_PAIRED:
+            close = self._close_pairs(writes, reads)
+            is_proved = len(cluster) <= _MOST_PROVED and all(self.is_one_owners(*pair, level) for pair in close)
+            if is_proved or self._is_exclusive(writes, reads, level):
+                return
+        yield from self._close_pairs(writes, reads)
+
+    def _close_pairs(self, writes: list[Region], reads: list[Region]) -> Iterator[tuple[Region, Region]]:
+        for one, other in chain(combinations_with_replacement(writes, 2), product(writes, reads)):
             (low, high), (other_low, other_high) = self._bounds_of(one), self._bounds_of(other)
             if low < other_high and other_low < high:
                 yield one, other

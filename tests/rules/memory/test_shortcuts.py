@@ -1,12 +1,14 @@
 """What is cleared symbolically must be what enumeration clears. `RANDOM_KERNELS` raises the count."""
 
 import os
+from functools import reduce
+from operator import or_
 from random import Random
 
 import pytest
 
 from hlsl_linalg.memory.addresses.equations import Equations
-from hlsl_linalg.memory.addresses.footprints import Footprints
+from hlsl_linalg.memory.addresses.footprints import Footprints, repeated
 from hlsl_linalg.memory.conflicts import overlaps, races, search
 from tests.rules.memory.kernels import run
 from tests.shaders import analyse
@@ -125,3 +127,18 @@ def test_a_loop_that_steps_by_the_wave_size_is_cleared_at_each_size(monkeypatch)
 )
 def test_one_iteration_too_many_is_found_at_several_sizes(body):
     assert [each.rule for each in run(body, wave="32, 64").diagnostics] == ["missing-barrier"]
+
+
+@pytest.mark.parametrize(("step", "rules"), [(32, []), (31, ["missing-barrier"])])
+def test_the_stores_of_an_unrolled_loop_are_enumerated_only_if_they_may_meet(step, rules, monkeypatch):
+    if not rules:
+        monkeypatch.delattr(Footprints, "cells")
+    body = "".join(f"Log[tid / 32 * 512 + tid % 32 + {at * step}] = tid;" for at in range(8))
+    assert {each.rule for each in run(body).diagnostics} == set(rules)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_runs_that_join_up_are_the_union_of_their_copies(seed):
+    random = Random(seed)
+    bits, step, count = random.choice([0, 1, 5, 6, 15, 255]), random.randint(0, 9), random.randint(1, 9)
+    assert repeated(bits, step, count) == reduce(or_, [bits << at * step for at in range(count)])
