@@ -147,7 +147,7 @@ class Garbage:
             (call, each.expression.type)
             for call in self._facts.calls
             for each in call.matrices
-            if matrix in sources(each.value)
+            if call.is_trusted and matrix in sources(each.value)
         ]
         if any(call.call.match.name == "Set" and self._may_mask(call) for call, _ in users):
             return False

@@ -170,3 +170,9 @@ def test_a_write_that_races_is_not_also_blamed_for_its_gaps():
 def test_a_read_with_too_many_executions_to_list():
     fill = "for (uint i = tid; i < 512; i += 1024) Tiles[i] = 1; Sync(); float s = 0; for (uint j = 0; j < 1024; ++j)"
     check(fill + "s += Tiles[(j + tid) % 1024];" + HERE + "Log[tid] = s;", threads="1024, 1, 1")
+
+
+def test_garbage_is_not_followed_into_a_function_that_does_not_parse():
+    broken = "void Put(Acc tile) { tile.; tile.Store(Tiles, 0, 16, Row); }"
+    found = run("Put(Acc::Load(Tile, 0, 16, Row)); Sync(); Log[tid] = Tiles[tid];", broken).diagnostics
+    assert [each.rule for each in found] == ["syntax"]
