@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from math import gcd, inf
+from math import inf
 from typing import Final
 
 from hlsl_linalg.flow.facts import Buffer, CallFacts, MemoryAccess, Pieces
@@ -22,7 +21,7 @@ from hlsl_linalg.ir.layout import leaf_count
 from hlsl_linalg.memory.order.schedule import Schedule, Visit, is_blameless
 from hlsl_linalg.memory.values.axes import NO_AXES, OWN_DATA, THREADS, UNKNOWN, bits_of
 from hlsl_linalg.memory.values.memo import memoized
-from hlsl_linalg.memory.values.numbers import UNKNOWN_UNIT, known_part
+from hlsl_linalg.memory.values.numbers import UNKNOWN_UNIT
 from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.types import SCOPE_THREAD, SCOPE_WAVE, Vector
 
@@ -219,27 +218,3 @@ class Regions:
     def is_scattered(self, region: Region) -> bool:
         """Whether each thread reads its index from memory."""
         return bool(self.view.axes.of_all(region.atoms) & OWN_DATA)
-
-    def without_unknowns(self, region: Region, size: int) -> Region | None:
-        """In an array of some size: with 0 for what the threads share, and any value for the index that each reads.
-
-        None if an unknown decides how the threads' addresses lie to each other.
-        """
-        view, atoms, step, reach = self.view, {}, 0, 0
-        constant = known_part(region.constant)
-        for atom, factor in region.atoms.items():
-            axes = view.axes_of(atom)
-            if axes & OWN_DATA and factor == known_part(factor) and factor > 0:
-                values = view.analyses.ranges.of(atom)
-                constant += factor * max(values.low, 0)
-                step, reach = gcd(step, factor * values.step), reach + factor * (values.high - max(values.low, 0))
-            elif axes & THREADS and (axes & NO_AXES or factor != known_part(factor)):
-                return None
-            elif not axes & NO_AXES and known_part(factor):
-                atoms[atom] = known_part(factor)
-        pitch, lines = (region.pitch, region.lines) if region.pitch == known_part(region.pitch) else (0, 1)
-        plain = self.intern(replace(region, constant=constant, atoms=atoms, pitch=pitch, lines=lines))
-        end = self.bounds_of(plain)[1]
-        if not step or lines > 1 or end >= size:
-            return plain
-        return self.intern(replace(plain, pitch=step, lines=min(reach, size - int(end)) // step + 1))

@@ -11,6 +11,7 @@ from hlsl_linalg.flow.graph.evaluation import Frame
 from hlsl_linalg.flow.graph.terms import Loop
 from hlsl_linalg.memory.addresses.footprints import BY_GROUP, BY_THREAD, BY_WAVE
 from hlsl_linalg.memory.addresses.regions import Region
+from hlsl_linalg.memory.addresses.scatters import Scatters
 from hlsl_linalg.memory.conflicts.excuses import Doubt, Effects, Side, excludes, is_written_alike, writes_of
 from hlsl_linalg.memory.conflicts.overlaps import Overlaps
 from hlsl_linalg.memory.kernel import Kernel, Model, is_coherent
@@ -48,6 +49,7 @@ class Search:
         self._is_groupshared = not isinstance(sample.memory, Buffer)
         self._effects = effects
         self.found: list[Conflict] = []
+        self._scatters: dict[Model, Scatters] = {}
         self._racing: set[Event] = set()
         self._involved: set[Event] = set()
         self._harmless: set[tuple[object, ...]] = set()
@@ -117,15 +119,17 @@ class Search:
                     if earlier is later or phases.position[first[0]] <= last < phases.position[second[0]]:
                         self._judge(model, phases, overlaps, first, second, level)
 
-    def _suspects(self, model: Model, overlaps: Overlaps, all: list[Visit], level: int) -> Iterator[tuple[Side, Side]]:
-        all = [each for each in all if each.event not in self._racing]
-        events = [each.event for each in all]
-        if len(all) < 2 or self._involved.issuperset(events) or self._effects.are_alike(events):
+    def _suspects(
+        self, model: Model, overlaps: Overlaps, among: list[Visit], level: int
+    ) -> Iterator[tuple[Side, Side]]:
+        among = [each for each in among if each.event not in self._racing]
+        events = [each.event for each in among]
+        if len(among) < 2 or self._involved.issuperset(events) or self._effects.are_alike(events):
             return
-        visits = model.regions.of_each(all)
+        visits = model.regions.of_each(among)
         pairs = [(one, one, other, other) for one, other in overlaps.pairs([*visits], level)]
-        if self._is_groupshared:
-            pairs += self._with_unknowns(model, [*visits])
+        if self._is_groupshared and not all(each.is_exact for each in visits):
+            pairs += self._with_unknowns(model, visits)
         pairs = [
             (key, one, other_key, other)
             for key, one, other_key, other in pairs
@@ -139,11 +143,15 @@ class Search:
                     if self._effects.may_conflict(first.event, second.event):
                         yield (first, one), (second, other)
 
-    def _with_unknowns(self, model: Model, regions: list[Region]) -> Iterator[tuple[Region, Region, Region, Region]]:
+    def _with_unknowns(
+        self, model: Model, regions: dict[Region, list[Visit]]
+    ) -> Iterator[tuple[Region, Region, Region, Region]]:
         """No unknown takes an access out of its array. So it meets what sweeps the array, or anything if scattered."""
         size = self._kernel.size_of(self._sample.variable)
-        for region in regions:
-            plain = None if region.is_exact else model.regions.without_unknowns(region, size)
+        if model not in self._scatters:
+            self._scatters[model] = Scatters(model, self._kernel.memories[self._sample.memory], size)
+        for region, visits in regions.items():
+            plain = None if region.is_exact else self._scatters[model].without_unknowns(region, visits)
             if plain is None:
                 continue
             for other in [each for each in regions if each.is_exact and not (each.is_read and region.is_read)]:

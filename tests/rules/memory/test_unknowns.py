@@ -88,3 +88,38 @@ def test_the_last_stage_of_each_tile(barrier):
 
 def test_groups_may_look_up_different_slots_of_a_buffer():
     check("for (uint k = Table[gid.x]; k < Table[gid.x + 1]; ++k) Log[k % 4 * 128 + tid] = k;")
+
+
+PARTS = "groupshared uint Bins[320], Rows[2][128]; groupshared struct { uint bins[64], rest[128]; } Both;"
+CLEAR = """for (uint z = tid; z < 320; z += 128) Bins[z] = Rows[z / 128 % 2][tid] = Both.rest[tid] = 0;
+if (tid < 64) Both.bins[tid] = 0; Sync(); uint key = Table[tid];"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "InterlockedAdd(Bins[key], 1); if (tid < 64) Bins[256 + tid] = tid;",
+        "InterlockedAdd(Bins[wave * 64 + key], 1); if (tid < 64) Log[tid] = Bins[256 + tid];",
+        "Bins[key] = tid; if (tid == 0) { Bins[318] = 1; Bins[319] = 2; }",
+        "uint slot; InterlockedAdd(Bins[100], 1, slot); if (slot < 100) Bins[slot] = tid;",
+        "InterlockedAdd(Rows[0][key], 1); Rows[1][tid] = tid;",
+        "InterlockedAdd(Both.bins[key], 1); Both.rest[tid] = tid;",
+    ],
+)
+def test_a_scattered_index_keeps_to_its_part(body):
+    check(CLEAR + body, PARTS)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "InterlockedAdd(Bins[key], 1); Log[tid] = Bins[200];",
+        "InterlockedAdd(Bins[key], 1); Log[tid] = Bins[tid * 2 + 65];",
+        "InterlockedAdd(Bins[key % 320], 1); Log[tid] = Bins[319];",
+        "InterlockedAdd(Bins[256 + key], 1); Log[tid] = Bins[256 + lane * 2 + 1] + Bins[256];",
+        "uint slot; InterlockedAdd(Bins[100], 1, slot); if (slot <= 100) Bins[slot] = tid;",
+        "InterlockedAdd(Rows[0][key], 1); Log[tid] = Rows[0][127];",
+    ],
+)
+def test_a_scattered_index_may_hit_all_of_its_part(body):
+    check(CLEAR + body + BARRIER, PARTS)
