@@ -166,17 +166,16 @@ class Aggregates:
             return self.builder.derived(operator, (self.whole(value),))
         return tuple([self.unary(operator, part, part_type(type, 0)) for part in self.parts(value, type)])
 
-    def filled(self, value: ScalarValue, source: Scalar, type: Type) -> Value:
-        if isinstance(type, (Scalar, Enumeration)):
-            return self.builder.cast(value, source, scalar_of(type))
-        if not is_followed(type):
-            is_splat = isinstance(type, (Vector, NumericMatrix)) and not isinstance(value, Term)
-            return (
-                self.builder.cast(value, source, scalar_of(type))
-                if is_splat
-                else self.builder.derived("filled", (value,))
-            )
-        return self._assemble([self.filled(value, source, each) for each in part_types(type)], type)
+    def filled(self, value: ScalarValue, source: Scalar, shape: Type) -> Value:
+        if type(shape) is Scalar or isinstance(shape, Enumeration):
+            return self.builder.cast(value, source, scalar_of(shape))
+        if not is_followed(shape):
+            if isinstance(shape, (Vector, NumericMatrix)) and not isinstance(value, Term):
+                return self.builder.cast(value, source, shape.element)
+            return self.builder.derived("filled", (value,))
+        if isinstance(shape, Record):
+            return self._assemble([self.filled(value, source, field.type) for field in shape.fields], shape)
+        return (self.filled(value, source, part_type(shape, 0)),) * part_count(shape)
 
     def blank(self, variable: Variable, type: Type, is_zeroed: bool) -> Value:
         """What a variable holds before it is assigned."""
@@ -222,15 +221,18 @@ class Aggregates:
             self._add_leaves(value, types[at], found, most)
         return found
 
-    def _add_leaves(self, value: Value, type: Type, found: list[tuple[ScalarValue, Scalar]], most: int) -> None:
-        count = part_count(type)
+    def _add_leaves(self, value: Value, shape: Type, found: list[tuple[ScalarValue, Scalar]], most: int) -> None:
+        count = part_count(shape)
         if not count:
-            found.append((self.whole(value), scalar_of(type)))
+            found.append((self.whole(value), scalar_of(shape)))
             return
         for at in range(count):
             if len(found) >= most:
                 return
-            self._add_leaves(self.part(value, type, at), part_type(type, at), found, most)
+            if type(shape) is Vector:
+                found.append((self.whole(self.part(value, shape, at)), shape.element))
+            else:
+                self._add_leaves(self.part(value, shape, at), part_type(shape, at), found, most)
 
     def _build(self, pending: list[tuple[ScalarValue, Scalar]], type: Type) -> Value:
         if part_count(type):
