@@ -39,6 +39,7 @@ class _Printer:
         """A loop phi is named before its next value, which leads back to it."""
         if not isinstance(value, Term):
             return str(value)
+        value = terms.as_written(value)
         if value not in self._names:
             if isinstance(value, terms.LoopPhi):
                 self._names[value] = f"%{len(self._names)}"

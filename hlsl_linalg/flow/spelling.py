@@ -103,7 +103,9 @@ def loop_variables(loop: Loop) -> list[LoopPhi]:
         term = pending.pop()
         if isinstance(term, Term) and term.loop is loop and term not in seen:
             seen.add(term)
-            if not isinstance(term, LoopPhi):
+            if term is loop.counter and loop.induction is not None:
+                found.append(loop.induction)
+            elif not isinstance(term, LoopPhi):
                 pending += reversed(term.inputs())
             elif term.next is not term and isinstance(term.variable.type, Scalar):
                 found.append(term)

@@ -101,6 +101,10 @@ class TermBuilder:
             return self.binary("&", left, type.wrap(~unit), type)
         return None
 
+    def progression(self, initial: ScalarValue, step: ScalarValue, loop: Loop, type: Scalar) -> ScalarValue:
+        """A value to which each iteration adds `step`."""
+        return self.binary("+", initial, self.binary("*", self.cast(loop.counter, UINT, type), step, type), type)
+
     def negate(self, condition: ScalarValue) -> ScalarValue:
         if not isinstance(condition, Term):
             return int(not condition)

@@ -22,7 +22,7 @@ from hlsl_linalg.flow.graph.terms import (
     same,
 )
 from hlsl_linalg.flow.graph.trips import Test, test_of
-from hlsl_linalg.spec.types import BOOL, UINT
+from hlsl_linalg.spec.types import BOOL
 
 _UNROLLING_STEPS: Final = 2_000
 
@@ -76,6 +76,8 @@ class Simplifier(Evaluator):
     def carried(self, term: LoopPhi, frame: Frame) -> ScalarValue:
         if frame.parent is not None:
             return Evaluator.carried(self, term, frame)
+        if term.closed_form is not None:
+            return self.simplify(term.closed_form)
         if term.next is term or same(term.next, term.initial):
             return self.simplify(term.initial)
         if term.type.is_float or term.type is BOOL:
@@ -85,9 +87,7 @@ class Simplifier(Evaluator):
         step = self._step(term.next, term, {})
         if step is None:
             return term
-        builder, type = self.builder, term.type
-        distance = builder.binary("*", builder.cast(term.owner.counter, UINT, type), step, type)
-        return builder.binary("+", self.simplify(term.initial), distance, type)
+        return self.builder.progression(self.simplify(term.initial), step, term.owner, term.type)
 
     def _step(self, value: ScalarValue, term: LoopPhi, seen: dict[Term, ScalarValue | None]) -> ScalarValue | None:
         """`value - term`, if the loop does not change that."""

@@ -223,7 +223,7 @@ class Counter(Term):
 class LoopPhi(Term):
     """The value of a variable, or of a part of one, as an iteration starts."""
 
-    __slots__ = ("initial", "next", "owner", "variable")
+    __slots__ = ("closed_form", "initial", "next", "owner", "variable")
 
     def __init__(self, owner: Loop, variable: Variable, initial: ScalarValue, type: Scalar) -> None:
         Term.__init__(self, type, HAS_PHI, owner, ())
@@ -231,6 +231,8 @@ class LoopPhi(Term):
         self.variable = variable
         self.initial = initial
         self.next: ScalarValue = self
+        self.closed_form: ScalarValue | None = None
+        """Of a loop's induction variable: the same value in terms of the counter, which the body reads instead."""
 
     def inputs(self) -> tuple[ScalarValue, ...]:
         return self.initial, self.next
@@ -254,7 +256,7 @@ class ExitValue(Term):
 class Loop:
     """A loop, as reached through one chain of callers."""
 
-    __slots__ = ("again", "back", "carried", "counter", "depth", "nest", "node", "parent")
+    __slots__ = ("again", "back", "carried", "counter", "depth", "induction", "nest", "node", "parent")
 
     def __init__(self, node: tree.Loop, parent: Loop | None) -> None:
         self.node = node
@@ -267,6 +269,8 @@ class Loop:
         self.back: PathCondition | None = None
         """The path that jumps back."""
         self.carried: list[LoopPhi] = []
+        self.induction: LoopPhi | None = None
+        """The variable to which its step adds a constant, if nothing else in it assigns that."""
 
 
 class PathCondition:
@@ -303,6 +307,12 @@ class PathCondition:
             step = step.parent
         found.reverse()
         return found
+
+
+def as_written(term: Term) -> Term:
+    """The phi of an induction variable in the place of its closed form, since that knows its name."""
+    induction = None if term.loop is None else term.loop.induction
+    return induction if induction is not None and term is induction.closed_form else term
 
 
 def same(left: ScalarValue, right: ScalarValue) -> bool:

@@ -16,6 +16,7 @@ _MAY_ASSIGN: Final = frozenset((tree.Assign, tree.Call, tree.Intrinsic, tree.Lin
 class Effects:
     def __init__(self) -> None:
         self._statements: dict[tree.Statement, Variables] = {}
+        self._iterations: dict[tree.Loop, Variables] = {}
         self._functions: dict[tree.Function, Variables] = {}
         self._reads: dict[tree.Function, bool] = {}
 
@@ -38,7 +39,19 @@ class Effects:
         found = self._statements.get(statement)
         if found is None:
             found = self._statements[statement] = {}
-            self._add_parts(statement, found)
+            if type(statement) is tree.Loop:
+                self._add_assigned([statement.step] if statement.step else [], found)
+                found.update(self.apart_from_step(statement))
+            else:
+                self._add_parts(statement, found)
+        return found
+
+    def apart_from_step(self, loop: tree.Loop) -> Variables:
+        found = self._iterations.get(loop)
+        if found is None:
+            found = self._iterations[loop] = {}
+            self._add_assigned([loop.condition] if loop.condition else [], found)
+            self._block(loop.body, found)
         return found
 
     def statics_of(self, function: tree.Function) -> Variables:

@@ -1,6 +1,6 @@
 """The values that go round a loop, and those that leave it."""
 
-from hlsl_linalg.flow.graph.terms import ExitValue, Loop, LoopPhi, PathCondition, Term, Value
+from hlsl_linalg.flow.graph.terms import ExitValue, Loop, LoopPhi, PathCondition, Term, Value, as_written
 from hlsl_linalg.flow.interpreter.shapes import is_followed, is_only_floats, part_count, part_type, scalar_of
 from hlsl_linalg.flow.interpreter.state import Arrival, State
 from hlsl_linalg.ir.tree import Variable
@@ -22,6 +22,14 @@ class Phis:
         phi = LoopPhi(loop, variable, self._aggregates.whole(value), scalar_of(type))
         loop.carried.append(phi)
         return phi
+
+    def as_induction(self, head: Value, step: int) -> Value:
+        """What a variable holds in terms of the counter, given that each iteration adds `step` to it."""
+        if not isinstance(head, LoopPhi):
+            return head
+        head.owner.induction = head
+        head.closed_form = self._state.builder.progression(head.initial, step, head.owner, head.type)
+        return head.closed_form
 
     def close(self, head: Value, value: Value, type: Type) -> None:
         """Give the phis of `head` their value at the jump back."""
@@ -49,4 +57,5 @@ def _after(loop: Loop, value: Value) -> Value:
         return tuple([_after(loop, part) for part in value]) if isinstance(value, tuple) else value
     if value.loop is not loop:
         return value
+    value = as_written(value)
     return value.initial if type(value) is LoopPhi and value.next is value else ExitValue(loop, value)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Final
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.terms import Loop, PathCondition, ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.effects import Effects, Variables
+from hlsl_linalg.flow.interpreter.induction import induction_of
 from hlsl_linalg.flow.interpreter.phis import Phis
 from hlsl_linalg.flow.interpreter.shapes import scalar_of
 from hlsl_linalg.flow.interpreter.state import Arrival, OutOfBudget
@@ -207,6 +208,9 @@ class Statements:
         inside = PathCondition(outside, 1, None, True)
         inside.loop, inside.enters_loop = loop, True
         self._state.resume(Arrival(inside, heads))
+        if induction := induction_of(node, self.effects):
+            variable, step = induction
+            self._state.store[variable] = self._phis.as_induction(heads[variable], step)
         memory = self._interpreter.memory
         changes, unseen_count = memory.changes, self._lvalues.unseen_count
         breaks = self._iterate(node, variables)
