@@ -14,7 +14,6 @@ from hlsl_linalg.rules.addresses.legality import check_matrices, check_values
 from hlsl_linalg.rules.addresses.overlap import check_overlap
 from hlsl_linalg.rules.discarded import check_discarded
 from hlsl_linalg.rules.memory.size import check_groupshared_size
-from hlsl_linalg.rules.memory.wave_sizes import check_other_sizes
 from hlsl_linalg.rules.products.unused import check_unused
 from hlsl_linalg.rules.reach import check_refusals, check_stage
 from hlsl_linalg.rules.reporter import Reporter
@@ -44,11 +43,13 @@ def judge(
             and facts.analyses.group.threads
             and all(each.severity == "note" for each in found)
         ):
+            # Imported here, as are the other parts that most shaders never need.
+            from hlsl_linalg.rules.memory.wave_sizes import check_other_sizes
+
             check_other_sizes(reporter, facts, lambda trial, again: _judge_entry(trial, program, again, True))
     for function in program.functions:
         check_discarded(reporter, function.body() or ())
     if reporter.findings:
-        # Imported here, as are the other parts that most shaders never need.
         from hlsl_linalg.rules.addresses.fixes import add_fixes
 
         add_fixes(reporter, entries)
