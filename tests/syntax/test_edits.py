@@ -21,20 +21,8 @@ HEADS = [
 ]
 ODDITIES = [
     *["else a;", "if (a)", "case 1:", "if (a) default:", "if (a) int T;", "a +", "b", '"', "{", "}", "[loop]"],
-    *[
-        "struct S { typedef int a; };",
-        "(S::a)-1;",
-        "int ::T;",
-        "int T();",
-        "using S::a;",
-        "enum T {} a;",
-        "cbuffer C { int T; }",
-        "template <class> using T = int;",
-        "} else {",
-        "enum { T };",
-        "void g() { (T)-1; }",
-        "struct {} T;",
-    ],
+    *["struct S { typedef int a; };", "(S::a)-1;", "enum { T };", "void g() { (T)-1; }", "struct {} T;", "} else {"],
+    *["int ::T;", "int T();", "using S::a;", "enum T {} a;", "cbuffer C { int T; }", "template <int> using T = int;"],
 ]
 
 

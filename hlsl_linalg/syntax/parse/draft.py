@@ -11,7 +11,7 @@ from hlsl_linalg.syntax.limits import DECLARATION_TOKENS
 from hlsl_linalg.syntax.nodes import Attribute, Body, Expression, NamePart, Statement
 from hlsl_linalg.syntax.parse.names import Locals, Owners
 
-_NON_ASCII: Final = re.compile(r"[^ -~\n\t]")
+_NON_ASCII: Final = r"[^ -~\n\t]"
 _TOKEN_AND_SPACE: Final = re.compile(rf"(?:{SPELLING})\s*+")
 _LOOKAHEAD: Final = [""] * 5
 _MASK: Final = ord("X")
@@ -46,7 +46,7 @@ class Draft:
         has_quotes = '"' in masked or "'" in masked
         self.tokens: list[str] = TOKEN.findall(masked) + _LOOKAHEAD if has_quotes else list(map(str.rstrip, pieces))
         self.starts = list(accumulate(map(len, pieces), initial=len(masked) - len(tokenised)))
-        self._original = (masked if masked.isascii() else _NON_ASCII.sub(_ascii, masked)).encode()
+        self._original = (masked if masked.isascii() else re.sub(_NON_ASCII, _ascii, masked)).encode()
         self.normalised = bytearray(self._original)
         self._closers: dict[int, int] = {}
 

@@ -4,7 +4,6 @@ A name is entered twice: as `owner::name`, under the namespace or struct directl
 `.name` for a value. The latter answers where only real lookup could follow, as through `using`, an alias or a base.
 """
 
-import re
 from collections.abc import Mapping
 from typing import Final
 
@@ -14,9 +13,12 @@ TYPE: Final = 2
 CALLABLE: Final = 3
 """A function or a variable template: a `<` after it opens arguments, but it is no type."""
 
-_NUMERIC: Final = re.compile(
-    r"(?:bool|dword|half|double|(?:u?int|float)(?:(?:8|16|32|64)_t)?|min1[026](?:float|u?int))(?:[1-4](?:x[1-4])?)?"
+_SCALARS: Final = frozenset(
+    """bool dword half double int uint float min10float min12float min16float min10int min12int min16int min10uint
+    min12uint min16uint""".split()
+    + [f"{kind}{bits}_t" for kind in ("int", "uint", "float") for bits in (8, 16, 32, 64)]
 )
+_SHAPES: Final = frozenset(["", *"1234", *[f"{rows}x{columns}" for rows in "1234" for columns in "1234"]])
 _TYPES: Final = """
     void vector matrix string int8_t4_packed uint8_t4_packed Buffer RWBuffer StructuredBuffer RWStructuredBuffer
     ConstantBuffer TextureBuffer ByteAddressBuffer RWByteAddressBuffer Texture1D Texture2D Texture3D TextureCube
@@ -107,7 +109,8 @@ class Names:
                 return kind
         if kind := self.entry("::" + name) or _BUILTIN.get(name, UNKNOWN) or _API.get(name, UNKNOWN):
             return kind
-        return TYPE if _NUMERIC.fullmatch(name) else self._anywhere(name)
+        scalar = name.rstrip("1234x")
+        return TYPE if scalar in _SCALARS and name[len(scalar) :] in _SHAPES else self._anywhere(name)
 
     def _anywhere(self, name: str) -> int:
         """Unknown when it names a value in one place and something else in another."""

@@ -20,7 +20,6 @@ from hlsl_linalg.syntax.nodes import (
     RewrittenBody,
 )
 from hlsl_linalg.syntax.parse.draft import ScopedBody
-from hlsl_linalg.syntax.parse.edits import reparse
 from hlsl_linalg.syntax.parse.items import ItemTrees, parse_items, words_of
 from hlsl_linalg.syntax.parse.names import IS_202X, Ledger, Locals, Owners, Table
 from hlsl_linalg.syntax.parse.seams import Pending, is_closed, leading_includes
@@ -81,7 +80,12 @@ class Parser:
     def _parse_body(self, body: ScopedBody, table: Table) -> Tree:
         key = body.owners, body.locals
         latest = self._latest_bodies.get(key)
-        tree = (latest and reparse(body, table, *latest)) or parse_body(body.text, table, body.owners, body.locals)
+        tree = None
+        if latest is not None and _resembles(body.text, latest[0]):
+            from hlsl_linalg.syntax.parse.edits import reparse
+
+            tree = reparse(body, table, *latest)
+        tree = tree or parse_body(body.text, table, body.owners, body.locals)
         if tree.is_separable:
             self._latest_bodies.put(key, (body.text, tree), len(body.text) + 50)
         return tree
@@ -121,6 +125,12 @@ class Parser:
     def _text(self, pending: Pending, table: Table, ledger: Ledger | None, items: list[Item]) -> None:
         trees = self._own_items if ledger is None else self._included_items
         items += parse_items("".join(pending.texts), pending.offset, table, ledger, trees)
+
+
+def _resembles(text: str, old: str) -> bool:
+    """An edit that leaves half of a text leaves a quarter at one end."""
+    quarter = len(old) // 4 + 1
+    return text.startswith(old[:quarter]) or text.endswith(old[-quarter:])
 
 
 class ParsedUnit:

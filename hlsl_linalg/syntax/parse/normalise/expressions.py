@@ -66,12 +66,13 @@ class ExpressionNormaliser(TypeNormaliser):
                         break
                     index += 1
                     continue
-                following = tokens[index + 1]
+                after = index + 1
+                following = tokens[after]
                 if following not in CONTINUES_A_NAME if token in plain else token.isdigit() and following != ".":
-                    index += 1
+                    index = after
                 elif token == "sizeof" and following not in ("(", "..."):
-                    self._prefix(index, index + 1, None)
-                    index += 1
+                    self._prefix(index, after, None)
+                    index = after
                     continue
                 else:
                     index = self._operand(index)
