@@ -5,6 +5,7 @@ from __future__ import annotations
 from hlsl_linalg.flow.domains.fixpoint import Domain
 from hlsl_linalg.flow.domains.lanes import Lanes
 from hlsl_linalg.flow.domains.ranges import Ranges
+from hlsl_linalg.flow.domains.read_back import read_back
 from hlsl_linalg.flow.graph.terms import (
     GROUP,
     HAS_LANE,
@@ -114,6 +115,9 @@ class Uniformity(Domain[int]):
             if not condition.step:
                 self._causes[term] = (term.if_true if condition.low else term.if_false,)
                 return self._highest(self._causes[term])
+            if (read := read_back(term, self._ranges)) is not None:
+                self._causes[term] = (read,)
+                return self.of(read)
         if term.type.is_float or not isinstance(term, (Operation, Id, Select, IndexedSelect)):
             return level
         if not self._ranges.of(term).step:

@@ -157,6 +157,7 @@ class Symbol(Term):
         "own_loop",
         "reduced",
         "when",
+        "written",
     )
 
     def __init__(
@@ -185,6 +186,8 @@ class Symbol(Term):
         self.original: Symbol | None = None
         """What it is an instance of, for other operands or for the iterations and thread `when`."""
         self.when: tuple[ScalarValue, ...] = ()
+        self.written: tuple[PathCondition, ScalarValue] | None = None
+        """Of a read of groupshared memory: the path and the value of the last write, if that was to the same place."""
 
     @property
     def intrinsic(self) -> str:

@@ -1,7 +1,7 @@
 """Groupshared memory and resources: what a read of them gives, and the record of every access and barrier."""
 
 from hlsl_linalg.flow.facts import AccessKind, Barrier, Buffer, EntryFacts, MemoryAccess, Pieces, Subscript
-from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, Value
+from hlsl_linalg.flow.graph.terms import Loop, ScalarValue, Symbol, Term, Value, same
 from hlsl_linalg.flow.interpreter.shapes import scalar_of
 from hlsl_linalg.flow.interpreter.state import State
 from hlsl_linalg.ir import tree
@@ -9,7 +9,7 @@ from hlsl_linalg.ir.layout import Layout, layout_of
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.source.structs import struct
-from hlsl_linalg.spec.types import UINT, NumericMatrix, Resource, Type
+from hlsl_linalg.spec.types import UINT, NumericMatrix, Resource, Scalar, Type
 
 
 @struct
@@ -37,6 +37,7 @@ class Memory:
         self._versions: dict[object, int] = {}
         """The count at the last write to each memory, and under None at the last barrier."""
         self._reads: dict[Loop | None, list[tuple[Symbol, object]]] = {}
+        self._last_writes: dict[Variable, MemoryAccess] = {}
         self._pieces: dict[Layout, Pieces] = {}
 
     def read_resource(
@@ -71,6 +72,8 @@ class Memory:
         state.side_effects += 1
         self.change(None)
         is_unseen |= not state.is_trusted
+        if is_unseen:
+            self._last_writes.clear()
         self._facts.events.append(Barrier(node, state.callers, state.path, groupshared, device, syncs, is_unseen))
 
     def converge(self, node: tree.Expression) -> None:
@@ -108,6 +111,11 @@ class Memory:
             value = value, layout.bit_offset
         access = self._record(kind, memory, start, pieces or self._pieces_of(layout), node, value, subscripts)
         access.members = members
+        if isinstance(memory, Variable):
+            if kind != "read":
+                self._last_writes[memory] = access
+            elif memory in self._last_writes:
+                _link(self._last_writes[memory], access)
         return access
 
     def access_bytes(
@@ -162,6 +170,15 @@ class Memory:
             self._facts.events.append(access)
             self._facts.accesses.append(access)
         return access
+
+
+def _link(write: MemoryAccess, read: MemoryAccess) -> None:
+    """Tell the result of a read of the write before it, if that put a scalar in the same place and iteration."""
+    if write.kind != "write" or not same(write.start, read.start) or write.path.loop is not read.path.loop:
+        return
+    is_scalar = isinstance(read.node.type, Scalar) and write.node.type is read.node.type
+    if is_scalar and isinstance(read.value, Symbol) and not isinstance(write.value, tuple):
+        read.value.written = write.path, write.value
 
 
 def _occupied(layout: Layout) -> Pieces:
