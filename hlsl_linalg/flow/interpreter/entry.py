@@ -25,12 +25,15 @@ from hlsl_linalg.spec.types import UINT, Record, Type
 def interpret(entry: tree.Entry, options: Options, *, is_called: bool = True) -> EntryFacts:
     """Unless it `is_called`, the function's callers are not at hand, and any parameter may be a constant."""
     interpreter = Interpreter(entry, options)
+    facts = interpreter.facts
     try:
         interpreter.run(is_called)
     except OutOfBudget as excess:
-        interpreter.facts.refusals.append(Refusal("budget", interpreter.state.callers, str(excess)))
-    fold_calls(interpreter.facts)
-    return interpreter.facts
+        facts.refusals.append(Refusal("budget", interpreter.state.callers, str(excess)))
+    # The parts refer back to the whole, and would otherwise be left to the garbage collector.
+    vars(interpreter).clear()
+    fold_calls(facts)
+    return facts
 
 
 class Interpreter:
