@@ -50,9 +50,9 @@ class Frontend:
         # The parser and every later pass recurse over trees, whose depth the parser limits.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 100_000))
         self._loader = loader
-        self._scanner = Scanner()
         self._directives = Preprocessor(keeps_text=False)
         self._preprocessor = Preprocessor(keeps_text=True)
+        self._scanner = Scanner(self._preprocessor.lines)
         self._parser: Parser | None = None
 
     def parse(

@@ -4,7 +4,6 @@ from typing import Final
 
 from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.lexing import is_word
-from hlsl_linalg.syntax.preprocess.conditions import Condition
 from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.expansion import Expander, Reader
 from hlsl_linalg.syntax.preprocess.includes import LINALG_HEADER
@@ -36,6 +35,8 @@ def include_builtin(
         tokens = expander.operand([Token(word, start, end, False, None)], reader)
         if len(tokens) == 1 and is_word(tokens[0].text) and tokens[0].text not in _KEYWORDS:
             continue
+        from hlsl_linalg.syntax.preprocess.conditions import Condition
+
         if Condition(expander.operand(tokenise(_DECLARES_API, 0), reader), 0, environment, lambda _: False).holds():
             message = f"the macro `{word}` breaks `{LINALG_HEADER}`, which uses that name itself"
             raise Fault("preprocessor", message, start, end, "rename the macro, or define it after this line")

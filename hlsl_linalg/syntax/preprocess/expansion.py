@@ -1,6 +1,5 @@
 """Expands macro calls, by the rules of C as Clang applies them."""
 
-from operator import attrgetter
 from typing import Final
 
 from hlsl_linalg.source.wording import counted
@@ -11,7 +10,6 @@ from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.macros import COMPUTED, LEGACY_EXPANSION, Macro, MacroCall, Token
 
 _COUNTER: Final = "next __COUNTER__"
-_TEXT: Final = attrgetter("text")
 
 
 class Reader:
@@ -84,7 +82,7 @@ class Expander:
 
     def _expand(self, source: _Input, reader: Reader, depth: int, in_directive: bool) -> list[Token]:
         output: list[Token] = []
-        stack, macros = source.stack, self._environment.macros
+        stack = source.stack
         spaced = False
         while stack:
             token = stack.pop()
@@ -94,7 +92,7 @@ class Expander:
             if spaced and not token.spaced:
                 token = token.respaced(True)
             spaced = False
-            macro = self._environment.get(token.text) if token.text in macros and not token.painted else None
+            macro = None if token.painted else self._environment.get(token.text)
             if in_directive and token.text == "defined":
                 output.append(token)
                 _copy_operand(source, output)
@@ -119,7 +117,6 @@ class Expander:
                 self._active.add(macro.name)
                 stack.append(macro)
                 stack += reversed(result)
-        self._environment.note_read(map(_TEXT, output))
         return output
 
     def _arguments(self, macro: Macro, name: Token, source: _Input) -> tuple[list[list[Token]], Token]:

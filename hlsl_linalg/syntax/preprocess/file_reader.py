@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from hlsl_linalg.source.diagnostics import Diagnostic
@@ -12,7 +11,6 @@ from hlsl_linalg.syntax.lexing import TOKEN, is_word, only_words
 from hlsl_linalg.syntax.limits import UNIT_CHARACTERS
 from hlsl_linalg.syntax.preprocess.activity import CONDITIONAL_DIRECTIVES, Conditionals, swallowed_lines
 from hlsl_linalg.syntax.preprocess.builtin_headers import include_builtin
-from hlsl_linalg.syntax.preprocess.conditions import Condition
 from hlsl_linalg.syntax.preprocess.environment import Environment
 from hlsl_linalg.syntax.preprocess.expansion import Expander, Reader, spelling
 from hlsl_linalg.syntax.preprocess.fragments import Copied, Expanded, Fragment, Included
@@ -31,7 +29,7 @@ from hlsl_linalg.syntax.preprocess.macros import PACK_MATRIX, Macro, Token, read
 from hlsl_linalg.syntax.preprocess.scanner import mentions_linalg
 
 _MARK: Final = Macro("", "not defined")
-_PRAGMA: Final = re.compile(r"\s*(?:once\b|pack_matrix\s*\(\s*(row_major|column_major)\s*\))")
+_MATRIX_ORDERS: Final = [["pack_matrix", "(", order, ")"] for order in ("row_major", "column_major")]
 
 
 class Refusal(Exception):
@@ -107,12 +105,12 @@ class FileReader(Reader):
 
     def pragma(self, text: str) -> None:
         # DXC ignores `push_macro` and `pop_macro`.
-        match = _PRAGMA.match(text)
-        if match and match[1]:
-            self._assign(PACK_MATRIX, Macro(PACK_MATRIX, match[1]))
-            self._fragment.packs_matrices = True
-        elif match:
+        words = TOKEN.findall(text)
+        if words[:1] == ["once"]:
             self._environment.assign(f"once {self.path()}", _MARK)
+        elif words[:4] in _MATRIX_ORDERS:
+            self._assign(PACK_MATRIX, Macro(PACK_MATRIX, words[2]))
+            self._fragment.packs_matrices = True
 
     def _assign(self, name: str, macro: Macro | None) -> None:
         self._environment.assign(name, macro)
@@ -189,6 +187,8 @@ class FileReader(Reader):
     def _holds(self, directive: Directive) -> bool:
         if directive.name in ("ifdef", "ifndef"):
             return (self._environment.get(_macro_name(directive)) is None) == (directive.name == "ifndef")
+        from hlsl_linalg.syntax.preprocess.conditions import Condition
+
         return Condition(self._expanded(directive), directive.end, self._environment, self._has_include).holds()
 
     def _expanded(self, directive: Directive) -> list[Token]:

@@ -9,7 +9,7 @@ from hlsl_linalg.source.files import SourceFile, Span
 from hlsl_linalg.syntax.faults import Fault
 from hlsl_linalg.syntax.lexing import QUOTED, words_in
 
-_CONTINUATION: Final = re.compile(r"\\[ \t]*\n")
+_CONTINUATION: Final = r"\\[ \t]*\n"
 _COMMENT_OR_QUOTED: Final = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|{QUOTED}")
 _DIRECTIVE: Final = re.compile(r"#[^\S\n]*(\w*)[^\S\n]*(.*)")
 
@@ -65,7 +65,7 @@ class Lines:
         # A byte-order mark, and the end-of-file mark of old editors.
         text = text.replace("\ufeff", " ").replace("\x1a", " ")
         if "\\" in text:
-            text = _CONTINUATION.sub(self._splice, text)
+            text = re.sub(_CONTINUATION, self._splice, text)
         self.text = _COMMENT_OR_QUOTED.sub(self._blank_comment, text) + "\n"
         self.pieces = _cut(self.text)
 

@@ -37,7 +37,7 @@ class Preprocessor:
             raise Refusal(Diagnostic(fault.rule, "error", fault.message, Span(file, 0, 0))) from None
         return _Shader(self, environment, search).read(file, folder_of(file), False)
 
-    def lines(self, file: SourceFile, is_included: bool) -> Lines:
+    def lines(self, file: SourceFile, is_included: bool = False) -> Lines:
         lines = self._lines.get(file)
         if lines is None:
             _require_text(file)

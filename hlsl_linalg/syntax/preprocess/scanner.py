@@ -1,6 +1,7 @@
 """Decides cheaply, without preprocessing, that a shader cannot be using linalg."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
 from typing import Final
 
@@ -19,9 +20,9 @@ from hlsl_linalg.syntax.preprocess.includes import (
 )
 from hlsl_linalg.syntax.preprocess.lines import Directive, Lines
 
-_API_WORD: Final = re.compile(r"M(?<!\wM)(?:atrix(?:Use|Scope)(?:Enum)?|ultiplyAccumulate)\b")
+_API_WORD: Final = r"M(?<!\wM)(?:atrix(?:Use|Scope)(?:Enum)?|ultiplyAccumulate)\b"
 _OLDER_BUILTIN: Final = r"__builtin_(?:MatVecMul|OuterProductAccumulate|VectorAccumulate)"
-_INCLUDE: Final = re.compile(r"#[ \t]*include(?:_with_pragmas)?\b[ \t]*(.*)")
+_INCLUDE: Final = r"#[ \t]*include(?:_with_pragmas)?\b[ \t]*(.*)"
 
 
 class Verdict(IntEnum):
@@ -33,7 +34,7 @@ class Verdict(IntEnum):
 
 def mentions_linalg(text: str) -> bool:
     """The API's own words count too, for the shader that forgot the include."""
-    if "linalg" in text.lower() or _API_WORD.search(text):
+    if "linalg" in text.lower() or re.search(_API_WORD, text):
         return True
     return OLDER_HEADER in text or ("__builtin_" in text and re.search(_OLDER_BUILTIN, text) is not None)
 
@@ -41,15 +42,15 @@ def mentions_linalg(text: str) -> bool:
 class _Summary:
     """What a file mentions and includes, whatever its conditions say."""
 
-    def __init__(self, file: SourceFile) -> None:
+    def __init__(self, file: SourceFile, lines_of: Callable[[SourceFile], Lines]) -> None:
         text = file.text
         self.is_readable = len(text) <= FILE_CHARACTERS and "\0" not in text
         self.is_guarded = "endif" in text or "once" in text
         self.mentions = self.is_readable and mentions_linalg(text)
-        self.headers = [header_name(operand) for operand in _INCLUDE.findall(text)]
+        self.headers = [header_name(operand) for operand in re.findall(_INCLUDE, text)]
         # Where a comment or a line ending might mislead the patterns, look properly.
         if self.is_readable and (self.mentions or None in self.headers or text.count("include") > len(self.headers)):
-            lines = Lines(file)
+            lines = lines_of(file)
             self.mentions = any(map(mentions_linalg, [lines.text, *[line for _, line in lines.swallowing]]))
             self.headers = [
                 header_name(piece.operand)
@@ -59,7 +60,8 @@ class _Summary:
 
 
 class Scanner:
-    def __init__(self) -> None:
+    def __init__(self, lines_of: Callable[[SourceFile], Lines]) -> None:
+        self._lines_of = lines_of
         self._summaries: Cache[SourceFile, _Summary] = Cache(16_000_000)
 
     def mentions(self, file: SourceFile) -> bool:
@@ -104,6 +106,6 @@ class Scanner:
     def _summary(self, file: SourceFile) -> _Summary:
         summary = self._summaries.get(file)
         if summary is None:
-            summary = _Summary(file)
+            summary = _Summary(file, self._lines_of)
             self._summaries.put(file, summary, len(file.text) + 500)
         return summary
