@@ -49,6 +49,11 @@ def shapes(unit):
     return [shape(unit, declaration) for item in unit.items for declaration in item.declarations]
 
 
+def observe(unit):
+    """All that two ways of parsing must agree on."""
+    return shapes(unit), [(base + node.start, base + node.end) for node, base in walk(unit)]
+
+
 def shape(unit, node):
     def show(child):
         return shape(unit, child)

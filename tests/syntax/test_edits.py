@@ -8,7 +8,7 @@ import pytest
 from hlsl_linalg.source.files import MemoryLoader, SourceFile
 from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax.frontend import Frontend
-from tests.syntax.shapes import parse, shapes, walk
+from tests.syntax.shapes import observe, parse
 
 STATEMENTS = [
     *["int T;", "typedef int T;", "const int a = 1, b = 2;", "using a = float;", "x = (T)-1;", "y = (a)-b;"],
@@ -28,10 +28,6 @@ ODDITIES = [
 
 def edit(frontend, source):
     return frontend.parse(SourceFile("main.hlsl", source), Options(), always=True).unit
-
-
-def observe(unit):
-    return shapes(unit), [(base + node.start, base + node.end) for node, base in walk(unit)]
 
 
 def test_statements_around_an_edit_are_kept():

@@ -11,7 +11,8 @@ from hlsl_linalg.source.options import Options
 from hlsl_linalg.syntax import nodes
 from hlsl_linalg.syntax.frontend import Frontend
 from hlsl_linalg.syntax.lexing import TOKEN
-from tests.syntax.shapes import broken, walk
+from hlsl_linalg.syntax.parse import items
+from tests.syntax.shapes import broken, observe, parse, walk
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "benchmarks" / "kernels" / "profiled"
@@ -54,6 +55,16 @@ def test_every_node_of_a_damaged_shader_has_a_place(seed):
             span, _ = unit.locate(base + node.start, base + node.end)
             assert 0 <= span.start <= span.end <= len(span.file.text)
             assert not isinstance(node, nodes.Broken) or (node.message and "\n" not in node.message)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_items_that_are_parsed_together_come_out_as_they_do_alone(seed, monkeypatch):
+    rng = random.Random(seed)
+    texts = CORPUS + [mutated(rng, "".join(rng.choices(CORPUS, k=2))) for _ in range(100)]
+    together = [observe(parse(text).unit) for text in texts]
+    monkeypatch.setattr(items, "parse_run", lambda run, table, owners: [None] * len(run))
+    for text, expected in zip(texts, together, strict=True):
+        assert observe(parse(text).unit) == expected, text
 
 
 def calls(unit):

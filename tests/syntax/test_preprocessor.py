@@ -20,6 +20,7 @@ def complaints(source, files=None, **options):
     ("source", "expected"),
     [
         ("#define h 32\n#define x80 1\n1.0h 0x80 h 1.h", "1.0h 0x80 32 1.h"),
+        ("#define A 1\nA A 1e+A x+A 0xE-A x.A AA A", "1 1 1e+A x + 1 0xE-A x . 1 AA 1"),
         ("#define A 1\n\"A // \" A 'A' /* A */ // A", "\"A // \" 1 'A'"),
         ("#define A (B + 1)\n#define B (A * 2)\nA B", "( ( A * 2 ) + 1 ) ( ( B + 1 ) * 2 )"),
         ("#define F(x) [x]\nF F\n(1) F(F)(2)", "F [ 1 ] [ F ] ( 2 )"),

@@ -87,8 +87,7 @@ class Draft:
         self.normalised[start:end] = character * (end - start)
 
     def blank(self, first: int, after: int) -> None:
-        start, end = self.starts[first], self.starts[after - 1] + len(self.tokens[after - 1])
-        self.normalised[start:end] = b" " * (end - start)
+        self.fill(first, after, b" ")
 
     def mask(self, index: int) -> None:
         """Make a plain identifier of a keyword."""

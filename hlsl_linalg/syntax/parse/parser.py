@@ -100,7 +100,7 @@ class Parser:
             elif part.fragment.length == 0:
                 continue
             elif pending.is_closed() and is_closed(part.fragment):
-                self._text(pending, table, ledger, result.items)
+                result.items += self._text(pending, table, ledger)
                 inner = self._include(part.fragment, table)
                 if ledger is not None:
                     ledger.extend(inner.ledger)
@@ -108,7 +108,7 @@ class Parser:
                 pending = Pending(offset + part.fragment.length)
             else:
                 pending.add(part.fragment.text())
-        self._text(pending, table, ledger, result.items)
+        result.items += self._text(pending, table, ledger)
         return result
 
     def _include(self, fragment: Fragment, table: Table) -> _Items:
@@ -122,9 +122,9 @@ class Parser:
         self._includes.put(fragment, result, fragment.length + 200)
         return result
 
-    def _text(self, pending: Pending, table: Table, ledger: Ledger | None, items: list[Item]) -> None:
+    def _text(self, pending: Pending, table: Table, ledger: Ledger | None) -> list[Item]:
         trees = self._own_items if ledger is None else self._included_items
-        items += parse_items("".join(pending.texts), pending.offset, table, ledger, trees)
+        return parse_items("".join(pending.texts), pending.offset, table, ledger, trees)
 
 
 def _resembles(text: str, old: str) -> bool:

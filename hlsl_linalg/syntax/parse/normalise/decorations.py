@@ -4,7 +4,7 @@ from typing import Final
 
 from hlsl_linalg.syntax.nodes import Attribute, Expression, Identifier
 from hlsl_linalg.syntax.parse.normalise.expressions import ExpressionNormaliser
-from hlsl_linalg.syntax.parse.normalise.keywords import CONTEXTUAL_MODIFIERS, MODIFIERS
+from hlsl_linalg.syntax.parse.normalise.keywords import MODIFIERS
 
 DECORATION_MARKS: Final = frozenset("[<:")
 """What `annotations` deals with begins with one of these."""
@@ -43,11 +43,9 @@ class DecorationNormaliser(ExpressionNormaliser):
 
     def modifiers(self, index: int, modifiers: list[str]) -> int:
         first = index
-        while (token := self.tokens[index]) in MODIFIERS and (
-            token not in CONTEXTUAL_MODIFIERS or self.is_modifier(index)
-        ):
-            if token != "typename":
-                modifiers.append(token)
+        while self.tokens[index] in MODIFIERS and self.is_modifier(index):
+            if self.tokens[index] != "typename":
+                modifiers.append(self.tokens[index])
             index += 1
         if index > first:
             self.draft.blank(first, index)
@@ -69,7 +67,7 @@ class DecorationNormaliser(ExpressionNormaliser):
                 return index
             elif tokens[index + 1] in ("register", "packoffset", "read", "write") and tokens[index + 2] == "(":
                 index = draft.closer(index + 2, "(", ")") + 1
-                words = tuple([token for token in tokens[first + 3 : index - 1] if token[0].isalnum()])
+                words = tuple([token for token in tokens[first + 3 : index] if token[0].isalnum()])
                 draft.bindings.setdefault(draft.starts[name], {})[tokens[first + 1]] = words
             elif name != index and self.starts_name(index + 1) and tokens[index + 2] not in ("::", "+", "-", "*", "("):
                 draft.semantics[draft.starts[name]] = tokens[index + 1]

@@ -68,7 +68,7 @@ class ExpressionNormaliser(TypeNormaliser):
                     continue
                 after = index + 1
                 following = tokens[after]
-                if following not in CONTINUES_A_NAME if token in plain else token.isdigit() and following != ".":
+                if (token in plain and following not in CONTINUES_A_NAME) or (token.isdigit() and following != "."):
                     index = after
                 elif token == "sizeof" and following not in ("(", "..."):
                     self._prefix(index, after, None)
