@@ -59,7 +59,7 @@ class DeclarationNormaliser(DeclaratorNormaliser):
         """Keep a type whose definition lacks only its `;`, since so much depends on it."""
         draft = self.draft
         fault = draft.expected(after, "`;`")
-        if self.is_local:
+        if self.is_local or fault.end == len(draft.normalised):
             raise fault
         draft.normalised[fault.end] = ord(";")
         draft.statements[fault.start] = (Broken(fault.start, fault.end, fault.message, frozenset()),)
