@@ -1,15 +1,16 @@
 """Parses an edited body by parsing only the statements that have changed, in the innermost block around them."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import compress, count
-from operator import attrgetter, ne
+from itertools import count
+from operator import attrgetter
 from typing import Any, Final
 
 from hlsl_linalg.source.structs import field_names
 from hlsl_linalg.syntax.lexing import without_quoted
 from hlsl_linalg.syntax.limits import DECLARATION_TOKENS
-from hlsl_linalg.syntax.nodes import Alias, Block, Identifier, If, Literal, Loop, Node, Statement, Variable
+from hlsl_linalg.syntax.nodes import Alias, Binary, Block, Identifier, If, Literal, Loop, Node, Statement, Variable
 from hlsl_linalg.syntax.parse.braces import pair_braces
 from hlsl_linalg.syntax.parse.draft import ScopedBody
 from hlsl_linalg.syntax.parse.names import TYPE, VALUE, Table
@@ -44,7 +45,7 @@ def reparse(body: ScopedBody, table: Table, old_text: str, old: Tree) -> Tree | 
     changed = _declared(replaced).items() ^ _declared(new.statements).items()
     if not new.is_separable or any(old_text.find(name, end, block.end) >= 0 for name, _ in changed):
         return None
-    statements = (*earlier, *new.statements, *_moved(tuple(later), growth))
+    statements = (*earlier, *new.statements, *(_moved(tuple(later), growth) if growth else later))
     new.statements = _spliced(root, block, Block(block.start, block.end + growth, statements)).statements
     new.ledger.extend(old.ledger)
     return new
@@ -52,7 +53,7 @@ def reparse(body: ScopedBody, table: Table, old_text: str, old: Tree) -> Tree | 
 
 def _common_length(one: str, other: str) -> int:
     """For how many characters two texts agree."""
-    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
+    return bisect_left(range(len(one)), True, key=lambda last: not other.startswith(one[: last + 1]))
 
 
 def _innermost_block(root: Block, text: str, low: int, high: int) -> tuple[Block, list[Statement], int]:
@@ -105,7 +106,7 @@ def _spliced(node: Any, old: Block, new: Block) -> Any:
     if not isinstance(node, Node) or node.end <= old.start:
         return node
     if node.start >= old.end:
-        return _moved(node, new.end - old.end)
+        return _moved(node, new.end - old.end) if new.end != old.end else node
     kind: type = type(node)
     start, end, *fields = _reader(kind)(node)
     return kind(start, end + new.end - old.end, *[_spliced(field, old, new) for field in fields])
@@ -113,11 +114,12 @@ def _spliced(node: Any, old: Block, new: Block) -> Any:
 
 def _moved(node: Any, distance: int) -> Any:
     """A node, or a tuple of them, further along in the text."""
-    if not distance:
-        return node
     kind: type = type(node)
     if kind is Identifier or kind is Literal:
         return kind(node.start + distance, node.end + distance, node.text)
+    if kind is Binary:
+        left, right = _moved(node.left, distance), _moved(node.right, distance)
+        return Binary(node.start + distance, node.end + distance, node.operator, left, right)
     fields = []
     for field in node if kind is tuple else _reader(kind)(node):
         fields.append(field if not field or type(field) in _PLACELESS else _moved(field, distance))
