@@ -16,6 +16,7 @@ BEFORE = """
     void AllByValue(Sum all[2], Left a, Right b) { FOR(i, 2) all[i].MultiplyAccumulate(a, b); }
     void All(inout Sum all[2], Left a, Right b) { FOR(i, 2) all[i].MultiplyAccumulate(a, b); }
     void Keep(Sum sum, bool wanted) { if (wanted) sum.STORE; }
+    Sum Product(Left a, Right b) { return PRODUCT; }
     static const bool DEBUG = false;
 """
 FOUR = "Sum all[4]; FOR(i, 4) all[i] = ZERO; FOR(k, n) FOR(i, 4) all[i].MultiplyAccumulate(a, b);"
@@ -119,3 +120,27 @@ def test_a_product_that_is_used_is_silent(body):
 
 def test_a_dropped_result_has_its_own_rule():
     assert [rule for rule, _ in findings("PRODUCT;")] == ["discarded-result"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Left wrong = PRODUCT; wrong.STORE;",
+        "FOR(k, n) { sum = Multiply(a, b); sum.STORE; }",
+        "FOR(k, n) { sum = PRODUCT; Left wrong = sum.Cast<ComponentType::F16>(); wrong.STORE; }",
+        "Pair pair = {Multiply(a, b), sum}; pair.left.STORE;",
+        "Left wrong = Product(a, b); wrong.STORE;",
+    ],
+)
+def test_a_product_that_does_not_convert_is_one_mistake(body):
+    assert [rule for rule, _ in findings(body)] == ["matrix-conversion"]
+
+
+def test_such_a_mistake_excuses_no_other_product():
+    assert [rule for rule, _ in findings("sum = PRODUCT; a = PRODUCT;")] == ["matrix-conversion", "unused-matrix"]
+
+
+def test_a_store_that_is_wrong_still_counts_in_its_loop():
+    store = "sum.Store(In, 0, 64, MatrixLayout::RowMajor);"
+    body = f"FOR(t, n) {{ sum = ZERO; FOR(k, n) sum.MultiplyAccumulate(a, b); {store} }}"
+    assert [rule for rule, _ in findings(body)] == ["resource-kind"]

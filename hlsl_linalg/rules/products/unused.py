@@ -12,6 +12,7 @@ from hlsl_linalg.flow.graph.terms import (
     Origin,
     PathCondition,
     Term,
+    leaves_of,
     loops_around,
 )
 from hlsl_linalg.ir.tree import root_variable
@@ -46,16 +47,18 @@ class _Judge:
         self._facts = facts
         self.demand = Demand(facts)
         self.excused: set[CallFacts] = set()
+        self._handed_on = set(leaves_of(tuple(facts.handed_on)))
         self._has_idle_uses = False
 
     def is_lost(self, call: CallFacts, product: Origin) -> bool:
         finding = self._judge(call, product)
         if finding and not self._has_idle_uses:
             # Imported here, as are the other parts that most shaders never need.
-            from hlsl_linalg.rules.products.idle import idle_uses
+            from hlsl_linalg.rules.products.idle import idle_uses, mistaken_calls
 
             self._has_idle_uses = True
-            for value in idle_uses(self._facts):
+            self.excused.update(mistaken_calls(self._facts))
+            for value in [*idle_uses(self._facts), *[each.result for each in self.excused]]:
                 self.demand.add(value)
             finding = self._judge(call, product)
         if finding:
@@ -66,6 +69,8 @@ class _Judge:
 
     def _judge(self, call: CallFacts, product: Origin) -> tuple[str, str, Loop | None] | None:
         """The message, the help, and the loop to blame."""
+        if call in self.excused:
+            return None
         subject = f"the result of `{call.call.match.name}`"
         if product not in self.demand.elements:
             if not may_reach(self._facts.analyses, call.path):
@@ -120,6 +125,8 @@ class _Judge:
         step: tuple[Term, bool]
         while pending:
             term, is_older = pending.pop()
+            if term in self._handed_on:
+                return False
             for user in self.demand.users.get(term, ()):
                 if isinstance(user, CallFacts):
                     if loop not in loops_around(user.path.loop):
