@@ -95,7 +95,9 @@ class DiskLoader:
         return kept[1] if kept and kept[1].text == file.text else file
 
     def load(self, path: str) -> SourceFile | None:
-        path = canonical_path(path.replace("\\", "/"))
+        # A file that was read in this round is kept under its canonical path.
+        if path not in self._files or self._files[path][0][0] != self._round:
+            path = canonical_path(path.replace("\\", "/"))
         if path in self.buffers:
             return self.buffers[path]
         try:

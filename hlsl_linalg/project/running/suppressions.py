@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from hlsl_linalg.contracts.marks import KEYWORDS
+from hlsl_linalg.contracts.marks import KEYWORDS, MARK, is_marked
 from hlsl_linalg.project.rule_pages import rule_names
 from hlsl_linalg.source.diagnostics import Diagnostic
 from hlsl_linalg.source.files import SourceFile, Span
@@ -15,7 +15,6 @@ from hlsl_linalg.source.wording import suggestion
 if TYPE_CHECKING:
     from hlsl_linalg.analysis import Analysis
 
-MARK = "hlsl-linalg"
 _DIRECTIVE = rf"[ \t]*{MARK}\s*:\s*([\w-]*)\s*(?:\[([^\]\r\n]*)\])?"
 _OPENING = r"//[/!]*|/\*[*!]*"
 _OPENING_AFTER_CODE = rf"//[^;{{}}]*?//|{_OPENING}"
@@ -59,9 +58,7 @@ class Suppressions:
     def enter(self, analysis: Analysis) -> None:
         """From now on, the comments that this variant's `#if`s let through count."""
         self._in_force = set()
-        for file in (analysis.file, *analysis.includes):
-            if MARK not in file.text:
-                continue
+        for file in filter(is_marked, (analysis.file, *analysis.includes)):
             statements = self._files[file.path] = _Statements(file, analysis.comments(file))
             for found in statements.directives():
                 if isinstance(found, Suppression):

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hlsl_linalg.contracts.marks import KEYWORDS
+from hlsl_linalg.contracts.marks import KEYWORDS, MARK
 from hlsl_linalg.contracts.nodes import ELEMENT_TYPES
 from hlsl_linalg.contracts.reading.expressions import OPTIMAL_LAYOUTS
 from hlsl_linalg.contracts.reading.functions import FUNCTIONS
 from hlsl_linalg.contracts.reading.lines import Line, lines_in
 from hlsl_linalg.project.rule_pages import rule_names
-from hlsl_linalg.project.running.suppressions import MARK
 from hlsl_linalg.server.features.completion import Kind, Offer
 from hlsl_linalg.server.queries.cursor import line_before
 from hlsl_linalg.server.state.shaders import Compiled

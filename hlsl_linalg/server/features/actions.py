@@ -7,11 +7,11 @@ from itertools import pairwise
 
 from lsprotocol import types as lsp
 
+from hlsl_linalg.contracts.marks import MARK
 from hlsl_linalg.project.findings import Finding
 from hlsl_linalg.project.fixes import MOST_FIX_ROUNDS, Fixer, with_line_endings
 from hlsl_linalg.project.rule_pages import rule_names
 from hlsl_linalg.project.running.reports import Result
-from hlsl_linalg.project.running.suppressions import MARK
 from hlsl_linalg.server.features.diagnostics import Shown, shown_in
 from hlsl_linalg.server.features.unfinished import without_unfinished
 from hlsl_linalg.server.protocol.methods import APPLY_EDIT, FIX_ALL, NAME, QUICK_FIX, SHOW_DXIL
