@@ -44,6 +44,20 @@ def test_statements_around_an_edit_in_a_loop_are_kept():
     assert [one is other for one, other in zip(old, new, strict=True)] == [True, False, True]
 
 
+def test_the_head_of_an_edited_function_is_kept():
+    frontend = Frontend(MemoryLoader({}))
+    old, new = (edit(frontend, f"void f(int a) {{ a = {number}; }}").items[0].declarations[0] for number in (1, 22))
+    assert new.parameters is old.parameters
+    assert (new.body.text, new.end) == ("{ a = 22; }", old.end + 1)
+
+
+def test_a_body_that_comes_to_name_a_parameter_sees_it():
+    frontend = Frontend(MemoryLoader({}))
+    for body in "x;", "(T)-1;", "x;":
+        source = f"typedef int T; void f(int T) {{ {body} }}"
+        assert observe(edit(frontend, source)) == observe(parse(source).unit)
+
+
 def change(rng, statements):
     """Among some statements, of which a list is a block after its head."""
     blocks = [statement for statement in statements if isinstance(statement, list)]
@@ -58,9 +72,9 @@ def spelled(statements):
     return "".join([each if isinstance(each, str) else f"{each[0]}{{{spelled(each[1])}}}" for each in statements])
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_reuse_never_changes_a_body(seed):
-    rng = random.Random(seed)
+@pytest.mark.parametrize("function", ["void f()", "void f(int T, int a)", "template <typename a> T f(T b)"])
+def test_reuse_never_changes_a_body(function):
+    rng = random.Random(function)
     frontend = Frontend(MemoryLoader({}))
     statements = []
     for _ in range(400):
@@ -69,5 +83,5 @@ def test_reuse_never_changes_a_body(seed):
         if rng.random() < 0.3:
             place = rng.choice([0, *[match.end() for match in re.finditer("[;{}]", typed)]])
             typed = typed[:place] + rng.choice(ODDITIES) + typed[place:]
-        source = f"{'typedef int T;' * (rng.random() < 0.1)} void f() {{{typed}}}"
+        source = f"{'typedef int T;' * (rng.random() < 0.1)} {function} {{{typed}}}"
         assert observe(edit(frontend, source)) == observe(parse(source).unit), source

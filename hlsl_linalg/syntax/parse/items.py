@@ -1,16 +1,20 @@
 """Parses the items of some text at namespace scope, reusing the tree of each that was parsed before."""
 
+from dataclasses import replace
+
 from hlsl_linalg.syntax.cache import Cache
 from hlsl_linalg.syntax.faults import Fault, nested_too_deeply
-from hlsl_linalg.syntax.lexing import without_quoted
+from hlsl_linalg.syntax.lexing import without_quoted, words_in
 from hlsl_linalg.syntax.limits import NESTING
-from hlsl_linalg.syntax.nodes import Broken, Item, Namespace
+from hlsl_linalg.syntax.nodes import Broken, Function, Item, Namespace
 from hlsl_linalg.syntax.parse.braces import pair_braces
+from hlsl_linalg.syntax.parse.draft import ScopedBody, cut_body
 from hlsl_linalg.syntax.parse.names import Ledger, Owners, Table
 from hlsl_linalg.syntax.parse.outline import Masked, Outline
 from hlsl_linalg.syntax.parse.trees import Tree, parse_item, parse_run
 
-ItemTrees = Cache[tuple[str, Owners], Tree]
+ItemTrees = Cache[tuple[str, Owners] | tuple[str, Owners, frozenset[str]], Tree]
+"""By an item's text. A function is also kept by its text without its body, and the words of that which the body has."""
 
 
 def parse_items(text: str, offset: int, table: Table, ledger: Ledger | None, trees: ItemTrees) -> list[Item]:
@@ -81,12 +85,29 @@ class _Scopes:
     def _item(self, start: int, text: str, tree: Tree | None, origin: int, owners: Owners) -> Item:
         if tree is None or not tree.ledger.holds_in(self._table):
             masked = self._outline.without_bodies(start, text)
-            tree = parse_item(text, masked, self._table, owners)
+            tree = self._parse_alone(text, masked, owners)
             self._keep(text, masked, owners, tree)
         self._table |= tree.ledger.declared
         if self._ledger is not None:
             self._ledger.extend(tree.ledger)
         return Item(start - origin - tree.start, tree.statements, tree.words)
+
+    def _parse_alone(self, text: str, masked: Masked, owners: Owners) -> Tree:
+        """This is the way of an edited item, and most edits leave the head of their function as it was."""
+        head, bodies = masked
+        if list(bodies) != [len(head) - 2]:
+            return parse_item(text, masked, self._table, owners)
+        body, words = cut_body(len(head) - 2, text[len(head) - 2 :]), words_in(head)
+        key = head, owners, words & body.words
+        known = self._trees.get(key)
+        if known is not None and known.ledger.holds_in(self._table):
+            match known.statements:
+                case [Function(body=ScopedBody() as old) as function] if old.start == body.start:
+                    body.owners, body.locals = old.owners, old.locals
+                    return Tree((replace(function, end=body.end, body=body),), known.ledger, words | body.words)
+        tree = parse_item(text, masked, self._table, owners)
+        self._trees.put(key, tree, len(text))
+        return tree
 
     def _keep(self, text: str, masked: Masked, owners: Owners, tree: Tree) -> None:
         # A body is kept as text, which is far lighter than nodes.
