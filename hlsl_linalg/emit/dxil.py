@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
+from hlsl_linalg.flow.folding import fold_offsets
 from hlsl_linalg.ir.tree import Constant, Expression
 from hlsl_linalg.source.files import Span
 from hlsl_linalg.source.structs import struct
@@ -31,6 +32,7 @@ def lowered_calls(unit: Unit, entries: Iterable[EntryFacts]) -> list[LoweredCall
     """In program order, entry by entry."""
     calls = []
     for entry in entries:
+        fold_offsets(entry)
         for facts in entry.calls:
             span = unit.locate(facts.call.start, facts.call.end)[0]
             for call in facts.call.match.calls:

@@ -33,10 +33,10 @@ class CallFacts:
     callers: tuple[Call, ...]
     """Outermost first."""
     constants: dict[Role, int | None]
-    """The offset, stride, layout and align that it has, written or fixed; None where not one constant."""
+    """Its stride, layout and align, written or fixed, and after `fold_offsets` its offset; None if not one constant."""
     path: PathCondition
     arguments: dict[Role, ScalarValue]
-    """The same roles as terms, and `memory` if it is a resource."""
+    """Those four roles as terms, and `memory` if it is a resource."""
     matrices: list[MatrixOperand]
     """The matrices that it reads, the object first."""
     is_trusted: bool

@@ -2,11 +2,13 @@
 
 import pytest
 
+from hlsl_linalg.flow.folding import fold_offsets
 from tests.flow.kernels import run
 
 
 def offsets(body, before=""):
     [entry] = run(body, before).entries
+    fold_offsets(entry)
     return [each.constants["offset"] for each in entry.calls if each.call.match.name == "Store"]
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hlsl_linalg.flow.folding import fold_offsets
 from hlsl_linalg.flow.interpreter import statements
 from hlsl_linalg.flow.queries import quantity
 from tests.flow.kernels import run
@@ -38,6 +39,7 @@ def test_the_variable_keeps_its_name_after_the_loop():
 def outcome(seed):
     analysis = run(random_program(seed).hlsl, HELPER, f"{THREADS}, 1, 1")
     [entry] = analysis.entries
+    fold_offsets(entry)
     offsets = [(quantity(entry, each, "offset"), each.constants) for each in entry.calls if "offset" in each.arguments]
     return offsets, [each.message for each in analysis.diagnostics]
 

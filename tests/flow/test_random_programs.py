@@ -3,6 +3,7 @@
 from random import Random
 
 from hlsl_linalg.analysis import Checker, add_types
+from hlsl_linalg.flow.folding import fold_offsets
 from hlsl_linalg.flow.graph.terms import BY_IDIOM, WAVE
 from hlsl_linalg.flow.interpreter.entry import interpret
 from hlsl_linalg.flow.queries import range_at
@@ -22,6 +23,7 @@ def analyse(program):
     add_types(analysis)
     assert not analysis.program.diagnostics
     entry = interpret(analysis.program.entries[0], options)
+    fold_offsets(entry)
     starts = sorted(call.start for call in analysis.program.linalg_calls if call.match.name == "Store")
     return entry, {starts.index(each.call.start): each for each in entry.calls if each.call.match.name == "Store"}
 

@@ -4,6 +4,7 @@ import gc
 
 import pytest
 
+from hlsl_linalg.flow.folding import fold_offsets
 from hlsl_linalg.sema.lookup.scopes import UserEnumeration
 from tests.shaders import expect
 
@@ -241,6 +242,7 @@ def shader(declarations, body):
 
 def stored_slots(source, **options):
     (entry,) = expect(source, ignored=["wave-size-dependent"], **options).entries
+    fold_offsets(entry)
     return [facts.constants["offset"] / 128 for facts in entry.calls if facts.call.match.name == "Store"]
 
 

@@ -5,12 +5,12 @@ Each statement runs once for each chain of callers, whatever the trip counts of 
 
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.facts import EntryFacts, Refusal
+from hlsl_linalg.flow.folding import fold_calls
 from hlsl_linalg.flow.graph.builder import TermBuilder
 from hlsl_linalg.flow.graph.group import Group
 from hlsl_linalg.flow.graph.terms import GROUP, THREAD, PathCondition, Term, Value
 from hlsl_linalg.flow.interpreter.aggregates import Aggregates
 from hlsl_linalg.flow.interpreter.expressions import Expressions
-from hlsl_linalg.flow.interpreter.folding import fold_calls
 from hlsl_linalg.flow.interpreter.inlining import Inliner
 from hlsl_linalg.flow.interpreter.lvalues import Lvalues
 from hlsl_linalg.flow.interpreter.memory import Memory

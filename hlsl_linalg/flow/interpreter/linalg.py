@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import AccessKind, Buffer, CallFacts, MatrixOperand
 from hlsl_linalg.flow.graph.terms import THREAD, Origin, ScalarValue, Value, leaves_of
-from hlsl_linalg.flow.interpreter.folding import CONTROL_ROLES
 from hlsl_linalg.flow.interpreter.shapes import scalar_of
 from hlsl_linalg.flow.interpreter.state import State
 from hlsl_linalg.ir import tree
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from hlsl_linalg.flow.interpreter.entry import Interpreter
 
 _KINDS: Final[dict[str, AccessKind]] = {"load": "read", "store": "write", "accumulate": "atomic"}
-_NUMBERS: Final = frozenset((*CONTROL_ROLES, "index"))
+_NUMBERS: Final = frozenset(("offset", "stride", "layout", "align", "index"))
 
 
 def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:

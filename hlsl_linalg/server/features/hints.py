@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 
 from hlsl_linalg.flow.facts import CallFacts
+from hlsl_linalg.flow.folding import fold_offsets
 from hlsl_linalg.ir.tree import Constant, LinalgCall
 from hlsl_linalg.server.protocol.translation import Translator
 from hlsl_linalg.server.state.shaders import Compiled
@@ -37,8 +38,10 @@ class Hints:
         if analysis.unit is None or analysis.program is None:
             return
         facts: dict[LinalgCall, list[CallFacts]] = {}
-        for each in (each for entry in analysis.entries for each in entry.calls):
-            facts.setdefault(each.call, []).append(each)
+        for entry in analysis.entries:
+            fold_offsets(entry)
+            for each in entry.calls:
+                facts.setdefault(each.call, []).append(each)
         for call in analysis.program.linalg_calls:
             name, through_macros = analysis.unit.locate(call.name_start, call.name_start + 1)
             if name.file is not wanted.file or through_macros:

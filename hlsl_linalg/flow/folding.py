@@ -12,7 +12,8 @@ from hlsl_linalg.flow.facts import CallFacts, EntryFacts
 from hlsl_linalg.flow.graph.terms import Id, ScalarValue, Symbol, Term
 from hlsl_linalg.spec.resolution import Role
 
-CONTROL_ROLES: Final[tuple[Role, ...]] = ("offset", "stride", "layout", "align")
+_JUDGED_ROLES: Final[tuple[Role, ...]] = ("stride", "layout", "align")
+"""Those that are legal or not according to the constant that they are."""
 
 
 class _CompilersRanges(Ranges):
@@ -26,10 +27,20 @@ def fold_calls(facts: EntryFacts) -> None:
     analyses = facts.analyses
     compiler = PathRanges(_CompilersRanges(analyses.simplifier))
     facts.calls = [call for call in facts.calls if analyses.ranges_on(call.path) or compiler.on(call.path)]
+    _fold(facts, compiler, _JUDGED_ROLES)
+
+
+def fold_offsets(facts: EntryFacts) -> None:
+    """Add the offsets to the `constants` of each call. No rule needs them, and they cost the most."""
+    _fold(facts, PathRanges(_CompilersRanges(facts.analyses.simplifier)), ("offset",))
+
+
+def _fold(facts: EntryFacts, compiler: PathRanges, roles: tuple[Role, ...]) -> None:
     for call in facts.calls:
-        for role, value in call.arguments.items():
-            if role in CONTROL_ROLES:
-                call.constants[role] = value if type(value) is int else _constant(analyses, compiler, call, value)
+        for role in call.arguments:
+            if role in roles:
+                value = call.arguments[role]
+                call.constants[role] = value if type(value) is int else _constant(facts.analyses, compiler, call, value)
     if facts.escaped:
         _merge_visits(facts.calls)
 
