@@ -48,14 +48,13 @@ def entry_for(compilation: Compilation, symbol: Symbol, node: nodes.Function) ->
     """The entry point that a function at namespace scope is, if it is one."""
     if not _may_be_entry(node):
         return None
-    context = Context(compilation, symbol.scope, symbol.base)
-    is_entry, stage, is_export = _role(context, symbol, node)
+    is_entry, stage, is_export = _role(compilation, symbol, node)
     if not is_entry or (not compilation.unit.mentions_linalg and (is_export or stage not in ("compute", None))):
         return None
     function = functions.function_for(functions.plain_signature(compilation, symbol), None)
     entry = tree.Entry(function, stage, is_export)
     entry.type_expression = partial(_type_text, Context(compilation, symbol.scope, symbol.start, is_speculative=True))
-    attributes = _attributes_of(node)
+    context, attributes = Context(compilation, symbol.scope, symbol.base), _attributes_of(node)
     _read_sizes(context, entry, attributes)
     if stage == "hull":
         _call_patch_constant_function(context, function, attributes)
@@ -74,8 +73,7 @@ def stage_left_out(compilation: Compilation, symbol: Symbol) -> str | None:
         return None
     if not isinstance(node, nodes.Function) or node.name.text not in compilation.relevance.linalg_names:
         return None
-    context = Context(compilation, symbol.scope, symbol.base)
-    return _apparent_stage(context, symbol, node) if _may_be_entry(node) else None
+    return _apparent_stage(compilation, symbol, node) if _may_be_entry(node) else None
 
 
 def _may_be_entry(node: nodes.Function) -> bool:
@@ -87,20 +85,15 @@ def _type_text(context: Context, text: str) -> tree.Expression | None:
     return primary.type_expression(context, node) if node else None
 
 
-def _role(context: Context, symbol: Symbol, node: nodes.Function) -> tuple[bool, str | None, bool]:
+def _role(compilation: Compilation, symbol: Symbol, node: nodes.Function) -> tuple[bool, str | None, bool]:
     """Whether a function is compiled for its own sake, for which stage, and whether as an export."""
-    options, name = context.compilation.options, node.name.text
+    options, name = compilation.options, node.name.text
     is_named = name == (options.entry or "main")
-    if options.stage in _STAGES:
-        target = _STAGES[options.stage]
+    if target := _STAGES.get(options.stage or ""):
         takes_others = options.other_entries and options.entry is None
-        return (
-            is_named or (takes_others and _apparent_stage(context, symbol, node) == target),
-            target,
-            False,
-        )
+        return is_named or (takes_others and _apparent_stage(compilation, symbol, node) == target), target, False
     if options.stage is None:
-        stage = _apparent_stage(context, symbol, node)
+        stage = _apparent_stage(compilation, symbol, node)
         is_export = stage is None and "export" in node.modifiers
         return is_named or (options.entry is None and (stage is not None or is_export)), stage, is_export
     if options.exports and name not in options.exports:
@@ -110,7 +103,7 @@ def _role(context: Context, symbol: Symbol, node: nodes.Function) -> tuple[bool,
     if stage is None and _is_exported(node, options):
         return True, None, True
     if stage is None and options.other_entries and not options.exports:
-        stage = _apparent_stage(context, symbol, node)
+        stage = _apparent_stage(compilation, symbol, node)
     return stage is not None, stage, False
 
 
@@ -147,13 +140,16 @@ def _call_patch_constant_function(context: Context, hull: tree.Function, attribu
             return
 
 
-def _apparent_stage(context: Context, symbol: Symbol, node: nodes.Function) -> str | None:
+def _apparent_stage(compilation: Compilation, symbol: Symbol, node: nodes.Function) -> str | None:
     if node.attributes and (stage := _stage_by_attributes(node)):
         return stage
-    relevance = context.compilation.relevance
-    # Helpers pass the same structs around, so these tell only of a function that nothing calls.
-    is_root = node.name.text in relevance.linalg_names and node.name.text not in relevance.used_names
-    return _stage_by_semantics(context, symbol, node, is_root) if is_root or is_marked(node) else None
+    relevance, is_root = compilation.relevance, False
+    if node.name.text in relevance.linalg_names:
+        signature = functions.plain_signature(compilation, symbol)
+        has_semantics = is_marked(node) or any(map(_semantics_in, (signature.result, *signature.parameters)))
+        # Helpers pass the same structs around, so these tell only of a function that nothing calls.
+        is_root = has_semantics and node.name.text not in relevance.used_names
+    return _stage_by_semantics(compilation, symbol, node, is_root) if is_root or is_marked(node) else None
 
 
 def _stage_by_attributes(node: nodes.Function) -> str | None:
@@ -168,11 +164,11 @@ def _stage_by_attributes(node: nodes.Function) -> str | None:
     return None
 
 
-def _stage_by_semantics(context: Context, symbol: Symbol, node: nodes.Function, is_root: bool) -> str | None:
+def _stage_by_semantics(compilation: Compilation, symbol: Symbol, node: nodes.Function, is_root: bool) -> str | None:
     outputs = {node.semantic, *[each.semantic for each in node.parameters if "out" in each.modifiers]}
     inputs = {each.semantic for each in node.parameters}
     if is_root:
-        signature = functions.plain_signature(context.compilation, symbol)
+        signature = functions.plain_signature(compilation, symbol)
         outputs |= _semantics_in(signature.result)
         for parameter, type in zip(node.parameters, signature.parameters, strict=True):
             (outputs if "out" in parameter.modifiers else inputs).update(_semantics_in(type))
@@ -185,8 +181,12 @@ def _stage_by_semantics(context: Context, symbol: Symbol, node: nodes.Function, 
 
 
 def _semantics_in(type: Type) -> set[str]:
-    fields = type.fields if isinstance(type, Record) else []
-    return {semantic for field in fields for semantic in (field.semantic, *_semantics_in(field.type))}
+    found: set[str] = set()
+    for field in type.fields if isinstance(type, Record) else ():
+        found |= _semantics_in(field.type)
+        if field.semantic:
+            found.add(field.semantic)
+    return found
 
 
 def _read_sizes(context: Context, entry: tree.Entry, attributes: _Attributes) -> None:

@@ -3,13 +3,13 @@
 Every answer errs on the safe side. Names are compared as plain words, whatever their namespace.
 """
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 from functools import cached_property
+from itertools import count
 from typing import Final
 
 from hlsl_linalg.ir.intrinsics import FUNCTIONS, METHODS
 from hlsl_linalg.sema.lookup.builtins import WRITABLE_RESOURCES
-from hlsl_linalg.source.structs import struct
 from hlsl_linalg.spec.revisions.cooperative_vectors import DISTINCT_NAMES
 from hlsl_linalg.syntax import nodes
 
@@ -34,33 +34,32 @@ _IMPURE_WORDS: Final = frozenset(
 )
 
 
-@struct
-class _Summary:
-    """Of one item."""
+_QUALIFIABLE: Final = nodes.Variable, nodes.Function, nodes.Struct
+_NEED_A_USE: Final = nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum
 
-    position: int
-    item: nodes.Item
-    names: list[str]
-    """What it declares. Every way to a struct's member leads through the name of the struct."""
+_Declared = dict[nodes.Item, list[str]]
+"""Some items, with the names that each declares. Every way to a struct's member leads through the struct's name."""
 
 
 class _Outline:
     """What a run of items says by itself."""
 
     def __init__(self, items: tuple[nodes.Item, ...]) -> None:
-        self.summaries: list[_Summary] = []
-        self.nested: list[tuple[_Summary, nodes.Namespace]] = []
+        self.positions = dict(zip(items, count()))
+        self.declared: _Declared = {}
+        self.nested: dict[nodes.Item, nodes.Namespace] = {}
         self.words: set[str] = set()
-        for position, item in enumerate(items):
+        for item in items:
             declarations = item.declarations
             if len(declarations) == 1 and type(declarations[0]) is nodes.Namespace:
-                self.nested.append((_Summary(position, item, []), declarations[0]))
+                self.nested[item] = declarations[0]
             else:
-                self.summaries.append(_Summary(position, item, _declared_names(declarations)))
+                self.declared[item] = _declared_names(declarations)
                 self.words |= item.words
-        self.members = frozenset(self.summaries)
-        users = self.summaries if _mentions_builtin(self.words) else ()
-        self.builtin_users = [name for user in users if _mentions_builtin(user.item.words) for name in user.names]
+        self.builtin_users: list[str] = []
+        if _mentions_builtin(self.words):
+            for item, names in self.declared.items():
+                self.builtin_users += names if _mentions_builtin(item.words) else ()
 
 
 class _NestedOutline(_Outline):
@@ -68,11 +67,13 @@ class _NestedOutline(_Outline):
 
     def __init__(self, items: tuple[nodes.Item, ...]) -> None:
         super().__init__(items)
-        self.always = [summary for summary in self.summaries if _matters_unnamed(summary.item.declarations)]
-        self.by_name: dict[str, list[_Summary]] = {}
-        for summary in self.summaries:
-            for name in summary.names:
-                self.by_name.setdefault(name, []).append(summary)
+        self.always: _Declared = {}
+        self.by_name: dict[str, _Declared] = {}
+        for item, names in self.declared.items():
+            if _matters_unnamed(item.declarations):
+                self.always[item] = names
+            for name in names:
+                self.by_name.setdefault(name, {})[item] = names
         self.names = frozenset(self.by_name)
 
 
@@ -83,7 +84,7 @@ def _mentions_builtin(words: Set[str]) -> bool:
 def _declared_names(declarations: tuple[nodes.Statement, ...]) -> list[str]:
     names = []
     for declaration in declarations:
-        if isinstance(declaration, (nodes.Variable, nodes.Function, nodes.Struct)):
+        if isinstance(declaration, _QUALIFIABLE):
             names.append(declaration.name.text)
             for part in declaration.qualifier:
                 names.append(part.text)
@@ -98,13 +99,13 @@ def _declared_names(declarations: tuple[nodes.Statement, ...]) -> list[str]:
 
 def _matters_unnamed(declarations: tuple[nodes.Statement, ...]) -> bool:
     for declaration in declarations:
-        if isinstance(declaration, nodes.Function):
+        if type(declaration) is nodes.Function:
             if is_marked(declaration):
                 return True
-        elif isinstance(declaration, nodes.ConstantBuffer):
+        elif type(declaration) is nodes.ConstantBuffer:
             if _matters_unnamed(declaration.members):
                 return True
-        elif not isinstance(declaration, (nodes.Variable, nodes.Struct, nodes.Alias, nodes.Enum)):
+        elif type(declaration) not in _NEED_A_USE:
             return True
     return False
 
@@ -117,21 +118,20 @@ def is_marked(function: nodes.Function) -> bool:
     return bool(function.attributes or function.semantic) or "export" in function.modifiers
 
 
-def _impure_names(summaries: Iterable[_Summary]) -> set[str]:
-    names: set[str] = set()
-    for summary in summaries:
-        item = summary.item
+def _impure_names(declared: _Declared) -> set[str]:
+    impure: set[str] = set()
+    for item, names in declared.items():
         if not _IMPURE_WORDS.isdisjoint(item.words) or ("static" in item.words and _has_state(item.declarations)):
-            names.update(summary.names)
-    return names
+            impure.update(names)
+    return impure
 
 
 def _has_state(declarations: tuple[nodes.Statement, ...]) -> bool:
     for declaration in declarations:
-        if isinstance(declaration, nodes.Variable):
+        if type(declaration) is nodes.Variable:
             if "static" in declaration.modifiers and "const" not in declaration.modifiers:
                 return True
-        elif isinstance(declaration, nodes.Function):
+        elif type(declaration) is nodes.Function:
             if declaration.body is not None and "static" in declaration.body.words:
                 return True
         elif isinstance(declaration, nodes.Struct) and _has_state(declaration.members or ()):
@@ -146,34 +146,34 @@ def _outline_of(namespace: nodes.Namespace) -> _NestedOutline:
 
 
 def _nested_in(outline: _Outline, found: list[_NestedOutline]) -> list[_NestedOutline]:
-    for _, namespace in outline.nested:
+    for namespace in outline.nested.values():
         inner = _outline_of(namespace)
         _nested_in(inner, found).append(inner)
     return found
 
 
-def _mark_users(marked: set[str], summaries: Iterable[_Summary]) -> list[_Summary]:
-    """Mark the names of the summaries that mention a marked name, and give the other summaries."""
-    unmarked = []
-    for summary in summaries:
-        if marked.isdisjoint(summary.item.words):
-            unmarked.append(summary)
+def _mark_users(marked: set[str], declared: _Declared) -> _Declared:
+    """Mark the names of the items that mention a marked name, and give the other items."""
+    unmarked = {}
+    for item, names in declared.items():
+        if marked.isdisjoint(item.words):
+            unmarked[item] = names
         else:
-            marked.update(summary.names)
+            marked.update(names)
     # One pass settles all but the names that are used before they are marked, as after a prototype.
-    pending = [summary for summary in unmarked if not marked.isdisjoint(summary.item.words)]
+    pending = [item for item in unmarked if not marked.isdisjoint(item.words)]
     if not pending:
         return unmarked
-    names = {name for summary in unmarked for name in summary.names}
-    users: dict[str, list[_Summary]] = {}
-    for summary in unmarked:
-        for name in summary.item.words & names:
-            users.setdefault(name, []).append(summary)
-    for summary in pending:
-        marked.update(summary.names)
-        pending += [user for name in summary.names for user in users.pop(name, ())]
-    done = set(pending)
-    return [summary for summary in unmarked if summary not in done]
+    remaining = {name for names in unmarked.values() for name in names}
+    users: dict[str, list[nodes.Item]] = {}
+    for item in unmarked:
+        for name in item.words & remaining:
+            users.setdefault(name, []).append(item)
+    for item in pending:
+        for name in unmarked.pop(item, ()):
+            marked.add(name)
+            pending += users.pop(name, ())
+    return unmarked
 
 
 class Relevance:
@@ -183,57 +183,62 @@ class Relevance:
         self.linalg_names = set(api_words)
         """Names through which linalg code may be reached."""
         self._mark_linalg([*nested, top])
-        needed = _needed(nested, top.summaries, {*entry_names, *self.linalg_names}) if nested else top.members
-        self.impure_names = _impure_names(needed)
-        """Names through which other threads, groupshared memory or mutable statics may be reached."""
-        _mark_users(self.impure_names, needed)
-        self.items = _prune(top, needed) if nested else items
+        self.items = items
         """The unit without the included declarations that nothing leads to."""
-        self._needed = needed
+        self._needed = top.declared
+        if nested:
+            self._needed = _needed(nested, top.words.union(entry_names, self.linalg_names)) | top.declared
+            self.items = _prune(top, self._needed)
+        self.impure_names = _impure_names(self._needed)
+        """Names through which other threads, groupshared memory or mutable statics may be reached."""
+        _mark_users(self.impure_names, self._needed)
 
     @cached_property
     def used_names(self) -> set[str]:
         """Words that stand somewhere other than in a declaration of that name."""
-        return set[str]().union(*[summary.item.words.difference(summary.names) for summary in self._needed])
+        return set[str]().union(*[item.words.difference(names) for item, names in self._needed.items()])
 
     def _mark_linalg(self, outlines: list[_Outline]) -> None:
         for outline in outlines:
             self.linalg_names.update(outline.builtin_users)
-        candidates: list[_Summary] = []
+        candidates: _Declared = {}
         while True:
             untouched = []
             for outline in outlines:
                 if self.linalg_names.isdisjoint(outline.words):
                     untouched.append(outline)
                 else:
-                    candidates += outline.summaries
+                    candidates |= outline.declared
             if len(untouched) == len(outlines):
                 return
             outlines, candidates = untouched, _mark_users(self.linalg_names, candidates)
 
 
-def _needed(outlines: list[_NestedOutline], roots: list[_Summary], words: set[str]) -> set[_Summary]:
-    """The summaries that the roots and the words lead to."""
-    needed: set[_Summary] = set()
-    found = roots + [summary for outline in outlines for summary in outline.always]
+def _needed(outlines: list[_NestedOutline], words: set[str]) -> _Declared:
+    """The items that matter unnamed, and those that they and the words lead to."""
+    needed: _Declared = {}
+    found: _Declared = {}
+    for outline in outlines:
+        found |= outline.always
     seen: set[str] = set()
     while found or words:
-        for summary in found:
-            if summary not in needed:
-                needed.add(summary)
-                words |= summary.item.words
-        fresh, words = words - seen, set()
+        for item in found:
+            if item not in needed:
+                words |= item.words
+        needed |= found
+        fresh, words, found = words - seen, set(), {}
         seen |= fresh
-        touched = [outline for outline in outlines if not outline.names.isdisjoint(fresh)]
-        found = [summary for outline in touched for name in outline.names & fresh for summary in outline.by_name[name]]
+        for outline in outlines:
+            for name in outline.names & fresh:
+                found |= outline.by_name[name]
     return needed
 
 
-def _prune(outline: _Outline, needed: Set[_Summary]) -> tuple[nodes.Item, ...]:
-    kept = {summary.position: summary.item for summary in outline.members & needed}
-    for summary, whole in outline.nested:
+def _prune(outline: _Outline, needed: _Declared) -> tuple[nodes.Item, ...]:
+    kept = {outline.positions[item]: item for item in outline.declared.keys() & needed.keys()}
+    for item, whole in outline.nested.items():
         items = _prune(_outline_of(whole), needed)
         if items or whole.name:
             part = nodes.Namespace(whole.start, whole.end, whole.name, items)
-            kept[summary.position] = nodes.Item(summary.item.offset, (part,), summary.item.words)
+            kept[outline.positions[item]] = nodes.Item(item.offset, (part,), item.words)
     return tuple([kept[position] for position in sorted(kept)])

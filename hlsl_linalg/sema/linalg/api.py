@@ -84,9 +84,9 @@ def _declarations(dialect: Dialect) -> dict[str, dict[str, Meaning]]:
 
 @cache
 def _shared_symbols(dialect: Dialect) -> dict[str, dict[str, list[Symbol]]]:
-    """The symbols of each namespace. Their `scope` is no shader's, so only its name may be compared."""
+    """By namespace, outermost first. Their `scope` is no shader's, so only its name may be compared."""
     shared = {}
-    for path, names in _declarations(dialect).items():
+    for path, names in sorted(_declarations(dialect).items()):
         scope = Scope(None, None, path)
         shared[path] = {name: [Symbol(-1, -1, scope, None, 0, meaning)] for name, meaning in names.items()}
     return shared
@@ -97,16 +97,23 @@ def namespace_in(parent: Scope, name: str, start: int = -1) -> Scope:
     for symbol in parent.symbols.get(name, ()):
         if isinstance(symbol.meaning, Scope):
             return symbol.meaning
-    scope = Scope(parent, None, f"{parent.name}::{name}" if parent.name else name)
-    parent.add(name, Symbol(start, start, parent, None, 0, scope))
+    scope = _new_namespace(parent, name, start)
     del parent.symbols[name][:-1]
     return scope
 
 
+def _new_namespace(parent: Scope, name: str, start: int) -> Scope:
+    scope = Scope(parent, None, f"{parent.name}::{name}" if parent.name else name)
+    parent.add(name, Symbol(start, start, parent, None, 0, scope))
+    return scope
+
+
 def namespace_at(compilation: Compilation, path: str) -> Scope:
+    """One of the header's, in which some of the shader's text is to stand."""
     scope = compilation.globals
     for word in path.split("::"):
         scope = namespace_in(scope, word)
+        scope.open()
     return scope
 
 
@@ -129,13 +136,16 @@ def included_in(compilation: Compilation, scope: Scope, word: str, if_in_doubt: 
 
 def declare_api(compilation: Compilation) -> None:
     """Declare the API even where the header does not, so that one missing include is one diagnostic."""
+    scopes = {"": compilation.globals}
     for path, symbols in _shared_symbols(compilation.dialect).items():
-        if path == NAMESPACE and not compilation.unit.mentions_linalg:
-            continue
-        scope = namespace_at(compilation, path)
-        scope.add_built_in(symbols)
-        if path == NAMESPACE:
-            compilation.api = scope
+        outer, _, word = path.rpartition("::")
+        scope = scopes[path] = _new_namespace(scopes[outer], word, -1)
+        if path != NAMESPACE or compilation.unit.mentions_linalg:
+            scope.add_built_in(symbols)
+    if compilation.unit.mentions_linalg:
+        compilation.api = scopes[NAMESPACE]
+        # The type of an argument may lead lookup there.
+        compilation.api.open()
     _check_header(compilation)
 
 

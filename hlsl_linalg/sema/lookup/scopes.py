@@ -67,7 +67,8 @@ class Scope:
     global_from = ANYWHERE
     """The position after which its names are in scope everywhere."""
     _nominated: tuple[int, dict[Scope, int]] | None = None
-    _uncontested: Iterable[str] = ()
+    _unlisted: Iterable[str] = ()
+    """The built-in names that only qualified lookup has needed so far."""
 
     def __init__(self, parent: Scope | None, trail: Trail | None, name: str = "") -> None:
         self.parent = parent
@@ -95,18 +96,16 @@ class Scope:
             self.symbols[name] = [Symbol(-1, -1, self, None, 0, known[0].meaning), symbol]
 
     def add_built_in(self, symbols: dict[str, list[Symbol]]) -> None:
-        """A name that is taken is contested only once this namespace is opened, as few shaders do with `dxil`."""
-        namespaces = self.namespaces
         self.symbols |= symbols
-        self._uncontested = namespaces.homes.keys() & symbols
-        namespaces.homes = dict.fromkeys(symbols, self) | namespaces.homes
-        for name in symbols:
-            namespaces.declaring.setdefault(name, []).append(self)
+        self._unlisted = symbols
 
     def open(self) -> None:
         """Unqualified lookup may come here from now on."""
-        for name in self._uncontested:
-            self.namespaces.homes[name] = CONTESTED
+        homes, declaring = self.namespaces.homes, self.namespaces.declaring
+        for name in self._unlisted:
+            homes[name] = CONTESTED if name in homes else self
+            declaring.setdefault(name, []).append(self)
+        self._unlisted = ()
 
     def use(self, namespace: Scope, position: int) -> None:
         """Enter a `using namespace`."""

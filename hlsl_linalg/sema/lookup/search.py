@@ -96,13 +96,14 @@ def _nominated_with(scope: Scope, name: str, position: int, found: dict[Scope, N
     nominated, homes = scope.nominated(), scope.namespaces.declaring.get(name, [])
     if not scope.namespaces.visit(min(len(homes), len(nominated)), scope):
         return found
-    if len(nominated) < len(homes):
-        homes = [namespace for namespace in nominated if name in namespace.symbols]
-        if len(homes) > 1:
-            homes.sort(key=lambda namespace: (namespace.symbols[name][0].start, namespace.name))
-    for namespace in homes:
-        if nominated.get(namespace, ANYWHERE) < position:
-            found[namespace] = None
+    reached = []
+    for namespace in nominated if len(nominated) < len(homes) else homes:
+        if name in namespace.symbols and nominated.get(namespace, ANYWHERE) < position:
+            reached.append(namespace)
+    if len(reached) > 1:
+        reached.sort(key=lambda namespace: (namespace.symbols[name][0].start, namespace.name))
+    for namespace in reached:
+        found[namespace] = None
     return found
 
 
