@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import field
-from typing import Literal
+from typing import Any, Literal
 
 from hlsl_linalg.flow.domains.analyses import Analyses
 from hlsl_linalg.flow.graph.terms import PathCondition, ScalarValue, Value
@@ -164,7 +164,8 @@ class EntryFacts:
     """It calls a wave intrinsic, or asks for its lane, its wave or their number."""
     wave_ordered: set[Event] = field(default_factory=set)
     """The first access to each memory that may lean on the order within a wave. The search for races fills it."""
-    assignments: list[Assignment] = field(default_factory=list)
+    assignment_log: list[tuple[Any, ...]] = field(default_factory=list)
+    """The fields of each of the `assignments`, which are seldom asked for."""
     functions: set[Function] = field(default_factory=set)
     """Those whose bodies were gone through."""
     escaped: set[ScalarValue] = field(default_factory=set)
@@ -172,3 +173,10 @@ class EntryFacts:
     handed_on: list[Value] = field(default_factory=list)
     """What code that is not seen may use: its arguments, and what the entry leaves to its caller."""
     refusals: list[Refusal] = field(default_factory=list)
+    _assignments: list[Assignment] | None = None
+
+    @property
+    def assignments(self) -> list[Assignment]:
+        if self._assignments is None:
+            self._assignments = [Assignment(*fields) for fields in self.assignment_log]
+        return self._assignments

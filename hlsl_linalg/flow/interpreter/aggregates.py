@@ -61,12 +61,14 @@ class Aggregates:
         return tuple([self.part(value, type, index) for index in range(part_count(type))])
 
     def swizzle(self, value: Value, shape: Type, lanes: tuple[int, ...]) -> Value:
-        if len(lanes) > 1:
-            return tuple([self.swizzle(value, shape, (lane,)) for lane in lanes])
-        if type(shape) is not NumericMatrix:
-            return self.part(value, shape, lanes[0])
-        row, column = divmod(lanes[0], shape.columns)
-        return self.part(self.part(value, shape, row), part_type(shape, 0), column)
+        parts = []
+        for lane in lanes:
+            if type(shape) is NumericMatrix:
+                row, column = divmod(lane, shape.columns)
+                parts.append(self.part(self.part(value, shape, row), part_type(shape, 0), column))
+            else:
+                parts.append(self.part(value, shape, lane))
+        return tuple(parts) if len(parts) > 1 else parts[0]
 
     def element(self, value: Value, type: Type, index: ScalarValue) -> Value:
         if not isinstance(index, Term):
@@ -127,27 +129,24 @@ class Aggregates:
             return self.builder.choice(condition, if_true, if_false, scalar_of(type), branch)
         if not part_count(type):
             return self.builder.choice(condition, self.whole(if_true), self.whole(if_false), UINT, branch)
-        return tuple(
-            [
-                self.choice(
-                    condition, self.part(if_true, type, at), self.part(if_false, type, at), part_type(type, at), branch
-                )
-                for at in range(part_count(type))
-            ]
-        )
+        parts = []
+        for at in range(part_count(type)):
+            one, other = self.part(if_true, type, at), self.part(if_false, type, at)
+            parts.append(self.choice(condition, one, other, part_type(type, at), branch))
+        return tuple(parts)
 
-    def binary(self, operator: str, left: Value, right: Value, type: Type) -> Value:
-        if isinstance(type, Scalar) and not isinstance(left, tuple) and not isinstance(right, tuple):
-            return self.builder.binary(operator, left, right, type)
-        count = part_count(type)
+    def binary(self, operator: str, left: Value, right: Value, shape: Type) -> Value:
+        if type(shape) is Scalar and not isinstance(left, tuple) and not isinstance(right, tuple):
+            return self.builder.binary(operator, left, right, shape)
+        count = part_count(shape)
         if not count or (isinstance(left, (int, float)) and isinstance(right, (int, float))):
-            return self.builder.binary(operator, self.whole(left), self.whole(right), scalar_of(type))
-        if not self.is_worth_splitting((left, right), type):
+            return self.builder.binary(operator, self.whole(left), self.whole(right), scalar_of(shape))
+        if not self.is_worth_splitting((left, right), shape):
             return self.builder.derived(operator, (self.whole(left), self.whole(right)))
-        inner = part_type(type, 0)
-        return tuple(
-            [self.binary(operator, self.part(left, type, at), self.part(right, type, at), inner) for at in range(count)]
-        )
+        inner, results = part_type(shape, 0), []
+        for at in range(count):
+            results.append(self.binary(operator, self.part(left, shape, at), self.part(right, shape, at), inner))
+        return tuple(results)
 
     def is_worth_splitting(self, values: tuple[Value, ...], type: Type) -> bool:
         has_parts = isinstance(values[0], tuple) or isinstance(values[-1], tuple)

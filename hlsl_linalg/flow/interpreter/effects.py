@@ -5,11 +5,12 @@ from typing import Final
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import Variable
 from hlsl_linalg.ir.walk import assigned_by, expressions_in, operands_of, parts_of
-from hlsl_linalg.spec.types import Resource
+from hlsl_linalg.spec.types import Resource, Scalar
 
 Variables = dict[Variable, None]
 """A set that keeps its order, so that results do not depend on addresses."""
 
+_LEAVES: Final = frozenset((tree.Read, tree.Constant))
 _MAY_ASSIGN: Final = frozenset((tree.Assign, tree.Call, tree.Intrinsic, tree.LinalgCall, tree.Opaque))
 
 
@@ -23,15 +24,13 @@ class Effects:
     def reads_memory(self, function: tree.Function) -> bool:
         """Whether it, or what it calls, has a subscript or uses a resource."""
         if function not in self._reads:
-            self._reads[function] = False
-            self._reads[function] = any(
-                [
-                    self.reads_memory(node.function)
-                    if isinstance(node, tree.Call)
-                    else isinstance(node, tree.Index) or isinstance(node.type, Resource)
-                    for node in expressions_in(function.body() or ())
-                ]
-            )
+            self._reads[function] = reads = False
+            for node in expressions_in(function.body() or ()):
+                if type(node) is tree.Call:
+                    reads |= self.reads_memory(node.function)
+                elif type(node) is tree.Index or (type(node.type) is not Scalar and isinstance(node.type, Resource)):
+                    reads = True
+            self._reads[function] = reads
         return self._reads[function]
 
     def of_statement(self, statement: tree.Loop | tree.Switch) -> Variables:
@@ -88,10 +87,11 @@ class Effects:
     def _add_assigned(self, pending: list[tree.Expression], found: Variables) -> None:
         for node in pending:
             # Most nodes are of these few kinds, which assign nothing.
-            if type(node) is tree.Read or type(node) is tree.Constant:
-                continue
-            if type(node) is tree.Binary:
-                pending += node.left, node.right
+            while type(node) is tree.Binary:
+                if type(node.right) not in _LEAVES:
+                    pending.append(node.right)
+                node = node.left
+            if type(node) in _LEAVES:
                 continue
             pending += operands_of(node)
             if type(node) in _MAY_ASSIGN:

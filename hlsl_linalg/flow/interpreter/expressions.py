@@ -26,25 +26,38 @@ class Expressions:
         """The value as one term, even if it has parts."""
         if type(node) is tree.Constant:
             return node.value
-        value = _EVALUATORS[type(node)](self, node)
+        value = self.evaluate(node)
         return self._aggregates.whole(value) if isinstance(value, tuple) else value
 
     def evaluate(self, node: tree.Expression) -> Value:
-        return node.value if type(node) is tree.Constant else _EVALUATORS[type(node)](self, node)
-
-    def _read(self, node: tree.Read) -> Value:
-        variable = node.variable
-        if variable.storage == "groupshared" or variable in self._lvalues.aliases:
-            return self._read_memory(node)
-        return self._state.store.get(variable) or self._state.read(variable)
+        """Three nodes in four are of the kinds that this sees to itself."""
+        if type(node) is tree.Read:
+            variable = node.variable
+            if variable.storage == "groupshared" or variable in self._lvalues.aliases:
+                return self._read_memory(node)
+            return self._state.store.get(variable) or self._state.read(variable)
+        if type(node) is not tree.Binary:
+            return node.value if type(node) is tree.Constant else _EVALUATORS[type(node)](self, node)
+        first, second = node.left, node.right
+        left, shape = self.evaluate(first), first.type
+        right = second.value if type(second) is tree.Constant else self.evaluate(second)
+        if type(shape) is not Scalar or type(left) is tuple or type(right) is tuple:
+            return self._aggregates.binary(node.operator, left, right, shape)
+        value = self._builder.binary(node.operator, left, right, shape)  # type: ignore[arg-type]
+        if type(value) is Operation and value.site is None:
+            value.site = node
+        return value
 
     def _convert(self, node: tree.Convert) -> Value:
         value = self.evaluate(node.operand)
         return 0 if node.type is VOID else self._aggregates.convert(value, node.operand.type, node.type)
 
     def _construct(self, node: tree.Construct) -> Value:
-        values = [self.evaluate(part) for part in node.parts]
-        return self._aggregates.construct(values, [part.type for part in node.parts], node.type)
+        values, types = [], []
+        for part in node.parts:
+            values.append(self.evaluate(part))
+            types.append(part.type)
+        return self._aggregates.construct(values, types, node.type)
 
     def _unary(self, node: tree.Unary) -> Value:
         return self._aggregates.unary(node.operator, self.evaluate(node.operand), node.operand.type)
@@ -77,15 +90,6 @@ class Expressions:
             return self._aggregates.part(base, node.base.type, node.index)
         return self._lvalues.descend(base, self._lvalues.index(node))
 
-    def _binary(self, node: tree.Binary) -> Value:
-        shape = node.left.type
-        if type(shape) is not Scalar:
-            return self._aggregates.binary(node.operator, self.evaluate(node.left), self.evaluate(node.right), shape)
-        value = self._builder.binary(node.operator, self.scalar(node.left), self.scalar(node.right), shape)
-        if type(value) is Operation and value.site is None:
-            value.site = node
-        return value
-
     def _assign(self, node: tree.Assign) -> Value:
         value, target = self.evaluate(node.value), node.target
         lvalue = self._lvalues.resolve(target)
@@ -96,8 +100,11 @@ class Expressions:
             return value
         aggregates, type = self._aggregates, node.value.type
         old = self._lvalues.load(lvalue, target)
-        combined = aggregates.binary(node.operator, aggregates.convert(old, target.type, type), value, type)
-        new = aggregates.convert(combined, type, target.type)
+        if type is target.type:
+            new = aggregates.binary(node.operator, old, value, type)
+        else:
+            combined = aggregates.binary(node.operator, aggregates.convert(old, target.type, type), value, type)
+            new = aggregates.convert(combined, type, target.type)
         self._lvalues.assign(lvalue, new, target, node)
         return old if node.yields_old else new
 
@@ -126,8 +133,6 @@ class Expressions:
 
 
 _EVALUATORS: Final[dict[type[tree.Expression], Callable[[Expressions, Any], Value]]] = {
-    tree.Read: Expressions._read,
-    tree.Binary: Expressions._binary,
     tree.Convert: Expressions._convert,
     tree.Member: Expressions._part,
     tree.Swizzle: Expressions._part,

@@ -21,7 +21,10 @@ def call_intrinsic(interpreter: Interpreter, node: tree.Intrinsic) -> Value:
     if builtin.atomic:
         return _atomic(interpreter, node)
     handle = None if node.receiver is None else expressions.scalar(node.receiver)
-    values = tuple([expressions.evaluate(each) for at, each in enumerate(node.arguments) if at not in node.outputs])
+    values: tuple[Value, ...] = ()
+    for at, argument in enumerate(node.arguments):
+        if at not in node.outputs:
+            values += (expressions.evaluate(argument),)
     for position in node.outputs:
         inputs = leaves_of(values) if handle is None else (handle, *leaves_of(values))
         output = node.arguments[position]

@@ -36,7 +36,7 @@ def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
     for at, role in enumerate(match.roles):
         argument = node.arguments[at]
         if role in _NUMBERS:
-            arguments[role] = expressions.scalar(argument)
+            arguments[role] = argument.value if type(argument) is tree.Constant else expressions.scalar(argument)
         elif role == "matrix":
             matrices.append(MatrixOperand(argument, expressions.scalar(argument)))
         elif role == "memory" and isinstance(argument.type, Resource):
@@ -51,7 +51,7 @@ def call_linalg(interpreter: Interpreter, node: tree.LinalgCall) -> Value:
     arguments.update(match.fixed)
     if match.operation.is_static:
         matrices = []
-    clock = len(interpreter.facts.assignments)
+    clock = len(interpreter.facts.assignment_log)
     facts = CallFacts(node, state.callers, {}, state.path, arguments, matrices, state.is_trusted, clock, None, bias)
     facts.data = data
     interpreter.facts.calls.append(facts)

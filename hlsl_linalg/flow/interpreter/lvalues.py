@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hlsl_linalg.flow.facts import Assignment, AssignmentKind, Buffer, Subscript
+from hlsl_linalg.flow.facts import AssignmentKind, Buffer, Subscript
 from hlsl_linalg.flow.graph.terms import ScalarValue, Term, Value
 from hlsl_linalg.flow.interpreter.memory import Step, is_buffer
 from hlsl_linalg.flow.interpreter.shapes import part_count, part_type, scalar_of
@@ -189,7 +189,6 @@ class Lvalues:
         source: tree.Expression | None,
         kind: AssignmentKind = "declaration",
     ) -> None:
-        if isinstance(value, (Term, tuple)):
-            self._facts.assignments.append(
-                Assignment(variable, value, start, end, source, self._state.callers, self._state.path, kind)
-            )
+        if type(value) is not int and type(value) is not float:
+            state = self._state
+            self._facts.assignment_log.append((variable, value, start, end, source, state.callers, state.path, kind))

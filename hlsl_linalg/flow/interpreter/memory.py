@@ -91,7 +91,9 @@ class Memory:
         value: Value = 0,
     ) -> MemoryAccess:
         """Record a use of the part of a groupshared variable, or of a buffer's element, that some steps lead to."""
-        subscripts = tuple([step.subscript for step in steps if step.subscript is not None])
+        subscripts: tuple[Subscript, ...] = ()
+        for step in steps:
+            subscripts += (step.subscript,) if step.subscript else ()
         if isinstance(memory, Buffer):
             layout = self._layout(memory.type.element or UINT)
             start, steps = self._offset(0, steps[0].index, layout.size), steps[1:]
@@ -163,7 +165,7 @@ class Memory:
             state.side_effects += 1
         if kind != "read":
             self.change(memory.handle if isinstance(memory, Buffer) else memory)
-        size = sum(pieces[-1])
+        size = pieces[-1][0] + pieces[-1][1]
         pieces = pieces if pieces[0][1] < size else ()
         access = MemoryAccess(kind, memory, start, size, node, state.callers, state.path, value, pieces, subscripts)
         if state.is_trusted:

@@ -12,16 +12,20 @@ class Phis:
         self._state = state
         self._aggregates = state.aggregates
 
-    def open(self, loop: Loop, variable: Variable, value: Value, type: Type) -> Value:
+    def open(self, loop: Loop, variable: Variable, value: Value, shape: Type) -> Value:
         """What a variable holds as an iteration starts, given its value before the loop."""
-        if part_count(type) and self._aggregates.is_worth_splitting((value,), type):
-            parts = self._aggregates.parts(value, type)
-            return tuple([self.open(loop, variable, part, part_type(type, at)) for at, part in enumerate(parts)])
-        if isinstance(value, tuple) and not is_followed(type) and not is_only_floats(type):
-            return tuple([self.open(loop, variable, part, part_type(type, at)) for at, part in enumerate(value)])
-        phi = LoopPhi(loop, variable, self._aggregates.whole(value), scalar_of(type))
-        loop.carried.append(phi)
-        return phi
+        if part_count(shape) and self._aggregates.is_worth_splitting((value,), shape):
+            value = self._aggregates.parts(value, shape)
+        elif isinstance(value, tuple) and (is_followed(shape) or is_only_floats(shape)):
+            value = self._aggregates.whole(value)
+        if not isinstance(value, tuple):
+            phi = LoopPhi(loop, variable, value, scalar_of(shape))
+            loop.carried.append(phi)
+            return phi
+        heads = []
+        for at, part in enumerate(value):
+            heads.append(self.open(loop, variable, part, part_type(shape, at)))
+        return tuple(heads)
 
     def as_induction(self, head: Value, step: int) -> Value:
         """What a variable holds in terms of the counter, given that each iteration adds `step` to it."""

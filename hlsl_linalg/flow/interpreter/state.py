@@ -84,8 +84,9 @@ class State:
         self.store[variable] = value
 
     def snapshot(self, variables: Variables) -> Arrival:
-        store = self.store
-        values = {variable: store[variable] if variable in store else self.read(variable) for variable in variables}
+        values = {}
+        for variable in variables:
+            values[variable] = self.store.get(variable) or self.read(variable)
         self._spend(len(values))
         return Arrival(self.path, values)
 

@@ -82,7 +82,7 @@ class Statements:
             self._state.path = path
         self._activation, self._state.is_trusted = outer, was_trusted
         self.active.remove(function)
-        return [self._state.store[variable] for variable in variables]
+        return [*map(self._state.store.__getitem__, variables)]
 
     def _block(self, block: tree.Block) -> None:
         self.statements_run += len(block)
