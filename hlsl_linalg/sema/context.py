@@ -43,6 +43,7 @@ class Compilation:
         self.relevance = Relevance(unit.items, api_words, {options.entry or "main", *options.exports})
         self.globals = Scope(None, None)
         self.globals.global_from = -1
+        self.homes = self.globals.namespaces.homes
         self.globals.namespaces.on_limit = self._refuse_directives
         self.api = Scope(None, None)
         self.missing_header: Callable[[Context, nodes.Node], object] | None = None
@@ -137,13 +138,16 @@ class Context:
     def forget(self) -> None:
         self.meanings, self.type_meanings = _KEYWORDS.copy(), _KEYWORDS.copy()
 
+    def forget_names(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.meanings.pop(name, None)
+            self.type_meanings.pop(name, None)
+
     def leave(self, outer: Scope) -> None:
         """Close the blocks that were opened within `outer`."""
         scope = self.scope
         while scope is not outer and scope.parent is not None:
-            for name in scope.symbols:
-                self.meanings.pop(name, None)
-                self.type_meanings.pop(name, None)
+            self.forget_names(scope.symbols)
             if scope.directives:
                 self.forget()
             scope = scope.parent

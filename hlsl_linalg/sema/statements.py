@@ -26,7 +26,7 @@ def type_body(
         for written, parameter in zip(node.parameters, function.parameters, strict=True):
             names.refer(Context(compilation, scope, base), written.name, parameter.name, parameter, None)
     scope.is_local = True
-    context = Context(compilation, scope, base + node.body.start)
+    context = Context(compilation, Scope(scope, scope.trail), base + node.body.start)
     context.function = function
     context.forget()
     # An editor is told of each use of a name.
@@ -34,18 +34,19 @@ def type_body(
         context.remembers = True
         for parameter in function.parameters:
             context.meanings[parameter.name] = parameter
-    return _block(context, compilation.unit.body(node.body))
+    return tuple(_add_each(context, compilation.unit.body(node.body).statements, []))
 
 
 def _block(context: Context, node: nodes.Statement) -> tree.Block:
     outer, statements = context.scope, node.statements if type(node) is nodes.Block else (node,)
     # A scope that declares nothing would only lengthen every lookup, as in a long `else if` chain.
-    if _DECLARE_NOTHING.issuperset(map(type, statements)):
-        return tuple(_add_each(context, statements, []))
-    context.scope = Scope(outer, outer.trail)
-    typed = _add_each(context, statements, [])
-    context.leave(outer)
-    return tuple(typed)
+    for statement in statements:
+        if type(statement) not in _DECLARE_NOTHING:
+            context.scope = Scope(outer, outer.trail)
+            typed = _add_each(context, statements, [])
+            context.leave(outer)
+            return tuple(typed)
+    return tuple(_add_each(context, statements, []))
 
 
 def _add_each(
@@ -82,7 +83,10 @@ def _add_variable(context: Context, node: nodes.Variable, typed: list[tree.State
 
 def _add_declaration(context: Context, node: nodes.Statement, typed: list[tree.Statement]) -> None:
     symbol = indexing.declare(context, node)
-    context.forget()
+    if type(node) is nodes.Alias:
+        context.forget_names((node.name.text,))
+    else:
+        context.forget()
     if symbol is not None:
         indexing.resolve_symbol(context.compilation, symbol)
     if isinstance(node, nodes.Broken) and context.function is not None:

@@ -9,7 +9,7 @@ from hlsl_linalg.spec import types
 from hlsl_linalg.spec.calls.arguments import template_values
 from hlsl_linalg.spec.calls.deduction import Attempt
 from hlsl_linalg.spec.calls.lowering import match_of
-from hlsl_linalg.spec.calls.sharing import MAX_RESULTS, SharedResults
+from hlsl_linalg.spec.calls.sharing import MAX_RESULTS
 from hlsl_linalg.spec.components import INVALID_COMPONENT, Scalars
 from hlsl_linalg.spec.model import Operation, Revision
 from hlsl_linalg.spec.resolution import Match, Miss, Request, Role
@@ -43,7 +43,6 @@ class Dialect:
             self._overloads.setdefault((operation.owner, operation.name), []).append(operation)
         self.matrix_flaw = lru_cache(MAX_RESULTS)(self._matrix_flaw)
         """What makes a matrix illegal in a call, though its type can be named."""
-        self._matrices = SharedResults(self._matrix)
 
     def other_revisions(self) -> list[Dialect]:
         return [dialect_for(name, self.native_16bit) for name in REVISION_NAMES if name != self.api]
@@ -54,9 +53,6 @@ class Dialect:
         return enumeration.values
 
     def matrix(self, arguments: tuple[Type | Value, ...]) -> Matrix | Miss:
-        return self._matrices[arguments]
-
-    def _matrix(self, *arguments: Type | Value) -> Matrix | Miss:
         values = template_values(self.scalars, "Matrix", _MATRIX_KINDS, arguments)
         if isinstance(values, Miss):
             return values

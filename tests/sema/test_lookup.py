@@ -75,7 +75,7 @@ def test_a_name_with_one_home_means_what_a_search_finds(seed, monkeypatch):
         return [(each.message, each.span.start, len(each.notes)) for each in analyse(source).diagnostics]
 
     expected = findings()
-    monkeypatch.setattr(Scope, "global_from", property(lambda _: ANYWHERE, lambda *_: None))
+    monkeypatch.setattr(Scope, "global_from", property(lambda _: ANYWHERE, lambda *_: None), raising=False)
     assert findings() == expected
 
 
@@ -83,3 +83,18 @@ def test_a_built_in_namespace_contests_a_name_once_it_is_opened():
     use = "static const uint At = (uint)ComponentType::Invalid;"
     assert rules(f"namespace dxil {{ {use} }} void main() {{ {store('dxil::At')} }}") == []
     assert rules(f"{use} void main() {{ {store('At')} }}") == ["unknown-name"]
+
+
+def test_a_local_alias_hides_a_type_that_has_been_used():
+    body = f"T v = 1; {{ typedef uint T; {store('(T)2.5 * 2')} }} {store('(T)2.5 * 2')}"
+    assert rules(f"typedef float T; void main() {{ {body} }}") == ["offset-alignment"]
+
+
+def test_a_directive_brings_in_a_built_in_namespace():
+    use = store("is_same<int, int>::value ? 2 : 0")
+    assert rules(f"void main() {{ using namespace hlsl; {use} }}") == ["offset-alignment"]
+    assert "unknown-name" in rules(f"void main() {{ {use} }}")
+
+
+def test_converting_one_use_of_a_constant_leaves_the_next_alone():
+    assert rules(f"static const uint At = 2; void main() {{ bool b = At; {store('At * 2')} }}") == []

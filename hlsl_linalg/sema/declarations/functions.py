@@ -1,5 +1,7 @@
 """The signatures of the user's functions, and the `Function` that each becomes once it is called."""
 
+from typing import Final
+
 from hlsl_linalg.ir import tree
 from hlsl_linalg.ir.tree import ErrorType, Storage
 from hlsl_linalg.sema import statements
@@ -20,8 +22,10 @@ from hlsl_linalg.sema.lookup.scopes import (
 )
 from hlsl_linalg.sema.templates import instances, packs, specialisations
 from hlsl_linalg.sema.templates.deduction import placeholder_scope, same_arguments
-from hlsl_linalg.spec.types import VOID, Array, Type, innermost_element
+from hlsl_linalg.spec.types import VOID, Array, Scalar, Type, Value, Vector, innermost_element
 from hlsl_linalg.syntax import nodes
+
+_NAME_NOTHING: Final = frozenset((Scalar, Vector, Value))
 
 
 class Signature:
@@ -42,12 +46,12 @@ class Signature:
 
 
 class Signatures:
-    """What has been worked out for one declaration."""
+    """What has been worked out for one template."""
 
     def __init__(self, compilation: Compilation, symbol: Symbol) -> None:
         assert isinstance(symbol.node, nodes.Function)
         self.node = node = symbol.node
-        self.template_parameters = node.templates[-1] if node.templates else ()
+        self.template_parameters = node.templates[-1]
         self.instances: dict[tuple[Argument | None, ...], Signature] = {}
         self.patterns: tuple[Type, ...] = ()
         if self.template_parameters:
@@ -66,10 +70,11 @@ def signatures_of(compilation: Compilation, symbol: Symbol) -> Signatures:
 
 
 def plain_signature(compilation: Compilation, symbol: Symbol) -> Signature:
-    known = signatures_of(compilation, symbol)
-    if () not in known.instances:
-        known.instances[()] = Signature(known.node, symbol, Context(compilation, symbol.scope, symbol.base), ())
-    return known.instances[()]
+    """That of a function that is no template."""
+    if not isinstance(symbol.signatures, Signature):
+        assert isinstance(symbol.node, nodes.Function)
+        symbol.signatures = Signature(symbol.node, symbol, Context(compilation, symbol.scope, symbol.base), ())
+    return symbol.signatures
 
 
 def substitute(
@@ -167,8 +172,8 @@ def _create(declaration: Signature, definition: Signature, trail: Trail | None) 
     scope = Scope(definition.context.scope, trail if is_instance else None)
     scope.is_specialised = () in node.templates and definition.symbol.variadic is None
     parameters = []
-    for written, type in zip(node.parameters, definition.parameters, strict=True):
-        name, modifiers = written.name, written.modifiers
+    for index, written in enumerate(node.parameters):
+        name, modifiers, type = written.name, written.modifiers, definition.parameters[index]
         start, end, storage = base + name.start, base + name.end, _storage(modifiers) if modifiers else "in"
         variable = tree.Variable(start, end, name.text, type, storage, "const" in modifiers, written.semantic)
         define(scope, name.text, variable, start, end, written, base)
@@ -179,22 +184,21 @@ def _create(declaration: Signature, definition: Signature, trail: Trail | None) 
         this = tree.Variable(start, end, "this", owner, "inout")
         define(scope, "this", this)
     spelled = spell_instance(f"{owner.name}::{node.name.text}" if owner else node.name.text, declaration.arguments)
-    words = {node.name.text}
+    words, relevance = {node.name.text}, compilation.relevance
     is_linalg = _collect_words((*declaration.arguments, *definition.parameters), declaration.symbol.scope, words)
-    relevance = compilation.relevance
-    created: tree.Function = tree.Function(
-        start,
-        end,
-        spelled,
-        definition.result,
-        tuple(parameters),
-        this,
-        lambda: statements.type_body(compilation, created, node, scope, base),
-        uses_linalg=is_linalg or not relevance.linalg_names.isdisjoint(words),
-        is_pure=relevance.impure_names.isdisjoint(words),
-        is_instance=is_instance,
-        is_noinline="noinline" in [attribute.name.lower() for attribute in node.attributes],
+    uses_linalg, is_pure = (
+        is_linalg or not relevance.linalg_names.isdisjoint(words),
+        relevance.impure_names.isdisjoint(words),
     )
+
+    def type_body() -> tree.Block | None:
+        return statements.type_body(compilation, created, node, scope, base)
+
+    created = tree.Function(
+        start, end, spelled, definition.result, tuple(parameters), this, type_body, uses_linalg, is_pure, is_instance
+    )
+    for attribute in node.attributes:
+        created.is_noinline |= attribute.name.lower() == "noinline"
     if created.uses_linalg:
         compilation.program.functions.append(created)
     return created
@@ -213,6 +217,8 @@ def _collect_words(arguments: tuple[Argument, ...], scope: Scope | None, words: 
         is_linalg |= scope.is_local
         scope = scope.parent
     for argument in arguments:
+        if type(argument) in _NAME_NOTHING:
+            continue
         if isinstance(argument, Type):
             argument = innermost_element(unqualified(argument)) if type(argument) in (Array, Const) else argument
             if type(argument) is Struct and argument.name not in words:

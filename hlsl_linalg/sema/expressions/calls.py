@@ -29,7 +29,7 @@ from hlsl_linalg.syntax import nodes
 def type_call(context: Context, node: nodes.Call) -> tree.Expression:
     callee = node.callee
     if type(callee) is nodes.Identifier:
-        return _call_unqualified(Site(context, node, callee, callee.text, None, _arguments(context, node)), callee)
+        return _call_unqualified(_site(context, node, callee), callee)
     if type(callee) is nodes.Member:
         receiver = primary.TYPERS[type(callee.base)](context, callee.base)
         return _call_member(_site(context, node, callee.member), receiver, callee)
@@ -39,31 +39,31 @@ def type_call(context: Context, node: nodes.Call) -> tree.Expression:
             return _call_unqualified(_site(context, node, last), last)
         meaning = names.resolve_parts(context, callee.parts, callee.rooted, False)
         if type(meaning) is Overloads and type(meaning.owner) is Matrix:
-            dependence.check_member_template(context, callee, last)
+            if last.arguments is not None:
+                dependence.check_member_template(context, callee, last)
             return operations.call(_site(context, node, last), meaning.owner, None)
         return _call_meaning(_site(context, node, last), meaning)
-    site = Site(context, node, callee, "operator()", None, _arguments(context, node))
+    site = _site(context, node, nodes.Identifier(callee.start, callee.end, "operator()"))
     if isinstance(callee, nodes.Decltype):
         return _call_meaning(site, type_names.resolve_type(context, callee))
     return call_operator(context, "()", primary.type_expression(context, callee), site.arguments, node)
 
 
-def _arguments(context: Context, node: nodes.Call) -> tuple[tree.Expression, ...]:
-    typed = []
+def _site(context: Context, node: nodes.Call, name: nodes.Identifier | nodes.NamePart) -> Site:
+    template_arguments = None
+    if type(name) is nodes.NamePart and name.arguments is not None:
+        template_arguments = instances.resolve_arguments(context, name.arguments)
+    arguments = []
     for argument in node.arguments:
-        typed.append(primary.TYPERS[type(argument)](context, argument))
-    return tuple(typed)
-
-
-def _site(context: Context, node: nodes.Call, name: nodes.NamePart) -> Site:
-    template_arguments = None if name.arguments is None else instances.resolve_arguments(context, name.arguments)
-    return Site(context, node, name, name.text, template_arguments, _arguments(context, node))
+        arguments.append(primary.TYPERS[type(argument)](context, argument))
+    return Site(context, node, name, name.text, template_arguments, tuple(arguments))
 
 
 def _call_unqualified(site: Site, name: nodes.Identifier | nodes.NamePart) -> tree.Expression:
     context, word = site.context, site.word
     meaning = names.find(context, name, False)
-    if (type(meaning) is Overloads or meaning is None) and _may_find_more(site, meaning):
+    home = context.compilation.homes.get(word)
+    if home is not None and (meaning is None or (type(meaning) is Overloads and _may_hold_more(home, word, meaning))):
         meaning = _with_associated(site, meaning)
     if word in context.compilation.dialect.member_names:
         this = primary.this_value(context, name)
@@ -88,14 +88,11 @@ def _intrinsic_prevails(site: Site, found: Meaning) -> bool:
     return intrinsics.fits(site.word, site.arguments) or isinstance(overloads.choose(site, found.symbols), list)
 
 
-def _may_find_more(site: Site, found: Overloads | None) -> bool:
+def _may_hold_more(home: Scope, word: str, found: Overloads) -> bool:
     """Whether argument-dependent lookup can add to what is found."""
-    home = site.context.scope.namespaces.homes.get(site.word)
-    if home is None or found is None:
-        return home is not None
     if found.symbols and found.symbols[0].scope.struct is not None:
         return False
-    return home is CONTESTED or len(home.symbols[site.word]) > len(found.symbols) + found.includes_builtin
+    return home is CONTESTED or len(home.symbols[word]) > len(found.symbols) + found.includes_builtin
 
 
 def _with_associated(site: Site, found: Overloads | None) -> Overloads | None:
@@ -165,8 +162,10 @@ def _call_unknown(site: Site, unknown: ErrorType, receiver: tuple[tree.Expressio
 def _call_member(site: Site, receiver: tree.Expression, callee: nodes.Member) -> tree.Expression:
     context, type = site.context, receiver.type
     if isinstance(type, Matrix):
-        context.refer(site.name, "member", site.word, type, None, None)
-        dependence.check_member_template(context, callee, callee.member)
+        if context.compilation.records_references:
+            context.refer(site.name, "member", site.word, type, None, None)
+        if site.template_arguments is not None:
+            dependence.check_member_template(context, callee, callee.member)
         return operations.call(site, type, receiver)
     if isinstance(type, Resource):
         return intrinsics.call_method(site, type, receiver)

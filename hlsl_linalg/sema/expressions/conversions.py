@@ -63,18 +63,26 @@ def matrix_part(value: tree.Expression) -> tree.Expression:
 
 
 def coerce(value: tree.Expression, target: Type) -> tree.Expression:
-    """A conversion that is known to be allowed."""
+    """A conversion that is known to be allowed. It uses the value up, so a constant is converted in place."""
     if value.type is target:
         return value
     if type(value) is tree.Constant and isinstance(target, (Scalar, Enumeration)):
-        number = arithmetic.convert(value.value, target if isinstance(target, Scalar) else target.underlying)
-        return tree.Constant(value.start, value.end, target, number, value.origin)
+        value.value = arithmetic.convert(value.value, target if isinstance(target, Scalar) else target.underlying)
+        value.type = target
+        return value
     if target.holds_matrix and matrix_part(value).type is target:
         return matrix_part(value)
     if isinstance(value.type, ErrorType) or isinstance(target, ErrorType):
         unknown = value.type if isinstance(value.type, ErrorType) else target
         return tree.Opaque(value.start, value.end, unknown, (value,))
     return tree.Convert(value.start, value.end, target, value)
+
+
+def coerce_each(values: tuple[tree.Expression, ...], targets: tuple[Type, ...]) -> tuple[tree.Expression, ...]:
+    coerced = []
+    for index, value in enumerate(values):
+        coerced.append(value if value.type is targets[index] else coerce(value, targets[index]))
+    return tuple(coerced)
 
 
 def convert(context: Context, value: tree.Expression, target: Type, is_explicit: bool = False) -> tree.Expression:

@@ -9,7 +9,7 @@ from hlsl_linalg.ir.intrinsics import FUNCTIONS, METHODS
 from hlsl_linalg.ir.tree import Constant, ErrorType
 from hlsl_linalg.sema.context import Context, Site
 from hlsl_linalg.sema.declarations import storage
-from hlsl_linalg.sema.expressions.conversions import coerce, implicit_cost
+from hlsl_linalg.sema.expressions.conversions import coerce, coerce_each, implicit_cost
 from hlsl_linalg.sema.expressions.numeric import (
     common_element,
     common_shape,
@@ -295,7 +295,7 @@ def _build(
     context: Context, call: _Call, given: Arguments, receiver: tree.Expression | None, node: nodes.Node
 ) -> tree.Expression:
     start, end = context.base + node.start, context.base + node.end
-    builtin, type, arguments = call.builtin, call.result, tuple(map(coerce, given, call.arguments))
+    builtin, type, arguments = call.builtin, call.result, coerce_each(given, call.arguments)
     if type is None:
         unknowns = [argument.type for argument in arguments if isinstance(argument.type, ErrorType)]
         type = unknowns[0] if unknowns else context.doubt(f"these arguments do not suit `{builtin.name}`", node)

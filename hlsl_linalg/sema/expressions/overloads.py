@@ -88,11 +88,15 @@ def _has_linalg_argument(site: Site) -> bool:
     return any(each.type.is_linalg or isinstance(each, tree.LinalgCall) for each in site.arguments)
 
 
+def _takes_defaults(parameters: tuple[nodes.Variable, ...], given: int) -> bool:
+    return given < len(parameters) and all([each.initializer for each in parameters[given:]])
+
+
 def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
     compilation, arguments = site.context.compilation, site.arguments
     assert isinstance(symbol.node, nodes.Function)
     parameters = symbol.node.parameters
-    if len(arguments) > len(parameters) or any(each.initializer is None for each in parameters[len(arguments) :]):
+    if len(arguments) != len(parameters) and not _takes_defaults(parameters, len(arguments)):
         reason = f"it takes {counted(len(parameters), 'argument')}, not {len(arguments)}"
         return Rejection(symbol, 0, reason)
     if symbol.node.templates:
@@ -107,6 +111,8 @@ def _try(site: Site, symbol: Symbol) -> tuple[Signature, int] | Rejection:
     for index, argument in enumerate(arguments):
         source, target = argument.type, signature.parameters[index]
         modifiers = parameters[index].modifiers
+        if source is target and not modifiers:
+            continue
         if "groupshared" in modifiers and not tree.is_groupshared(argument) and not isinstance(source, ErrorType):
             return Rejection(symbol, 3 + index, "this argument is not in groupshared memory", "", argument)
         if "out" in modifiers or "inout" in modifiers:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Final
 
 from hlsl_linalg.ir.intrinsics import DX_FUNCTIONS
@@ -17,11 +17,13 @@ from hlsl_linalg.sema.lookup.scopes import (
     Struct,
     Symbol,
     Template,
+    Trail,
     spell_instance,
     unqualified,
 )
 from hlsl_linalg.source.diagnostics import Diagnostic, Note
 from hlsl_linalg.spec import types
+from hlsl_linalg.spec.calls.sharing import SharedResults
 from hlsl_linalg.spec.dialect import Dialect
 from hlsl_linalg.spec.resolution import Miss
 from hlsl_linalg.spec.revisions.cooperative_vectors import DISTINCT_NAMES, REPLACEMENTS
@@ -211,30 +213,33 @@ def model_arguments(arguments: tuple[Argument, ...]) -> tuple[Type | Value, ...]
     return tuple([each if isinstance(each, (Value, Type)) else types.VOID for each in arguments]) if arguments else ()
 
 
+def _api_type(dialect: Dialect, template: Template, arguments: tuple[Argument, ...]) -> Type | Miss:
+    if template is MATRIX:
+        return dialect.matrix(model_arguments(arguments))
+    return dialect.record(template.name, model_arguments(tuple(map(unqualified, arguments))))
+
+
+_API_TYPES: Final = SharedResults(_api_type)
+
+
 def instantiate(context: Context, template: Template, arguments: tuple[Argument, ...], part: nodes.NamePart) -> Type:
     dialect = context.compilation.dialect
     result: Type | Miss
     if type(template) is Trait:
         members = dialect.trait(template.name, model_arguments(arguments))
         result = members if isinstance(members, Miss) else Members(spell_instance(template.name, arguments), members)
-    elif template is MATRIX:
-        result = dialect.matrix(model_arguments(arguments))
     else:
-        result = dialect.record(template.name, model_arguments(tuple([unqualified(each) for each in arguments])))
+        result = _API_TYPES[dialect, template, arguments]
     if isinstance(result, Miss):
         index, written = result.template_argument, part.arguments or ()
         blamed = written[index] if index is not None and index < len(written) else part
         return context.fail(result.rule, result.message, blamed, result.help)
-    if isinstance(result, types.Matrix):
-        _remember_origin(context, result, part)
+    compilation = context.compilation
+    if type(result) is types.Matrix and result not in compilation.program.matrix_origins:
+        place = context.base + part.start, context.base + part.end, context.scope.trail
+        compilation.program.matrix_origins[result] = partial(_origin_notes, compilation, result, *place)
     return result
 
 
-def _remember_origin(context: Context, matrix: types.Matrix, node: nodes.Node) -> None:
-    compilation, trail = context.compilation, context.scope.trail
-    if matrix not in compilation.program.matrix_origins:
-        start, end = context.base + node.start, context.base + node.end
-        compilation.program.matrix_origins[matrix] = lambda: (
-            compilation.note(f"`{matrix.name}` is spelled here", start, end),
-            *compilation.trail_notes(trail),
-        )
+def _origin_notes(compilation: Compilation, type: Type, start: int, end: int, trail: Trail | None) -> tuple[Note, ...]:
+    return compilation.note(f"`{type.name}` is spelled here", start, end), *compilation.trail_notes(trail)

@@ -94,7 +94,7 @@ def build_call(site: Site, outcome: Match | Miss | ErrorType, receiver: tree.Exp
             return _refuse(site, Miss("matrix-storage", message, help, position), receiver)
     if outcome.flaw is not None:
         _report(site, outcome.flaw)
-    base, arguments = context.base, tuple(map(conversions.coerce, site.arguments, outcome.parameters))
+    base, arguments = context.base, conversions.coerce_each(site.arguments, outcome.parameters)
     call = tree.LinalgCall(
         base + node.start,
         base + node.end,
@@ -118,7 +118,8 @@ def _refuse(site: Site, reason: Miss | ErrorType, receiver: tree.Expression | No
 
 
 def _template_extents(site: Site) -> tuple[tuple[int, int], ...]:
-    return tuple([(site.context.base + each.start, site.context.base + each.end) for each in _written_arguments(site)])
+    base = site.context.base
+    return tuple([(base + each.start, base + each.end) for each in _written_arguments(site)])
 
 
 def _written_arguments(site: Site) -> tuple[nodes.Expression, ...]:

@@ -37,20 +37,23 @@ def resolve(context: Context, node: nodes.Identifier | nodes.Name, types_only: b
 
 
 def resolve_parts(context: Context, parts: tuple[nodes.NamePart, ...], rooted: bool, types_only: bool) -> Meaning:
-    meaning: Meaning | None = context.compilation.globals if rooted else None
-    last = parts[-1]
+    compilation, last = context.compilation, parts[-1]
+    meaning: Meaning | None = compilation.globals if rooted else None
     for part in parts:
-        wants_type = types_only or part is not last
         if part.arguments and part.text == "__decltype":
             meaning = type_names.resolve_type(context, nodes.Decltype(part.start, part.end, part.arguments[0]))
             continue
         if meaning is None:
-            meaning = find(context, part, wants_type) or missing.undeclared(context, part.text, part)
+            meaning = find(context, part, types_only or part is not last) or missing.undeclared(
+                context, part.text, part
+            )
+        elif type(meaning) is Members and part.text in meaning.members and not compilation.records_references:
+            meaning = meaning.members[part.text]
         else:
-            meaning = member(context, meaning, part, wants_type)
+            meaning = member(context, meaning, part, types_only or part is not last)
         if part.arguments is not None and type(meaning) is not Overloads:
             meaning = instances.apply(context, meaning, part)
-            if context.compilation.records_references:
+            if compilation.records_references:
                 refer(context, part, part.text, meaning, None)
     assert meaning is not None
     return meaning
@@ -60,17 +63,20 @@ def find(context: Context, node: nodes.Identifier | nodes.NamePart, types_only: 
     word, remembered = node.text, context.type_meanings if types_only else context.meanings
     if word in remembered:
         return remembered[word]
-    home, position = context.scope.namespaces.homes.get(word), context.base + node.start
-    if home is None:
-        found = builtins.builtin(word, context.compilation.native_16bit)
-    else:
+    compilation = context.compilation
+    if word in compilation.homes:
+        home, position = compilation.homes[word], context.base + node.start
         if home.global_from < position:
             symbols = own_symbols(home, word, position, types_only)
         else:
             symbols = look_up(context.scope, word, position, types_only)
         if len(symbols) != 1:
             return meaning_of(context, symbols, word, node) if symbols else _out_of_scope(context, node, types_only)
-        found = meaning_of(context, symbols, word, node)
+        found = symbols[0].meaning
+        if found is None or compilation.missing_header or compilation.records_references:
+            found = meaning_of(context, symbols, word, node)
+    else:
+        found = builtins.builtin(word, compilation.native_16bit)
     if context.remembers and found is not None:
         remembered[word] = found
     return found
@@ -157,8 +163,6 @@ def refer(context: Context, node: nodes.Node, word: str, meaning: Meaning, symbo
 def member(context: Context, owner: Meaning, part: nodes.NamePart, types_only: bool) -> Meaning:
     """What `owner::part` means."""
     word = part.text
-    if type(owner) is Members and word in owner.members and not context.compilation.records_references:
-        return owner.members[word]
     if type(owner) is Matrix and not types_only and word in context.compilation.dialect.member_names:
         context.refer(part, "member", word, owner, None, None)
         return Overloads([], True, owner)

@@ -64,8 +64,6 @@ class Scope:
     """Whether its names are a template's parameters."""
     is_specialised = False
     """Whether it is the body of an explicit specialisation, where nothing depends on a parameter."""
-    global_from = ANYWHERE
-    """The position after which its names are in scope everywhere."""
     _nominated: tuple[int, dict[Scope, int]] | None = None
     _unlisted: Iterable[str] = ()
     """The built-in names that only qualified lookup has needed so far."""
@@ -81,6 +79,8 @@ class Scope:
         self.is_plain = parent is not None and not name
         """Whether lookup finds only its own symbols here: it is no namespace or struct, and has no directive."""
         self.struct: Struct | None = None
+        self.global_from = ANYWHERE
+        """The position after which its names are in scope everywhere."""
 
     def add(self, name: str, symbol: Symbol) -> None:
         if name not in self.symbols:

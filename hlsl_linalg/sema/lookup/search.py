@@ -71,7 +71,9 @@ def own_symbols(scope: Scope, name: str, position: int, types_only: bool) -> lis
     if len(found) > 1:
         return _visible(found, position, types_only)
     only = found[0]
-    return [] if only.start > position or only.is_resolving or (types_only and _is_object(only)) else found
+    if only.start > position or only.is_resolving or (types_only and type(only.node or only.meaning) in _OBJECTS):
+        return []
+    return found
 
 
 def _visible(found: list[Symbol], position: int, types_only: bool) -> list[Symbol]:

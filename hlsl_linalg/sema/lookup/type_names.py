@@ -105,10 +105,14 @@ def type_or_value(context: Context, node: nodes.Expression) -> Argument | tree.E
         meaning = names.find(context, node, False) or missing.undeclared(context, node.text, node)
     elif type(node) is nodes.Name:
         meaning = names.resolve_parts(context, node.parts, node.rooted, False)
+    elif type(node) in _ONLY_TYPES:
+        return resolve_qualified(context, node)
     else:
-        return resolve_qualified(context, node) if type(node) in _ONLY_TYPES else primary.type_expression(context, node)
-    if isinstance(meaning, (Value, Type)):
+        return primary.TYPERS[type(node)](context, node)
+    if type(meaning) is Value or isinstance(meaning, Type):
         return meaning
+    if type(meaning) is tree.Variable and meaning.constant and type(meaning.constant.value) is int:
+        return Value(meaning.type, meaning.constant.value)
     if isinstance(meaning, Template):
         is_bare = meaning.symbol is None and meaning not in api.TEMPLATES
         return as_type(context, meaning, node) if is_bare else meaning

@@ -18,7 +18,7 @@ _MAX_STEPS: Final = 6
 
 
 def check_member_template(context: Context, callee: nodes.Member | nodes.Name, name: nodes.NamePart) -> None:
-    if name.arguments is None or context.scope.trail is None or _has_keyword(context, "template", name):
+    if context.scope.trail is None or _has_keyword(context, "template", name):
         return
     if isinstance(callee, nodes.Member):
         is_dependent = _has_dependent_type(context.scope, context.base, callee.base)

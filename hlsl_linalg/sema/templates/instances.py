@@ -26,7 +26,6 @@ from hlsl_linalg.sema.lookup.scopes import (
 from hlsl_linalg.sema.templates import packs, specialisations
 from hlsl_linalg.sema.templates.deduction import (
     NOT_DEDUCED,
-    UNKNOWNS,
     Dependent,
     Pattern,
     Placeholder,
@@ -63,7 +62,7 @@ def apply(context: Context, meaning: Meaning, part: nodes.NamePart) -> Meaning:
     if not isinstance(template, Template):
         return _apply_other(context, meaning, arguments, part)
     symbol = template.symbol
-    if not UNKNOWNS.isdisjoint(map(type, arguments)) and (unknown := first_unknown(arguments)):
+    if unknown := first_unknown(arguments):
         if not isinstance(unknown, Dependent):
             if template.name in context.compilation.relevance.linalg_names:
                 context.escalate(unknown, context.base + part.start, context.base + part.end)
@@ -149,7 +148,7 @@ def bind(
                 return f"nothing gives its template parameter `{parameter.name}`"
             (argument,) = resolve_arguments(inner, (parameter.default,))
         fitted = argument if isinstance(argument, ErrorType) else _fit(inner, parameter, argument)
-        if isinstance(fitted, str) or (isinstance(fitted, ErrorType) and not isinstance(fitted, Dependent)):
+        if isinstance(fitted, str) or type(fitted) is ErrorType:
             return fitted
         define(inner.scope, parameter.name, fitted, inner.base + parameter.start, inner.base + parameter.end)
         bound.append(fitted)
@@ -157,7 +156,7 @@ def bind(
 
 
 def _fit(context: Context, parameter: nodes.TemplateParameter, argument: Argument) -> Argument | str:
-    if parameter.is_template and not isinstance(argument, ErrorType):
+    if parameter.is_template:
         # A built-in template without arguments has been read as its default instance.
         return take_apart(argument)[0] or argument
     if parameter.type is None:

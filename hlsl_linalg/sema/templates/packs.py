@@ -5,6 +5,7 @@ A pack `Ts` of two becomes the parameters `Ts#0` and `Ts#1`, and each expansion 
 
 from collections.abc import Sequence
 from copy import copy
+from operator import attrgetter
 from typing import Any, Final
 
 from hlsl_linalg.sema.context import Compilation, Context
@@ -15,6 +16,7 @@ from hlsl_linalg.syntax import nodes
 
 MAX_NODES: Final = 100_000
 
+_IS_PACK: Final = attrgetter("is_pack")
 _Templated = nodes.Function | nodes.Struct | nodes.Alias | nodes.Variable
 
 
@@ -23,7 +25,7 @@ class _TooLarge(Exception):
 
 
 def is_variadic(node: nodes.Statement | None) -> bool:
-    return isinstance(node, _Templated) and bool(node.templates) and any([each.is_pack for each in node.templates[-1]])
+    return isinstance(node, _Templated) and bool(node.templates) and any(map(_IS_PACK, node.templates[-1]))
 
 
 def expand(
