@@ -100,10 +100,13 @@ class Ranges(Domain[Range]):
         if isinstance(term, ExitValue):
             return self.general.of_raw(term.value)
         if isinstance(term, IndexedSelect):
-            index = self.of(term.index)
-            items = [self.of(item) for at, item in enumerate(term.items) if at in index] or [anything(term.type)]
-            return reduce(intervals.join, items)
+            return self._element(term)
         return anything(term.type)
+
+    def _element(self, term: IndexedSelect) -> Range:
+        index = self.of(term.index)
+        items = [self.of(item) for at, item in enumerate(term.items) if at in index] or [anything(term.type)]
+        return reduce(intervals.join, items)
 
     def source(self, term: Id | Symbol, ranges: Ranges) -> Range:
         if isinstance(term, Id):
@@ -243,8 +246,7 @@ class Narrowed(Ranges):
         limit = self.limits.get(term)
         if limit is not None and not limit.step:
             return limit
-        widest = self._widest.get(term.flags) or self.widest_for(term.flags)
-        if widest is not self:
+        if not term.flags & _OF_LOOPS and (widest := self.widest_for(term.flags)) is not self:
             return widest.of(term)
         self._depth += 1
         result = Ranges.transfer(self, term) if self._depth < _NARROWING_DEPTH else self.general.of(term)

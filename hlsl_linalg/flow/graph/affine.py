@@ -98,14 +98,14 @@ class AffineForms:
         operator = term.operator
         if operator not in _LINEAR_OPERATORS or term.type.is_float or term.operand_type.is_float:
             return None
-        operands, bits = term.operands, term.type.bits
+        first, second, bits = term.operands[0], term.operands[-1], term.type.bits
+        if operator == "cast":
+            is_exact = term.operand_type.bits >= bits or term.operand_type is BOOL
+            return combine(_ZERO, self.of(first), 1, bits) if is_exact else None
+        left = self._known.get(first) or self.of(first)
+        right = _number(second) if type(second) is int else self.of(second)
         if operator == "+" or operator == "-":
-            return combine(self.of(operands[0]), self.of(operands[1]), 1 if operator == "+" else -1, bits)
-        if operator == "*" or operator == "<<":
-            left, right = self.of(operands[0]), self.of(operands[1])
-            if not right.atoms:
-                return combine(_ZERO, left, right.constant if operator == "*" else 1 << (right.constant % bits), bits)
-            return combine(_ZERO, right, left.constant, bits) if operator == "*" and not left.atoms else None
-        if term.operand_type.bits >= bits or term.operand_type is BOOL:
-            return combine(_ZERO, self.of(operands[0]), 1, bits)
-        return None
+            return combine(left, right, 1 if operator == "+" else -1, bits)
+        if not right.atoms:
+            return combine(_ZERO, left, right.constant if operator == "*" else 1 << (right.constant % bits), bits)
+        return combine(_ZERO, right, left.constant, bits) if operator == "*" and not left.atoms else None

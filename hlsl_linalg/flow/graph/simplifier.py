@@ -45,14 +45,15 @@ class Simplifier(Evaluator):
         return self.root.values.get(term, term)
 
     def tests(self, loop: Loop) -> list[Test]:
-        tests = self._tests.get(loop)
-        if tests is None:
-            conditions = conjuncts(self.simplify(loop.again))
-            tests = self._tests[loop] = [
-                test_of(condition, loop.counter, lambda each: isinstance(each, Term) and each.loop is loop, self.forms)
-                for condition in conditions
-            ]
-        return tests
+        if loop not in self._tests:
+            self._tests[loop] = self._find_tests(loop)
+        return self._tests[loop]
+
+    def _find_tests(self, loop: Loop) -> list[Test]:
+        return [
+            test_of(condition, loop.counter, lambda each: isinstance(each, Term) and each.loop is loop, self.forms)
+            for condition in conjuncts(self.simplify(loop.again))
+        ]
 
     def in_iteration(self, term: LoopPhi, iteration: int) -> ScalarValue:
         steps, self.steps_left = self.steps_left, _UNROLLING_STEPS // 8
