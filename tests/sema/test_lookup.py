@@ -86,7 +86,7 @@ def test_a_built_in_namespace_contests_a_name_once_it_is_opened():
 
 
 def test_a_local_alias_hides_a_type_that_has_been_used():
-    body = f"T v = 1; {{ typedef uint T; {store('(T)2.5 * 2')} }} {store('(T)2.5 * 2')}"
+    body = f"T v = 1; {{ typedef uint T; {store('(T)0.5 * 4')} }} {store('(T)0.5 * 4')}"
     assert rules(f"typedef float T; void main() {{ {body} }}") == ["offset-alignment"]
 
 
@@ -97,4 +97,4 @@ def test_a_directive_brings_in_a_built_in_namespace():
 
 
 def test_converting_one_use_of_a_constant_leaves_the_next_alone():
-    assert rules(f"static const uint At = 2; void main() {{ bool b = At; {store('At * 2')} }}") == []
+    assert rules(f"static const uint At = 2; void main() {{ bool b = At; {store('At * 64')} }}") == []
