@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess
+from hlsl_linalg.flow.facts import Barrier, Buffer, Event, MemoryAccess, Subscript
 from hlsl_linalg.flow.graph.terms import (
     HAS_GROUP_ID,
     HAS_SYMBOL,
@@ -43,6 +43,17 @@ class Model:
         self.footprints = Footprints(view)
         self.agreement = Agreement(self.footprints)
 
+    def within_bounds(self, subscripts: list[Subscript]) -> set[Subscript]:
+        """Those that the view's ranges keep in their arrays, in any group."""
+        view, bounded_axes, found = self.view, self.schedule.iterations.bounded_axes, set()
+        for subscript in subscripts:
+            index = view.analyses.simplify(subscript.index)
+            if not view.axes.of(index) & ~bounded_axes(subscript.path):
+                values = view.ranges.of(index)
+                if values.low >= 0 and values.high < subscript.length:
+                    found.add(subscript)
+        return found
+
 
 class Kernel:
     def __init__(self, outline: Outline, size: int, native_16bit: bool, faulty: set[object], is_repeat: bool) -> None:
@@ -50,7 +61,7 @@ class Kernel:
 
         If it `is_repeat`, the kernel has been judged at another wave size.
         """
-        self._outline = outline
+        self.outline = outline
         self.facts = facts = outline.facts
         self.size = size
         self.native_16bit = native_16bit
@@ -72,7 +83,7 @@ class Kernel:
 
     def sampled(self) -> Kernel:
         """The same with short loops, for when there is too much to enumerate."""
-        sample = Kernel(self._outline, self.size, self.native_16bit, self._faulty, self._is_repeat)
+        sample = Kernel(self.outline, self.size, self.native_16bit, self._faulty, self._is_repeat)
         sample._is_sample = True
         return sample
 
@@ -166,7 +177,7 @@ class Kernel:
 
     def _model(self, group: GroupId, compared: int) -> Model:
         if (group, compared) not in self._models:
-            self._models[group, compared] = Model(View(self._outline, self.size, group, compared))
+            self._models[group, compared] = Model(View(self.outline, self.size, group, compared))
             self._models[group, compared].view.is_sample = self._is_sample
         return self._models[group, compared]
 
@@ -179,8 +190,8 @@ class Kernel:
         apart = ANY_GROUP
         for access in accesses:
             if apart:
-                apart &= sum({bit for each in self._outline.address_of(access) for bit in self._looked_up(each, False)})
-        return self._model(_FIRST_GROUP, self._outline.group_ids_read & ~apart)
+                apart &= sum({bit for each in self.outline.address_of(access) for bit in self._looked_up(each, False)})
+        return self._model(_FIRST_GROUP, self.outline.group_ids_read & ~apart)
 
     def _looked_up(self, value: ScalarValue, is_index: bool) -> list[int]:
         """The group ids by which a sum reads one of its terms from memory."""
@@ -202,10 +213,10 @@ class Kernel:
         deciding = first.schedule.group_axes
         for access in accesses:
             if not isinstance(access.memory, Buffer):
-                deciding |= self._axes.of(self._outline.address_of(access)[0]) & ANY_GROUP
-        if not deciding or not deciding & self._outline.group_ids_read:
+                deciding |= self._axes.of(self.outline.address_of(access)[0]) & ANY_GROUP
+        if not deciding or not deciding & self.outline.group_ids_read:
             return
-        groups = [_FIRST_GROUP, tuple([int(bool(bit & self._outline.group_ids_read & deciding)) for bit in GROUPS])]
+        groups = [_FIRST_GROUP, tuple([int(bool(bit & self.outline.group_ids_read & deciding)) for bit in GROUPS])]
         yield self._model(groups[-1], 0)
         for access in accesses:
             if not any(self._model(group, 0).schedule.in_all_iterations(access) for group in groups):

@@ -48,6 +48,8 @@ class _Screen:
         self._model, self._view, self._tests_on = model, model.view, model.view.outline.tests_on
         self.leans_on_waves = model.view.waves == 1
         self._shown: dict[tuple[object, ...], int] = {}
+        self._bounded: set[MemoryAccess] = set()
+        """Those for which the view's ranges hold, so that the ranges of their paths are seldom needed."""
         self._region, self._ranges_on = memoized(self._make_region), memoized(self._make_ranges)
 
     def clears(self, one: MemoryAccess, other: MemoryAccess, meetings: list[Meeting]) -> bool:
@@ -65,6 +67,10 @@ class _Screen:
         first, second = self._region(one), self._region(other)
         if first is None or second is None or abs(first.constant - second.constant) >= UNKNOWN_UNIT // 2:
             return 0
+        if one in self._bounded and other in self._bounded:
+            agreed = self._model.agreement.of(first, second)
+            if not needed & ~agreed:
+                return agreed
         key = first.relation_to(second), one.path, other.path, shared
         shown = self._shown.get(key)
         if shown is None:
@@ -86,8 +92,11 @@ class _Screen:
         """One that holds all its executions in every group; None if there is no such."""
         view, terms = self._view, self._view.outline.address_of(access)
         guards = self._tests_of_threads(access.path)
-        if view.axes.of_all(terms) & ANY_GROUP:
+        axes = view.axes.of_all(terms)
+        if axes & ANY_GROUP:
             return None
+        if not axes & ~self._model.schedule.iterations.bounded_axes(access.path):
+            self._bounded.add(access)
         if access.call and view.axes.of_all(
             (terms[-1], view.analyses.simplify(access.call.arguments.get("layout", 0)))
         ):

@@ -20,10 +20,11 @@ from hlsl_linalg.flow.graph.terms import (
 )
 from hlsl_linalg.memory.order.nests import Nest
 from hlsl_linalg.memory.values import branches
-from hlsl_linalg.memory.values.axes import PHI, UNKNOWN
+from hlsl_linalg.memory.values.axes import PHI, THREADS, UNKNOWN
 from hlsl_linalg.memory.values.memo import memoized
 from hlsl_linalg.memory.values.numbers import Numbers
 from hlsl_linalg.memory.values.view import ALL_ITERATIONS, OPEN_ITERATIONS, TooMuch, View
+from hlsl_linalg.spec.types import Matrix, innermost_element
 
 _LONG_LOOP: Final = 1 << 11
 _LONGEST_LOOP: Final = 1 << 16
@@ -39,6 +40,7 @@ class Iterations:
     def __init__(self, view: View) -> None:
         self.view = view
         self._simplify, self._axes, self._outline = view.analyses.simplify, view.axes, view.outline
+        self._bounded: dict[PathCondition, int] = {}
         self.is_counted = memoized(self._is_counted)
 
     def _subjects(self, nest: Nest) -> list[ScalarValue]:
@@ -87,6 +89,21 @@ class Iterations:
         tests = [each for each in self.view.stepper.tests(loop) if not self._axes.of(each.condition) & UNKNOWN]
         return all([each.slope and each.condition in tested for each in tests])
 
+    def bounded_axes(self, path: PathCondition) -> int:
+        """Those along which the view's ranges hold for all executions on a path, in any group."""
+        loop, parent = path.loop, path.parent
+        if loop is None or parent is None:
+            return THREADS | self._axes.coordinate_axes
+        axes = self._bounded.get(path)
+        if axes is None:
+            axes = self.bounded_axes(parent)
+            if parent.enters_loop and loop.back is not None and loop.back.continues(path):
+                inner = axes | self._axes.of(loop.counter)
+                has_own_end = not self._axes.of(self._simplify(loop.again)) & ~inner
+                axes = inner if has_own_end and self.is_counted(loop) and not self.view.is_open(loop) else axes
+            self._bounded[path] = axes
+        return axes
+
     def is_irregular(self, nest: Nest) -> bool:
         """Whether the counter alone does not tell what an iteration does, or whether it runs."""
         loop = nest.loop
@@ -99,7 +116,7 @@ class Iterations:
             spans = map(self.view.ranges.of, self._changing(self._subjects(nest), loop))
             if all(each.high - each.low <= _LONG_LOOP * each.step for each in spans):
                 return True
-        if not any(map(self._outline.has_phi, nest.events)):
+        if not any([_may_steer(each) for each in loop.carried if each is not loop.induction]):
             return False
         chosen = [self.view.analyses.ranges.of(each) for each in self._unknown_phis(nest)]
         if any(each.high - each.low <= _LONGEST_CARRIED_PATTERN * each.step for each in chosen):
@@ -116,9 +133,7 @@ class Iterations:
 
     def _unknown_phis(self, nest: Nest) -> list[LoopPhi]:
         """The values that a loop carries into addresses, and that unknowns have a say in."""
-        terms = branches.in_sum(
-            self._axes, self._subjects(nest) if any(map(self._outline.has_phi, nest.events)) else []
-        )
+        terms = branches.in_sum(self._axes, self._subjects(nest))
         return [each for each in terms if isinstance(each, LoopPhi) and each.owner is nest.loop]
 
     def _head_conditions(self, loop: Loop) -> list[ScalarValue]:
@@ -199,6 +214,11 @@ class Iterations:
             if not goes_on(frame):
                 return states, True
         return states, False
+
+
+def _may_steer(phi: LoopPhi) -> bool:
+    """Whether stepping through its loop may tell an address or a condition."""
+    return not phi.type.is_float and not isinstance(innermost_element(phi.variable.type), Matrix)
 
 
 def iterations_in(frame: Frame) -> dict[Loop, int]:

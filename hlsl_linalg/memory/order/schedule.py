@@ -252,6 +252,8 @@ class Schedule:
         if key not in self._guards:
             if path.enters_loop and frame in self._entries:
                 self._guards[key] = self._entries[frame]
+            elif path.enters_loop:
+                self._guards[key] = self.guards(path.parent, frame, stepped)
             else:
                 before = self.guards(path.parent, frame, stepped)
                 self._guards[key] = before and self._narrowed(before, self._outline.conditions_of(path), frame, stepped)
@@ -287,7 +289,7 @@ class Schedule:
             axes = self._axes.of(written)
             if not axes & UNKNOWN:
                 self.group_axes |= axes & ANY_GROUP
-            for condition in conjuncts(self.value(written, frame, stepped)):
+            for condition in conjuncts(view.stepper.at(written, frame) if axes & stepped else written):
                 if not isinstance(condition, Term):
                     if not condition:
                         return None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hlsl_linalg.flow.facts import Barrier, Event, MemoryAccess
 from hlsl_linalg.flow.graph.evaluation import Frame
-from hlsl_linalg.flow.graph.terms import GROUP, PathCondition, ScalarValue, Term, conjuncts, without_negation
+from hlsl_linalg.flow.graph.terms import GROUP, ScalarValue, Term, without_negation
 from hlsl_linalg.ir import tree
 from hlsl_linalg.memory.addresses.regions import Region
 from hlsl_linalg.memory.kernel import Kernel, Model
@@ -62,31 +62,26 @@ class Coverage:
         return self._found
 
     @cached_property
-    def _sides(self) -> dict[PathCondition, frozenset[ScalarValue]]:
-        """For each path that has any, the ways that it takes at branches where another access takes the other."""
-        analyses, paths = self._kernel.facts.analyses, {each.path for each in self._accesses}
-        steps = {step for path in paths for step in path.steps() if step.site}
-        taken = {
-            part for step in steps for part in conjuncts(step.condition) if isinstance(part, Term) and not part.loop
-        }
+    def _contested(self) -> set[ScalarValue]:
+        """Both ways of each branch at which one access takes one, and another the other."""
+        analyses = self._kernel.facts.analyses
+        taken = {way for each in self._accesses for way in self._kernel.outline.ways_to(each.path)}
         tests = [test for test, holds in map(without_negation, taken) if not holds and test in taken]
         ways = [*tests, *map(analyses.builder.negate, tests)]
-        contested = {each for each in ways if analyses.level(each, None, GROUP) == GROUP}
-        return {
-            path: frozenset([part for step in path.steps() if step.site for part in conjuncts(step.condition)])
-            & contested
-            for path in paths
-            if contested
-        }
+        return {each for each in ways if analyses.level(each, None, GROUP) == GROUP}
+
+    def _sides(self, access: Event) -> frozenset[ScalarValue]:
+        ways = self._kernel.outline.ways_to(access.path)
+        return ways and ways & self._contested
 
     def _written_before(self, access: Event) -> int:
-        opposite, total = set(map(self._kernel.facts.analyses.builder.negate, self._sides.get(access.path, ()))), 0
+        opposite, total = set(map(self._kernel.facts.analyses.builder.negate, self._sides(access))), 0
         for ways, bits in self._written.items():
             total |= bits if opposite.isdisjoint(ways) else 0
         return total
 
     def _write(self, visit: Visit) -> None:
-        ways = self._sides.get(visit.event.path, frozenset())
+        ways = self._sides(visit.event)
         bits = self._bytes.all if visit.event in self._faulty else self._bytes.at_most(visit)
         self._written[ways] = self._written.get(ways, 0) | bits
 

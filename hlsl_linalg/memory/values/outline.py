@@ -28,7 +28,7 @@ class Outline:
         self.axes = Axes(facts)
         self.stages = branches.Stages(facts)
         self._simplify = facts.analyses.simplify
-        self._with_phis: dict[Event | PathCondition, bool] = {}
+        self._ways: dict[PathCondition, frozenset[ScalarValue]] = {}
         self.address_of = memoized(self._address_of)
         self.conditions_of = memoized(self._conditions_of)
         self.tests_on = memoized(self._tests_on)
@@ -52,27 +52,25 @@ class Outline:
     def _tests_on(self, path: PathCondition) -> list[Term]:
         return [each for step in path.steps() for each in self.conditions_of(step) if isinstance(each, Term)]
 
+    def ways_to(self, path: PathCondition | None) -> frozenset[ScalarValue]:
+        """The conditions of the branches on a path that no loop changes, as they are written."""
+        if path is None:
+            return frozenset()
+        ways = self._ways.get(path)
+        if ways is None:
+            ways = self.ways_to(path.parent)
+            for part in conjuncts(path.condition) if path.site else ():
+                if isinstance(part, Term) and part.loop is None:
+                    ways |= {part}
+            self._ways[path] = ways
+        return ways
+
     def _has_branches(self, event: Event) -> bool:
         """Whether a branch on an unknown, or the stage of a ring, may choose an address."""
         if not isinstance(event, MemoryAccess) or not self.axes.of_all(self.address_of(event)) & UNKNOWN:
             return False
         terms = [each for each in self.address_of(event) if self.axes.of(each) & UNKNOWN]
         return any(branches.in_sum(self.axes, terms)) or self.stages.are_in(terms)
-
-    def has_phi(self, point: Event | PathCondition | None) -> bool:
-        """Whether a phi is left in the address of an event, or in the conditions on the way to it."""
-        if point is None or (isinstance(point, PathCondition) and point.loop is None):
-            return False
-        if point not in self._with_phis:
-            terms: tuple[ScalarValue, ...]
-            if isinstance(point, PathCondition):
-                again = self._simplify(point.loop.again) if point.enters_loop and point.loop else 0
-                terms, before = (*self.conditions_of(point), again), point.parent
-            else:
-                terms, before = self.address_of(point) if isinstance(point, MemoryAccess) else (), point.path
-            is_own = any([each.flags & HAS_PHI for each in terms if isinstance(each, Term)])
-            self._with_phis[point] = is_own or self.has_phi(before)
-        return self._with_phis[point]
 
     @cached_property
     def group_ids_read(self) -> int:

@@ -199,15 +199,13 @@ class _Ranges(Ranges):
             return Range(0, (view.waves if term is group.wave else min(view.size, view.threads)) - 1, 1)
         return EITHER if isinstance(term, Id) and term.flags == HAS_GROUP_ID else Ranges.source(self, term, ranges)
 
-    def transfer(self, term: Term) -> Range:
-        if not isinstance(term, Counter):
-            return Ranges.transfer(self, term)
+    def _counter(self, term: Counter) -> Range:
         loop, view = term.owner, self._view
-        last = Ranges.transfer(self, term).high
+        last = Ranges._counter(self, term).high
         if loop not in self.open_axes:
             around, tests = view.open_axes(loop.parent), view.stepper.tests(loop)
             has_end = any([test.slope and not view.axes_of(test.condition) & (NO_AXES | around) for test in tests])
             self.open_axes[loop] = around | (0 if has_end and last < UINT.greatest else view.axes.of(term))
-        if view.is_open(loop):
+        if self.open_axes[loop] & view.axes.of(term):
             return Range(0, min(last, OPEN_ITERATIONS - 1), 1)
         return Range(0, max(last - (loop.node.tests_first and loop.node.condition is not None), 0), 1)

@@ -22,7 +22,12 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel
     """Gives those that leave their arrays."""
     analyses, faulty = facts.analyses, set[object]()
     known: dict[tuple[object, ...], Run | None] = {}
-    for subscript in facts.subscripts:
+    subscripts = facts.subscripts
+    if kernels and any([each.subscripts for each in facts.accesses]):
+        # The rules on groupshared memory need the views' ranges anyway, and those serve all paths at once.
+        inside = set.intersection(*[kernel.first_group.within_bounds(subscripts) for kernel in kernels])
+        subscripts = [each for each in subscripts if each not in inside]
+    for subscript in subscripts:
         ranges = analyses.ranges_on(subscript.path)
         values = None if ranges is None else ranges.of_raw(subscript.index)
         if values is None or (values.low >= 0 and values.high < subscript.length):
@@ -34,7 +39,7 @@ def check_subscripts(reporter: Reporter, facts: EntryFacts, kernels: list[Kernel
         if run is not None:
             faulty.add(subscript)
             _report(reporter, subscript, run)
-    if any(each.call.match.name == "GetCoordinate" for each in facts.calls):
+    if "GetCoordinate" in [each.call.match.name for each in facts.calls]:
         from hlsl_linalg.memory.subscripts import past_the_length
 
         for subscript, index in past_the_length(facts):

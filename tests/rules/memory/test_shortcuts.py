@@ -10,6 +10,7 @@ import pytest
 from hlsl_linalg.memory.addresses.equations import Equations
 from hlsl_linalg.memory.addresses.footprints import Footprints, repeated
 from hlsl_linalg.memory.conflicts import overlaps, races, search
+from hlsl_linalg.memory.kernel import Model
 from tests.rules.memory.kernels import run
 from tests.shaders import analyse
 
@@ -74,6 +75,7 @@ def test_shortcuts_change_no_verdict(seed, monkeypatch):
     text = kernel(Random(seed))
     found = rules_of(text)
     monkeypatch.setattr(races, "unscreened", lambda model, sample, effects: (set(effects), True))
+    monkeypatch.setattr(Model, "within_bounds", lambda *_: set())
     monkeypatch.setattr(search, "is_written_alike", lambda *_: False)
     monkeypatch.setattr(overlaps, "_are_digits", lambda *_: False)
     monkeypatch.setattr(Equations, "may_overlap", lambda *_: True)

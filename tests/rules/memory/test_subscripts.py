@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.memory.kernels import check
+from tests.rules.memory.kernels import CLEARED, check, run
 
 HERE = " // expect: index-bounds\n"
 
@@ -51,3 +51,16 @@ def test_a_loop_that_runs_to_the_length_itself(test, guard, leaves):
 def test_the_stride_of_a_tree_is_a_size_only_if_the_host_chooses_it(start, more, leaves):
     loop = f"for (uint s = {start}; s < 256; s *= 2) if (tid < s) own[tid + s + {more}] = 1;"
     check("float own[256]; " + loop + HERE * leaves)
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for (uint i = 0; (sum += Tile[i], i < 256); ++i);",
+        "for (uint i = 0; i < 999; ++i) { sum += Tile[i]; if (i >= 256) break; }",
+        "uint i = 0; do { sum += Tile[i]; } while (i++ < 256);",
+        "for (uint i = 0; i < 256; ++i) sum += Tile[i + gid.x % 2];",
+    ],
+)
+def test_the_iteration_that_ends_a_loop_and_the_other_groups_count(loop):
+    assert [each.rule for each in run(CLEARED + "uint sum = 0;" + loop).diagnostics] == ["index-bounds"]
