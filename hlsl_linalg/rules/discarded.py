@@ -8,9 +8,9 @@ from hlsl_linalg.spec.types import VOID
 
 def check_discarded(reporter: Reporter, block: tree.Block) -> None:
     for statement in statements_in(block):
-        if isinstance(statement, tree.Evaluate):
+        if type(statement) is tree.Evaluate and type(statement.expression) is not tree.Assign:
             _drop(reporter, statement.expression)
-        elif isinstance(statement, tree.Loop) and statement.step is not None:
+        elif type(statement) is tree.Loop and statement.step is not None:
             _drop(reporter, statement.step)
 
 

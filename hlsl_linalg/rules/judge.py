@@ -135,5 +135,5 @@ def _judge_access(
     for role in unproved if is_aligned and is_spaced else ():
         if lines or role == "offset":
             alignment.check_direct3d(reporter, analyses, facts, access, role, lines)
-    is_inside = facts.shared is None or not lines or check_bounds(reporter, analyses, facts, access, facts.shared)
+    is_inside = not lines or check_bounds(reporter, analyses, facts, access, lines)
     return are_apart and is_inside

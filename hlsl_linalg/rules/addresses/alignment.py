@@ -1,7 +1,6 @@
 """offset-alignment, stride-alignment, align-promise, d3d-alignment and index-alignment."""
 
 from math import gcd, lcm
-from typing import Final
 
 from hlsl_linalg.flow.facts import CallFacts
 from hlsl_linalg.flow.footprint import Lines
@@ -12,8 +11,6 @@ from hlsl_linalg.rules.reporter import Reporter, argument_of
 from hlsl_linalg.source.diagnostics import Severity
 from hlsl_linalg.source.wording import counted
 from hlsl_linalg.spec.resolution import Access, Role
-
-_ROLES: Final[tuple[Role, ...]] = ("offset", "stride")
 
 
 def in_units(multiple: int, access: Access) -> int:
@@ -29,15 +26,20 @@ def minimum_of(access: Access, role: Role) -> int:
 def unproved_roles(analyses: Analyses, facts: CallFacts, access: Access) -> list[Role]:
     """Of the offset and the stride, those whose congruences do not meet all that is demanded or promised of them."""
     offsets, strides = access.direct3d_multiples or (1, 1)
-    offsets, strides = (
-        lcm(offsets, access.offset_multiple, promised_align(facts) or 1),
-        lcm(strides, access.stride_multiple),
-    )
+    demands: dict[Role, int] = {
+        "offset": lcm(offsets, access.offset_multiple, promised_align(facts) or 1),
+        "stride": lcm(strides, access.stride_multiple),
+    }
     found = []
-    for role in _ROLES:
+    for role, multiple in demands.items():
         value = facts.arguments.get(role, 0)
-        multiple = value if isinstance(value, int) else analyses.ranges.of_raw(value).multiple
-        if multiple * access.unit_bytes % (offsets if role == "offset" else strides):
+        if isinstance(value, Term):
+            # The factors of a sum mostly settle it, without the ranges of its atoms.
+            form = analyses.forms.of(analyses.simplify(value))
+            if gcd(1 << value.type.bits, form.constant, *form.atoms.values()) * access.unit_bytes % multiple == 0:
+                continue
+            value = analyses.ranges.of_raw(value).multiple
+        if value * access.unit_bytes % multiple:
             found.append(role)
     return found
 

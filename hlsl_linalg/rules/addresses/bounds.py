@@ -75,17 +75,18 @@ def _overruns(
     return fault
 
 
-def check_bounds(reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, array: MemoryAccess) -> bool:
-    """Whether the matrix stays within its array, as far as anything shows."""
-    ranges, unit = analyses.ranges_on(facts.path), access.unit_bytes
-    if ranges is None or not array.size:
+def check_bounds(
+    reporter: Reporter, analyses: Analyses, facts: CallFacts, access: Access, options: list[Lines]
+) -> bool:
+    """Whether the matrix stays within its groupshared array, if it has one, as far as anything shows."""
+    array = facts.shared
+    if array is None or not array.size:
         return True
-    offset, stride, layout = [analyses.simplify(facts.arguments[role]) for role in ("offset", "stride", "layout")]
-    spans = [lines.span(ranges.of(stride).high * unit) for lines in lines_of(access, layout)]
-    room = array.size - max(spans, default=0)
-    if ranges.of(offset).high * unit <= room:
+    ranges, unit, arguments = analyses.ranges_at(facts.path), access.unit_bytes, facts.arguments
+    pitch = ranges.of_raw(arguments["stride"]).high * unit
+    if ranges.of_raw(arguments["offset"]).high * unit + max([each.span(pitch) for each in options]) <= array.size:
         return True
-    values = [offset, stride, layout]
+    values = [analyses.simplify(arguments[role]) for role in ("offset", "stride", "layout")]
     run = counterexample(analyses, facts.path, values, partial(_overruns, analyses, access, array.size), is_bound=True)
     found = None if run is None else _least_reach(analyses.ranges, access, *map(run.value, values))
     if run is not None and found is not None:

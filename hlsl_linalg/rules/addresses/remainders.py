@@ -101,8 +101,12 @@ def unknowns_of(analyses: Analyses, value: ScalarValue) -> set[Term]:
 
 def _has_equation(analyses: Analyses, path: PathCondition, value: ScalarValue) -> bool:
     """Whether an equation on the path may leave the unknowns of a value less freedom than their ranges show."""
-    parts = [part for step in path.steps() for part in conjuncts(step.condition)]
-    tests = [each for each in parts if isinstance(each, Operation) and each.operator == "=="]
+    conditions = [step.condition for step in path.steps() if isinstance(step.condition, Operation)]
+    tests = [
+        each for part in conditions for each in conjuncts(part) if type(each) is Operation and each.operator == "=="
+    ]
+    if not tests:
+        return False
     named = [analyses.sources_of([test]) for test in tests if not any(map(_is_low_bits, test.operands))]
     own = analyses.forms.of(value).atoms
     return any(all(isinstance(term, Symbol) for term in each) and not own.keys().isdisjoint(each) for each in named)

@@ -30,6 +30,8 @@ def is_consumer(call: CallFacts) -> bool:
 
 
 class Demand:
+    """At first, only that of the linalg calls, which is enough for most products."""
+
     def __init__(self, facts: EntryFacts) -> None:
         self._facts = facts
         self._makers = {call.result: call for call in facts.calls if isinstance(call.result, Origin)}
@@ -38,14 +40,8 @@ class Demand:
         """For each needed term."""
         self.users: dict[Term, set[Term | CallFacts]] = {}
         """What it is needed by."""
-        for call in facts.calls:
-            if is_consumer(call):
-                self.add_call(call)
-        for value in facts.handed_on:
-            self.add(value)
-
-    def add_call(self, call: CallFacts) -> None:
-        self._walk([(operand.value, call, ()) for operand in call.matrices])
+        consumers = filter(is_consumer, reversed(facts.calls))
+        self._walk([(operand.value, call, ()) for call in consumers for operand in call.matrices])
 
     def add(self, value: Value) -> None:
         if isinstance(value, tuple):

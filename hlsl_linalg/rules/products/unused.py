@@ -31,7 +31,7 @@ def check_unused(reporter: Reporter, facts: EntryFacts) -> None:
         for call in facts.calls
         if (lowering := call.call.match.operation.lowering) and lowering.operation in _MULTIPLIES
     ]
-    if not products or facts.refusals or not all(call.is_trusted for call in facts.calls):
+    if not products or facts.refusals or not all([call.is_trusted for call in facts.calls]):
         return
     judge = _Judge(reporter, facts)
     # The last of a chain of lost multiplies is the cause, and excuses those that feed it.
@@ -58,7 +58,7 @@ class _Judge:
 
             self._has_idle_uses = True
             self.excused.update(mistaken_calls(self._facts))
-            for value in [*idle_uses(self._facts), *[each.result for each in self.excused]]:
+            for value in [*self._handed_on, *idle_uses(self._facts), *[each.result for each in self.excused]]:
                 self.demand.add(value)
             finding = self._judge(call, product)
         if finding:
@@ -96,9 +96,11 @@ class _Judge:
     def _missed_element(self, call: CallFacts, product: Origin) -> str:
         """The subscripts, such as `[1][3]`, of an element that it is computed for and that nothing needs."""
         analyses, elements = self._facts.analyses, self.demand.elements[product]
+        if () in elements:
+            return ""
         loops = (None, *loops_around(call.path.loop))
         indices = list(dict.fromkeys(index for element in elements for index, _ in element))
-        if () in elements or any(index.loop not in loops or index.flags & HAS_SYMBOL for index in indices):
+        if any(index.loop not in loops or index.flags & HAS_SYMBOL for index in indices):
             return ""
         lengths = {each.index: each.length for each in self._facts.subscripts if each.index in indices}
         ranges, count = analyses.ranges_at(call.path), 1

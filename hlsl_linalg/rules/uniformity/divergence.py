@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Final
 
 from hlsl_linalg.flow.facts import CallFacts, EntryFacts
@@ -56,6 +55,7 @@ class Divergence:
         self._reporter = reporter
         self._facts = facts
         self._chains: Chains | None = None
+        self._steps: dict[tuple[PathCondition, int], tuple[int, PathCondition | None]] = {}
         self._divergent: set[LinalgCall | None] = set()
 
     def check(self, facts: CallFacts) -> bool:
@@ -64,7 +64,10 @@ class Divergence:
         if scope == SCOPE_THREAD:
             return True
         tolerated = WAVE if scope == SCOPE_WAVE else GROUP
-        level, step = divergent_step(analyses, facts.path, tolerated)
+        key = facts.path, tolerated
+        if key not in self._steps:
+            self._steps[key] = divergent_step(analyses, *key)
+        level, step = self._steps[key]
         if step is not None:
             if level == THREAD or scope != SCOPE_WAVE:
                 self._report_call(facts, step, tolerated, level)
@@ -182,11 +185,13 @@ def _whole(facts: CallFacts) -> str:
     return "wave" if facts.call.match.scope == SCOPE_WAVE else "group"
 
 
-def _operands(facts: CallFacts) -> Iterator[tuple[str, ScalarValue, Role | Expression]]:
+def _operands(facts: CallFacts) -> list[tuple[str, ScalarValue, Role | Expression]]:
     """Those that are not constant: what each is called, its value, and its role or its expression."""
+    found: list[tuple[str, ScalarValue, Role | Expression]] = []
     for role, value in facts.arguments.items():
         if isinstance(value, Term) and role in _NOUNS:
-            yield _NOUNS[role], value, role
+            found.append((_NOUNS[role], value, role))
     for operand in facts.matrices:
         if not isinstance(operand.value, Origin):
-            yield "matrix", operand.value, operand.expression
+            found.append(("matrix", operand.value, operand.expression))
+    return found
