@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import hlsl_linalg
 from tests.shaders import PRELUDE, analyse
 
 ROOT = Path(__file__).parent.parent
@@ -103,9 +104,17 @@ def test_a_long_chain_needs_little_of_the_c_stack(name, tmp_path):
     assert report["complete"]
 
 
+ENDLESS_CHAIN = "uint v = g.x;" + "v = (v ^ g.y) / 3;" * 25_000
+
+
 def test_a_chain_that_outgrows_pythons_stack_is_refused():
-    [found] = analyse(kernel("v * 128", "uint v = g.x;" + "v = (v ^ g.y) / 3;" * 25_000)).diagnostics
+    [found] = analyse(kernel("v * 2", ENDLESS_CHAIN)).diagnostics
     assert (found.rule, found.span.text) == ("limit-exceeded", "main")
+
+
+def test_a_chain_that_only_the_dxil_listing_follows_gives_a_warning():
+    with pytest.warns(UserWarning, match="too long a chain"):
+        assert hlsl_linalg.dxil_calls("chain.hlsl", text=PRELUDE + kernel("v * 128", ENDLESS_CHAIN)) == []
 
 
 def test_so_is_a_chain_of_constants():

@@ -65,6 +65,7 @@ def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: s
     """The calls that each entry point should lower to, in program order. Warns if a mistake may hide some."""
     from hlsl_linalg.emit.dxil import lowered_calls
     from hlsl_linalg.project.running.checking import why_calls_are_missing
+    from hlsl_linalg.syntax.limits import TOO_LONG_A_CHAIN
 
     calls: list[DxilCall] = []
     gaps: list[str] = []
@@ -76,7 +77,10 @@ def dxil_calls(path: Path, *, text: str | None = None, flags: Flags = (), api: s
             place, call = Place.of(each.span), each.call
             calls.append(DxilCall(each.entry, variant.name, place, call.callee, call.opcode, each.controls))
 
-    _check(path, text, flags, api, (), visit)
+    try:
+        _check(path, text, flags, api, (), visit)
+    except RecursionError:
+        gaps.append(TOO_LONG_A_CHAIN)
     if gaps:
         warnings.warn(f"calls may be missing from the list: {gaps[0]}", stacklevel=2)
     return calls

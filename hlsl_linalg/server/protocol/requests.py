@@ -19,6 +19,7 @@ from hlsl_linalg.server.protocol.translation import Translator
 from hlsl_linalg.server.protocol.transport import ErrorCode, Json
 from hlsl_linalg.server.state.documents import Document
 from hlsl_linalg.server.state.workspace import Workspace
+from hlsl_linalg.syntax.limits import TOO_LONG_A_CHAIN
 
 
 class Requests:
@@ -88,6 +89,8 @@ class Requests:
             return self._run(action)
         except UserError as error:
             raise JsonRpcException(str(error), ErrorCode.REQUEST_FAILED) from None
+        except RecursionError:
+            raise JsonRpcException(TOO_LONG_A_CHAIN, ErrorCode.REQUEST_FAILED) from None
 
     def _show_dxil(self, uri: str) -> str:
         """Have the editor open the listing, if it can, and give it the text."""
