@@ -13,6 +13,7 @@ from hlsl_linalg.emit.disassembly import check_lines, verify
 from hlsl_linalg.emit.dxil import LoweredCall, as_llvm, as_records, lowered_calls
 from hlsl_linalg.project.errors import UserError, choose
 from hlsl_linalg.project.files.disk import read_file, valid_unicode
+from hlsl_linalg.project.running.checking import why_calls_are_missing
 from hlsl_linalg.project.running.variants import titled
 from hlsl_linalg.report.records import json_array
 from hlsl_linalg.source.files import SourceFile
@@ -55,7 +56,9 @@ def _records(shaders: Shaders, shader: Shader) -> list[dict[str, object]]:
 
 def _listing(shaders: Shaders, shader: Shader, format: str) -> list[str]:
     title, calls = titled(shader.name, shader.variant), _calls(shader)
-    return [f"// {title}", *check_lines(calls)] if format == "filecheck" else as_llvm(title, calls, shaders.name)
+    if format == "filecheck":
+        return [f"// {title}", *check_lines(calls)]
+    return as_llvm(title, calls, shaders.name, why_calls_are_missing(shader.analysis) is None)
 
 
 def _calls(shader: Shader) -> list[LoweredCall]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, TypeVar
 
 from hlsl_linalg.cli.output.console import terminal_of, write_lines
 from hlsl_linalg.project.configuration.layers import Configuration
-from hlsl_linalg.project.configuration.settings import Settings, axes, dxc_settings, revision
+from hlsl_linalg.project.configuration.settings import GAVE_UP, Settings, axes, dxc_settings, revision
 from hlsl_linalg.project.errors import UserError
 from hlsl_linalg.project.files.discovery import discover
 from hlsl_linalg.project.files.disk import MAX_FILE_BYTES, DiskLoader, source_file
@@ -48,6 +48,10 @@ class Stdin(NamedTuple):
     @property
     def real_path(self) -> str:
         return os.path.realpath(self.path)
+
+
+def _lost_text(analysis: Analysis) -> bool:
+    return any(each.rule in GAVE_UP and each.severity == "error" for each in analysis.diagnostics)
 
 
 def _read_stdin() -> bytes:
@@ -115,7 +119,7 @@ class Shaders:
 
         def examine(job: Job) -> Result:
             def visit(analysis: Analysis, variant: Variant) -> None:
-                if analysis.unit is not None and not analysis.entries:
+                if analysis.unit is not None and not analysis.entries and not _lost_text(analysis):
                     unreached[job.path] = f"note: {job.name} has no entry point or export; name one with -E"
                 outputs.setdefault(job.path, []).append(work(Shader(job.name, variant.name, job.settings, analysis)))
 

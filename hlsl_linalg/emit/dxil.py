@@ -84,10 +84,10 @@ def as_records(shader: str, calls: Iterable[LoweredCall], name: Callable[[str], 
     ]
 
 
-def as_llvm(shader: str, calls: list[LoweredCall], name: Callable[[str], str]) -> list[str]:
+def as_llvm(shader: str, calls: list[LoweredCall], name: Callable[[str], str], is_complete: bool) -> list[str]:
     """Each call under its source line, then the matrix types that `dx.targetTypes` lists."""
     if not calls:
-        return [f"; {shader}: no linalg calls"]
+        return [f"; {shader}: {'no linalg calls' if is_complete else 'unknown, as it could not be analysed'}"]
     lines: list[str] = []
     entry, place = None, None
     for number, lowered in enumerate(calls, 1):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from hlsl_linalg.project.configuration.settings import GAVE_UP
 from hlsl_linalg.project.findings import Finding, Place
 from hlsl_linalg.project.running.reports import Job, Result
 from hlsl_linalg.source.wording import counted, either
@@ -54,7 +55,8 @@ class Run:
         files = [report for _, report in self.results if report.api]
         shaders = [report for report in files if report.uses_linalg]
         if not shaders:
-            return counted(len(files), "file") + " (no shader with linalg)" * bool(files)
+            are_all_read = not any(finding.rule in GAVE_UP for finding in self.findings)
+            return counted(len(files), "file") + " (no shader with linalg)" * bool(files and are_all_read)
         entries = counted(sum(report.linalg_entries for report in shaders), "entry point")
         return f"{counted(len(files), 'file')} ({counted(len(shaders), 'shader')} and {entries} with linalg)"
 

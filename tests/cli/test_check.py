@@ -206,6 +206,16 @@ def test_selecting_no_rule_hides_none(project):
     assert project.rules("--select", ",") == ["stride-too-small"]
 
 
+@pytest.mark.parametrize("offset", ["M40", "(" * 2000 + "0" + ")" * 2000], ids=["macro", "brackets"])
+def test_a_refused_shader_is_not_said_to_lack_linalg_or_an_entry_point(project, offset):
+    macros = "".join(f"#define M{level + 1} M{level} M{level}\n" for level in range(40))
+    project.write({"a.hlsl": kernel(f"tile.Store(Out, {offset}, 64, MatrixLayout::RowMajor);", head=HEAD + macros)})
+    assert "no shader with linalg" not in project.run("check").out
+    listing = project.run("dxil")
+    assert listing.out == "; a.hlsl: unknown, as it could not be analysed\n"
+    assert listing.err.startswith("error[limit-exceeded]")
+
+
 def test_a_shader_without_an_entry_point_is_not_passed_off_as_having_no_calls(project):
     helper = f"{HEAD}void Put(Tile tile) {{ {store()} }}\n"
     project.write({"a.hlsl": helper, "a.ll": 'target triple = "dxil-ms-dx"'})

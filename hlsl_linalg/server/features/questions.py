@@ -8,6 +8,7 @@ from lsprotocol import types as lsp
 
 from hlsl_linalg.emit.dxil import as_llvm, lowered_calls
 from hlsl_linalg.project.files.paths import relative
+from hlsl_linalg.project.running.checking import why_calls_are_missing
 from hlsl_linalg.project.running.variants import titled
 from hlsl_linalg.server.contracts.completion import Names, line_at, offer_of_mark, offers_in
 from hlsl_linalg.server.features.completion import Offer, as_items, offers_at, offers_of_paths
@@ -106,7 +107,7 @@ class Questions:
             analysis, variant = compiled
             calls = lowered_calls(analysis.unit, analysis.entries) if analysis.unit else []
             title = titled(relative(analysis.file.path), variant.name)
-            listings.append("\n".join(as_llvm(title, calls, relative)) + "\n")
+            listings.append("\n".join(as_llvm(title, calls, relative, why_calls_are_missing(analysis) is None)) + "\n")
 
         for shader in self._workspace.shaders_of(document, every=True):
             errors = [each for each in shader.report.findings if each.severity == "error"]
