@@ -54,7 +54,7 @@ class Session:
         }
 
     def introduction(self) -> Json:
-        """The result of `initialize`. With `post`, another thread can add a message to the editor's."""
+        """The result of `initialize`."""
         capabilities = methods.capabilities(self._client.positions.encoding, self._client.takes_action_literals)
         return {"capabilities": capabilities, "serverInfo": {"name": methods.NAME, "version": __version__}}
 
