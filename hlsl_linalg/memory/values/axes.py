@@ -37,7 +37,7 @@ ANY_GROUP: Final = sum(GROUPS)
 # These bits are no axes. They tell what else is in a term.
 UNKNOWN: Final = 16
 OWN_DATA: Final = 32
-"""An unknown that each thread reads for itself."""
+"""An unknown that each thread reads for itself, or gets from a linalg call."""
 PHI: Final = 64
 """A value that a loop carries, and that only stepping through the loop tells."""
 NO_AXES: Final = UNKNOWN | OWN_DATA | PHI
@@ -123,10 +123,12 @@ class Axes:
             return self.of(term.definition or 0)
         if isinstance(term, LoopPhi) and not term.type.is_float:
             return self._of_phi(term)
-        if isinstance(term, (LoopPhi, ExitValue, Origin)) or (isinstance(term, Symbol) and self._is_computed(term)):
+        if isinstance(term, (LoopPhi, ExitValue, Origin)):
             return self._anything(term.loop)
         if not isinstance(term, Symbol):
             return self.of_all(term.inputs())
+        if self._is_computed(term):
+            return self._anything(term.loop) | OWN_DATA
         if is_call_of(term, "WaveIsFirstLane"):
             return THREADS
         if self.is_first_lanes(term):

@@ -123,3 +123,17 @@ def test_a_scattered_index_keeps_to_its_part(body):
 )
 def test_a_scattered_index_may_hit_all_of_its_part(body):
     check(CLEAR + body + BARRIER, PARTS)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "Acc::Load(In, wave * 1024, 64, Row).Get(0)",
+        "Multiply<float>(Weights::Load<Row>(In, 0, 32), In.Load<vector<half, 16> >(tid * 32))[3]",
+    ],
+)
+def test_an_index_from_a_linalg_result_is_scattered(result):
+    count = f"InterlockedAdd(Bins[uint({result}) & 127], 1);"
+    check(f"{CLEAR} {count} Log[tid] = Bins[tid];{BARRIER}", PARTS)
+    check(f"{CLEAR} {count} Log[tid] = Bins[128 + tid];", PARTS)
+    check(f"{CLEAR} {count} Sync(); Log[tid] = Bins[tid];", PARTS)
