@@ -100,6 +100,13 @@ def test_init_counts_in_elements(project):
     assert "out Y: f16[N * 4]" in project.run("test", "--init", "a.hlsl").out
 
 
+def test_init_hints_at_an_unknown_size_in_elements_too(project):
+    main = "[numthreads(64, 1, 1)] void main(uint3 id : SV_DispatchThreadID) { Y.Store<half>(id.x * 2, 0); }"
+    project.write({"a.hlsl": f"RWByteAddressBuffer Y; {main}"})
+    draft = project.run("test", "--init", "a.hlsl", "-enable-16bit-types").out
+    assert "let Y_size  # at least (SV_GroupID.x * 128 + 128) // 2 elements" in draft
+
+
 @pytest.mark.parametrize("option", ["--seed", "--effort", "--max-memory"])
 def test_a_bad_number_is_refused(project, option):
     status, _, err = project.run("test", f"{option}=-1")

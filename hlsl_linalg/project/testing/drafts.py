@@ -29,7 +29,7 @@ def draft_contract(facts: EntryFacts, program: tree.Program) -> list[str]:
         if variable in used and isinstance(type, Resource) and type.family not in ("sampler", "other"):
             direction, element = _direction(type, known.get(name)), _element(type, known.get(name))
             shape = _shape(name, type, element, known.get(name), survey)
-            least = f"  # {_least(known[name])}" if name in known and known[name].size_formulas else ""
+            least = f"  # {_least(known[name], element)}" if name in known and known[name].size_formulas else ""
             sizes += [f"let {each}{least}" for each in shape if each.startswith(f"{name}_") and each not in survey.read]
             buffers.append(f"{direction} {name}: {element}[{', '.join(shape)}]")
             results += [name] * (direction != "in")
@@ -113,8 +113,10 @@ def _divided(node: ast.expr, divisor: int) -> ast.expr | None:
     return None
 
 
-def _least(buffer: Buffer) -> str:
-    return f"at least {' and '.join(buffer.size_formulas)} {buffer.unit}"
+def _least(buffer: Buffer, element: str) -> str:
+    unit = _bytes(element) if buffer.unit == "bytes" else 1
+    counts = [f"({each}) // {unit}" if unit > 1 else each for each in buffer.size_formulas]
+    return f"at least {' and '.join(counts)} elements"
 
 
 def _bytes(element: str) -> int:
