@@ -107,6 +107,13 @@ def test_init_hints_at_an_unknown_size_in_elements_too(project):
     assert "let Y_size  # at least (SV_GroupID.x * 128 + 128) // 2 elements" in draft
 
 
+def test_init_hints_at_whole_elements_of_a_structured_buffer(project):
+    main = "[numthreads(64, 1, 1)] void main(uint3 id : SV_DispatchThreadID) { Y[id.x] = 0; }"
+    project.write({"a.hlsl": f"RWStructuredBuffer<float4> Y; {main}"})
+    draft = project.run("test", "--init", "a.hlsl").out
+    assert "at least (SV_GroupID.x * 1024 + 1024) // 16 elements" in draft and "f32[Y_size, 4]" in draft
+
+
 @pytest.mark.parametrize("option", ["--seed", "--effort", "--max-memory"])
 def test_a_bad_number_is_refused(project, option):
     status, _, err = project.run("test", f"{option}=-1")

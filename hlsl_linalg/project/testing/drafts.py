@@ -29,7 +29,7 @@ def draft_contract(facts: EntryFacts, program: tree.Program) -> list[str]:
         if variable in used and isinstance(type, Resource) and type.family not in ("sampler", "other"):
             direction, element = _direction(type, known.get(name)), _element(type, known.get(name))
             shape = _shape(name, type, element, known.get(name), survey)
-            least = f"  # {_least(known[name], element)}" if name in known and known[name].size_formulas else ""
+            least = f"  # {_least(known[name], type, element)}" if name in known and known[name].size_formulas else ""
             sizes += [f"let {each}{least}" for each in shape if each.startswith(f"{name}_") and each not in survey.read]
             buffers.append(f"{direction} {name}: {element}[{', '.join(shape)}]")
             results += [name] * (direction != "in")
@@ -83,12 +83,21 @@ def _scalar(type: Type) -> str:
     return kinds.pop() if len(kinds) == 1 else "u32"
 
 
+def _width(type: Resource, element: str) -> int:
+    return max(size_of(type.element) // _bytes(element), 1) if type.element else 1
+
+
+def _unit(buffer: Buffer, type: Resource, element: str) -> int:
+    """What divides a buffer's size to give the first axis of its shape."""
+    return _bytes(element) * _width(type, element) if buffer.unit == "bytes" else 1
+
+
 def _shape(name: str, type: Resource, element: str, buffer: Buffer | None, survey: Survey) -> list[str]:
-    width = max(size_of(type.element) // _bytes(element), 1) if type.element else 1
+    width = _width(type, element)
     axes = ["size"] if type.family != "typed" or type.rank == 1 else ["slices", "height", "width"][-type.rank :]
     outer = [f"{name}_{axis}" for axis in axes]
     if buffer and len(axes) == 1:
-        unit = _bytes(element) * width if buffer.unit == "bytes" else 1
+        unit = _unit(buffer, type, element)
         whole = _over_all_groups(buffer.size_formulas[0], survey) if len(buffer.size_formulas) == 1 else ""
         if buffer.least_size:
             outer = [str(buffer.least_size // unit)]
@@ -113,8 +122,8 @@ def _divided(node: ast.expr, divisor: int) -> ast.expr | None:
     return None
 
 
-def _least(buffer: Buffer, element: str) -> str:
-    unit = _bytes(element) if buffer.unit == "bytes" else 1
+def _least(buffer: Buffer, type: Resource, element: str) -> str:
+    unit = _unit(buffer, type, element)
     counts = [f"({each}) // {unit}" if unit > 1 else each for each in buffer.size_formulas]
     return f"at least {' and '.join(counts)} elements"
 
