@@ -112,14 +112,14 @@ def test_a_chain_that_outgrows_pythons_stack_is_refused():
     assert (found.rule, found.span.text) == ("limit-exceeded", "main")
 
 
-def test_a_chain_that_only_the_dxil_listing_follows_gives_a_warning():
-    with pytest.warns(UserWarning, match="too long a chain"):
-        assert hlsl_linalg.dxil_calls("chain.hlsl", text=PRELUDE + kernel("v * 128", ENDLESS_CHAIN)) == []
-
-
 def test_so_is_a_chain_of_constants():
     constants = levels(25_000, "static const uint N0 = 0;", "static const uint N{} = N{} + 1;")
     assert [found.rule for found in analyse(kernel("N25000", "", constants)).diagnostics] == ["limit-exceeded"]
+
+
+def test_a_chain_that_only_the_dxil_listing_follows_gives_a_warning():
+    with pytest.warns(UserWarning, match="too long a chain"):
+        assert hlsl_linalg.dxil_calls("chain.hlsl", text=PRELUDE + kernel("v * 128", ENDLESS_CHAIN)) == []
 
 
 def test_very_many_jumps_times_variables_are_checked_only_in_part():
